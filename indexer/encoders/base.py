@@ -1,0 +1,26 @@
+"""What a kind of model provides.
+
+A backend is a module with two functions:
+
+    identify(source, **settings) -> Identity     cheap: loads no weights
+    load(source, identity) -> Encoder
+
+Caching, chunking, progress and the check for NaN and zero vectors are written once, in `indexer.embedding`.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from ...store.composition import Vectors
+
+Identity = dict[str, Any]
+"""Everything that decides a model's vectors, as JSON, and nothing else: no path, no secret.
+
+Its hash is the model's fingerprint, and equal fingerprints share cached vectors across machines.
+"""
+
+
+class Encoder(Protocol):
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """One float32 row for each text, in order. Scaling to unit length is left to the caller."""
+        ...

@@ -1,0 +1,1 @@
+"""From papers to word vectors: fetching, reading exports, cleaning text and training."""

@@ -1,0 +1,1 @@
+"""Vectors in, decisions out: similarity, fronts, evaluation, descriptors, suggestions and SQL."""

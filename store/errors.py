@@ -1,0 +1,42 @@
+"""The errors that users see. Each carries a message that names the cause and, where there is one, the way out."""
+
+import importlib
+from types import ModuleType
+
+
+class CompsieveError(Exception):
+    """Base of every error that is shown as a message rather than a traceback."""
+
+
+class InputError(CompsieveError, ValueError):
+    """A file, name or option is wrong or ambiguous."""
+
+
+class NotFoundError(InputError):
+    """A named file, library, screen or model does not exist."""
+
+
+class LimitError(InputError):
+    """The input is past a stated limit."""
+
+
+class ModelError(CompsieveError):
+    """A model could not be loaded, or gave no usable vector."""
+
+
+class ServiceError(CompsieveError):
+    """An outside service refused or did not answer."""
+
+
+class StoreError(CompsieveError):
+    """The workspace or the cache cannot be read or written."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the command that installs it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f'this needs {module}, which is not installed: run pip install ".[{extra}]" in the compsieve folder'
+        ) from error

@@ -1,0 +1,73 @@
+"""A library: candidate compositions with whatever else their source says about them."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from .composition import Floats, Ints, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """Samples in source order. Every array and column has one entry for each sample."""
+
+    name: str
+    elements: tuple[str, ...]
+    """In the source's order."""
+    fractions: Floats
+    """Samples × elements, already normalised."""
+    rows: Ints
+    """Ascending 1-based positions among the source's data rows. Rows that were set aside leave gaps."""
+    columns: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)
+    """Every other column under the user's header, as float64 or string. An empty cell is null, never NaN."""
+    metrics: tuple[str, ...] = ()
+    """The float64 columns that are measurements, as opposed to ids and coordinates."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    id_column: str | None = None
+    position: tuple[str, str] | None = None
+    """The columns that hold x and y on the wafer."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def values(self, column: str) -> Floats:
+        """A numeric column, with NaN where nothing was measured."""
+        return self.columns[column].to_numpy()
+
+    def take(self, which: Ints | Mask) -> Self:
+        """The samples at these 0-based positions, or under this mask, with their row numbers kept."""
+        positions = np.flatnonzero(which) if which.dtype == np.bool_ else which
+        return replace(
+            self,
+            fractions=self.fractions[positions],
+            rows=self.rows[positions],
+            columns={name: column.take(positions) for name, column in self.columns.items()},
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the data, whatever its name or file format."""
+        layout = [self.elements, list(self.columns), self.metrics, dict(self.units), self.id_column, self.position]
+        digest = hashlib.sha256(json.dumps(layout, sort_keys=True).encode())
+        digest.update(np.ascontiguousarray(self.rows).data)
+        digest.update(np.ascontiguousarray(self.fractions.T).data)
+        for column in self.columns.values():
+            for part in _canonical_bytes(column):
+                digest.update(part)
+        return digest.hexdigest()
+
+
+def _canonical_bytes(column: pa.ChunkedArray) -> list[memoryview]:
+    """Bytes that depend on a column's values alone, not on how Arrow happened to chunk or pad them."""
+    if pa.types.is_floating(column.type):
+        return [np.ascontiguousarray(column.to_numpy()).data]
+    text = column.cast(pa.large_string()).fill_null("").combine_chunks()
+    _, offsets, data = text.buffers()
+    ends = np.frombuffer(offsets, np.int64)[text.offset : text.offset + len(text) + 1]
+    return [np.diff(ends).data, memoryview(data)[ends[0] : ends[-1]]]
