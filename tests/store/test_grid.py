@@ -45,7 +45,7 @@ def test_a_system_is_read_as_typed(text):
     assert Grid.parse(text, 5.0).name == "Pt-Ag-Pd_step5"
 
 
-@pytest.mark.parametrize("text", ["Ag", "Ag-Pd.csv", "Ag-Pd-Pt_step5", "data/Ag-Pd", "my-db", "Ag-Pd-old", ""])
+@pytest.mark.parametrize("text", ["Ag", "Ag-Pd.csv", "Ag-Pd-Pt_step5", "data/Ag-Pd", "my-id", "Ag-Pd-old", ""])
 def test_files_and_names_are_not_systems(text):
     assert not is_system(text)
 
@@ -73,7 +73,7 @@ def test_a_job_past_its_limit_is_told_its_size_and_a_step_that_fits():
 
 def test_row_numbers_never_overflow():
     grid = Grid(SYMBOLS[20:50], 100)
-    with pytest.raises(LimitError, match=r"too many to number: a step of 2\.5"):
+    with pytest.raises(LimitError, match=r"too many to number: a step of 4 at"):
         grid.allowed_rows(Constraints(max_elements=2), limit=10**6)
     with pytest.raises(LimitError):
         grid.fractions_at(np.array([1]))
