@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from ..errors import InputError
 from ..library import Library
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class ReadOptions:
     """What only the user can know about a file. Each field is the command-line option of the same name."""
 
     elements: tuple[str, ...] | None = None
+    """Symbols, or whole headers where a symbol heads several columns."""
     exclude: tuple[str, ...] = ()
     formula_column: str | None = None
     sheet: str | None = None
@@ -37,6 +39,17 @@ class ReadOptions:
     """How measurements find their samples: `id`, `position`, `order` or a column name."""
     tolerance: float | None = None
     """The furthest that a measurement may lie from its sample, in the units of the library's x and y."""
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'--decimal takes "." or ",", not "{self.decimal}"')
+        if self.tolerance is not None and not 0 <= self.tolerance < float("inf"):
+            raise InputError(f"--tolerance takes a distance of zero or more, not {self.tolerance}")
+        if self.elements and self.formula_column:
+            raise InputError("give --elements or --formula-column, not both; --exclude drops an element from formulas")
+
+
+DEFAULTS = ReadOptions()
 
 
 @dataclass(frozen=True)

@@ -1,44 +1,58 @@
-"""A table as a library."""
+"""A source as a library, with an account of what was read."""
 
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
-import numpy as np
-import pyarrow as pa
-
-from ..composition import SYMBOLS, normalise
-from ..errors import InputError, NotFoundError
+from ..composition import normalise
+from ..errors import InputError
 from ..library import Library
-from .options import Reading, ReadOptions, Source, Upload
+from .amounts import read_amounts
+from .arrays import keep
+from .headers import split_unit
+from .options import DEFAULTS, Reading, ReadOptions, Source
+from .roles import assign_roles, warn_of_spoilt
+from .sources import read_table
+from .table import counted, shorten, some_rows
 
 
-def _table(source: Source) -> pa.Table:
-    from pyarrow import csv, parquet
+def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> Reading:
+    """Read the samples in a file or table. Rows with no composition are set aside, and leave gaps in `rows`."""
+    table = read_table(source, options)
+    try:
+        amounts = read_amounts(table, options)
+        kept = (amounts.values > 0).any(axis=1)
+        if not kept.any():
+            raise InputError(
+                f"{table.label} has no row with a composition" + " once --exclude is applied" * bool(options.exclude)
+            )
+    except InputError as error:  # what was noticed on the way, such as other sheets, is often the cause
+        raise type(error)("\n".join([str(error), *table.warnings])) from error
 
-    if isinstance(source, Path):
-        if not source.is_file():
-            raise NotFoundError(f"{source}: no such file")
-        source = Upload(source.name, source.read_bytes())
-    if isinstance(source, Upload):
-        return (parquet.read_table if source.data[:4] == b"PAR1" else csv.read_csv)(pa.BufferReader(source.data))
-    return pa.table(source)
+    roles = assign_roles(table, amounts.headers, amounts.bystanders)
+    warn_of_spoilt(table, roles)
+    library = Library(
+        name=name,
+        elements=amounts.elements,
+        fractions=normalise(amounts.elements, amounts.values if kept.all() else amounts.values[kept]),
+        rows=table.rows[kept],
+        columns={header: keep(column, kept) for header, column in roles.columns.items()},
+        metrics=roles.metrics,
+        units={header: unit for header, unit in table.units.items() if header in roles.columns},
+        id_column=next(iter(roles.ids), None),
+        position=roles.position,
+    )
+
+    summary = (
+        f"Read {counted(len(library), 'sample')} of {'-'.join(library.elements)} from {table.label} ({amounts.origin})."
+    )
+    if "O" in library.elements:
+        summary += " Oxygen is part of the mix; --exclude O leaves it out."
+    summary += f"\nMetrics: {describe_metrics(library.metrics, library.units)}."
+    if not kept.all():
+        summary += f" Set aside {some_rows(table.rows[~kept])} with no composition."
+    return Reading(library, summary, tuple(table.warnings))
 
 
-def read_library(source: Source, name: str, options: ReadOptions = ReadOptions()) -> Reading:
-    """Read the samples of a file or table."""
-    table = _table(source)
-    elements = tuple(e for e in options.elements or table.column_names if e in SYMBOLS and e not in options.exclude)
-    if not elements:
-        raise InputError(f"{name}: no element columns")
-    amounts = np.nan_to_num(np.column_stack([table[e].cast(pa.float64()).to_numpy() for e in elements]))
-    kept = np.flatnonzero((amounts > 0).any(axis=1))
-    columns = {
-        header: column.take(kept).cast(pa.string() if pa.types.is_string(column.type) else pa.float64())
-        for header, column in zip(table.column_names, table.columns, strict=True)
-        if header not in elements
-    }
-    ids = [header for header in columns if header in ("id", "p", "sample ID")]
-    metrics = tuple(h for h, c in columns.items() if c.type == pa.float64() and h not in (*ids, "x", "y"))
-    position = ("x", "y") if "x" in columns and "y" in columns else None
-    fractions = normalise(elements, amounts[kept])
-    library = Library(name, elements, fractions, kept + 1, columns, metrics, {}, next(iter(ids), None), position)
-    return Reading(library, f"Read {len(library)} samples of {'-'.join(elements)}.")
+def describe_metrics(metrics: Sequence[str], units: Mapping[str, str], most: int = 6) -> str:
+    """The first few metrics, each with its unit."""
+    names = [shorten(f"{m} ({units[m]})" if m in units and units[m] != split_unit(m)[1] else m) for m in metrics[:most]]
+    return (", ".join(names) or "none") + (f" and {len(metrics) - most:,} more" if len(metrics) > most else "")

@@ -1,0 +1,101 @@
+"""What the columns beside the composition are for: ids, coordinates and measurements."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from .arrays import compute, first_cells, from_floats, is_text, matches, to_floats
+from .cells import is_number, is_word, without_missing
+from .headers import axis, is_bookkeeping, is_counter, is_id
+from .table import Table, some_rows
+
+
+@dataclass(frozen=True)
+class Roles:
+    columns: dict[str, pa.ChunkedArray]
+    """Ids as text, and numbers with null for NaN and infinity."""
+    ids: tuple[str, ...]
+    """The one that best tells samples apart comes first."""
+    position: tuple[str, str] | None
+    metrics: tuple[str, ...]
+    spoilt: dict[str, str]
+    """Measurements that a stray cell keeps as text, each with a sentence on that cell."""
+
+
+def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collection[str] = ()) -> Roles:
+    """Sort the columns that are not `taken`. Those in `unmeasured` are kept, but not as metrics."""
+    columns, ids, axes, metrics, spoilt = {}, [], dict[str, str](), [], {}
+    for header, column in table.columns.items():
+        if header in taken:
+            continue
+        coordinate = axis(header)
+        if not coordinate and _names_samples(table, header):
+            ids.append(header)
+            column = _as_ids(column)
+        elif is_text(column):
+            sample = first_cells(column)
+            if (
+                header not in unmeasured
+                and any(map(is_number, sample))
+                and _few_words(sample)
+                and (stray := table.stray(header))
+            ):
+                spoilt[header] = stray
+        else:
+            column = _finite(table, header)
+            if coordinate:
+                axes.setdefault(coordinate, header)
+            elif header not in unmeasured and not is_bookkeeping(header):
+                metrics.append(header)
+        columns[header] = column
+    if "x" not in axes or "y" not in axes:  # a lone y is what a data scientist calls the target
+        metrics = [header for header in columns if header in metrics or header == axes.get("y")]
+
+    def telling(header: str) -> tuple[bool, bool, bool, bool]:
+        sample = first_cells(columns[header], 1000)
+        return header == table.index, len(set(sample)) > 0.9 * len(sample), is_id(header), sample[:1] != ["0"]
+
+    position = (axes["x"], axes["y"]) if "x" in axes and "y" in axes else None
+    return Roles(columns, tuple(sorted(ids, key=telling, reverse=True)), position, tuple(metrics), spoilt)
+
+
+def warn_of_spoilt(table: Table, roles: Roles) -> None:
+    for stray in roles.spoilt.values():
+        table.warnings.append(f"{stray}, so the column was kept as text; correct or empty the cell to use its numbers")
+
+
+def _few_words(sample: list[str]) -> bool:
+    return len({cell for cell in sample if is_word(cell)}) <= max(3, sum(map(is_number, sample)))
+
+
+def _names_samples(table: Table, header: str) -> bool:
+    if is_id(header) or header == table.index:
+        return True
+    if not is_counter(header) or header in table.units or (header.startswith("column ") and header != "column 1"):
+        return False
+    if is_text(table.columns[header]):
+        return True
+    values = table.numbers(header)
+    return bool(np.isfinite(values).any() and ((values == np.round(values)) | np.isnan(values)).all())
+
+
+def _as_ids(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Ids as text. Whole numbers lose the `.0` that a spreadsheet or pandas gave them."""
+    if not is_text(column):
+        column = without_missing(column.cast(pa.string()))
+    first = "".join(first_cells(column, 1))
+    if first.endswith((".0", ",0")) and matches(column, "[0-9]+[.,]0").sum() == len(column) - column.null_count:
+        return compute("utf8_slice_codeunits", column, 0, -2)
+    return column
+
+
+def _finite(table: Table, header: str) -> pa.ChunkedArray:
+    column = table.columns[header]
+    values = to_floats(column)
+    if np.isfinite(values).sum() == len(column) - column.null_count:
+        return column
+    if (infinite := np.isinf(values)).any():
+        table.warn(f'"{header}" is infinite in {some_rows(table.rows[infinite])}, which counts as unmeasured')
+    return from_floats(np.where(infinite, np.nan, values))

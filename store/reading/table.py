@@ -1,0 +1,198 @@
+"""A source's cells as typed columns, whatever the format that they came in."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from ..composition import Floats, Ints, Mask
+from ..errors import InputError
+from . import cells
+from .arrays import among, blank, compute, filled, first_cells, from_floats, is_text, keep, lengths, matches, to_floats
+from .headers import is_id, split_unit
+
+_STATISTIC_WORDS = (
+    "total,totals,grand total,subtotal,sum,mean,mean value,average,avg,median,min,minimum,max,maximum,std,stdev,"
+    "std dev,std. dev,std. deviation,standard deviation,sigma,sigma mean,statistic,statistics,summe,mittelwert"
+)
+_STATISTICS = cells.spellings(word + end for word in _STATISTIC_WORDS.split(",") for end in ("", ".", ":"))
+
+
+@dataclass
+class Table:
+    """Data rows under distinct headers. Columns are float64 or string, and an empty cell is null."""
+
+    label: str
+    """The file, as messages name it."""
+    columns: dict[str, pa.ChunkedArray]
+    rows: Ints
+    units: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """The text above and below the table."""
+    marks: frozenset[str] = frozenset()
+    """The decimal marks that the file is known to use."""
+    index: str | None = None
+    """The column that was a DataFrame's index."""
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, message: str) -> None:
+        self.warnings.append(f"{self.label}: {message}")
+
+    def cell(self, header: str, position: int) -> str:
+        """Where a cell is, for a message."""
+        return f'{self.label}, row {self.rows[position]}, column "{shorten(header)}"'
+
+    def stray(self, header: str) -> str | None:
+        """A sentence on the first cell that keeps a text column from being numbers."""
+        found = np.flatnonzero(cells.strays(self.columns[header]))
+        if not len(found):
+            return None
+        return f'{self.cell(header, found[0])}: "{shorten(self.columns[header][found[0]].as_py())}" is not a number'
+
+    def numbers(self, header: str) -> Floats:
+        """A column's numbers, with NaN where a cell holds none."""
+        column = self.columns[header]
+        return cells.to_numbers(column, "," if self.marks == {","} else ".") if is_text(column) else to_floats(column)
+
+    def find(self, name: str) -> str | None:
+        """The header that a user means, forgiving letter case and a unit."""
+        name = name.strip()
+        near = [h for h in self.columns if name.casefold() in (h.casefold(), split_unit(h)[0].casefold())]
+        return name if name in self.columns else near[0] if len(near) == 1 else None
+
+    def keep_rows(self, which: Mask) -> None:
+        self.columns = {header: keep(column, which) for header, column in self.columns.items()}
+        self.rows = self.rows[which]
+
+
+def shorten(text: str) -> str:
+    """A user's text, fit for one line of a message."""
+    return "".join(letter if letter.isprintable() else " " for letter in text[:60]) + "…" * (len(text) > 60)
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """Headers in quotes, cut short when they are many."""
+    quoted = [f'"{shorten(name)}"' for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def some_rows(rows: Ints) -> str:
+    """`row 4`, or `7 rows (4, 9, 12, 13, 20, …)`."""
+    if len(rows) == 1:
+        return f"row {rows[0]}"
+    return f"{len(rows):,} rows ({', '.join(map(str, rows[:5]))}{', …' * (len(rows) > 5)})"
+
+
+def new_table(
+    label: str, headers: Sequence[str], columns: Sequence[pa.ChunkedArray], units: Sequence[str] = ()
+) -> Table:
+    """Give every column a header of its own, trim its text, and drop columns with neither header nor cells."""
+    table = Table(label, {}, np.arange(1, len(columns[0]) + 1 if columns else 1))
+    for place, (written, column) in enumerate(zip(headers, columns, strict=True)):
+        if is_text(column):
+            column = compute("utf8_trim_whitespace", column)
+            column = blank(column, lengths(column) == 0)
+        header = " ".join(written.replace("\ufeff", "").replace("\u200b", "").split())
+        if not header and column.null_count == len(column):
+            continue
+        header = first = header or f"column {place + 1}"
+        copy = 1
+        while header in table.columns:
+            copy += 1
+            header = f"{first} #{copy}"
+        table.columns[header] = column
+        if unit := (units[place] if place < len(units) else "") or split_unit(first)[1]:
+            table.units[header] = unit
+    return table
+
+
+def drop_furniture(table: Table) -> None:
+    """Remove what a sheet has besides its data rows: blank rows, repeated headers, comments and footnotes."""
+    if not table.columns:
+        return
+    (name, first), *others = table.columns.items()
+    rest = np.zeros(len(table.rows), bool)
+    for _, column in others:
+        rest |= filled(column)
+    data = rest | filled(first)
+    if all(map(is_text, table.columns.values())) and (repeated := among(first, [name])).any():
+        for header, column in others:
+            repeated &= among(column, [header]) | ~filled(column)
+        data &= ~repeated
+    if is_text(first) and (lone := data & ~rest).any():
+        remarks = lone & matches(first, "#\\s.*|```.*")
+        if others:
+            numbered = _mostly_numbers(keep(first, rest))
+            below = np.arange(len(rest)) > np.flatnonzero(rest).max(initial=-1)
+            remarks |= (
+                lone & below & (cells.strays(first) if numbered else matches(first, "[^0-9]*[a-z]{3}[^0-9]* [^0-9]*"))
+            )
+        if remarks.any():
+            footnotes = keep(first, remarks).to_pylist()
+            table.notes += footnotes
+            table.warn(f"skipped {counted(len(footnotes), 'line')} of comment: {listing(footnotes, 2)}")
+            data &= ~remarks
+    table.keep_rows(data)
+    table.rows = np.arange(1, len(table.rows) + 1)
+
+
+def drop_statistics(table: Table) -> None:
+    """Set aside rows such as `Mean` and `Total`, whose numbers would pass for a sample."""
+    for place, header in enumerate(table.columns):
+        column = table.columns[header]
+        if is_text(column) and (place == 0 or is_id(header) or _mostly_numbers(column)):
+            found = among(column, _STATISTICS)
+            names = keep(column, found).to_pylist()
+            # A column that says `min` or `max` throughout is a setting of the experiment.
+            if names and (len(set(names)) == len(names) or 5 * len(names) < len(column)):
+                table.warn(
+                    f"set aside {some_rows(table.rows[found])} of statistics: {listing(dict.fromkeys(names), 5)}"
+                )
+                table.keep_rows(~found)
+
+
+def _mostly_numbers(column: pa.ChunkedArray) -> bool:
+    sample = first_cells(column)
+    return sum(map(cells.is_number, sample)) >= sum(map(cells.is_word, sample))
+
+
+def type_columns(table: Table, decimal: str | None) -> None:
+    """Turn each text column that holds only numbers and missing marks into float64. Ids stay as written."""
+    pending = {}
+    for header, column in table.columns.items():
+        if is_text(column) and not is_id(header) and header != table.index and _mostly_numbers(column):
+            bare, unit = cells.split_cell_unit(cells.without_missing(column))
+            table.marks |= cells.decimal_marks(first_cells(bare))
+            if not cells.strays(bare).any():
+                pending[header] = bare
+                table.units |= {header: unit} if unit else {}
+    if decimal:
+        table.marks = frozenset(decimal)
+    for header, column in pending.items():
+        table.columns[header] = from_floats(cells.to_numbers(column, decimal or _settle_mark(table, header, column)))
+
+
+def _settle_mark(table: Table, header: str, column: pa.ChunkedArray) -> str:
+    """The decimal mark under which to read a column's cells of the form 1,234 or 1.234."""
+    open_cells = matches(column, cells.EITHER_MARK)
+    commas = open_cells & matches(column, ".*,.*") if open_cells.any() else open_cells
+    if not commas.any() and ("," not in table.marks or "." in table.marks or not open_cells.any()):
+        return "."
+    marks = cells.decimal_marks(first_cells(blank(column, open_cells), 10_000)) or table.marks
+    position = int(np.argmax(commas if commas.any() else open_cells))
+    where = f'{table.cell(header, position)}: "{column[position].as_py()}"'
+    if len(marks) != 1:
+        raise InputError(
+            f'{where} may hold a decimal mark or a thousands separator: give --decimal "," or --decimal "."'
+        )
+    (mark,) = marks
+    if (commas if mark == "." else open_cells & ~commas).any():
+        table.warnings.append(
+            f'{where}: the decimal mark here is "{mark}", so the other was read as setting off thousands'
+        )
+    return mark
