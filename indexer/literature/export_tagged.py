@@ -1,5 +1,6 @@
 """Exports that label each field: RIS, Web of Science's plain text, and BibTeX."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -43,13 +44,16 @@ def read_tagged(lines: Iterable[str], layout: Layout) -> Iterator[Record]:
 
 def read_bibtex(lines: Iterable[str]) -> Iterator[Record]:
     """The papers of a BibTeX file. Entries are parsed one by one, because exports repeat citation keys."""
-    import bibtexparser
+    from bibtexparser.entrypoint import parse_string
+    from bibtexparser.model import Entry
 
+    # Its warnings would count lines from the start of the entry.
+    logging.getLogger("bibtexparser").setLevel(logging.ERROR)
     for number, text in _bibtex_entries(lines):
-        parsed = bibtexparser.parse_string(text)
+        parsed = parse_string(text, parse_stack=[])
         # Scopus repeats fields too; the parser objects, but keeps the entry.
         for entry in [*parsed.entries, *(block.ignore_error_block for block in parsed.failed_blocks)]:
-            if not isinstance(entry, bibtexparser.model.Entry):
+            if not isinstance(entry, Entry):
                 raise InputError(f"the entry at line {number} is broken: check its braces and commas, or remove it")
             yield record_from({field.key: _unprotected(str(field.value)) for field in entry.fields})
 
@@ -66,6 +70,7 @@ def _bibtex_entries(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 
 def _unprotected(value: str) -> str:
-    """Without the braces that keep a word's capitals, and the escapes around tags such as <sub>."""
+    """Without its delimiters, the braces that keep a word's capitals, and the escapes in tags such as <sub>."""
+    value = value[1:-1] if value.startswith(("{", '"')) else value
     value = value.replace(r"{\textless}", "<").replace(r"{\textgreater}", ">").replace(r"\_", "_")
-    return re.sub(r"(?<![^\s(/>-])\{+([^{}\\]*)\}+", r"\1", value)
+    return re.sub(r"(?<![^\s(/>-])(\{)?\{([^{}\\]*)\}(?(1)\})", r"\2", value)

@@ -114,6 +114,12 @@ def test_missing_files_are_refused_before_anything_is_read(write, tmp_path):
         read_documents([tmp_path / "empty"])
 
 
+def test_bibtex_keeps_its_latex_and_loses_its_protection(write):
+    title = r"{{NiFe}} on {TiO}{\textless}sub{\textgreater}2{\textless}/sub{\textgreater} \emph{and {Pt}} CO$_{2}$"
+    [record] = read_records(write("a.bib", f"@article{{a, title = {{{title}}} }}"))
+    assert record.title == r"NiFe on TiO<sub>2</sub> \emph{and Pt} CO$_{2}$"
+
+
 def test_placeholders_are_not_text(write, caplog):
     rows = [["Why Na?", "[No abstract available]"], ["[No title available]", "N/A"], ["Na", " - "]]
     assert list(read_documents([write("a.csv", table(["Title", "Abstract"], *rows))])) == ["Why Na?", "Na"]
