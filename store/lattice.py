@@ -1,6 +1,7 @@
 """Compositions in whole steps, counted and listed without visiting those that the constraints rule out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -16,6 +17,11 @@ class Lattice:
     high: tuple[int, ...]
     max_elements: int
     """How many elements may get a step at all."""
+
+    def among(self, elements: list[int]) -> Self:
+        """For a system of just these elements."""
+        low, high = (tuple(ends[element] for element in elements) for ends in (self.low, self.high))
+        return replace(self, low=low, high=high)
 
     def count(self) -> int:
         """How many compositions there are, however many that is."""

@@ -1,11 +1,14 @@
 """Small random grids and constraints, with the brute force that they are held to."""
 
+import pickle
 from itertools import combinations
 
 import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
 
+from compsieve.query.fronts import dual_front
+from compsieve.query.similarity import mixed_cosines
 from compsieve.store.constraints import Constraints
 from compsieve.store.errors import InputError
 from compsieve.store.grid import Grid
@@ -42,3 +45,28 @@ def constraints_for(draw, elements):
     except InputError:
         assume(False)
     return constraints
+
+
+@st.composite
+def vectors_for(draw, elements):
+    """Element and concept vectors: unrelated, nearly parallel down to float32's last digits, or with duplicates."""
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    vectors = random.normal(size=(len(elements) + 2, draw(st.sampled_from([16, 3, 64, 2]))))
+    basis, concepts = vectors[:-2], vectors[-2:]
+    basis[:] = basis * draw(st.sampled_from([1, 0.3, 1e-2, 1e-6])) + draw(st.sampled_from([0, 1]))
+    basis *= random.lognormal(sigma=draw(st.sampled_from([0, 0.3, 2])), size=(len(basis), 1))
+    concepts[1] += concepts[0] * draw(st.sampled_from([0, 1, 10, 1e5, -3]))
+    basis[: draw(st.sampled_from([1, 1, 1, 2, 3]))] = basis[0]
+    return basis.astype(np.float32), concepts.astype(np.float32)
+
+
+def brute_front(grid, element_vectors, concepts, rows):
+    """The front codes of these rows, with every one of them scored."""
+    return dual_front(mixed_cosines(grid.elements, grid.fractions_at(rows), element_vectors, concepts))
+
+
+def map_elsewhere(function, pieces):
+    """As on a cluster: work and results are pickled, and the order is not kept."""
+    for piece in reversed(pieces):
+        copied_function, copied_piece = pickle.loads(pickle.dumps((function, piece)))
+        yield pickle.loads(pickle.dumps(copied_function(copied_piece)))

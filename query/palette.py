@@ -1,0 +1,136 @@
+"""The fronts of every system of k elements from a palette, and one front over all of them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+
+from ..store.composition import Floats, Ints, Vectors
+from ..store.constraints import Constraints
+from ..store.errors import InputError, LimitError
+from ..store.grid import UNCONSTRAINED, Grid
+from ..store.lattice import Lattice
+from .boxes import Mixing
+from .fronts import dual_front
+from .grid_fronts import LISTED_CELLS, MAX_COMPOSITIONS, MapPieces, contenders, run_pieces
+from .similarity import mixed_cosines
+
+MAX_SYSTEMS = 60_000
+MAX_SELECTED = 10_000_000
+"""Selected compositions, summed over the systems."""
+
+_PIECE_CELLS = 20_000_000  # compositions × elements, about a fifth of a second
+_PIECE_SYSTEMS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class PaletteFronts:
+    """`system`, `rows` and `codes` have one entry for each selected composition of each system, in that order."""
+
+    grid: Grid
+    """Of the whole palette. It numbers the rows."""
+    constraints: Constraints
+    """Those given, with no more elements than a system has."""
+    systems: tuple[str, ...]
+    """Those in which the constraints allow a composition, with their elements in the palette's order."""
+    system: Ints
+    """Positions in `systems`."""
+    rows: Ints
+    codes: Ints
+    """As from `dual_front`."""
+    overall_rows: Ints
+    """Ascending. A composition that several systems share counts once."""
+    overall_codes: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class _Palette:
+    grid: Grid
+    element_vectors: Vectors
+    concepts: Vectors
+    lattice: Lattice
+
+    def scores(self, rows: Ints) -> Floats:
+        """An absent element adds an exact zero to each sum, so these equal the scores within any one system."""
+        return mixed_cosines(self.grid.elements, self.grid.fractions_at(rows), self.element_vectors, self.concepts)
+
+
+def palette_fronts(
+    elements: Sequence[str],
+    element_vectors: Vectors,
+    concepts: Vectors,
+    size: int,
+    step: float,
+    constraints: Constraints = UNCONSTRAINED,
+    map_pieces: MapPieces = map,
+) -> PaletteFronts:
+    """Screen every system of `size` elements, each as `grid_front_rows` would screen it alone."""
+    grid = Grid.parse("-".join(elements), step)
+    constraints = check_palette(grid, size, constraints)
+    palette = _Palette(grid, element_vectors, concepts, grid.lattice(constraints))
+    systems = _systems(palette.lattice, size)
+    cells = min(size * Grid(grid.elements[:size], grid.divisions).size, LISTED_CELLS)
+    share = min(_PIECE_CELLS // cells, _PIECE_SYSTEMS)
+    pieces = [(palette, first, systems[first : first + share]) for first in range(0, len(systems), share)]
+
+    selected, finalists, count = {}, [], 0
+    for first, table, piece_front in run_pieces(_screen_systems, pieces, map_pieces):
+        selected[first] = table
+        finalists.append(piece_front)
+        if (count := count + table.shape[1]) > MAX_SELECTED:
+            raise LimitError(
+                f"the systems' fronts hold more than the limit of {MAX_SELECTED:,} compositions: "
+                "use a coarser step or fewer elements"
+            )
+    system, rows, codes = np.hstack([selected[first] for first in sorted(selected)])
+    overall_rows = np.unique(np.concatenate(finalists))
+    overall_codes = dual_front(palette.scores(overall_rows))
+    names = tuple("-".join(grid.elements[element] for element in members) for members in systems)
+    on_front = overall_codes > 0
+    return PaletteFronts(grid, constraints, names, system, rows, codes, overall_rows[on_front], overall_codes[on_front])
+
+
+def check_palette(grid: Grid, size: int, constraints: Constraints = UNCONSTRAINED) -> Constraints:
+    """Refuse a job past a limit. Otherwise, the constraints under which the palette's grid is all of its systems."""
+    if not 2 <= size <= len(grid.elements):
+        raise InputError(f"a system from {grid.system} can have 2 to {len(grid.elements)} elements, not {size}")
+    constraints = replace(constraints, max_elements=min(size, constraints.max_elements or size))
+    constraints.check(grid.elements)
+    fixed = len(constraints.present)
+    if (systems := math.comb(len(grid.elements) - fixed, size - fixed)) > MAX_SYSTEMS:
+        raise LimitError(
+            f"{len(grid.elements)} elements make {systems:,} systems of {size}, and the limit is {MAX_SYSTEMS:,}: "
+            "use fewer elements, or require some"
+        )
+    grid.check_size(MAX_COMPOSITIONS, "a screen", constraints)
+    return constraints
+
+
+def _systems(lattice: Lattice, size: int) -> list[list[int]]:
+    """The elements, by position, of each system that holds an allowed composition."""
+    fixed = [element for element, low in enumerate(lattice.low) if low]
+    free = [element for element, low in enumerate(lattice.low) if not low]
+    systems = (sorted([*fixed, *chosen]) for chosen in combinations(free, size - len(fixed)))
+    count = lru_cache(Lattice.count)
+    return [members for members in systems if count(lattice.among(members))]
+
+
+def _screen_systems(piece: tuple[_Palette, int, list[list[int]]]) -> tuple[int, Ints, Ints]:
+    """The piece's first system, the systems, rows and codes of its fronts, and the rows of the front over them."""
+    palette, first, systems = piece
+    mixing = Mixing.of(palette.element_vectors, palette.concepts, palette.grid.divisions)
+    found = []
+    for members in systems:
+        own = contenders(palette.lattice.among(members), mixing.among(members))
+        steps = np.zeros((len(own), len(palette.grid.elements)), dtype=np.int64)
+        steps[:, members] = own
+        found.append(np.unique(palette.grid.rows_of(steps)))
+    rows = np.concatenate(found)
+    system = first + np.repeat(np.arange(len(found)), list(map(len, found)))
+    distinct, where = np.unique(rows, return_inverse=True)
+    scores = palette.scores(distinct)
+    codes = dual_front(scores[where], system)
+    return first, np.array([system, rows, codes])[:, codes > 0], distinct[dual_front(scores) > 0]
