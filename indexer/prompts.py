@@ -1,0 +1,96 @@
+"""The texts that stand for elements, concepts and compositions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self, TypedDict
+
+from ..store.composition import alphabetical
+from ..store.errors import InputError
+from ..store.keys import canonical
+from ..store.library import Library
+
+ELEMENT_SENTENCE = "{} is a chemical element."
+CONCEPT_PHRASE = "{} material property"
+TEMPLATE = "material composition: {composition}"
+DIGITS = 3
+
+
+class PromptKeywords(TypedDict, total=False):
+    template: str | None
+    digits: int | None
+    tags: Mapping[str, object] | Sequence[str] | None
+    """As a dict, or as texts such as "anneal=500C"."""
+    tag_columns: Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class PromptOptions:
+    template: str = TEMPLATE
+    digits: int = DIGITS
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """Process tags for the whole library."""
+    tag_columns: tuple[str, ...] = ()
+    """Columns that give each sample tags of its own."""
+
+    def __post_init__(self) -> None:
+        if "{composition}" not in self.template:
+            raise InputError(f'the template must contain {{composition}}, as in "{TEMPLATE}"')
+        if not 1 <= self.digits <= 10:
+            raise InputError(f"digits must be between 1 and 10, not {self.digits}")
+        if both := set(self.tags) & set(self.tag_columns):
+            raise InputError(f'the tag "{min(both)}" is given both as a value and as a column')
+
+    @classmethod
+    def parse(
+        cls,
+        template: str | None = None,
+        digits: int | None = None,
+        tags: Mapping[str, object] | Sequence[str] | None = None,
+        tag_columns: Sequence[str] | None = None,
+    ) -> Self:
+        pairs = tags.items() if isinstance(tags, Mapping) else [tag.partition("=")[::2] for tag in tags or ()]
+        named = {name.strip(): str(value).strip() for name, value in pairs}
+        if not all(name and value for name, value in named.items()) or len(named) < len(pairs):
+            raise InputError("each tag needs a name of its own and a value, as in anneal=500C")
+        columns = (tag_columns,) if isinstance(tag_columns, str) else tuple(tag_columns or ())
+        return cls(TEMPLATE if template is None else template, DIGITS if digits is None else digits, named, columns)
+
+    def to_text(self) -> str:
+        """Canonical JSON of what differs from the defaults: the `options` column in SQL."""
+        given = {
+            "template": self.template != TEMPLATE and self.template,
+            "digits": self.digits != DIGITS and self.digits,
+            "tags": dict(self.tags),
+            "tag_columns": sorted(set(self.tag_columns)),
+        }
+        return canonical({name: value for name, value in given.items() if value})
+
+
+def composition_prompts(library: Library, options: PromptOptions) -> list[str]:
+    """One prompt for each sample: `material composition: Ag=0.500, Pd=0.500 [tags: anneal=500C]`."""
+    order = alphabetical(library.elements)
+    formats = [f"{library.elements[column]}=%.{options.digits}f" for column in order]
+    prompts = [
+        options.template.replace("{composition}", ", ".join(f % x for f, x in zip(formats, row, strict=True) if x > 0))
+        for row in library.fractions[:, order].tolist()
+    ]
+    if not options.tags and not options.tag_columns:
+        return prompts
+    columns = {name: _cells(library, name) for name in options.tag_columns}
+    return [
+        prompt + _tag_suffix({**options.tags, **{name: cells[index] for name, cells in columns.items()}})
+        for index, prompt in enumerate(prompts)
+    ]
+
+
+def _cells(library: Library, name: str) -> list[str]:
+    if name not in library.columns:
+        known = ", ".join(library.columns) or "none besides the elements"
+        raise InputError(f'"{library.name}" has no column "{name}" to take tags from; its columns: {known}')
+    cells = library.columns[name].to_pylist()
+    return [f"{cell:.12g}" if isinstance(cell, float) else cell or "" for cell in cells]
+
+
+def _tag_suffix(tags: Mapping[str, str]) -> str:
+    listed = "; ".join(f"{name}={value}" for name, value in sorted(tags.items()) if value != "")
+    return f" [tags: {listed}]" if listed else ""

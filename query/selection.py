@@ -1,0 +1,99 @@
+"""From a library or a grid to the samples that a screen selects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ..store.composition import Floats, Ints, Mask
+from ..store.constraints import Constraints
+from ..store.errors import InputError
+from ..store.grid import Grid
+from ..store.library import Library
+from ..store.project import Item, Project, Stored
+from .fronts import dual_front
+from .scoring import Method, score, similarities
+
+STORED_GRID = 250_000
+"""The most compositions of a grid that are kept. Past it, only the selected ones are."""
+MAX_PROMPTS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Selection:
+    samples: Library
+    """Every candidate or, from a large grid, only the selected ones."""
+    candidates: int
+    scores: Floats
+    """Samples × concepts."""
+    picks: pa.Table
+    """One row for each selected sample, in the order to show them: `row`, and what the method says about it."""
+    items: list[Item]
+    """What the workspace lacks of the scores."""
+
+    @property
+    def positions(self) -> Ints:
+        """Where each pick stands among the samples."""
+        return np.searchsorted(self.samples.rows, self.picks["row"].to_numpy())
+
+    @property
+    def mask(self) -> Mask:
+        selected = np.zeros(len(self.samples), dtype=np.bool_)
+        selected[self.positions] = True
+        return selected
+
+
+def stored_rows(stored: Stored) -> Library | None:
+    """All of a library's samples, or None for a grid that is too large to keep."""
+    if isinstance(stored.data, Library):
+        return stored.data
+    return stored.data.library() if stored.size <= STORED_GRID else None
+
+
+def allowed(data: Library | Grid, constraints: Constraints, limit: int, job: str) -> Library:
+    """The candidates that meet the constraints. A grid with more than `limit` of them is refused."""
+    if isinstance(data, Grid):
+        data.check_size(limit, job, constraints)
+        return data.library(data.allowed_rows(constraints, limit))
+    if not constraints:
+        return data
+    meets = constraints.allows(data.elements, data.fractions)
+    if not meets.any():
+        raise InputError(f'no sample of "{data.name}" meets the constraints')
+    return data.take(meets)
+
+
+def select_fronts(project: Project, stored: Stored, method: Method, constraints: Constraints) -> Selection:
+    """The papers' selection: the union of the two Pareto fronts."""
+    data = stored.data
+    if isinstance(data, Grid) and (candidates := data.count(constraints)) > STORED_GRID:
+        samples = data.library(_front_rows(data, method, constraints))
+    else:
+        samples = allowed(data, constraints, STORED_GRID, "this job")
+        candidates = len(samples)
+    return on_fronts(project, stored, samples, candidates, method)
+
+
+def on_fronts(project: Project, stored: Stored, samples: Library, candidates: int, method: Method) -> Selection:
+    scores, items = score(project, stored, samples, method)
+    codes = dual_front(scores)
+    selected = np.flatnonzero(codes)
+    picks = pa.table({"row": samples.rows[selected], "front": front_names(codes[selected], method)})
+    return Selection(samples, candidates, scores, picks, items)
+
+
+def front_names(codes: Ints, method: Method) -> pa.Array:
+    """A front is named after the concept that it maximises."""
+    return pa.array([*method.concepts, "both"]).take(codes - 1)
+
+
+def _front_rows(grid: Grid, method: Method, constraints: Constraints) -> Ints:
+    if method.mode == "prompt":
+        pool = allowed(grid, constraints, MAX_PROMPTS, "prompt mode")
+        return pool.rows[dual_front(similarities(pool, method)) > 0]
+    from .grid_fronts import grid_front_rows
+
+    model = method.model
+    return grid_front_rows(
+        grid, model.element_vectors(grid.elements), model.concept_vectors(method.concepts), constraints
+    )
