@@ -1,0 +1,57 @@
+"""The `compsieve` command. Each module here lists its COMMANDS: a few lines each over the Python API."""
+
+import importlib
+import logging
+import os
+import pkgutil
+import sys
+
+import click
+
+from ...store.errors import CompsieveError
+from ...store.version import VERSION
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.option(
+    "--workspace", metavar="DIR", help="The project's data. [default: $COMPSIEVE_WORKSPACE or ./compsieve-data]"
+)
+@click.option("--cache", metavar="DIR|URI", help="The shared vectors. [default: $COMPSIEVE_CACHE or your data folder]")
+@click.version_option(VERSION, prog_name="compsieve")
+def cli(workspace: str | None, cache: str | None) -> None:
+    """Choose which compositions to measure, and know how far to trust the choice.
+
+    \b
+    compsieve screen Ag-Pd-Pt --budget 20
+    compsieve screen wafer.csv
+    compsieve sql "FROM selections"
+    """
+
+
+for _module in pkgutil.iter_modules(__path__):
+    for _command in getattr(importlib.import_module(f".{_module.name}", __name__), "COMMANDS", ()):
+        cli.add_command(_command)
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(("Note: " if record.levelno >= logging.WARNING else "") + record.getMessage(), err=True)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 2 for anything that has a message, and with 130 after Ctrl-C."""
+    os.environ.setdefault("LANCEDB_LOG", "off")  # its errors reach the user as ours
+    log = logging.getLogger("compsieve")
+    log.handlers, log.propagate = [_ToStderr()], False
+    log.setLevel(logging.INFO)
+    try:
+        sys.exit(cli.main(arguments, "compsieve", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except (CompsieveError, OSError) as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except click.Abort:
+        click.echo("Interrupted. What had finished is kept; run the command again to go on.", err=True)
+        sys.exit(130)

@@ -1,0 +1,82 @@
+"""The commands that store, index, query and remove a project's data."""
+
+import sys
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from ...store.errors import InputError
+from . import options
+from .output import Output, prints_rows
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@prints_rows
+@options.source
+def add(files: tuple[str, ...], output: Output, **keywords: Any) -> None:
+    """Store libraries, or join measurements to a stored one.
+
+    \b
+    compsieve add wafer1.csv wafer2.xlsx
+    compsieve add wafer1 --measurements resistance.csv
+    """
+    import pyarrow as pa
+
+    from ..keeping import keep
+    from ..sources import open_source
+
+    if len(files) > 1 and (keywords["name"] or keywords["measurements"]):
+        raise InputError("--name and --measurements go with one library at a time")
+    workspace = options.workspace()
+    opened = [open_source(workspace.project, options.file_or_stdin(file), **keywords) for file in files]
+    added = [asdict(keep(workspace, one)) for one in opened]  # only once all have been read without an error
+    output.rows(pa.Table.from_pylist(added).select(["library", "samples", "elements", "metrics"]))
+
+
+@click.command()
+@click.option("--model", "models", multiple=True, help="[default: w2v and the models that this workspace has used]")
+@click.option("--library", "libraries", multiple=True, help="[default: all]")
+@click.option("--mode", type=options.MODES, help="[default: both]")
+@click.option("--concepts", nargs=2, metavar="A B", help="[default: conductivity dielectric]")
+@prints_rows
+@options.prompts
+def index(output: Output, **keywords: Any) -> None:
+    """Precompute element, concept and prompt vectors.
+
+    Only missing texts are encoded, so an interrupted run resumes.
+
+    \b
+    compsieve index --model w2v --model matscibert
+    """
+    import pyarrow as pa
+
+    indexed = options.workspace().index(**keywords)
+    table = pa.Table.from_pylist([asdict(one) for one in indexed])
+    unknown = [
+        f"{one.model} does not know {', '.join(one.unknown_elements)}." for one in indexed if one.unknown_elements
+    ]
+    output.rows(table.drop_columns("unknown_elements") if output.format == "table" else table, "\n".join(unknown))
+
+
+@click.command()
+@click.argument("query")
+@prints_rows
+def sql(query: str, output: Output) -> None:
+    """Query libraries, scores, selections and vectors in DuckDB's SQL.
+
+    With - as QUERY, it is read from standard input.
+
+    \b
+    compsieve sql "SHOW TABLES"
+    compsieve sql "FROM selections JOIN measurements USING (library, row)"
+    """
+    from ..querying import running
+
+    with running(options.workspace(), sys.stdin.read() if query == "-" else query) as result:
+        table = result.to_arrow_table()
+    output.rows(table)
+
+
+COMMANDS = [add, index, sql]

@@ -1,0 +1,121 @@
+"""The commands that list, add and train models, and fetch the literature to train on."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...store.errors import InputError
+from . import options
+from .output import Output, prints_rows
+
+if TYPE_CHECKING:
+    from ...store.model_record import ModelRecord
+
+
+@click.group(invoke_without_command=True)
+@prints_rows
+def models(output: Output) -> None:
+    """List the models, or add, update or remove one.
+
+    \b
+    compsieve models
+    """
+    if click.get_current_context().invoked_subcommand is None:
+        import pyarrow as pa
+
+        from ..modelling import model_rows
+
+        output.rows(pa.Table.from_pylist(model_rows(options.workspace())))
+
+
+@models.command("add")
+@click.argument("name")
+@click.argument("source", required=False)
+@click.option("--url", help="An OpenAI-compatible endpoint, up to and including /v1.")
+@click.option("--remote-model", metavar="ID", help="The model's id at that endpoint.")
+@click.option("--key-env", metavar="VAR", help="The environment variable that holds the key, if one is needed.")
+@click.option("--revision", help="A hub model's branch, tag or commit.")
+@click.option("--pooling", help="[default: as the model's configuration says, else mean]")
+@click.option("--instruction", help="Text to put before every text.")
+@click.option("--max-length", type=int, metavar="TOKENS")
+@click.option("--precision", help="float32, bfloat16 or float16. Each is a model of its own. [default: float32]")
+def add_model(name: str, source: str | None, **keywords: Any) -> None:
+    """Name a hub id, a folder or a file of word vectors (SOURCE), or a remote model.
+
+    \b
+    compsieve models add mini sentence-transformers/all-MiniLM-L6-v2
+    compsieve models add lab --url http://localhost:11434/v1 --remote-model qwen3-embedding
+    """
+    _announce(options.workspace().add_model(name, source, **keywords))
+
+
+@models.command()
+@click.argument("name")
+def update(name: str) -> None:
+    """Move a model on to its current revision. Old vectors and screens are kept.
+
+    \b
+    compsieve models update matscibert
+    """
+    _announce(options.workspace().update_model(name))
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--name", required=True, help="What --model will call it.")
+@click.option("--runs", type=click.IntRange(min=1), help="Runs to average; 1 is the paper's single run.")
+@click.option("--seed", type=click.IntRange(min=0, max=2**31 - 1))
+def train(files: tuple[str, ...], name: str, **settings: Any) -> None:
+    """Train Word2Vec on your field's literature.
+
+    FILE is a Scopus, Web of Science, OpenAlex, RIS or BibTeX export, JSON Lines, plain text, or a folder of them.
+
+    \b
+    compsieve train scopus.csv papers.jsonl --name oxides
+    """
+    _announce(options.workspace().train(files, name, **settings))
+
+
+@click.group()
+def corpus() -> None:
+    """Collect abstracts to train on.
+
+    \b
+    compsieve corpus fetch arxiv "high entropy alloy" -o papers.jsonl
+    """
+
+
+@corpus.command()
+@click.argument("service", type=click.Choice(["arxiv", "openalex", "scopus"], case_sensitive=False))
+@click.argument("keywords", nargs=-1, required=True, metavar="KEYWORD...")
+@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), metavar="FILE")
+@click.option("--years", default="-", metavar="FROM-TO", help="As in 2015-2024, 2015- or 2020.")
+@click.option("--open-access", is_flag=True, help="Only open-access papers.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Stop after this many papers.")
+@click.option("--url", help="A mirror of, or proxy for, the service.")
+def fetch(years: str, **arguments: Any) -> None:
+    """Fetch abstracts into a JSON Lines file. Running it again resumes.
+
+    \b
+    compsieve corpus fetch openalex electrocatalysis --years 2015-2024 --open-access -o papers.jsonl
+    """
+    from ...indexer.literature.fetch import fetch as fetch_papers
+
+    span = re.fullmatch(r"(\d{4})?(?:\s*([-–])\s*(\d{4})?)?", years.strip())
+    if span is None:
+        raise InputError(f'cannot read the years "{years}": write 2015-2024, 2015-, -2024 or 2020')
+    first, last = (int(year) if year else None for year in (span[1], span[3] if span[2] else span[1]))
+    done = fetch_papers(years=(first, last), **arguments)
+    click.echo(
+        f"Added {done.added:,} papers and skipped {done.skipped:,} that were there already or have no abstract; "
+        f"{arguments['output']} now holds {done.papers:,}."
+    )
+
+
+def _announce(record: "ModelRecord") -> None:
+    click.echo(f"{record.name} has the fingerprint {record.fingerprint}. Use it with --model {record.name}.")
+
+
+COMMANDS = [models, train, corpus]

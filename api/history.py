@@ -1,0 +1,63 @@
+"""Screens that were recorded earlier, read back without any model."""
+
+import json
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..query.evaluation import Evaluation
+from ..query.scoring import stored_scores
+from ..query.selection import STORED_GRID, Selection, allowed
+from ..store.constraints import Constraints
+from ..store.errors import NotFoundError, StoreError
+from ..store.grid import Grid
+from .result import Screen
+from .wording import cautions
+
+if TYPE_CHECKING:
+    from .workspace import Workspace
+
+
+def recorded(workspace: "Workspace", screen: str) -> Screen:
+    """A recorded screen, with its latest evaluation."""
+    manifest, project = workspace.files.manifest(), workspace.project
+    entry = manifest["screens"].get(screen)
+    if entry is None:
+        raise NotFoundError(f'there is no screen "{screen}"; the SQL view `screens` lists them')
+    stored = project.load(entry["library"], manifest["libraries"][entry["library"]])
+    damaged = StoreError(f'the results of screen {screen} are damaged: screen "{stored.name}" again in the same way')
+    picks = project.read("screens", screen)
+    if picks is None:
+        raise damaged
+    parameters = json.loads(entry["parameters"])
+    if isinstance(stored.data, Grid) and (entry["candidates"] > STORED_GRID or "systems" in parameters):
+        samples = stored.data.library(np.sort(picks["row"].to_numpy()))
+    else:
+        constraints = Constraints.parse(*(parameters.get(key) for key in ("bounds", "require", "max_elements")))
+        samples = allowed(stored.data, constraints, STORED_GRID, "this job")
+    scores = stored_scores(project, entry, samples.rows)
+    if scores is None:
+        raise damaged
+    selection = Selection(
+        samples, entry["candidates"], scores, picks.drop_columns(["similarity_a", "similarity_b"]), []
+    )
+    judged = [one for one in manifest["evaluations"].values() if one["screen"] == screen]
+    evaluation = Evaluation(**{field.name: judged[-1][field.name] for field in fields(Evaluation)}) if judged else None
+    record = workspace.cache.model(entry["model"])
+    rare = record.rare_elements if record and record.fingerprint == entry["fingerprint"] else {}
+    return Screen(
+        id=screen,
+        library=stored.name,
+        model=entry["model"],
+        fingerprint=entry["fingerprint"],
+        mode=entry["mode"],
+        concepts=tuple(entry["concepts"]),
+        method=entry["method"],
+        encoded=0,
+        evaluation=evaluation,
+        metric=evaluation.metric if evaluation else parameters.get("metric"),
+        reading="",
+        notes=tuple(cautions(selection, entry["method"], entry["model"], rare)),
+        selection=selection,
+    )

@@ -1,0 +1,108 @@
+"""Filling the cache ahead of need, and reading vectors from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Unpack
+
+from ..indexer.embedding import MODES, Model
+from ..indexer.models import DEFAULT_MODEL
+from ..indexer.prompts import PromptKeywords, PromptOptions
+from ..query.scoring import CONCEPTS, Method, composition_vectors, score
+from ..query.selection import stored_rows
+from ..store.composition import SYMBOLS, Vectors
+from ..store.errors import InputError
+from ..store.library import Library
+from ..store.project import Stored
+from .notes import tell
+from .sources import Source, listed, open_source
+
+if TYPE_CHECKING:
+    from .workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Indexed:
+    model: str
+    fingerprint: str
+    elements: int
+    unknown_elements: tuple[str, ...]
+    libraries: int
+    encoded: int
+
+
+def index(
+    workspace: "Workspace",
+    models: Sequence[str] | str | None = None,
+    *,
+    libraries: Sequence[str] | str | None = None,
+    mode: str | None = None,
+    concepts: Sequence[str] | None = None,
+    **prompt: Unpack[PromptKeywords],
+) -> list[Indexed]:
+    """Precompute every known element, the concepts and each library's prompts, and store the libraries' scores.
+
+    The defaults are all libraries, both modes, and the models that this workspace has used. Only missing texts are
+    encoded, so an interrupted run resumes.
+    """
+    used = [entry["model"] for entry in workspace.files.manifest()["scores"].values()]
+    names = dict.fromkeys(listed(models) or [DEFAULT_MODEL, *used])
+    chosen = [workspace.project.open(name) for name in listed(libraries)] or workspace.project.current()
+    options, words = PromptOptions.parse(**prompt), tuple(listed(concepts) or CONCEPTS)
+    resolved = [workspace.catalogue.resolve(name, mode or "elements") for name in names]
+    return [_index_model(workspace, model, chosen, mode, words, options) for model in resolved]
+
+
+def embed(
+    workspace: "Workspace",
+    texts: Sequence[str] | str | None = None,
+    *,
+    compositions: Source = None,
+    model: str = DEFAULT_MODEL,
+    mode: str = "elements",
+    **prompt: Unpack[PromptKeywords],
+) -> Vectors:
+    """One float32 row for each text, taken as it is, or for each of the compositions, through the cache.
+
+    `compositions` is any source that `screen` takes, such as a list of formulas.
+    """
+    if (texts is None) == (compositions is None):
+        raise InputError("give either texts or compositions=")
+    if texts is not None:
+        resolved = workspace.catalogue.resolve(model)
+        return resolved.embed([texts] if isinstance(texts, str) else list(texts))
+    opened = open_source(workspace.project, compositions)
+    samples = stored_rows(opened.stored)
+    if samples is None:
+        raise InputError(f"{opened.stored.name} has too many compositions to hold their vectors: use a coarser step")
+    if samples.rows[-1] != len(samples) or (isinstance(compositions, list) and len(samples) != len(compositions)):
+        raise InputError("some rows have no composition, so the vectors would not line up with them: drop those rows")
+    method = Method(workspace.catalogue.resolve(model, mode), mode, CONCEPTS, PromptOptions.parse(**prompt))
+    return composition_vectors(samples, method)
+
+
+def _index_model(
+    workspace: "Workspace",
+    model: Model,
+    libraries: list[Stored],
+    only_mode: str | None,
+    concepts: tuple[str, ...],
+    prompt: PromptOptions,
+) -> Indexed:
+    known = model.known_elements()
+    model.element_vectors(known)
+    model.concept_vectors(concepts)
+    modes = [only_mode] if only_mode else MODES[:1] if model.is_word_model else MODES
+    scored = 0
+    for stored in libraries:
+        samples: Library | None = stored_rows(stored)
+        if samples is None:
+            tell(f"{stored.name} is too large a grid to store scores for, and is skipped.")
+        elif unknown := [element for element in samples.elements if element not in known]:
+            tell("", [f"{model.name} does not know {', '.join(unknown)}, so {stored.name} is skipped."])
+        else:
+            for mode in modes:
+                method = Method(model, mode, concepts, prompt if mode == "prompt" else PromptOptions())
+                workspace.project.record(stored, score(workspace.project, stored, samples, method)[1], samples)
+            scored += 1
+    rest = tuple(symbol for symbol in SYMBOLS if symbol not in known)
+    return Indexed(model.name, model.fingerprint, len(known), rest, scored, model.encoded)

@@ -1,0 +1,101 @@
+"""What `screen` and `suggest` share: reading the source, resolving the method and recording the result."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+import numpy as np
+
+from ..indexer.prompts import PromptKeywords, PromptOptions
+from ..query.evaluation import Evaluation
+from ..query.scoring import CONCEPTS, Method
+from ..query.selection import Selection
+from ..store.constraints import Constraints
+from ..store.errors import InputError
+from ..store.keys import canonical, short_key
+from ..store.project import Item, Stored
+from ..store.version import VERSION
+from .notes import tell
+from .result import Screen
+from .sources import Opened, Source, SourceKeywords, listed, open_source
+from .wording import cautions
+
+if TYPE_CHECKING:
+    from .workspace import Workspace
+
+
+class JobKeywords(SourceKeywords, PromptKeywords, total=False):
+    bounds: Mapping[str, Any] | Sequence[str] | None
+    """In at.%: {"Pt": (10, 40)} or ["Pt=10:40"]."""
+    require: Sequence[str] | None
+    max_elements: int | None
+
+
+@dataclass(frozen=True)
+class Job:
+    """Nothing is stored before `finish`, so a job that fails leaves the workspace as it was."""
+
+    workspace: "Workspace"
+    opened: Opened
+    constraints: Constraints
+    prompt: PromptOptions
+
+    @classmethod
+    def open(cls, workspace: "Workspace", source: Source, **options: Unpack[JobKeywords]) -> Self:
+        rest: dict[str, Any] = dict(options)
+        constraints = Constraints.parse(*(rest.pop(key, None) for key in ("bounds", "require", "max_elements")))
+        prompt = PromptOptions.parse(**{key: rest.pop(key, None) for key in PromptKeywords.__annotations__})
+        opened = open_source(workspace.project, source, **rest)
+        constraints.check(opened.stored.data.elements)
+        tell(opened.summary, opened.warnings)
+        return cls(workspace, opened, constraints, prompt)
+
+    @property
+    def stored(self) -> Stored:
+        return self.opened.stored
+
+    def method(self, model: str, mode: str, concepts: Sequence[str] | None) -> Method:
+        pair = tuple(concept.strip() for concept in listed(concepts) or CONCEPTS)
+        if len(pair) != 2:
+            raise InputError(f"a screen needs two concepts, such as {' and '.join(CONCEPTS)}, not {len(pair)}")
+        return Method(self.workspace.catalogue.resolve(model, mode), mode, pair, self.prompt)
+
+    def finish(
+        self,
+        method: Method,
+        kind: str,
+        parameters: dict[str, Any],
+        selection: Selection,
+        metric: str | None = None,
+        evaluation: Evaluation | None = None,
+    ) -> Screen:
+        parameters = parameters | {name: value for name, value in self.constraints.to_json().items() if value}
+        entry = {"library": self.stored.key, **method.describe(), "concepts": list(method.concepts), "method": kind}
+        entry |= {"parameters": canonical(parameters), "candidates": selection.candidates}
+        # The picks are part of the key: should a later version choose differently, that is another screen.
+        key = short_key(entry, hashlib.sha256(selection.picks["row"].to_numpy().data).hexdigest())
+        a, b = np.array(selection.scores[selection.positions].T)
+        picks = selection.picks.append_column("similarity_a", [a]).append_column("similarity_b", [b])
+        items = [*selection.items, Item("screens", key, entry | {"version": VERSION}, picks)]
+        if evaluation:
+            judged = short_key(key, evaluation.metric, evaluation.goal)
+            items.append(Item("evaluations", judged, {"screen": key, **asdict(evaluation)}))
+        notes = self.workspace.project.record(self.stored, items, selection.samples)
+        notes += cautions(selection, kind, method.model.name, method.model.record.rare_elements)
+        tell("", notes)
+        return Screen(
+            id=key,
+            library=self.stored.name,
+            model=method.model.name,
+            fingerprint=method.model.fingerprint,
+            mode=method.mode,
+            concepts=method.concepts,
+            method=kind,
+            encoded=method.model.encoded,
+            evaluation=evaluation,
+            metric=metric,
+            reading=self.opened.summary,
+            notes=(*self.opened.warnings, *notes),
+            selection=selection,
+        )

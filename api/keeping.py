@@ -1,0 +1,62 @@
+"""Adding, listing and removing a workspace's libraries and screens."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Unpack
+
+from ..query.selection import stored_rows
+from ..store.errors import NotFoundError
+from ..store.library import Library
+from .notes import tell
+from .sources import Opened, Source, SourceKeywords, open_source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from .workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Added:
+    library: str
+    samples: int
+    elements: tuple[str, ...]
+    metrics: tuple[str, ...]
+    summary: str
+    """What was read."""
+    notes: tuple[str, ...]
+
+
+def add(workspace: "Workspace", source: Source, **options: Unpack[SourceKeywords]) -> Added:
+    """Store a library, or join `measurements=` to a stored one.
+
+    Adding the same data again changes nothing. Different data under a name in use renames the old library to
+    `name@hash`, and its screens follow it.
+    """
+    return keep(workspace, open_source(workspace.project, source, **options))
+
+
+def keep(workspace: "Workspace", opened: Opened) -> Added:
+    stored = opened.stored
+    notes = opened.warnings + tuple(workspace.project.record(stored, samples=stored_rows(stored)))
+    tell(opened.summary, notes)
+    metrics = stored.data.metrics if isinstance(stored.data, Library) else ()
+    return Added(stored.name, stored.size, stored.data.elements, metrics, opened.summary, notes)
+
+
+def libraries(workspace: "Workspace") -> "pd.DataFrame":
+    """The stored libraries."""
+    return workspace.sql("FROM libraries")
+
+
+def remove_library(workspace: "Workspace", name: str) -> int:
+    """Remove a library with its scores and screens. Returns the bytes freed."""
+    workspace.project.remove("libraries", workspace.project.require(name))
+    return workspace.files.sweep()
+
+
+def remove_screen(workspace: "Workspace", screen: str) -> int:
+    """Remove a screen with its evaluations. Returns the bytes freed."""
+    if screen not in workspace.files.manifest()["screens"]:
+        raise NotFoundError(f'there is no screen "{screen}"; the SQL view `screens` lists them')
+    workspace.project.remove("screens", screen)
+    return workspace.files.sweep()

@@ -1,0 +1,45 @@
+"""The Python API. The command line and the HTTP service do all their work through it."""
+
+import os
+
+from ..indexer.models import Models
+from ..store.cache import VectorCache
+from ..store.manifest import WorkspaceFiles
+from ..store.project import Project
+from . import history, indexing, keeping, modelling, querying, screening
+
+
+class Workspace:
+    """One project's libraries and screens, with the vector cache that all projects share.
+
+    `path` defaults to $COMPSIEVE_WORKSPACE or ./compsieve-data, and `cache` to $COMPSIEVE_CACHE or the user's data
+    folder. Opening creates nothing and locks nothing, so notebooks, commands and a server can all work at once.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None, cache: str | os.PathLike[str] | None = None) -> None:
+        self.files = WorkspaceFiles(path)
+        self.project = Project(self.files)
+        self.cache = VectorCache(cache)
+        self.catalogue = Models(self.cache)
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.files.path)!r}, cache={self.cache.folder.uri!r})"
+
+    add = keeping.add
+    libraries = keeping.libraries
+    remove_library = keeping.remove_library
+    remove_screen = keeping.remove_screen
+
+    screen = screening.screen
+    recorded = history.recorded
+
+    index = indexing.index
+    embed = indexing.embed
+
+    sql = querying.sql
+    connect = querying.connect
+
+    models = modelling.models
+    add_model = modelling.add_model
+    update_model = modelling.update_model
+    train = modelling.train

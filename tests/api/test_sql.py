@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from compsieve.api import Workspace
+from compsieve.store.composition import formula
+
+VIEWS = {
+    "libraries": "library samples elements",
+    "samples": "library row formula",
+    "compositions": "library row element fraction",
+    "measurements": "library row metric value",
+    "vectors": "model fingerprint kind text vector",
+    "prompts": "library row model options text",
+    "similarities": "library row model fingerprint mode options concept similarity",
+    "selections": "screen library row model mode front",
+    "evaluations": "screen library model mode metric retained_pct error_pct chance_error_pct",
+    "screens": "screen library model fingerprint mode options concepts",
+}
+
+
+def test_every_view_is_there_in_an_empty_workspace_which_stays_uncreated(workspace):
+    for view, columns in VIEWS.items():
+        assert workspace.sql(f"SELECT {columns.replace(' ', ', ')} FROM {view}").empty
+    assert not workspace.files.path.exists()
+
+
+def test_joining_selections_with_measurements_gives_the_commands_numbers(run, wafer):
+    result = run("screen", wafer, "--format", "json").json
+    query = "SELECT count(*) AS n, min(value) AS best FROM selections JOIN measurements USING (library, row)"
+    assert run("sql", query, "--format", "json").json == [
+        {"n": result["selected"], "best": result["evaluation"]["best_selected"]}
+    ]
+    [stored] = run("sql", "FROM evaluations", "--format", "json").json
+    assert result["evaluation"].items() <= stored.items()
+
+
+def test_cosines_of_prompt_vectors_agree_with_similarities(workspace, wafer, toy):
+    workspace.screen(wafer, model="toy", mode="prompt")
+    found = workspace.sql("""
+        SELECT similarity, list_cosine_similarity(p.vector::DOUBLE[], c.vector::DOUBLE[]) AS cosine
+        FROM similarities AS s JOIN prompts USING (library, row, model, options)
+        JOIN vectors AS p ON p.fingerprint = s.fingerprint AND p.text = prompts.text
+        JOIN vectors AS c ON c.fingerprint = s.fingerprint AND c.text = concept || ' material property'""")
+    assert len(found) == 120
+    np.testing.assert_allclose(found.similarity, found.cosine, rtol=0, atol=1e-12)
+
+
+def test_cosines_of_mixed_element_vectors_agree_with_similarities(workspace, wafer):
+    workspace.screen(wafer)
+    found = workspace.sql("""
+        WITH parts AS (
+            SELECT row, generate_subscripts(vector, 1) AS i, fraction * unnest(vector) AS part
+            FROM compositions JOIN vectors ON kind = 'element' AND text = element
+        ), mixes AS (
+            SELECT row, list(x ORDER BY i) AS mix
+            FROM (SELECT row, i, sum(part) AS x FROM parts GROUP BY ALL) GROUP BY row
+        )
+        SELECT similarity, list_cosine_similarity(mix, vector::DOUBLE[]) AS cosine
+        FROM similarities JOIN mixes USING (row) JOIN vectors ON kind = 'concept' AND text = concept""")
+    assert len(found) == 120
+    np.testing.assert_allclose(found.similarity, found.cosine, rtol=0, atol=1e-12)
+
+
+def test_samples_spell_formulas_as_python_does(workspace, wafer):
+    frame = workspace.screen(wafer).to_frame(all=True)
+    samples = workspace.sql("FROM samples ORDER BY row")
+    assert samples.formula.tolist() == [formula(row) for row in frame[["Ag", "Pd", "Pt"]].to_dict("records")]
+    assert samples.id.tolist() == frame.id.tolist()
+
+
+def test_names_paths_and_headers_stay_text(tmp_path):
+    workspace, name = Workspace(tmp_path / "it's [a] x=1*"), "x'); DROP VIEW samples; --"
+    workspace.screen(pd.DataFrame({"Ag": [1, 3], "Pd": [3, 1], 'a"b': [0.5, None]}), name=name)
+    assert workspace.sql("SELECT library, metric, value FROM measurements").values.tolist() == [[name, 'a"b', 0.5]]
+
+
+@pytest.mark.parametrize(("query", "cause"), [("FROM selection", "selections"), ("SELEC 1", "syntax"), (" ", "empty")])
+def test_a_bad_query_exits_2(query, cause, run):
+    status, _, err = run("sql", query)
+    assert status == 2
+    assert cause in err
+
+
+def test_json_holds_whatever_a_query_returns(run):
+    query = "SELECT 'nan'::DOUBLE AS a, 1.5 AS a, sum(2) AS b, [DATE '2020-01-02'] AS c, now() IS NULL AS d"
+    assert run("sql", query, "--format", "json").json == [
+        {"a": None, "a_2": 1.5, "b": 2, "c": ["2020-01-02"], "d": False}
+    ]
