@@ -1,7 +1,6 @@
 """How often a selected sample stays selected when compositions, the model and the descriptors vary."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
