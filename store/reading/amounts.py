@@ -40,7 +40,7 @@ def read_amounts(table: Table, options: ReadOptions) -> Amounts:
         columns = detect_columns(table, excluded, has_formulas=bool(formula_candidates(table)))
         if len(columns) == 1:
             raise InputError(
-                f'{table.label} has only one element column, "{columns[0].header}", which would make every sample pure. '
+                f'{table.label} has only one element column, "{columns[0].header}", so every sample would be pure. '
                 f"Add a column for the balance, or pick from these with --elements: {listing(table.columns)}"
             )
 
@@ -56,7 +56,8 @@ def read_amounts(table: Table, options: ReadOptions) -> Amounts:
     else:
         raise InputError(
             f"{table.label} has no element columns and no formula column. Its columns: {listing(table.columns)}. "
-            "Point to them with --elements or --formula-column, or give a file of measurements alone with --measurements"
+            "A library has one row for each sample. Point to its columns with --elements or --formula-column, "
+            "or give a file of measurements alone with --measurements"
         )
 
     if amounts.elements and not (present := amounts.values.max(axis=0) > 0).all():
@@ -121,8 +122,9 @@ def _from_columns(table: Table, columns: list[ElementHeader], excluded: set[str]
     percent = used & (totals > 10)
     if (off := used & (miss > _WHOLE)).any() or 0 < percent.sum() < used.sum():
         odd = off if off.any() else min(percent, used & ~percent, key=np.count_nonzero)
+        low, high = f"{totals[used].min():.3g}", f"{totals[used].max():.3g}"
         table.warn(
-            f"the elements sum to between {totals[used].min():.3g} and {totals[used].max():.3g}, not to one whole, in "
+            f"the elements sum to {low if low == high else f'between {low} and {high}'}, not to one whole, in "
             f"{some_rows(table.rows[odd])}; each row was divided by its own sum"
         )
     origin = (
@@ -132,7 +134,7 @@ def _from_columns(table: Table, columns: list[ElementHeader], excluded: set[str]
         if 2 * percent.sum() > used.sum()
         else "atomic fractions"
     )
-    bystanders = [e.header for e in others if e in left_out or e.odds == Odds.SURE or e.header.startswith("Substrate")]
+    bystanders = [e.header for e in others if e in left_out or e.odds == Odds.SURE or "substrate" in e.header.lower()]
     return Amounts(tuple(e.symbol for e in chosen), values, origin, tuple(e.header for e in chosen), tuple(bystanders))
 
 

@@ -18,10 +18,10 @@ from .headers import is_id
 from .layout import HEAD_ROWS, Layout, find_layout
 from .limits import check_shape
 from .options import ReadOptions
-from .table import Table, drop_furniture, new_table, some_rows
+from .table import Table, drop_furniture, listing, new_table, some_rows
 
 _HEAD_BYTES = 1 << 19
-_SEPARATORS = "\t;|, "
+_SEPARATORS = ("\t", ";", "|", ",", " ", "  ")  # two spaces stand for two or more, which lets a cell hold one
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
 
 
@@ -36,13 +36,13 @@ def read_delimited(label: str, data: bytes, options: ReadOptions) -> Table:
 
     columns = None
     # Arrow takes neither runs of spaces nor a space before a quote, and lets an unclosed quote swallow the file.
-    if head.separator != " " and (
+    if " " not in head.separator and (
         b'"' not in data or (data.count(b'"', offset) % 2 == 0 and b' "' not in data[offset:])
     ):
         columns = _read_regular(data, offset, head.separator, layout, options.decimal or max(marks, default="."))
     if columns is None:
         rows = _split(io.StringIO(data[offset:].decode(), newline=""), head.separator, strict=True)
-        table = from_rows(label, layout, rows, aligned=head.separator == " ")
+        table = from_rows(label, layout, rows, aligned=" " in head.separator)
     else:
         table = _lay_out(label, layout, columns)
     table.marks = marks
@@ -60,7 +60,7 @@ def from_rows(label: str, layout: Layout, rows: Iterable[list[str]], aligned: bo
                 row = [" ".join(row).strip()]
             if any(row[width:]) or (aligned and 1 < len(row) < width):
                 raise InputError(
-                    f"{label}, row {len(body) + 1}: {len(row)} cells under {width} headers. Give every column a header, "
+                    f"{label}, row {len(body) + 1}: {len(row)} cells under {width} headers. Head every column, "
                     "and put quotes round a cell that holds the separator, as a decimal comma may"
                 )
             body.append(row[:width] + [""] * (width - len(row)))
@@ -78,7 +78,11 @@ def _lay_out(label: str, layout: Layout, columns: list[pa.ChunkedArray]) -> Tabl
     if all(is_number(header) for header in layout.headers if header):
         raise InputError(f"{label} has no header row: add a first row that names the columns")
     table = new_table(label, layout.headers, columns, layout.units)
-    table.notes = list(layout.titles)
+    table.notes = [" ".join(row) for row in layout.titles]
+    if sum(sum(map(is_number, row)) > 1 for row in layout.titles) > 1:
+        table.warn(
+            f"rows of numbers above the header {listing(layout.headers, 4)} were skipped: keep one table in a file"
+        )
     drop_furniture(table)
     return table
 
@@ -98,15 +102,17 @@ def _utf8(label: str, data: bytes, encoding: str | None) -> bytes:
         raise InputError(f"{label} cannot be read with --encoding {encoding}: {error}") from error
     if "\0" in text:
         raise InputError(
-            f"{label} is not text, a workbook or Parquet. Unpack it if it is compressed; if it is text in an "
-            "encoding other than Unicode or Western European, give --encoding, such as --encoding gbk"
+            f"{label} holds bytes that are not text, and is neither a workbook nor Parquet. Unpack it if it is "
+            "compressed. For text that is not Unicode or Western European, give --encoding, such as --encoding gbk"
         )
     return text.removeprefix("\ufeff").encode(errors="replace")
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
-    if separator == " ":
+    if " " in separator:
         lines = (line.strip() for line in lines)
+    if separator == "  ":
+        lines, separator = (re.sub("  +", "\t", line) for line in lines), "\t"
     for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
         yield [cell.strip() for cell in row]
 
@@ -124,7 +130,7 @@ class _Head:
 
     def fit(self) -> tuple[int, int]:
         """The right separator leaves the most numbers, or else the most rows, under a header that covers them."""
-        headers, spaced = self.layout.headers, self.separator == " "
+        headers, spaced = self.layout.headers, " " in self.separator
         if len(headers) < 2 or (spaced and re.search("[\t;|,]", "".join(headers))):
             return 0, 0
         rows = [row for row in self.body if len(row) == len(headers) or not spaced]

@@ -1,5 +1,6 @@
 """Which columns hold elements. A header gives the odds, and the columns that sum to a whole give the evidence."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import product
@@ -10,7 +11,7 @@ from ..composition import Floats
 from ..errors import InputError, NotFoundError
 from .arrays import first_cells, is_text
 from .cells import is_number
-from .headers import ElementHeader, Odds, axis, element_header, is_counter, to_symbol
+from .headers import ElementHeader, Odds, axis, element_header, is_counter, split_unit, to_symbol
 from .table import Table, listing
 
 _SAMPLED_ROWS = 1_000
@@ -49,7 +50,7 @@ def named_columns(table: Table, names: tuple[str, ...]) -> list[ElementHeader]:
             fits = [ElementHeader(header, symbol, Odds.SURE)]
         if not fits:
             raise NotFoundError(
-                f'{table.label} has no column for the element "{name}" in --elements. Its columns: {listing(table.columns)}'
+                f'{table.label} has no column for "{name}" in --elements. Its columns: {listing(table.columns)}'
             )
         best = max(each.odds for each in fits)
         chosen += [each for each in fits if each.odds == best and each not in chosen]
@@ -64,35 +65,59 @@ def detect_columns(table: Table, excluded: set[str], has_formulas: bool) -> list
     expected = _one_set(table, [each for each in known if each.odds >= Odds.LIKELY])
     doubtful = [each for each in known if each.odds < Odds.LIKELY]
     verdicts = _weigh_sums(table, expected + doubtful)
-    if verdicts is None and has_formulas and len(expected) < 2:
+    if verdicts is None and has_formulas and _count_sure(expected) < 2:
         return []
 
-    # In a file that writes `ag` and `pd`, a `w` is as open as a `W` is elsewhere.
-    lower_case = bool(expected) and all(each.header.islower() for each in expected)
     chosen, unsettled = [], []
     for each in expected + doubtful:
-        verdict = True if each.odds == Odds.SURE else (verdicts or {}).get(each.header)
-        is_open = each.odds == Odds.EVEN or (
-            lower_case and each.header == each.symbol.lower() and len(each.header) == 1
-        )
-        if verdict or (verdict is None and each.odds == Odds.LIKELY):
+        verdict = _verdict(table, each, expected, known, verdicts)
+        if verdict:
             chosen.append(each)
-        elif each.odds == Odds.LIKELY or (is_open and not _explained(table, each, known)):
-            # A current or a voltage is often too small to show in the sums.
-            if verdict is None and each.symbol not in excluded and not (verdicts is not None and each.symbol in "IV"):
-                unsettled.append(each)
-            elif each.symbol not in excluded:
-                table.warn(
-                    f'"{each.header}" was not read as an element, since the others sum to a whole; --elements overrides'
-                )
+        elif verdict is None and each.symbol not in excluded:
+            unsettled.append(each)
     if unsettled and len(chosen + unsettled) > 1:
         without, with_all = (",".join(each.symbol for each in group) for group in (chosen, chosen + unsettled))
         raise InputError(
             f"{table.label}: the sums do not show whether {listing(each.header for each in unsettled)} "
-            f"hold{'s' * (len(unsettled) == 1)} an element or something else. Name the elements, as in --elements {with_all}"
-            + (f" or --elements {without}" if without else "")
+            f"hold{'s' * (len(unsettled) == 1)} an element or something else. "
+            f"Name the elements, as in --elements {with_all}" + (f" or --elements {without}" if without else "")
         )
     return _one_set(table, sorted(chosen, key=known.index))
+
+
+def _count_sure(columns: list[ElementHeader]) -> int:
+    return sum(each.odds == Odds.SURE for each in columns)
+
+
+def _verdict(
+    table: Table,
+    column: ElementHeader,
+    expected: list[ElementHeader],
+    known: list[ElementHeader],
+    sums: dict[str, bool] | None,
+) -> bool | None:
+    """Whether a column is an element, or None if only the user can say. A near miss is reported."""
+    header, symbol = column.header, column.symbol
+    by_sums = (sums or {}).get(header)
+    if column.odds == Odds.SURE or by_sums:
+        return True
+    if column.odds == Odds.LIKELY and by_sums is None:
+        # Beside Ag and Pd, an FE is as likely a Faradaic efficiency as iron.
+        odd_case = symbol not in header and symbol.lower() in re.findall("[a-z]+", header.lower())
+        return None if odd_case and _count_sure(expected) > 1 else True
+    # In a file that writes `ag` and `pd`, a `w` is as open as a `W` is elsewhere.
+    lower_case = header == symbol[0].lower() and bool(expected) and all(each.header.islower() for each in expected)
+    if column.odds == Odds.REMOTE and not lower_case:
+        if len(symbol) > 1 and split_unit(header)[0] == symbol and header in table.units:
+            table.warn(f'"{header}" is in {table.units[header]}, so it was not read as an element; see --elements')
+        return False
+    if column.odds < Odds.LIKELY and _explained(table, column, known):
+        return False
+    # A current or a voltage is often too small to show in the sums.
+    if by_sums is None and (sums is None or symbol not in ("I", "V")):
+        return None
+    table.warn(f'"{header}" is not needed for a whole, so it was not read as an element; see --elements')
+    return False
 
 
 def _explained(table: Table, element: ElementHeader, known: list[ElementHeader]) -> bool:
@@ -113,11 +138,11 @@ def _weigh_sums(table: Table, columns: list[ElementHeader]) -> dict[str, bool] |
     )
     if not ranked:
         return {}
-    values = {each.header: np.nan_to_num(table.numbers(each.header), posinf=0, neginf=0) for each in columns}
-    # A rare element may be missing from evenly spaced rows, so each column's largest value is looked at too.
+    values = {each.header: table.numbers(each.header) for each in columns}
+    # A rare element may be missing from evenly spaced rows, so each column's first amount is looked at too.
     spaced = np.arange(0, len(table.rows), max(1, len(table.rows) // _SAMPLED_ROWS))
-    rows = np.append(spaced, [np.argmax(values[each.header]) for each in ranked])
-    values = {header: np.clip(column[rows], -1e9, 1e9) for header, column in values.items()}
+    rows = np.append(spaced, [np.argmax(values[each.header] > 0) for each in ranked])
+    values = {header: np.clip(np.nan_to_num(column[rows]), -1e9, 1e9) for header, column in values.items()}
     possible = [each for each in ranked if values[each.header].max() <= 110 or each.odds == Odds.LIKELY]
     trial = possible[:_MOST_OPEN]
     fixed = [each for each in columns if each.odds >= Odds.LIKELY and each not in trial]
@@ -129,7 +154,9 @@ def _weigh_sums(table: Table, columns: list[ElementHeader]) -> dict[str, bool] |
         return None
     totals = base + subsets @ amounts
     winner = int(np.argmin(miss_of_whole(totals[:, used]).mean(axis=1)))
-    if np.median(miss_of_whole(totals[winner, used])) > _NEAR_WHOLE:
+    # With no likely element at all, a loose fit is as easily a voltage near 1.
+    near = _NEAR_WHOLE if any(each.odds >= Odds.LIKELY for each in columns) else _NEAR_WHOLE / 5
+    if np.median(miss_of_whole(totals[winner, used])) > near:
         return None
 
     verdicts = {each.header: False for each in ranked if each not in possible}

@@ -7,9 +7,22 @@ import pyarrow as pa
 
 from ..composition import SYMBOLS, Floats, Ints
 from ..errors import InputError, NotFoundError
-from .arrays import among, blank, compute, filled, first_cells, is_text, keep, lengths, matches, take, to_floats
+from .arrays import (
+    among,
+    blank,
+    compute,
+    filled,
+    first_cells,
+    is_text,
+    keep,
+    lengths,
+    matches,
+    take,
+    to_floats,
+    to_mask,
+)
 from .cells import MISSING, is_number
-from .formulas import AMOUNT, DOUBTFUL, formula_amounts
+from .formulas import AMOUNT, formula_amounts
 from .headers import is_formula, is_id
 from .limits import CELLS, FORMULA_LENGTH, INTRICATE_FORMULAS, check_limit
 from .table import Table, listing
@@ -36,8 +49,8 @@ def _holds_formulas(header: str, cells: list[str]) -> bool:
     formulas = [symbols for symbols in words if symbols and all(symbol in SYMBOLS for symbol in symbols)]
     if 2 * len(formulas) <= sum(cell not in _NO_FORMULA for cell in cells):
         return False
-    if is_formula(header):
-        return True
+    if is_formula(header) or header.lower() == "element":  # there, `O K` is an X-ray line
+        return is_formula(header)
     # Well B2 is not boron, sample S1P4 is no phosphide, and a constant KOH is the electrolyte.
     compounds = [each for each in formulas if len(each) > 1 and (not is_id(header) or max(map(len, each)) > 1)]
     return bool(compounds) and (len(set(cells)) > 1 or len(cells) == 1)
@@ -63,17 +76,17 @@ def choose_formula_column(table: Table, asked: str | None) -> str | None:
 
 
 def read_formulas(table: Table, header: str) -> tuple[tuple[str, ...], Floats]:
-    """The elements in order of appearance, and samples × elements amounts. An empty cell gives a row of zeros."""
+    """The elements, and samples × elements amounts. An empty cell gives a row of zeros."""
     column = table.columns[header].cast(pa.string())
     column = blank(column, among(column, _NO_FORMULA))
+    # Cells that may have two readings are left to the full parser, which refuses them.
     short = lengths(column) <= FORMULA_LENGTH
-    flat = short & matches(column, _FLAT) & ~matches(column, DOUBTFUL)
+    flat = short & matches(column, _FLAT) & ~among(column, ["NaN"]) & ~to_mask(compute("ends_with", column, "H2O"))
     parts = [_flat_entries(keep(column, flat), np.flatnonzero(flat))] if flat.any() else []
     parts.append(_parsed_entries(table, header, column, np.flatnonzero(filled(column) & ~flat)))
     cells, symbols, amounts = (np.concatenate(each) for each in zip(*parts, strict=True))
 
-    in_order = symbols[np.argsort(cells, kind="stable")]
-    present = sorted(np.flatnonzero(np.bincount(symbols)), key=lambda symbol: int(np.argmax(in_order == symbol)))
+    present = sorted(np.flatnonzero(np.bincount(symbols)), key=lambda symbol: int(np.argmax(symbols == symbol)))
     size = len(present) * len(column)
     check_limit(table.label, size, CELLS, "samples × elements", "split it")
     places = np.zeros(len(SYMBOLS), np.int64)
@@ -98,7 +111,7 @@ def _flat_entries(column: pa.ChunkedArray, positions: Ints) -> Entries:
     digits = compute("ascii_trim", pieces, "".join({*"".join(SYMBOLS), " ", "-"}))
     amounts = to_floats(blank(digits, lengths(digits) == 0).cast(pa.float64()))
     cells = np.repeat(positions, np.diff(np.searchsorted(starts, ends)))
-    return cells, index[letters[starts], letters[starts + 1]], np.nan_to_num(amounts, nan=1.0)
+    return cells, index[letters[starts], letters[starts + 1]], np.where(np.isnan(amounts), 1.0, amounts)
 
 
 def _parsed_entries(table: Table, header: str, column: pa.ChunkedArray, positions: Ints) -> Entries:

@@ -14,8 +14,6 @@ from .table import shorten
 
 AMOUNT = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
 _NUMBER = rf"{AMOUNT}(?:[eE][-+]?[0-9]{{1,2}})?"
-DOUBTFUL = r"NaN|.*\.[0-9]* ?H2O"
-"""Spellings with two readings."""
 
 _TYPOGRAPHY = str.maketrans(
     "₀₁₂₃₄₅₆₇₈₉０１２３４５６７８９[]{}（）［］•∙⋅*–−‐．", "01234567890123456789()()()()····---.", "$"
@@ -37,13 +35,10 @@ def formula_amounts(text: str, decimal_comma: bool = False) -> dict[str, float]:
     quoted = f'"{shorten(text)}"'
     check_limit(quoted, len(text), FORMULA_LENGTH, "characters in a formula", "give one composition")
     plain = re.sub(r"_\{([^{}]*)\}|</?sub>", r"\1", text).translate(_TYPOGRAPHY).strip()
-    depths = list(accumulate((letter == "(") - (letter == ")") for letter in plain)) or [0]
-    check_limit(quoted, max(depths), BRACKET_DEPTH, "levels of brackets", "multiply the inner ones out")
+    check_limit(quoted, max(_depths(plain)), BRACKET_DEPTH, "levels of brackets", "multiply the inner ones out")
     if decimal_comma:
         plain = re.sub(r"(?<=[0-9]),(?=[0-9])", ".", plain)
     try:
-        if min(depths) < 0 or depths[-1]:
-            raise ValueError("its brackets do not pair up")
         _refuse_ambiguous(plain)
         amounts: dict[str, float] = defaultdict(float)
         for share, compound in _compounds(plain):
@@ -56,10 +51,14 @@ def formula_amounts(text: str, decimal_comma: bool = False) -> dict[str, float]:
     return dict(amounts)
 
 
+def _depths(text: str) -> list[int]:
+    return list(accumulate(((letter == "(") - (letter == ")") for letter in text), initial=0))
+
+
 def _refuse_ambiguous(text: str) -> None:
     if text == "NaN":
         raise ValueError("it may be a missing value, or sodium and nitrogen. Leave the cell empty, or write Na1N1")
-    if re.fullmatch(DOUBTFUL, text) and "·" not in text:
+    if re.search(r"\.[0-9]* ?H2O$", text) and "·" not in text:
         raise ValueError(
             "the dot may be a decimal point or mark a hydrate. Write a hydrate with · or *, as in CoCl2·6H2O, "
             "and for a decimal amount put the water in brackets, as in CoCl2.6(H2O)"
@@ -89,6 +88,8 @@ def _structure(compound: str) -> Any:
 
     if not compound or re.search(r"\(\s*\)", compound):
         raise ValueError("a part of it is empty")
+    if min(depths := _depths(compound)) < 0 or depths[-1]:
+        raise ValueError("its brackets do not pair up")
     spelled, place = "", 0
     while place < len(compound):
         token = _TOKEN.match(compound, place)

@@ -52,7 +52,7 @@ _RARELY_ELEMENTS = _words("Tc He Ne Ar Kr Xe Pm Po Rn Ra Ac Pa Am Cm")
 _NEVER_WEIGHED = frozenset({"At", "Fr", *SYMBOLS[SYMBOLS.index("Bk") :]})
 
 _ATOMIC = _words("at atom atomic atoms atpct atperc mol mole molar x")
-_WEIGHT = _words("wt weight mass wtpct gew ma")
+_WEIGHT = _words("wt weight mass wtpct gew")
 _AMOUNT = _words(
     "% pct perc percent percentage frac fraction fractions content conc concentration comp composition amount ratio "
     "norm normalised normalized nominal measured actual target edx eds xrf xps icp wds epma of in element"
@@ -137,19 +137,19 @@ _ID = re.compile(
     rf"(?:.* )?(?:id|uuid)|name|label|sid|sample|specimen|spectrum|{_THING} ?(?:id|name|label|code|no|nr|num|number|#)"
 )
 _COUNTER = re.compile(
-    rf"(?!area|measurement){_THING}|p|no|nr|#|number|index|idx|ma|row|col|column(?: \d+)?|rep|replicate|repeat|"
+    rf"(?!area|measurement){_THING}|p|no|nr|#|number|index|idx|row|col|column(?: \d+)?|rep|replicate|repeat|"
     r"pos|position|unnamed \d+|index level \d+"
 )
 _AXIS = re.compile(
     r"(?:(?:stage|pos|position|coord|wafer) ?)?([xyz])(?: ?(?:pos|position|coord|coordinate))?(?: (mm|[uµμ]m|cm))?"
 )
-_OURS = re.compile(r"row|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_(?!to_).*")
+_OURS = re.compile(r"row|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_.*")
 _FORMULA = re.compile(r"(?:.* )?(?:formula|composition|compound|stoichiometry)(?: .*)?|material|alloy|catalyst")
 
 
 def is_id(header: str) -> bool:
-    """Whether a header names samples, so that its cells stay text: 007 is not 7."""
-    return bool(_ID.fullmatch(_plain(header)))
+    """Whether a header names samples, so that its cells stay text: 007 is not 7. `Id (mA)` is a current."""
+    return split_unit(header)[1] in ("", "-") and bool(_ID.fullmatch(_plain(header)))
 
 
 def is_counter(header: str) -> bool:
@@ -162,11 +162,12 @@ def is_formula(header: str) -> bool:
 
 
 def is_bookkeeping(header: str) -> bool:
-    """Whether a column is the sum of the elements or was written by compsieve, and so measures nothing."""
-    return _plain(header) in ("total", "sum") or bool(_OURS.fullmatch(header))
+    """Whether a column is a date, the sum of the elements, or was written by compsieve, and so measures nothing."""
+    return _plain(header) in ("total", "sum", "date", "timestamp") or bool(_OURS.fullmatch(header))
 
 
 def axis(header: str) -> str | None:
     """`x`, `y` or `z` for a coordinate on the wafer."""
     found = _AXIS.fullmatch(_plain(header))
-    return found[1] if found and not to_symbol(split_unit(header)[1].replace("cm", "")) else None
+    # `Z (Ohm)` is an impedance, and `Y (at.%)` is yttrium.
+    return found[1] if found and not re.search(r"(?i)%|ohm|Ω|Pa\b|frac", split_unit(header)[1]) else None

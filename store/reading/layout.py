@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from .cells import MISSING, is_number, is_word
 from .headers import Odds, axis, element_header, is_formula, is_id
@@ -10,14 +10,15 @@ from .headers import Odds, axis, element_header, is_formula, is_id
 HEAD_ROWS = 300
 """The header must lie within this many rows of the top."""
 _LAST_ROWS = 30
-_NO_UNIT = re.compile(r"(?i)-?|[(\[].*[)\]]|#? ?units?:?")
+_NO_UNIT = re.compile(r"(?i)[-#]?|[(\[].*[)\]]|#? ?units?:?")
+_FAILED = re.compile(r"(?i)[<>~].*|n\.?d\.?|bal(?:ance)?\.?|(?:fail|err|broke|pending|tbd|not |no ).*")
 
 
 @dataclass(frozen=True)
 class Layout:
     headers: list[str]
     units: list[str]
-    titles: list[str]
+    titles: list[list[str]]
     start: int
     """The index of the first row under the header and its units."""
     numeric: frozenset[int]
@@ -47,19 +48,19 @@ def find_layout(rows: list[list[str]]) -> Layout:
         key=lambda index: (_familiar(rows[index], numeric), words[index], min(_reach(rows[index]), reach), -index),
     )
 
-    headers, units, start = list(rows[top]), [], top + 1
+    headers, units, start = list(rows[top]), [""] * len(rows[top]), top + 1
     if top and sum(map(bool, rows[top - 1])) > 1:  # cells merged down from a row of group names
         headers = [cell or above for cell, above in zip(headers, [*rows[top - 1], *headers], strict=False)]
-    below = next((index for index in used if index > top), None)
-    if below is not None and _is_units(rows[below], numeric):
+    for below in takewhile(lambda index: _is_units(rows[index], numeric), [i for i in used if i > top][:2]):
         start = below + 1
         for place, cell in enumerate(rows[below][: len(headers)]):
             element = element_header(cell)
-            if cell and (not headers[place] or (element and element.odds == Odds.SURE)):
-                headers[place], cell = cell, ""  # the lower half of a two-row header
-            units.append(re.sub(r"(?i)^(?:-|#? ?units?:?)$", "", re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell)))
+            if cell and (not headers[place] or (element and element.odds == Odds.SURE)) and cell != "-":
+                headers[place] = cell  # the lower half of a two-row header
+            elif not units[place] and not re.fullmatch(r"(?i)[(\[]?-[)\]]?|#? ?units?:?", cell):
+                units[place] = re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell)
     headers[0] = re.sub(r"^#\s*(?=[^\W\d])", "", headers[0])  # as numpy.savetxt writes it
-    return Layout(headers, units, [cell for row in rows[:top] for cell in row if cell], start, numeric)
+    return Layout(headers, units, rows[:top], start, numeric)
 
 
 def _count_words(row: list[str], places: list[int]) -> int:
@@ -88,14 +89,14 @@ def _is_element(cell: str) -> bool:
 
 
 def _is_units(row: list[str], numeric: frozenset[int]) -> bool:
-    """A units row has no number, names no sample, and is not a row of missing marks."""
-    if not numeric or any(map(is_number, row)):
+    """A units row has no number, names no sample, and does not tell of a failed measurement."""
+    units = [cell for place, cell in enumerate(row) if place in numeric and cell]
+    if not units or any(map(is_number, row)) or any(_FAILED.fullmatch(c) or (c in MISSING and c != "-") for c in units):
         return False
-    over_numbers = [cell for place, cell in enumerate(row) if place in numeric and cell]
-    if not over_numbers or any(cell in (*MISSING, "n.d.") and cell not in ("-", "nA") for cell in over_numbers):
-        return False
-    return any("%" in cell for cell in over_numbers) or all(
-        _NO_UNIT.fullmatch(cell) or (place and any(map(is_word, over_numbers)) and cell.islower())
+    # Beside real units, an id column's cell may be a word such as `name`. Beside dashes alone, that is a sample.
+    worded = any(map(is_word, units))
+    return all(
+        _NO_UNIT.fullmatch(cell) or (worded and (is_id(cell) or (cell.islower() and not re.search(r"\d", cell))))
         for place, cell in enumerate(row)
         if place not in numeric
     )

@@ -10,8 +10,10 @@ from ..composition import Floats, Ints
 from ..errors import InputError
 from ..library import Library
 from .arrays import compute, filled, from_floats, is_text, take, to_floats
-from .headers import is_bookkeeping, split_unit
-from .matching import NONE, SEVERAL, Match, composition_headers, match_rows
+from .element_columns import element_headers
+from .headers import Odds, is_bookkeeping, split_unit
+from .matching import Match, composition_headers, match_rows
+from .nearness import NONE, SEVERAL
 from .options import DEFAULTS, Reading, ReadOptions, Source
 from .roles import assign_roles, warn_of_spoilt
 from .samples import describe_metrics
@@ -22,7 +24,8 @@ from .table import Table, counted, listing, some_rows
 def join_measurements(library: Library, source: Source, options: ReadOptions = DEFAULTS) -> Reading:
     """The library with the source's measurements. Replicates are averaged, and no earlier value is lost."""
     table = read_table(source, options)
-    roles = assign_roles(table, composition_headers(library, table))
+    elements = [e.header for e in element_headers(table) if e.symbol in library.elements and e.odds == Odds.SURE]
+    roles = assign_roles(table, elements + composition_headers(library, table, options))
     match = match_rows(library, table, roles, options)
     _report_unmatched(library, table, match)
     warn_of_spoilt(table, roles)
@@ -31,7 +34,7 @@ def join_measurements(library: Library, source: Source, options: ReadOptions = D
     for header, column in roles.columns.items():
         name = _same_column(library, table, header)
         own = columns.get(name)
-        if is_bookkeeping(header) or header == match.option or (library.position and header in (roles.position or ())):
+        if is_bookkeeping(header) or (library.position if header in (roles.position or ()) else header == match.option):
             continue
         if name in metrics and header in roles.spoilt:
             raise InputError(f"{roles.spoilt[header]}: correct or empty the cell")
@@ -77,7 +80,9 @@ def _report_unmatched(library: Library, table: Table, match: Match) -> None:
         if (rows := table.rows[match.samples == code]).size:
             table.warn(f'{some_rows(rows)} matched {what} of "{library.name}" by {match.key}')
     if (match.samples < 0).all():
-        hint = "Check that x and y share an origin, or set --tolerance. " * (match.option == "position")
+        hint = "Most rows lie off the samples: check the origin of x and y, or set --tolerance. " * (
+            match.option == "position"
+        )
         raise InputError(f"{'; '.join(table.warnings)}. {hint}--join chooses another key, or order")
 
 
@@ -127,7 +132,7 @@ def _fill_in(columns: dict[str, pa.ChunkedArray], name: str, values: Floats, row
             return
         if not repeat:
             table.warn(
-                f'"{name}" already had other values in library {some_rows(rows[differs])}. They stand, and the new ones '
-                f'are kept under "{name} repeat"; to replace them, add the library again with the right file'
+                f'"{name}" already had other values in library {some_rows(rows[differs])}. They stand, and the new '
+                f'ones are kept in "{name} repeat 1" and on; to replace them, add the library afresh'
             )
         values = np.where(differs, values, np.nan)

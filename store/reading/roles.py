@@ -35,13 +35,7 @@ def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collecti
             ids.append(header)
             column = _as_ids(column)
         elif is_text(column):
-            sample = first_cells(column)
-            if (
-                header not in unmeasured
-                and any(map(is_number, sample))
-                and _few_words(sample)
-                and (stray := table.stray(header))
-            ):
+            if header not in unmeasured and _meant_as_numbers(column) and (stray := table.stray(header)):
                 spoilt[header] = stray
         else:
             column = _finite(table, header)
@@ -50,8 +44,8 @@ def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collecti
             elif header not in unmeasured and not is_bookkeeping(header):
                 metrics.append(header)
         columns[header] = column
-    if "x" not in axes or "y" not in axes:  # a lone y is what a data scientist calls the target
-        metrics = [header for header in columns if header in metrics or header == axes.get("y")]
+    if "x" not in axes or "y" not in axes:  # a lone y is a data scientist's target, and a lone Z an impedance
+        metrics = [header for header in columns if header in (*metrics, axes.get("y"), axes.get("z"))]
 
     def telling(header: str) -> tuple[bool, bool, bool, bool]:
         sample = first_cells(columns[header], 1000)
@@ -66,17 +60,22 @@ def warn_of_spoilt(table: Table, roles: Roles) -> None:
         table.warnings.append(f"{stray}, so the column was kept as text; correct or empty the cell to use its numbers")
 
 
-def _few_words(sample: list[str]) -> bool:
-    return len({cell for cell in sample if is_word(cell)}) <= max(3, sum(map(is_number, sample)))
+def _meant_as_numbers(column: pa.ChunkedArray) -> bool:
+    """Whether a text column has numbers and few different words, as when most of it says `pending`."""
+    sample = first_cells(without_missing(column))
+    numbers = sum(map(is_number, sample))
+    return numbers > 0 and len(set(filter(is_word, sample))) <= max(3, numbers)
 
 
 def _names_samples(table: Table, header: str) -> bool:
     if is_id(header) or header == table.index:
         return True
-    if not is_counter(header) or header in table.units or (header.startswith("column ") and header != "column 1"):
+    if not is_counter(header) or header in table.units:
         return False
     if is_text(table.columns[header]):
         return True
+    if header.startswith("column ") and header != "column 1":  # unnamed numbers further right were measured
+        return False
     values = table.numbers(header)
     return bool(np.isfinite(values).any() and ((values == np.round(values)) | np.isnan(values)).all())
 

@@ -19,7 +19,7 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
     table = read_table(source, options)
     try:
         amounts = read_amounts(table, options)
-        kept = (amounts.values > 0).any(axis=1)
+        kept = amounts.values.sum(axis=1) > 0
         if not kept.any():
             raise InputError(
                 f"{table.label} has no row with a composition" + " once --exclude is applied" * bool(options.exclude)
@@ -36,7 +36,9 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
         rows=table.rows[kept],
         columns={header: keep(column, kept) for header, column in roles.columns.items()},
         metrics=roles.metrics,
-        units={header: unit for header, unit in table.units.items() if header in roles.columns},
+        units={
+            header: unit for header, unit in table.units.items() if header in roles.columns and header not in roles.ids
+        },
         id_column=next(iter(roles.ids), None),
         position=roles.position,
     )

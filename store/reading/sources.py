@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from ..composition import SYMBOLS
 from ..errors import InputError, NotFoundError
 from .arrays import from_texts
 from .delimited import read_delimited
-from .headers import is_id
+from .headers import axis, is_id
 from .limits import FILE_BYTES, check_limit, check_shape
 from .options import ReadOptions, Source, Upload
 from .table import Table, drop_statistics, new_table, type_columns
@@ -44,14 +45,13 @@ def _load(path: Path) -> Upload:
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            _check_size(path.name, size)
-            return Upload(path.name, file.read(size or FILE_BYTES + 1))  # a pipe has no size
+            data = file.read(size or FILE_BYTES + 1) if size <= FILE_BYTES else b""  # a pipe has no size
     except FileNotFoundError as error:
         raise NotFoundError(f"{path}: no such file") from error
     except (OSError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
         raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', error)}") from error
+    _check_size(path.name, size)
+    return Upload(path.name, data)
 
 
 def _check_size(label: str, size: int) -> None:
@@ -113,7 +113,8 @@ def _from_frame(frame: "pd.DataFrame") -> Table:
         levels = [level for level, name in enumerate(names) if name not in headers or name == "index"]
         headers = [names[level] for level in levels] + headers
         series = [frame.index.get_level_values(level).to_series() for level in levels] + series
-        index = names[0] if len(names) == 1 else None
+        if len(names) == 1 and names[0] not in SYMBOLS and not axis(names[0]):
+            index = names[0]
     arrays = [
         pa.array(each if each.dtype.kind in "iuf" else each.astype("string"), from_pandas=True) for each in series
     ]

@@ -10,7 +10,7 @@ from ..composition import Floats, Ints, Mask
 from ..errors import InputError
 from . import cells
 from .arrays import among, blank, compute, filled, first_cells, from_floats, is_text, keep, lengths, matches, to_floats
-from .headers import is_id, split_unit
+from .headers import is_counter, is_id, split_unit
 
 _STATISTIC_WORDS = (
     "total,totals,grand total,subtotal,sum,mean,mean value,average,avg,median,min,minimum,max,maximum,std,stdev,"
@@ -145,7 +145,7 @@ def drop_statistics(table: Table) -> None:
     """Set aside rows such as `Mean` and `Total`, whose numbers would pass for a sample."""
     for place, header in enumerate(table.columns):
         column = table.columns[header]
-        if is_text(column) and (place == 0 or is_id(header) or _mostly_numbers(column)):
+        if is_text(column) and (place == 0 or is_id(header) or is_counter(header) or _mostly_numbers(column)):
             found = among(column, _STATISTICS)
             names = keep(column, found).to_pylist()
             # A column that says `min` or `max` throughout is a setting of the experiment.

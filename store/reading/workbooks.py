@@ -60,7 +60,7 @@ def _named(label: str, names: list[str], sheet: str) -> str:
 
 
 def _cells(label: str, book: "CalamineWorkbook", name: str) -> list[list[str]]:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     check_limit(label, sheet.height * sheet.width, WORKBOOK_CELLS, "cells in a sheet", _SAVE_AS_CSV)
     check_shape(label, sheet.height, sheet.width)
     return [[_text(value) for value in row] for row in sheet.to_python()]

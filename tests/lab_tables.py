@@ -1,0 +1,27 @@
+"""Small tables typed into tests."""
+
+from compsieve.store.reading import ReadOptions, Upload, join_measurements, read_library
+
+
+def upload(text):
+    return Upload("lab.csv", text.encode() if isinstance(text, str) else text)
+
+
+def read(text, **options):
+    return read_library(upload(text), "lab", ReadOptions(**options))
+
+
+def join(library, text, **options):
+    return join_measurements(library, upload(text), ReadOptions(**options))
+
+
+def shares(library):
+    """Each sample's composition, rounded for comparison."""
+    return [
+        {element: round(share, 4) for element, share in zip(library.elements, row, strict=True) if share}
+        for row in library.fractions.tolist()
+    ]
+
+
+def cells(library, column):
+    return library.columns[column].to_pylist()
