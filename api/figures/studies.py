@@ -1,0 +1,99 @@
+"""A study across its libraries: the errors, the retained fractions, and the one against the other."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...query.study import CURVE_PCT
+from . import style
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from ..study_result import Study
+
+_ERROR, _RETAINED = "Best-value error (%)", "Retained (% of candidates)"
+_MOST_LIBRARIES, _MOST_METHODS = 60, 16
+
+
+def error_heat_map(study: "Study") -> "Figure":
+    """Each library's error under each method, with that of as many random samples in brackets."""
+    cells = _cells(study)
+    libraries, methods = cells["case"].unique()[:_MOST_LIBRARIES], cells["method"].unique()
+    errors, chances = (
+        cells.pivot(index="case", columns="method", values=name).reindex(libraries)[methods].to_numpy(np.float64)
+        for name in ("error_pct", "chance_error_pct")
+    )
+    figure = style.canvas(max(5.8, 3.6 + 1.15 * len(methods)), max(3.2, 1.9 + 0.36 * len(libraries)))
+    axes = style.axes(figure)
+    darkest = max(float(np.nanmax(errors, initial=0)), 1)
+    mesh = axes.pcolormesh(errors, cmap="Blues", vmin=0, vmax=darkest, edgecolors="white", lw=1)
+    for (row, column), error in np.ndenumerate(errors):
+        said = "–" if np.isnan(error) else f"{error:.1f} ({chances[row, column]:.1f})"
+        ink = "white" if error > 0.6 * darkest else style.INK
+        axes.text(column + 0.5, row + 0.5, said, ha="center", va="center", fontsize=8, color=ink)
+    axes.set_xticks(
+        np.arange(len(methods)) + 0.5, [method.replace(", ", "\n").replace(" + ", " +\n") for method in methods]
+    )
+    axes.set_yticks(np.arange(len(libraries)) + 0.5, libraries)
+    axes.invert_yaxis()
+    axes.tick_params(length=0, labelsize=8)
+    axes.spines[:].set_visible(False)
+    figure.colorbar(mesh, label=_ERROR, aspect=25)
+    style.title(figure, "Error of each selection (and of as many random picks)")
+    return figure
+
+
+def retained_bars(study: "Study") -> "Figure":
+    """The mean share of candidates that each method keeps, with a dot for each library."""
+    methods = dict(list(_cells(study).groupby("method", sort=False)["retained_pct"]))
+    figure = style.canvas(height=max(3.2, 1.6 + 0.5 * len(methods)))
+    axes = style.axes(figure, x=_RETAINED)
+    for index, kept in enumerate(methods.values()):
+        axes.barh(index, kept.mean(), height=0.7, color=style.SKY, label="mean")
+        offsets = np.linspace(-0.25, 0.25, len(kept) + 2)[1:-1]
+        axes.scatter(kept, index + offsets, s=14, color=style.INK, lw=0, label="one library", zorder=3)
+    axes.set_yticks(range(len(methods)), [method.replace(", ", "\n") for method in methods], fontsize=8)
+    axes.invert_yaxis()
+    style.legend(figure)
+    style.title(figure, "How much each method keeps")
+    return figure
+
+
+def trade_off(study: "Study") -> "Figure":
+    """Error against retained fraction, a point for each library and method, over the curves of random picks."""
+    methods = _cells(study).groupby("method", sort=False)
+    figure = style.canvas(height=4.6 + 0.2 * len(methods))
+    axes = style.axes(figure, x=_RETAINED, y=_ERROR, xscale="log")
+    if curves := study.chance_curves:
+        lines = axes.plot(CURVE_PCT, np.transpose(curves), color=style.PALE, lw=0.8, zorder=0)
+        lines[0].set_label("chance, for each library")
+        axes.plot(CURVE_PCT, np.mean(curves, axis=0), color=style.GREY, ls="--", lw=2, label="chance, on average")
+    for index, (method, rows) in enumerate(methods):
+        look = style.series(index) | {"s": 40, "edgecolors": "white", "lw": 0.5, "clip_on": False, "zorder": 3}
+        axes.scatter(rows["retained_pct"], rows["error_pct"], label=method, **look)
+    axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_formatter("{x:g}")
+    style.legend(figure, 1 if max(map(len, methods.groups)) > 30 else 2)
+    style.title(figure, "Error against the fraction retained")
+    return figure
+
+
+def _cells(study: "Study") -> "pd.DataFrame":
+    """A row for each `case` and `method`, labelled by what varies. The random pairs count as one method, by their mean."""
+    rows = study.to_frame()
+    rows["pair"] = (rows["concept_a"] + " + " + rows["concept_b"]).mask(rows["origin"] == "random", "random pairs")
+    rows["pair"] = rows["pair"].mask(rows["origin"] == "literature", "for “" + rows["chosen_for"].astype(str) + "”")
+    rows["short"] = rows["model"].str.replace(r".*[/\\]", "", regex=True)
+    model = "short" if rows["short"].nunique() == rows["model"].nunique() else "model"
+    several_metrics = rows.groupby("library")["metric"].nunique().max() > 1
+    parts = {
+        "case": ["library", *["metric"] * int(several_metrics)],
+        "method": [name for name in (model, "mode", "pair") if rows[name].nunique() > 1] or [model],
+    }
+    for label, columns in parts.items():
+        rows[label] = [", ".join(style.text(part, 40) for part in names) for names in rows[columns].to_numpy()]
+    rows = rows[rows["method"].isin(rows["method"].unique()[:_MOST_METHODS])]
+    figures = ["retained_pct", "error_pct", "chance_error_pct"]
+    return rows.groupby(["case", "method"], sort=False)[figures].mean().reset_index()

@@ -1,0 +1,113 @@
+"""What all figures share. No meaning rests on hue alone: series differ in shape too, and scales in lightness."""
+
+import io
+import os
+import textwrap
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...store.composition import Ints
+from ...store.errors import InputError
+from ...store.folder import replace_file
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+FORMATS = ("png", "svg", "pdf")
+
+# Okabe and Ito's palette for colour-blind readers.
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
+INK, GREY, PALE = "#1A1A1A", "#707070", "#CFCFCF"
+SCALE = "viridis"
+
+_COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
+_SHAPES = "os^Dv<>P"
+_MOST_DRAWN = 20_000
+_MOST_VECTOR_POINTS = 1_000  # more are embedded as an image, which keeps an SVG or PDF small
+
+
+def canvas(width: float = 5.8, height: float = 4.8) -> "Figure":
+    """A figure of this many inches that pyplot does not track, so no display is needed and none leaks."""
+    from matplotlib.figure import Figure
+
+    return Figure((width, height), layout="constrained")
+
+
+def axes(figure: "Figure", *place: int, x: str = "", y: str = "", **keywords: Any) -> "Axes":
+    drawn = figure.add_subplot(*place, **keywords)
+    drawn.set(xlabel=x, ylabel=y)
+    drawn.spines[["top", "right"]].set_visible(False)
+    return drawn
+
+
+def legend(figure: "Figure", columns: int = 2) -> None:
+    """Below the axes, where it hides no data. A label that several panels share appears once."""
+    labelled = (zip(*drawn.get_legend_handles_labels(), strict=True) for drawn in figure.axes)
+    entries = {label: handle for pairs in labelled for handle, label in pairs}
+    box = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
+    for handle in box.legend_handles:
+        if handle is not None and hasattr(handle, "set_sizes"):
+            handle.set_sizes([40])
+
+
+def series(index: int) -> dict[str, Any]:
+    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _SHAPES[index % len(_SHAPES)]}
+
+
+def text(name: str, most: int = 44) -> str:
+    """A user's name as a label: never read as mathematics, never hidden for a leading _, and of a length that fits."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in name)
+    shown = shown if len(shown) <= most else f"{shown[: most // 2]}…{shown[1 - most // 2 :]}"
+    return (" " * shown.startswith("_") + shown).replace("$", r"\$")
+
+
+def quantity(name: str, unit: str | None) -> str:
+    return text(name, 36) + (f" ({text(unit, 24)})" if unit else "")
+
+
+def title(figure: "Figure", words: str) -> None:
+    figure.suptitle(textwrap.fill(words, int(11 * figure.get_figwidth())), fontsize=11)
+
+
+def thinned(positions: Ints, most: int = _MOST_DRAWN) -> Ints:
+    """All of them, or a seeded sample of as many as an eye can tell apart."""
+    if len(positions) <= most:
+        return positions
+    return np.sort(np.random.default_rng(0).choice(positions, most, replace=False))
+
+
+def dots(count: int) -> dict[str, Any]:
+    """Keywords that let a scatter of this many points fill its axes without merging."""
+    return {"s": float(np.clip(9000 / max(count, 1), 3, 30)), "lw": 0, "rasterized": count > _MOST_VECTOR_POINTS}
+
+
+def image_format(path: Path) -> str:
+    if (ending := path.suffix.lower().lstrip(".")) not in FORMATS:
+        raise InputError(f"{path.name} does not end in .png, .svg or .pdf, so its format is unclear")
+    return ending
+
+
+def image(figure: "Figure", format: str) -> bytes:
+    """Text stays editable in SVG and PDF, and equal figures give equal bytes."""
+    import matplotlib
+
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
+    data = io.BytesIO()
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "compsieve", "pdf.fonttype": 42}),
+        warnings.catch_warnings(),
+    ):
+        if format == "svg":  # whatever shows it brings its own fonts
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(data, format=format, dpi=150 if format == "svg" else 200, metadata=undated)
+    return data.getvalue()
+
+
+def save(figure: "Figure", path: str | os.PathLike[str]) -> None:
+    """Write a figure as PNG, SVG or PDF, by the file's ending."""
+    file = Path(path).expanduser()
+    replace_file(file, image(figure, image_format(file)))

@@ -1,0 +1,65 @@
+"""How far to trust a screen: its selection against chance, and the uncertainty of a suggested batch."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...query.evaluation import chance, merit
+from ...store.errors import InputError
+from . import marks, style
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ..result import Screen
+
+_MOST_PREDICTIONS = 50
+
+
+def against_chance(screen: "Screen") -> "Figure":
+    """The selection's shortfall from the best value, on the curve of what as many random picks would give."""
+    result, values = screen.evaluation, marks.measured(screen)
+    if result is None or values is None:
+        raise InputError(f"screen {screen.id} has no evaluation: screen measured samples with --metric and --goal")
+    merits = merit(values, result.goal)
+    known, picked = np.sort(merits[np.isfinite(merits)]), merits[screen.selection.positions]
+    picked = picked[np.isfinite(picked)]
+    relative = result.error_pct is not None
+    scale = 100 / abs(result.best) if relative else 1.0
+    figure = style.canvas()
+    shortfall = style.quantity("Shortfall from the best", "%" if relative else result.unit)
+    axes = style.axes(figure, x=f"Samples measured (of {len(known):,})", y=shortfall, xscale="log")
+    sizes = np.unique(np.append(np.rint(np.geomspace(1, len(known), 30)).astype(np.int64), len(picked)))
+    expected = [scale * chance(known, int(size), "max") for size in sizes]
+    axes.plot(sizes, expected, color=style.GREY, ls="--", label="random picks, on average")
+    if screen.method != "fronts":
+        so_far = scale * (known[-1] - np.maximum.accumulate(picked))
+        axes.step(np.arange(len(picked)) + 1, so_far, where="post", color=style.VERMILION, label="picks in rank order")
+    point = {"color": style.VERMILION, "s": 70, "zorder": 3, "clip_on": False}
+    axes.scatter(len(picked), scale * result.error_abs, label=f"this selection ({len(picked):,})", **point)
+    axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.tick_params(which="minor", labelbottom=False)
+    style.legend(figure)
+    style.title(figure, f"{style.text(screen.library)}: {style.text(result.metric)} against chance")
+    return figure
+
+
+def predictions(screen: "Screen") -> "Figure":
+    """A suggested batch's predicted values, one standard deviation either way, beside the values measured so far."""
+    picks = screen.selection.picks[:_MOST_PREDICTIONS]
+    if "predicted" not in picks.column_names:
+        raise InputError(f"screen {screen.id} has no predictions: those come from `suggest`, given measurements")
+    figure = style.canvas()
+    axes = style.axes(figure, x="Rank in the batch", y=marks.metric_label(screen))
+    ranks, predicted, uncertainty = (picks[name].to_numpy() for name in ("rank", "predicted", "uncertainty"))
+    label = "predicted ± 1 standard deviation"
+    axes.errorbar(ranks, predicted, uncertainty, fmt="o", color=style.VERMILION, capsize=3, label=label)
+    axes.set_xticks(ranks[:: len(ranks) // 13 + 1])
+    if (values := marks.measured(screen)) is not None:
+        known = values[style.thinned(np.flatnonzero(np.isfinite(values)), 500)]
+        axes.scatter(np.zeros(len(known)), known, marker="_", s=200, color=style.BLUE, lw=1, label="measured so far")
+        axes.axhspan(np.nanmin(values), np.nanmax(values), color=style.BLUE, alpha=0.07, lw=0)
+    style.legend(figure)
+    style.title(figure, f"{style.text(screen.library)}: what to expect of the next batch")
+    return figure

@@ -1,0 +1,27 @@
+"""`report`: a workspace as one HTML file that needs no network and runs no script."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...store.errors import InputError
+from ...store.folder import replace_file
+
+if TYPE_CHECKING:
+    from ..workspace import Workspace
+
+
+def report(workspace: "Workspace", path: str | os.PathLike[str], *, screens: Sequence[str] | str | None = None) -> Path:
+    """Write what to measure and how far to trust it, then the figures and tables, then how to repeat it all.
+
+    `screens` are the ids of the screens to present, or libraries, which stand for their latest screen. The default is
+    the latest screen of each of the libraries screened last. No model is loaded.
+    """
+    from .page import page
+
+    file = Path(path).expanduser()
+    if file.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"a report is a web page, so its name must end in .html, unlike {file.name}")
+    replace_file(file, page(workspace, screens).encode())
+    return file

@@ -1,0 +1,93 @@
+"""What goes into a report. The limits keep it quick and small, whatever the workspace holds."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ...store.errors import LimitError, NotFoundError
+from ...store.manifest import Manifest
+from ...store.progress import progress
+from ...store.version import VERSION
+from ..history import recorded
+from ..latest import latest_screen
+from ..sources import listed
+from ..study_result import recorded_study
+from . import sections
+
+if TYPE_CHECKING:
+    from ..workspace import Workspace
+
+PRESENTED = 6
+"""Screens that are presented in full, unless the user names others."""
+MAX_NAMED = 100
+_LISTED_SCREENS = 200
+
+
+def page(workspace: "Workspace", screens: Sequence[str] | str | None) -> str:
+    import jinja2
+
+    manifest = workspace.files.manifest()
+    named = list(dict.fromkeys(latest_screen(workspace, name) for name in listed(screens)))
+    if len(named) > MAX_NAMED:
+        raise LimitError(f"a report presents at most {MAX_NAMED} screens, not {len(named):,}: split it")
+    if not manifest["screens"] and not manifest["studies"]:
+        raise NotFoundError(f"there is nothing to report in {workspace.files.path}: run `compsieve screen` first")
+    latest = _latest_of_each_library(manifest)
+    keys, presented = named or latest[:PRESENTED], []
+    with progress(len(keys), "drawing", "screens") as bar:
+        for key in keys:
+            presented.append(sections.of_screen(recorded(workspace, key), manifest))
+            bar.update()
+    # A report of named screens may be meant for others, so it tells nothing of the rest of the workspace.
+    everything = [] if named else list(reversed(manifest["screens"]))
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html").render(
+        screens=presented,
+        other_libraries=0 if named else len(latest) - len(keys),
+        study=sections.of_study(recorded_study(workspace), manifest) if manifest["studies"] and not named else None,
+        history=_history(manifest, everything[:_LISTED_SCREENS]) if len(everything) > len(keys) else None,
+        recorded=len(everything),
+        version=VERSION,
+        written=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+    )
+
+
+def _latest_of_each_library(manifest: Manifest) -> list[str]:
+    """Newest first. Data that newer data has displaced is no guide to what to measure, unless it is all there is."""
+    latest: dict[str, str] = {}
+    for key, entry in reversed(manifest["screens"].items()):
+        latest.setdefault(entry["library"], key)
+    names = {library: manifest["libraries"][library]["name"] for library in latest}
+    current = [key for library, key in latest.items() if not names[library].endswith(f"@{library[:8]}")]
+    return current or list(latest.values())
+
+
+def _history(manifest: Manifest, keys: list[str]) -> sections.Table:
+    evaluations = {entry["screen"]: entry for entry in manifest["evaluations"].values()}
+    rows: list[dict[str, Any]] = []
+    for key in keys:
+        entry, judged = manifest["screens"][key], evaluations.get(key, {})
+        rows.append(
+            {
+                "Library": manifest["libraries"][entry["library"]]["name"],
+                "Method": entry["method"],
+                "Model": f"{entry['model']}, {entry['mode']}",
+                "Concepts": " + ".join(entry["concepts"]),
+                "Selected": entry["rows"],
+                "Candidates": entry["candidates"],
+                "Metric": judged.get("metric"),
+                "Error (%)": judged.get("error_pct"),
+                "Chance (%)": judged.get("chance_error_pct"),
+                "Screen": key,
+            }
+        )
+    return sections.table(pa.Table.from_pylist(rows))

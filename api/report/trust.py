@@ -1,0 +1,74 @@
+"""How far to trust a screen, in a headline and the reasons behind it."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...query.confidence import ERROR, TRIALS
+from ...query.evaluation import Evaluation
+from ...store.manifest import Entry
+from ..result import Screen
+
+_UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
+_FIRM = 0.75
+_FEW_MEASUREMENTS = 10
+
+
+@dataclass(frozen=True)
+class Trust:
+    level: str
+    """`good`, `fair`, `poor` or `unknown`."""
+    headline: str
+    reasons: list[str]
+
+
+def trust(screen: Screen, entry: Entry) -> Trust:
+    picks = screen.selection.picks
+    if "predicted" in picks.column_names:
+        level, headline, reason = _of_predictions(json.loads(entry["parameters"])["measured"])
+    elif screen.evaluation:
+        level, headline, reason = _of_evaluation(screen.evaluation)
+    else:
+        level, headline = "unknown", "Not checked against measurements"
+        reason = (
+            "This choice rests on the compositions and a text model alone. It is a reasoned place to start, and it "
+            "can miss the best sample. Once these are measured, “compsieve suggest” chooses the next batch."
+        )
+    reasons = [reason]
+    if "confidence" in picks.column_names:
+        firm = int(np.sum(picks["confidence"].to_numpy() >= _FIRM))
+        reasons.append(
+            f"{firm:,} of the {screen.selected:,} picks {'has' if firm == 1 else 'have'} a confidence of {_FIRM:.0%} "
+            f"or more. Confidence is the share of {TRIALS} trials that pick a sample, or a near twin, again when the "
+            f"compositions move by {100 * ERROR:g} at.% and the model varies. It says how stable a pick is, and not "
+            "how good."
+        )
+    return Trust(level, headline, [*reasons, *screen.notes])
+
+
+def _of_evaluation(result: Evaluation) -> tuple[str, str, str]:
+    if result.measured_selected == result.measured:
+        return "unknown", "No comparison with chance is possible", "Every measured sample is among the selected."
+    best = {"min": "lowest", "max": "highest", "max-abs": "largest in magnitude"}[result.goal]
+    reason = (
+        f"The best selected sample ranks {result.best_selected_rank:,} of {result.measured:,} measured, where the "
+        f"{best} counts as best. The measurements played no part in the choice."
+    )
+    if result.chance_probability < _UNLIKELY:
+        return "good", "Clearly better than random picks on this library", reason
+    if result.error_abs < result.chance_error_abs:
+        return "fair", "Better than random picks on average, but it could be luck", reason
+    return "poor", "No better than random picks on this library", reason
+
+
+def _of_predictions(count: int) -> tuple[str, str, str]:
+    reason = (
+        "The batch is the one expected to improve most on the best value so far, so it mixes likely winners with "
+        "unexplored regions. If the model is right, about two in three measurements will fall within ± 1 SD of their "
+        "prediction."
+    )
+    basis = f"{count:,} measurement{'s' * (count != 1)}"
+    if count < _FEW_MEASUREMENTS:
+        return "unknown", f"Rough predictions, from only {basis}", reason
+    return "unknown", f"Predictions from {basis}, not yet checked", reason

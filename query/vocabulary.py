@@ -1,0 +1,48 @@
+"""The words that may serve as descriptors, and their vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..indexer.embedding import Model
+from ..indexer.encoders.word2vec import RARE_BELOW, WordVectors
+from ..indexer.literature.tokens import STOP_WORDS
+from ..store.composition import Vectors
+from ..store.errors import InputError, LimitError
+
+MAX_WORDS = 100_000  # 5 billion pairs
+
+
+@dataclass(frozen=True)
+class WordFilter:
+    min_count: int = RARE_BELOW
+    """Mentions in the corpus. A model that keeps no counts passes every word."""
+    max_words: int = 20_000
+    """The most frequent ones are kept."""
+    vocabulary: Sequence[str] | None = None
+    """The user's own words or phrases, in place of the model's."""
+    avoid: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.min_count < 1 or self.max_words < 2:
+            raise InputError("--min-count must be at least 1, and --max-words at least 2")
+        if (size := len(self.vocabulary or ()) or self.max_words) > MAX_WORDS:
+            raise LimitError(f"descriptors are chosen from at most {MAX_WORDS:,} words, not {size:,}")
+
+    def apply(self, corpus: WordVectors) -> list[str]:
+        """Plain lower-case words, which leaves out symbols, formulas and acronyms."""
+        if self.vocabulary is not None:
+            words = list(dict.fromkeys(filter(None, map(str.strip, self.vocabulary))))
+        else:
+            frequent = len(corpus.words) if corpus.counts is None else int((corpus.counts >= self.min_count).sum())
+            words = [word for word in corpus.words[:frequent] if _is_plain(word)][: self.max_words]
+        avoided = {word.lower() for word in self.avoid}
+        return [word for word in words if word.lower() not in avoided]
+
+
+def word_vectors(model: Model, words: Sequence[str], kind: str = "word") -> Vectors:
+    """Concept vectors. A word model's own table is quicker to read than the cache's copy of it."""
+    return model.word_vectors().encode(words) if model.is_word_model else model.concept_vectors(words, kind)
+
+
+def _is_plain(word: str) -> bool:
+    return len(word) > 2 and word.isalpha() and word.islower() and word not in STOP_WORDS
