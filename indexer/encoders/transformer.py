@@ -68,9 +68,12 @@ def load(source: str, identity: Identity) -> Encoder:
 
 def _folder(source: str) -> Path | None:
     """The folder that a source names, or None for a hub id."""
-    path = Path(source).expanduser()
-    if source and path.is_dir():
-        return path
+    try:
+        path = Path(source).expanduser()
+        if source and path.is_dir():
+            return path
+    except (OSError, RuntimeError) as error:
+        raise NotFoundError(f'the model folder "{source}" cannot be opened: {error}') from error
     if path.is_absolute() or source.startswith("."):
         raise NotFoundError(f'there is no model folder "{source}"')
     return None

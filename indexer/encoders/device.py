@@ -1,0 +1,81 @@
+"""Where a network runs, and how to get full speed from it without giving up float32."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+CPU_BATCH_TOKENS = 1024  # larger batches fall out of the processor's cache
+GPU_BATCH_TOKENS = 65_536  # at most
+
+
+def place(model: Any) -> str:
+    """Move a model to the best device that holds it, and name that device."""
+    import torch
+
+    device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
+    if device:
+        try:
+            model.to(device)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            logging.getLogger("compsieve").warning("the model does not fit the GPU's free memory: using the CPU")
+            model.to("cpu")
+        else:
+            return device
+    _multiply_with_onednn(model)
+    return "cpu"
+
+
+def batch_tokens(device: str, hidden_size: int) -> int:
+    """How many tokens to send at once: on a GPU, as many as fit half of its free memory."""
+    import torch
+
+    if device == "cpu":
+        return CPU_BATCH_TOKENS
+    if device == "cuda":
+        free = torch.cuda.mem_get_info()[0]
+    else:
+        free = torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory()
+    token_bytes = 32 * hidden_size * 4  # a layer holds fewer than 32 float32 vectors of that size for each token
+    return min(max(free // 2 // token_bytes, CPU_BATCH_TOKENS), GPU_BATCH_TOKENS)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA has an error class for it, so the words decide."""
+    words = ("out of memory", "allocate memory", "not enough memory", "alloc_failed", "invalid buffer size")
+    return isinstance(error, MemoryError) or any(word in str(error).lower() for word in words)
+
+
+@contextmanager
+def full_precision(device: str) -> Iterator[None]:
+    """Undo for a while any TF32 or bfloat16 shortcut that other code in this process has switched on."""
+    import torch
+
+    backends = [torch.backends.cuda.matmul, torch.backends.cudnn.conv, torch.backends.mkldnn.matmul]
+    before = [backend.fp32_precision for backend in backends]
+    try:
+        for backend in backends:
+            backend.fp32_precision = "ieee"
+        with torch.inference_mode(), torch.autocast(device, enabled=False):
+            yield
+    finally:
+        for backend, precision in zip(backends, before, strict=True):
+            backend.fp32_precision = precision
+
+
+def _multiply_with_onednn(model: Any) -> None:
+    """On x86 torch multiplies float32 with MKL, which is half as fast on recent AMD processors as torch's oneDNN."""
+    import torch
+
+    if not (torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()):
+        return
+
+    def linear(weight: Any, bias: Any, inputs: Any) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
+            layer.forward = partial(linear, layer.weight, layer.bias)
