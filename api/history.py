@@ -31,8 +31,11 @@ def recorded(workspace: "Workspace", screen: str) -> Screen:
     if picks is None:
         raise damaged
     parameters = json.loads(entry["parameters"])
-    if isinstance(stored.data, Grid) and (entry["candidates"] > STORED_GRID or "systems" in parameters):
-        samples = stored.data.library(np.sort(picks["row"].to_numpy()))
+    systems = project.read("systems", screen)
+    if "systems" in parameters and systems is None:
+        raise damaged
+    if isinstance(stored.data, Grid) and (entry["candidates"] > STORED_GRID or systems):
+        samples = stored.data.library(np.unique((systems or picks)["row"].to_numpy()))
     else:
         constraints = Constraints.parse(*(parameters.get(key) for key in ("bounds", "require", "max_elements")))
         samples = allowed(stored.data, constraints, STORED_GRID, "this job")
@@ -40,7 +43,7 @@ def recorded(workspace: "Workspace", screen: str) -> Screen:
     if scores is None:
         raise damaged
     selection = Selection(
-        samples, entry["candidates"], scores, picks.drop_columns(["similarity_a", "similarity_b"]), []
+        samples, entry["candidates"], scores, picks.drop_columns(["similarity_a", "similarity_b"]), [], systems
     )
     judged = [one for one in manifest["evaluations"].values() if one["screen"] == screen]
     evaluation = Evaluation(**{field.name: judged[-1][field.name] for field in fields(Evaluation)}) if judged else None

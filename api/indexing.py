@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
+from ..indexer.cluster import Cluster
 from ..indexer.embedding import MODES, Model
 from ..indexer.models import DEFAULT_MODEL
 from ..indexer.prompts import PromptKeywords, PromptOptions
@@ -37,18 +38,21 @@ def index(
     libraries: Sequence[str] | str | None = None,
     mode: str | None = None,
     concepts: Sequence[str] | None = None,
+    ray: str | None = None,
     **prompt: Unpack[PromptKeywords],
 ) -> list[Indexed]:
     """Precompute every known element, the concepts and each library's prompts, and store the libraries' scores.
 
     The defaults are all libraries, both modes, and the models that this workspace has used. Only missing texts are
-    encoded, so an interrupted run resumes.
+    encoded, so an interrupted run resumes. `ray` is the address of a Ray cluster to encode on.
     """
     used = [entry["model"] for entry in workspace.files.manifest()["scores"].values()]
     names = dict.fromkeys(listed(models) or [DEFAULT_MODEL, *used])
     chosen = [workspace.project.open(name) for name in listed(libraries)] or workspace.project.current()
     options, words = PromptOptions.parse(**prompt), tuple(listed(concepts) or CONCEPTS)
     resolved = [workspace.catalogue.resolve(name, mode or "elements") for name in names]
+    for model in resolved:
+        model.cluster = Cluster(ray) if ray else None
     return [_index_model(workspace, model, chosen, mode, words, options) for model in resolved]
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
+from ..indexer.cluster import Cluster
 from ..indexer.prompts import PromptKeywords, PromptOptions
 from ..query.evaluation import Evaluation
 from ..query.scoring import CONCEPTS, Method
@@ -30,6 +31,8 @@ class JobKeywords(SourceKeywords, PromptKeywords, total=False):
     """In at.%: {"Pt": (10, 40)} or ["Pt=10:40"]."""
     require: Sequence[str] | None
     max_elements: int | None
+    ray: str | None
+    """The address of a Ray cluster, for prompts and large grids."""
 
 
 @dataclass(frozen=True)
@@ -40,16 +43,18 @@ class Job:
     opened: Opened
     constraints: Constraints
     prompt: PromptOptions
+    cluster: Cluster | None
 
     @classmethod
     def open(cls, workspace: "Workspace", source: Source, **options: Unpack[JobKeywords]) -> Self:
         rest: dict[str, Any] = dict(options)
         constraints = Constraints.parse(*(rest.pop(key, None) for key in ("bounds", "require", "max_elements")))
         prompt = PromptOptions.parse(**{key: rest.pop(key, None) for key in PromptKeywords.__annotations__})
+        cluster = Cluster(address) if (address := rest.pop("ray", None)) else None
         opened = open_source(workspace.project, source, **rest)
         constraints.check(opened.stored.data.elements)
         tell(opened.summary, opened.warnings)
-        return cls(workspace, opened, constraints, prompt)
+        return cls(workspace, opened, constraints, prompt, cluster)
 
     @property
     def stored(self) -> Stored:
@@ -59,7 +64,9 @@ class Job:
         pair = tuple(concept.strip() for concept in listed(concepts) or CONCEPTS)
         if len(pair) != 2:
             raise InputError(f"a screen needs two concepts, such as {' and '.join(CONCEPTS)}, not {len(pair)}")
-        return Method(self.workspace.catalogue.resolve(model, mode), mode, pair, self.prompt)
+        resolved = self.workspace.catalogue.resolve(model, mode)
+        resolved.cluster = self.cluster
+        return Method(resolved, mode, pair, self.prompt)
 
     def finish(
         self,
@@ -78,6 +85,8 @@ class Job:
         a, b = np.array(selection.scores[selection.positions].T)
         picks = selection.picks.append_column("similarity_a", [a]).append_column("similarity_b", [b])
         items = [*selection.items, Item("screens", key, entry | {"version": VERSION}, picks)]
+        if selection.systems is not None:
+            items.append(Item("systems", key, {"screen": key}, selection.systems))
         if evaluation:
             judged = short_key(key, evaluation.metric, evaluation.goal)
             items.append(Item("evaluations", judged, {"screen": key, **asdict(evaluation)}))

@@ -1,7 +1,7 @@
 """Adding, listing and removing a workspace's libraries and screens."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from ..query.selection import stored_rows
 from ..store.errors import NotFoundError
@@ -45,7 +45,21 @@ def keep(workspace: "Workspace", opened: Opened) -> Added:
 
 def libraries(workspace: "Workspace") -> "pd.DataFrame":
     """The stored libraries."""
-    return workspace.sql("FROM libraries")
+    import pandas as pd
+
+    return pd.DataFrame(library_rows(workspace), columns=["library", "samples", "elements", "metrics"])
+
+
+def library_rows(workspace: "Workspace") -> list[dict[str, Any]]:
+    return [
+        {
+            "library": entry["name"],
+            "samples": entry["samples"],
+            "elements": entry["elements"],
+            "metrics": [column["name"] for column in entry["columns"] if column["role"] == "metric"],
+        }
+        for entry in workspace.files.manifest()["libraries"].values()
+    ]
 
 
 def remove_library(workspace: "Workspace", name: str) -> int:

@@ -1,6 +1,7 @@
 """What `screen` and `suggest` return."""
 
 import html
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from ..query.evaluation import Evaluation
 from ..query.selection import STORED_GRID, Selection
 from ..store.composition import Ints
 from ..store.errors import LimitError
+from ..store.library import Library
 from .tables import distinct_names, render
 from .wording import verdict
 
@@ -59,15 +61,22 @@ class Screen:
     def summary(self) -> str:
         return verdict(self)
 
+    def count(self, all: bool = False) -> int:
+        """How many rows `to_frame` would give."""
+        return len(self._shown(all)[0])
+
     def to_frame(self, all: bool = False) -> "pd.DataFrame":
-        """The selected samples, or with `all` every candidate, with the source's own columns."""
+        """The selected samples, or with `all` every candidate, with the source's own columns.
+
+        For a screen of many systems, `all` lists each system's own fronts.
+        """
         return self.to_arrow(all).to_pandas()
 
     def to_arrow(self, all: bool = False, brief: bool = False) -> pa.Table:
         """As `to_frame`. `brief` leaves out what would make a printed table too wide."""
         positions, about = self._shown(all)
         samples = self.selection.samples.take(positions)
-        own = dict(samples.columns)
+        own = _own_columns(samples)
         if brief and len(own) > _BRIEF_COLUMNS:
             telling = (samples.id_column, *(samples.position or ()), self.metric)
             own = {name: column for name, column in own.items() if name in telling}
@@ -99,7 +108,7 @@ class Screen:
                 samples.fractions.tolist(),
                 self.selection.scores[positions[page]].tolist(),
                 pa.table(about)[page].to_pylist(),
-                pa.table(dict(samples.columns)).to_pylist() or [{}] * len(samples),
+                pa.table(_own_columns(samples)).to_pylist() or [{}] * len(samples),
                 strict=True,
             )
         ]
@@ -111,6 +120,7 @@ class Screen:
             "evaluation": self.evaluation and asdict(self.evaluation),
             "reading": self.reading,
             "notes": list(self.notes),
+            "total_rows": len(positions),
             "rows": rows,
         }
 
@@ -126,7 +136,10 @@ class Screen:
         selection = self.selection
         positions, said = selection.positions, selection.picks.drop_columns("row")
         selected = np.ones(len(positions), dtype=np.bool_)
-        if all:
+        if all and selection.systems:
+            positions = np.searchsorted(selection.samples.rows, selection.systems["row"].to_numpy())
+            selected, said = selection.mask[positions], selection.systems.drop_columns("row")
+        elif all:
             if len(selection.samples) < selection.candidates:
                 raise LimitError(
                     f"{self.library} has {selection.candidates:,} candidates, and every row can be listed only up to "
@@ -137,3 +150,12 @@ class Screen:
             positions, selected = np.arange(len(pick)), selection.mask
             said = said.take(pa.array(pick, mask=~selected))
         return positions, {"selected": selected, **dict(zip(said.column_names, said.columns, strict=True))}
+
+
+def _own_columns(samples: Library) -> dict[str, pa.ChunkedArray]:
+    """The source's other columns, with numbered ids as the whole numbers that they were."""
+    columns = dict(samples.columns)
+    if samples.id_column and pa.types.is_floating(columns[samples.id_column].type):
+        with suppress(pa.ArrowInvalid):
+            columns[samples.id_column] = columns[samples.id_column].cast(pa.int64())
+    return columns

@@ -1,14 +1,18 @@
 """`screen`: which samples are worth measuring."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Unpack
 
 from ..indexer.models import DEFAULT_MODEL
+from ..query.choosing import select_budget, with_confidence
 from ..query.evaluation import choose_target, evaluate
-from ..query.selection import select_fronts
+from ..query.scoring import Method
+from ..query.selection import Selection, select_fronts, select_systems
 from ..store.errors import InputError
 from ..store.library import Library
 from .job import Job, JobKeywords
+from .notes import tell
 from .result import Screen
 from .sources import Source
 
@@ -23,21 +27,51 @@ def screen(
     model: str = DEFAULT_MODEL,
     mode: str = "elements",
     concepts: Sequence[str] | None = None,
+    for_metric: str | None = None,
+    budget: int | None = None,
+    confidence: bool = False,
+    systems: int | None = None,
     metric: str | None = None,
     goal: str | None = None,
     **options: Unpack[JobKeywords],
 ) -> Screen:
-    """Select the samples on the two Pareto fronts of similarity to two concepts, and record the screen.
+    """Select the samples worth measuring, and record the screen.
 
     `source` is a file, a stored library's name, a system such as "Ag-Pd-Pt" (with `step=` in at.%), a DataFrame, or a
-    list of formulas. Measurements never affect the selection: `metric` and `goal` only judge it afterwards.
+    list of formulas. The selection is the two Pareto fronts of similarity to two `concepts`, or to the descriptors
+    that the literature gives `for_metric`. With a `budget` it is exactly that many samples instead, ranked.
+    `confidence` adds to the fronts the confidence that a budget always has. `systems=k` screens every k-element
+    system of the source's elements. Measurements never affect the selection: `metric` and `goal` only judge it.
     """
+    if concepts and for_metric:
+        raise InputError("give either two concepts, or a metric to find them for, not both")
+    if systems is not None and (budget is not None or confidence):
+        raise InputError("--systems takes no --budget or --confidence: use --max-elements to choose across systems")
     job = Job.open(workspace, source, **options)
     data = job.stored.data
     if not isinstance(data, Library) and (metric or goal):
         raise InputError("a grid has no measurements, so it takes no metric or goal")
     target = choose_target(data, metric, goal) if isinstance(data, Library) else None
     method = job.method(model, mode, concepts)
-    selection = select_fronts(workspace.project, job.stored, method, job.constraints)
+    if for_metric is not None:
+        found = workspace.descriptors(for_metric, model=model)
+        tell(f'The descriptors for "{for_metric}" are {" and ".join(found.pair)}.')
+        method.model.encoded += found.encoded
+        method = replace(method, concepts=tuple(found.pair))
+    kind, parameters, selection = _select(job, method, budget, confidence, systems)
     evaluation = target and evaluate(selection.samples, selection.mask, *target)
-    return job.finish(method, "fronts", {}, selection, target and target[0], evaluation)
+    return job.finish(method, kind, parameters, selection, target and target[0], evaluation)
+
+
+def _select(
+    job: Job, method: Method, budget: int | None, confidence: bool, systems: int | None
+) -> tuple[str, dict[str, Any], Selection]:
+    project, given = job.workspace.project, (job.stored, method, job.constraints)
+    if budget is not None:
+        return "budget", {"budget": budget}, select_budget(project, *given, budget)
+    if systems is not None:
+        return "fronts", {"systems": systems}, select_systems(project, *given, systems)
+    selection = select_fronts(project, *given)
+    if confidence:
+        return "fronts", {"confidence": True}, with_confidence(selection, *given)
+    return "fronts", {}, selection

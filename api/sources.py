@@ -68,8 +68,6 @@ def open_source(project: Project, source: Source, **keywords: Unpack[SourceKeywo
         opened = Opened(identify(name, found.data, found.source) if name else found)
     else:
         opened = _read(found, name, options)
-    if step is not None and not (isinstance(found, Stored) and isinstance(source, str) and is_system(source)):
-        raise InputError(f'a step is for a system such as Ag-Pd-Pt, and "{opened.stored.name}" is not one')
     for table in listed(measurements):
         opened = _joined(opened, table, options)
     return opened
@@ -98,22 +96,27 @@ def as_table(source: Source) -> Any:
         raise InputError(f"the compositions mix numbers and text under one key: {error}") from error
 
 
-def _find(project: Project, source: Source, step: float | None) -> Any:
-    """A file comes before a stored library, and that before a system, unless a step asks for a grid."""
-    if isinstance(source, Stored):
-        return source
-    if isinstance(source, Grid):
-        return identify(source.name, source)
-    if not isinstance(source, str) or is_local(source, Path.is_file):
-        return as_table(source)
-    if project.key_of(source) and not (step is not None and is_system(source)):
-        return project.open(source)
-    if is_system(source):
-        grid = Grid.parse(source, DEFAULT_STEP if step is None else step)
+def by_name(project: Project, name: str, step: float | None = None, sought: str = "stored library") -> Stored:
+    """A stored library or else a system's grid, never a file. A step asks for the grid."""
+    if is_system(name) and (step is not None or not project.key_of(name)):
+        grid = Grid.parse(name, DEFAULT_STEP if step is None else step)
         return identify(grid.name, grid)
-    raise NotFoundError(
-        f'there is no file or stored library "{source}", and it is not a system such as Ag-Pd-Pt{project.hint(source)}'
-    )
+    if not project.key_of(name):
+        raise NotFoundError(f'there is no {sought} "{name}", nor is it a system such as Ag-Pd-Pt{project.hint(name)}')
+    _refuse_step(step)
+    return project.open(name)
+
+
+def _find(project: Project, source: Source, step: float | None) -> Any:
+    if isinstance(source, str) and not is_local(source, Path.is_file):
+        return by_name(project, source, step, "file or stored library")
+    _refuse_step(step)
+    return source if isinstance(source, Stored) else as_table(source)
+
+
+def _refuse_step(step: float | None) -> None:
+    if step is not None:
+        raise InputError("a step is for a system such as Ag-Pd-Pt, not for a file or a stored library")
 
 
 def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:

@@ -1,17 +1,20 @@
-"""Arrow tables as text for a terminal, as CSV and as JSON values."""
+"""Arrow tables as text for a terminal, as CSV, as a workbook and as JSON values."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 
+from ..store.errors import LimitError
+
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠](?![\d.]+(?:[eE][+-]?\d+)?\Z)")
 _WIDEST_CELL = 80
+_SHEET_ROWS = 2**20
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
@@ -41,6 +44,25 @@ def csv_chunks(table: pa.Table) -> Iterator[str]:
     yield _csv([table.column_names])
     for batch in table.to_batches(max_chunksize=10_000):
         yield _csv(zip(*(column.to_pylist() for column in batch.columns), strict=True))
+
+
+def workbook(sheets: Mapping[str, pa.Table]) -> bytes:
+    """An xlsx file in which every text is only text."""
+    import xlsxwriter
+
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data, {"in_memory": True}) as book:
+        for name, table in sheets.items():
+            if len(table) >= _SHEET_ROWS:
+                raise LimitError(f"{len(table):,} rows do not fit on a spreadsheet: write CSV instead")
+            sheet = book.add_worksheet(name)
+            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+            sheet.write_row(0, 0, table.column_names, book.add_format({"bold": True}))
+            for number, row in enumerate(records(table), start=1):
+                sheet.write_row(number, 0, [_listed(c) if isinstance(c, list | dict) else c for c in row.values()])
+            sheet.freeze_panes(1, 0)
+            sheet.autofit()
+    return data.getvalue()
 
 
 def records(table: pa.Table) -> list[dict[str, Any]]:

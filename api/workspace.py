@@ -6,7 +6,8 @@ from ..indexer.models import Models
 from ..store.cache import VectorCache
 from ..store.manifest import WorkspaceFiles
 from ..store.project import Project
-from . import history, indexing, keeping, modelling, querying, screening
+from . import describing, exporting, history, indexing, keeping, modelling, querying, screening, studying, suggesting
+from .similar import similar
 
 
 class Workspace:
@@ -31,13 +32,19 @@ class Workspace:
     remove_screen = keeping.remove_screen
 
     screen = screening.screen
+    suggest = suggesting.suggest
     recorded = history.recorded
+
+    descriptors = describing.descriptors
+    study = studying.study
+    similar = similar
 
     index = indexing.index
     embed = indexing.embed
 
     sql = querying.sql
     connect = querying.connect
+    export = exporting.export
 
     models = modelling.models
     add_model = modelling.add_model

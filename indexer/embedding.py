@@ -10,6 +10,7 @@ from ..store.composition import SYMBOLS, Vectors
 from ..store.errors import InputError, ModelError
 from ..store.model_record import ModelRecord
 from ..store.progress import progress
+from .cluster import Cluster
 from .encoders.base import Encoder
 from .encoders.word2vec import WordVectors
 from .prompts import CONCEPT_PHRASE, ELEMENT_SENTENCE
@@ -29,6 +30,8 @@ class Model:
         self.fingerprint = record.fingerprint
         self.is_word_model = record.backend == "word2vec"
         self.encoded = 0
+        self.cluster: Cluster | None = None
+        """Where the job's long parts run, if not here."""
         self._cache = cache
         self._load = load
 
@@ -80,6 +83,9 @@ class Model:
                 bar.update(len(done))
 
     def _batches(self, chunks: list[list[str]]) -> Iterator[Batch]:
+        if self.cluster and self.record.backend == "transformer" and self.record.source:
+            yield from self.cluster.encode(self.record, chunks)
+            return
         encoder = self._load()
         for chunk in chunks:
             if hasattr(encoder, "encode_batches"):

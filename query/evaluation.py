@@ -86,8 +86,7 @@ def iqr_narrowing(fractions: Floats, selected: Mask) -> float | None:
 
 def choose_target(library: Library, metric: str | None, goal: str | None) -> tuple[str, str] | None:
     """The metric and goal to judge by. None if the user stated neither and the library does not make them plain."""
-    if goal is not None and goal not in GOALS:
-        raise InputError(f'the goal must be min, max or max-abs, not "{goal}"')
+    goal = None if goal is None else check_goal(goal)
     stated = metric is not None or goal is not None
     currents = [name for name in library.metrics if name.lower().startswith("current_at_")]
     if metric is not None:
@@ -105,6 +104,12 @@ def choose_target(library: Library, metric: str | None, goal: str | None) -> tup
     if goal is None and stated:
         raise InputError(f"say which {metric} is best, with --goal min, max or max-abs")
     return (metric, goal) if goal else None
+
+
+def check_goal(goal: str) -> str:
+    if goal not in GOALS:
+        raise InputError(f'the goal must be min, max or max-abs, not "{goal}"')
+    return goal
 
 
 def find_metric(library: Library, metric: str) -> str:

@@ -1,11 +1,12 @@
 """From a library or a grid to the samples that a screen selects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..store.composition import Floats, Ints, Mask
+from ..store.composition import Floats, Ints, Mask, Vectors
 from ..store.constraints import Constraints
 from ..store.errors import InputError
 from ..store.grid import Grid
@@ -30,6 +31,8 @@ class Selection:
     """One row for each selected sample, in the order to show them: `row`, and what the method says about it."""
     items: list[Item]
     """What the workspace lacks of the scores."""
+    systems: pa.Table | None = None
+    """For many systems at once, each one's own fronts: `system`, `row` and `front`."""
 
     @property
     def positions(self) -> Ints:
@@ -74,6 +77,27 @@ def select_fronts(project: Project, stored: Stored, method: Method, constraints:
     return on_fronts(project, stored, samples, candidates, method)
 
 
+def select_systems(project: Project, stored: Stored, method: Method, constraints: Constraints, size: int) -> Selection:
+    """The fronts over every system of `size` elements from a grid's, and each system's own."""
+    from .palette import check_palette, palette_fronts
+
+    grid = stored.data
+    if not isinstance(grid, Grid) or method.mode != "elements":
+        raise InputError(
+            "--systems needs a palette of elements such as Ag-Au-Cu-Pd-Pt as the source, and --mode elements"
+        )
+    candidates = grid.count(check_palette(grid, size, constraints))
+    found = palette_fronts(grid.elements, *_vectors(grid, method), size, grid.step, constraints, _map_pieces(method))
+    systems = {
+        "system": pa.array(found.systems).take(found.system),
+        "row": found.rows,
+        "front": front_names(found.codes, method),
+    }
+    # What lies on a front over all systems lies on its own system's too.
+    selection = on_fronts(project, stored, grid.library(np.unique(found.rows)), candidates, method)
+    return replace(selection, systems=pa.table(systems))
+
+
 def on_fronts(project: Project, stored: Stored, samples: Library, candidates: int, method: Method) -> Selection:
     scores, items = score(project, stored, samples, method)
     codes = dual_front(scores)
@@ -93,7 +117,12 @@ def _front_rows(grid: Grid, method: Method, constraints: Constraints) -> Ints:
         return pool.rows[dual_front(similarities(pool, method)) > 0]
     from .grid_fronts import grid_front_rows
 
-    model = method.model
-    return grid_front_rows(
-        grid, model.element_vectors(grid.elements), model.concept_vectors(method.concepts), constraints
-    )
+    return grid_front_rows(grid, *_vectors(grid, method), constraints, _map_pieces(method))
+
+
+def _vectors(grid: Grid, method: Method) -> tuple[Vectors, Vectors]:
+    return method.model.element_vectors(grid.elements), method.model.concept_vectors(method.concepts)
+
+
+def _map_pieces(method: Method) -> Any:
+    return method.model.cluster.map if method.model.cluster else map

@@ -21,26 +21,40 @@ _VECTORS = pa.schema(
 )
 
 
-def connect(files: WorkspaceFiles, cache: VectorCache) -> "DuckDBPyConnection":
-    """The workspace as it is now. Later changes need a new connection; nothing is locked meanwhile."""
+def connect(files: WorkspaceFiles, cache: VectorCache, sealed: bool = False) -> "DuckDBPyConnection":
+    """The workspace as it is now. Later changes need a new connection; nothing is locked meanwhile.
+
+    With `sealed`, Arrow reads the files in DuckDB's place, so that the caller can deny DuckDB every file.
+    """
     import duckdb
 
     manifest = files.manifest()
     # DuckDB would otherwise fetch extensions from the network, and spill into the current folder.
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": _spill_folder()})
+    spill = "" if sealed else _spill_folder()
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": spill})
     connection.execute("SET parquet_metadata_cache = true")
     connection.execute("SET VARIABLE manifest = ?", [json.dumps(manifest)])
     connection.execute(sql_script("stored"))
     for section in _SECTIONS_WITH_ROWS:
-        paths = [_path(files, manifest, section, entry) for entry in manifest[section].values()]
         rows = f"FROM stored.{section}_columns"
-        if paths:
-            listed = duckdb.ConstantExpression(paths)
+        paths = [_path(files, manifest, section, entry) for entry in manifest[section].values()]
+        if paths and sealed:
+            connection.register(f"_{section}", _dataset(paths))
+            rows += f" UNION ALL BY NAME FROM _{section}"
+        elif paths:
+            listed = duckdb.ConstantExpression([glob.escape(path) for path in paths])
             rows += f" UNION ALL BY NAME FROM read_parquet({listed}, union_by_name = true, hive_partitioning = false)"
         connection.execute(f"CREATE VIEW stored.{section}_rows AS {rows}")
-    connection.execute(sql_script("views") + sql_script("fronts"))
+    connection.execute(sql_script("views") + sql_script("studies") + sql_script("fronts"))
     connection.register("vectors", CachedVectors(cache))
     return connection
+
+
+def _dataset(paths: list[str]) -> Any:
+    import pyarrow.dataset as ds
+    import pyarrow.parquet as pq
+
+    return ds.dataset(paths, schema=pa.unify_schemas([pq.read_schema(path) for path in paths]), format="parquet")
 
 
 class CachedVectors:
@@ -69,7 +83,7 @@ def _path(files: WorkspaceFiles, manifest: Manifest, section: str, entry: Entry)
             f'{files.path / entry["file"]}, which holds the {section} of "{name}", is missing or damaged: '
             "run `compsieve cache verify` to see how to mend it"
         )
-    return glob.escape(str(files.path / entry["file"]))
+    return str(files.path / entry["file"])
 
 
 def _spill_folder() -> str:

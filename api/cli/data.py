@@ -39,7 +39,7 @@ def add(files: tuple[str, ...], output: Output, **keywords: Any) -> None:
 @click.option("--model", "models", multiple=True, help="[default: w2v and the models that this workspace has used]")
 @click.option("--library", "libraries", multiple=True, help="[default: all]")
 @click.option("--mode", type=options.MODES, help="[default: both]")
-@click.option("--concepts", nargs=2, metavar="A B", help="[default: conductivity dielectric]")
+@options.together(options.concepts, options.ray)
 @prints_rows
 @options.prompts
 def index(output: Output, **keywords: Any) -> None:

@@ -16,7 +16,7 @@ from ...store.folder import is_local, replace_file
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_BY_SUFFIX = {".csv": "csv", ".json": "json", ".txt": "table"}
+_BY_SUFFIX = {".csv": "csv", ".json": "json", ".txt": "table", ".xlsx": "xlsx"}
 
 
 @dataclass(frozen=True)
@@ -26,23 +26,26 @@ class Output:
 
     def rows(self, table: "pa.Table", sentence: str = "") -> None:
         """A sentence follows a printed table. Beside anything that a program will read, it goes to stderr."""
-        from ..tables import csv_chunks, records, render
+        from ..tables import csv_chunks, records, render, workbook
 
         if self.format == "json":
             self.json(records(table), sentence)
         elif self.format == "csv":
-            self._write(csv_chunks(table), sentence)
+            self._write(map(str.encode, csv_chunks(table)), sentence)
+        elif self.format == "xlsx":
+            self._write([workbook({"compsieve": table})], sentence)
         else:
-            self._write([render(table), f"\n\n{sentence}\n" if sentence else "\n"], sentence if self.file else "")
+            text = f"{render(table)}\n\n{sentence}".rstrip()
+            self._write([f"{text}\n".encode()], sentence if self.file else "")
 
     def json(self, value: Any, sentence: str = "") -> None:
-        self._write([json.dumps(value, allow_nan=False), "\n"], sentence)
+        self._write([json.dumps(value, allow_nan=False).encode(), b"\n"], sentence)
 
-    def _write(self, chunks: Iterable[str], aside: str) -> None:
+    def _write(self, chunks: Iterable[bytes], aside: str) -> None:
         if self.file:
-            replace_file(self.file, "".join(chunks).encode())
+            replace_file(self.file, b"".join(chunks))
         else:
-            sys.stdout.buffer.writelines(chunk.encode() for chunk in chunks)
+            sys.stdout.buffer.writelines(chunks)
             sys.stdout.flush()
         if aside:
             click.echo(aside, err=True)
@@ -68,7 +71,9 @@ def prints_rows(command: Callable[..., None]) -> Callable[..., None]:
             check_output(output, arguments.values())
             style = style or _BY_SUFFIX.get(output.suffix.lower())
             if style is None:
-                raise InputError(f"{output.name} does not end in .csv, .json or .txt: say what to write with --format")
+                raise InputError(
+                    f"{output.name} does not end in .csv, .xlsx, .json or .txt: say what to write with --format"
+                )
         command(output=Output(style or "table", output), **arguments)
 
     return run

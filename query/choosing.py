@@ -1,0 +1,97 @@
+"""Selections of a set size: a first batch chosen without measurements, and later ones chosen by them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from ..store.composition import Floats, Ints
+from ..store.constraints import Constraints
+from ..store.grid import Grid
+from ..store.library import Library
+from ..store.project import Project, Stored
+from .budget import Picks, choose
+from .candidates import Candidates
+from .confidence import confidence, front_confidence
+from .scoring import Method, composition_vectors, score
+from .selection import MAX_PROMPTS, STORED_GRID, Selection, allowed
+from .suggestion import suggest
+
+MAX_CANDIDATES = 5_000_000
+"""Of a grid. They are all held in memory."""
+
+
+def select_budget(project: Project, stored: Stored, method: Method, constraints: Constraints, size: int) -> Selection:
+    pool = _pool(stored, method, constraints)
+    candidates = _candidates(pool, method, pool.elements)
+    picks = choose(candidates, size)
+    return _selection(project, stored, method, pool, picks, confidence=confidence(candidates, picks.positions))
+
+
+def select_batch(
+    project: Project,
+    stored: Stored,
+    method: Method,
+    constraints: Constraints,
+    size: int,
+    goal: str,
+    measured: Sequence[tuple[Library, Floats]],
+    pending: Sequence[Library],
+) -> Selection:
+    """`measured` holds samples with their values, and `pending` those under way. Both may be of other libraries."""
+    if not measured and not pending:
+        return select_budget(project, stored, method, constraints, size)
+    pool = _pool(stored, method, constraints)
+    known = [samples for samples, _ in measured]
+    elements = tuple(dict.fromkeys(element for one in (pool, *known, *pending) for element in one.elements))
+    values = np.concatenate([np.empty(0), *(values for _, values in measured)])
+    picks = suggest(
+        _candidates(pool, method, elements), _stacked(known, elements), values, goal, size, _stacked(pending, elements)
+    )
+    forecast = {"predicted": picks.predicted, "uncertainty": picks.uncertainty} if measured else {}
+    return _selection(project, stored, method, pool, picks, **forecast)
+
+
+def with_confidence(selection: Selection, stored: Stored, method: Method, constraints: Constraints) -> Selection:
+    """A selection of fronts, with how often each of its samples stays selected."""
+    pool = _pool(stored, method, constraints)
+    positions: Ints = np.searchsorted(pool.rows, selection.picks["row"].to_numpy())
+    shares = front_confidence(_candidates(pool, method, pool.elements), positions)
+    return replace(selection, picks=selection.picks.append_column("confidence", [shares]))
+
+
+def _pool(stored: Stored, method: Method, constraints: Constraints) -> Library:
+    if method.mode == "prompt":
+        return allowed(stored.data, constraints, MAX_PROMPTS, "prompt mode")
+    return allowed(stored.data, constraints, MAX_CANDIDATES, "a budget, a batch or a confidence")
+
+
+def _candidates(pool: Library, method: Method, elements: tuple[str, ...]) -> Candidates:
+    model = method.model
+    return Candidates(
+        elements,
+        pool.fractions if elements == pool.elements else _stacked([pool], elements),
+        model.element_vectors(elements),
+        model.concept_vectors(method.concepts),
+        composition_vectors(pool, method) if method.mode == "prompt" else None,
+    )
+
+
+def _stacked(libraries: Sequence[Library], elements: tuple[str, ...]) -> Floats:
+    """The libraries' fractions under one set of columns."""
+    blocks = [np.zeros((len(library), len(elements))) for library in libraries]
+    for block, library in zip(blocks, libraries, strict=True):
+        block[:, [elements.index(element) for element in library.elements]] = library.fractions
+    return np.vstack([np.empty((0, len(elements))), *blocks])
+
+
+def _selection(
+    project: Project, stored: Stored, method: Method, pool: Library, picks: Picks, **figures: Floats
+) -> Selection:
+    ranks = np.arange(1, len(picks.positions) + 1)
+    table = pa.table({"row": pool.rows[picks.positions], "rank": ranks, **figures, "reason": picks.reasons})
+    too_many = isinstance(stored.data, Grid) and len(pool) > STORED_GRID
+    samples = pool.take(np.sort(picks.positions)) if too_many else pool
+    scores, items = score(project, stored, samples, method)
+    return Selection(samples, len(pool), scores, table, items)

@@ -1,0 +1,100 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from compsieve.api import InputError, Workspace
+from compsieve.query import choosing, selection
+from compsieve.store.errors import LimitError
+
+METRIC = "Current_at_850mV"
+
+
+def test_a_budget_is_ranked_with_reasons_and_confidence_in_sql_too(run, wafer, workspace):
+    result = run("screen", wafer, "--budget", 6, "--format", "json").json
+    assert [row["rank"] for row in result["rows"]] == [1, 2, 3, 4, 5, 6]
+    assert all(row["reason"] and 0 <= row["confidence"] <= 1 for row in result["rows"])
+    stored = workspace.sql("SELECT row, rank, reason, confidence FROM selections ORDER BY rank").to_dict("records")
+    assert stored == [{name: row[name] for name in stored[0]} for row in result["rows"]]
+
+
+def test_measurements_and_row_order_cannot_change_a_budget(workspace, wafer):
+    table = pd.read_csv(wafer)
+    shuffled = table.assign(**{METRIC: table[METRIC].sample(frac=1, random_state=0).to_numpy()})
+    reordered = table.sample(frac=1, random_state=1).reset_index(drop=True)
+    picks = [
+        workspace.screen(variant, budget=6).to_frame().id.tolist()
+        for variant in (table, shuffled, table.drop(columns=METRIC), reordered)
+    ]
+    assert picks == [picks[0]] * 4
+
+
+def test_with_no_measurement_a_suggestion_is_a_budget(workspace, wafer):
+    unmeasured = pd.read_csv(wafer).assign(**{METRIC: np.nan})
+    assert (
+        workspace.suggest(unmeasured, metric=METRIC, goal="min", batch=5).rows == workspace.screen(wafer, budget=5).rows
+    )
+
+
+def test_rounds_through_files_never_repeat_a_sample(run, wafer, tmp_path):
+    truth = pd.read_csv(wafer)
+    truth.drop(columns=METRIC).to_csv(wafer, index=False)
+    batch, measured = tmp_path / "batch.csv", []
+    assert run("screen", wafer, "--budget", 6, "-o", batch).status == 0
+    for _ in range(2):
+        filled = pd.read_csv(batch)
+        measured += filled.row.tolist()
+        filled.assign(**{METRIC: truth[METRIC][filled.row - 1].to_numpy()}).to_csv(batch, index=False)
+        assert run("add", "wafer", "--measurements", batch).status == 0
+        assert run("suggest", "wafer", "--batch", 3, "--goal", "min", "-o", batch).status == 0
+    last = pd.read_csv(batch)
+    assert len({*measured, *last.row}) == 12
+    assert (last.uncertainty > 0).all()
+    assert len(Workspace().sql("FROM measurements WHERE library = 'wafer'")) == 9
+
+
+def test_a_grid_learns_from_another_library_within_constraints(workspace, wafer):
+    options = {"step": 5, "learn_from": wafer, "batch": 4, "bounds": ["Pt=:40"], "require": ["Ag"]}
+    first = workspace.suggest("Pt-Pd-Ag", **options)
+    frame = first.to_frame()
+    assert ((frame.Pt <= 0.4) & (frame.Ag > 0)).all()
+    # The wafer's current peaks at Ag20Pd50Pt30.
+    assert np.abs(frame[["Ag", "Pd", "Pt"]] - [0.2, 0.5, 0.3]).max(axis=1).min() <= 0.051
+    for pending in (first.rows, frame):
+        assert not set(workspace.suggest("Pt-Pd-Ag", pending=pending, **options).rows) & set(first.rows)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"metric": "Curent", "goal": "min"}, "no metric"), ({"pending": "61"}, "row 61"), ({}, "no candidate is left")],
+)
+def test_a_suggestion_that_cannot_be_made_says_why(options, cause, workspace, wafer):
+    with pytest.raises(InputError, match=cause):
+        workspace.suggest(wafer, batch=2, **options)
+
+
+def test_confidence_leaves_the_fronts_as_they_are(workspace, wafer):
+    rated = workspace.screen(wafer, confidence=True)
+    assert rated.rows == workspace.screen(wafer).rows
+    assert rated.to_frame().confidence.between(0, 1).all()
+
+
+@pytest.mark.parametrize("options", [{}, {"budget": 4}, {"model": "toy", "mode": "prompt"}])
+def test_a_large_grid_keeps_only_its_selection(options, workspace, toy, tmp_path, monkeypatch):
+    whole = Workspace(tmp_path / "whole").screen("Ag-Pd-Pt", **options)
+    for module in (selection, choosing):
+        monkeypatch.setattr(module, "STORED_GRID", 100)
+    large = workspace.screen("Ag-Pd-Pt", **options)
+    assert large.to_json()["rows"] == whole.to_json()["rows"]
+    assert workspace.sql("SELECT row FROM samples ORDER BY row").row.tolist() == sorted(large.rows)
+    with pytest.raises(LimitError, match="--all"):
+        large.to_frame(all=True)
+
+
+def test_each_system_of_a_palette_has_the_fronts_that_it_has_alone(workspace):
+    palette = workspace.screen("Ag-Pd-Pt-Ru-Ni", systems=3, step=10)
+    listed = workspace.recorded(palette.id).to_frame(all=True)
+    alone = workspace.screen("Pd-Ru-Ni", step=10).to_frame()
+    columns = ["Pd", "Ru", "Ni", "front"]
+    assert listed[listed.system == "Pd-Ru-Ni"][columns].values.tolist() == alone[columns].values.tolist()
+    assert palette.rows == workspace.screen("Ag-Pd-Pt-Ru-Ni", max_elements=3, step=10).rows
+    assert len(workspace.sql("FROM system_selections JOIN samples USING (library, row)")) == len(listed)
