@@ -1,0 +1,49 @@
+"""The commands that open a workspace to other tools."""
+
+from typing import Any
+
+import click
+
+from . import options
+
+
+@click.command()
+@click.option(
+    "-o", "--output", "path", required=True, metavar="PATH", help="A .duckdb, .csv or .xlsx file, or a folder."
+)
+@click.option("--screen", "screens", multiple=True, metavar="ID", help="For .csv and .xlsx. [default: all]")
+@click.option("--overwrite", is_flag=True, help="Replace an earlier export.")
+def export(**keywords: Any) -> None:
+    """Write the views for plain DuckDB, or the selections for a spreadsheet.
+
+    \b
+    compsieve export -o project.duckdb
+    compsieve export -o parquet-folder
+    compsieve export -o selections.xlsx
+    """
+    click.echo(f"Wrote {options.workspace().export(**keywords)}", err=True)
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs $COMPSIEVE_TOKEN.")
+@click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="A further name that clients call it by.")
+@click.option("--sql-seconds", type=click.FloatRange(min=0.1), help="When to stop a query. [default: 30]")
+@click.option("--sql-memory", type=click.IntRange(min=256), metavar="MIB", help="Likewise. [default: 2048]")
+def serve(port: int, host: str, hosts: tuple[str, ...], sql_seconds: float | None, sql_memory: int | None) -> None:
+    """Serve the workspace and the cache over HTTP.
+
+    \b
+    compsieve serve --port 8000
+    """
+    from ..http import app
+    from ..http.limits import Limits
+
+    limits = Limits(
+        sql_seconds=sql_seconds or Limits.sql_seconds,
+        sql_memory_bytes=sql_memory * 2**20 if sql_memory else Limits.sql_memory_bytes,
+    )
+    app.serve(options.workspace(), host, port, hosts, limits)
+
+
+COMMANDS = [export, serve]

@@ -1,0 +1,17 @@
+"""What one request may ask for. The command line and Python, which serve one user, allow more."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limits:
+    body_bytes: int = 64 * 2**20
+    grid: int = 10**9
+    """Compositions that the constraints allow."""
+    prompts: int = 100_000
+    """Samples in prompt mode."""
+    json_rows: int = 100_000
+    """In one reply. CSV and Arrow replies are not limited by rows."""
+    sql_seconds: float = 30
+    sql_memory_bytes: int = 2 * 2**30
+    sql_result_bytes: int = 256 * 2**20

@@ -1,0 +1,151 @@
+"""Other people's SQL, in processes that reach no file and can be killed.
+
+DuckDB's own limits are soft, and `WITH x AS (COPY …) SELECT …` passes for a SELECT. So the statement's type only
+gives a good message; what protects the files is that DuckDB is denied all of them.
+"""
+
+import multiprocessing
+import os
+import queue
+import signal
+import threading
+import time
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+import psutil
+import pyarrow as pa
+
+from ...query import views
+from ...store.errors import CompsieveError, InputError, LimitError
+from ..querying import Parameters, sql_errors
+from ..workspace import Workspace
+from .limits import Limits
+
+WORKERS = 2
+_POLL_SECONDS = 0.02
+
+
+class Sandbox:
+    """Call `run` from at most WORKERS threads at once; further callers would wait."""
+
+    def __init__(self, workspace: Workspace, limits: Limits) -> None:
+        self._arguments = (str(workspace.files.path), workspace.cache.folder.uri, limits)
+        self._limits = limits
+        self._idle: queue.LifoQueue[_Worker | None] = queue.LifoQueue()
+        for _ in range(WORKERS):
+            self._idle.put(None)  # started on demand
+
+    def run(self, query: str, parameters: Parameters) -> pa.Table:
+        worker = self._idle.get()
+        try:
+            if worker is None or not worker.process.is_alive():
+                worker = _Worker(self._arguments)
+            answer = worker.ask(query, parameters, self._limits)
+        finally:
+            self._idle.put(worker)
+        if isinstance(answer, CompsieveError):
+            raise answer
+        return pa.ipc.open_stream(answer).read_all()
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            if worker := self._idle.get():
+                worker.stop()
+
+
+class _Worker:
+    def __init__(self, arguments: tuple[str, str, Limits]) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(theirs, *arguments), daemon=True)
+        self.process.start()
+        theirs.close()
+        self._pipe.recv()  # its imports do not count against the first query's time
+
+    def ask(self, query: str, parameters: Parameters, limits: Limits) -> Any:
+        deadline = time.monotonic() + limits.sql_seconds
+        verdict: CompsieveError = InputError("the query crashed the SQL engine")
+        with suppress(EOFError, OSError, psutil.Error):
+            self._pipe.send((query, parameters))
+            watched = psutil.Process(self.process.pid)
+            while not self._pipe.poll(_POLL_SECONDS):
+                if time.monotonic() > deadline:
+                    verdict = LimitError(f"the query was stopped at the time limit of {limits.sql_seconds:g} s")
+                    break
+                if watched.memory_info().rss > limits.sql_memory_bytes:
+                    verdict = _too_much_memory(limits)
+                    break
+            else:
+                return self._pipe.recv()
+        self.stop()
+        return verdict
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self._pipe.close()
+
+
+def _serve(pipe: Connection, path: str, cache: str, limits: Limits) -> None:
+    """Each query gets a connection of its own, made while the worker is idle, so that none can affect the next."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then stops its workers
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    workspace = Workspace(path, cache)
+    pipe.send(None)
+    while True:
+        manifest, connection = None, None
+        with suppress(CompsieveError):  # the query that meets the damage reports it
+            manifest, connection = workspace.files.manifest(), _sealed(workspace, limits)
+        try:
+            query, parameters = pipe.recv()
+        except EOFError:
+            return
+        try:
+            if connection is None or workspace.files.manifest() is not manifest:
+                connection = _sealed(workspace, limits)
+            with connection:
+                pipe.send(_answer(connection, query, parameters, limits))
+        except CompsieveError as error:
+            pipe.send(error)
+
+
+def _end_with_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+        os._exit(1)
+
+
+def _sealed(workspace: Workspace, limits: Limits) -> Any:
+    with sql_errors():
+        return views.connect(workspace.files, workspace.cache, sealed=True).execute(f"""
+            RESET VARIABLE manifest;
+            SET memory_limit = '{limits.sql_memory_bytes // 2}B';
+            SET python_enable_replacements = false;
+            SET enable_external_access = false;
+            SET autoload_known_extensions = false;
+            SET lock_configuration = true""")
+
+
+def _answer(connection: Any, query: str, parameters: Parameters, limits: Limits) -> pa.Buffer:
+    import duckdb
+
+    with sql_errors():
+        statements = connection.extract_statements(query)
+        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+            raise InputError("SQL over HTTP is read-only: send one SELECT")
+        try:
+            table = connection.sql(query, params=parameters).to_arrow_table()
+        except duckdb.OutOfMemoryException as error:
+            raise _too_much_memory(limits) from error
+    if table.nbytes > limits.sql_result_bytes:
+        raise LimitError(f"the result is larger than {limits.sql_result_bytes / 2**20:g} MiB: use LIMIT and OFFSET")
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sink.getvalue()
+
+
+def _too_much_memory(limits: Limits) -> LimitError:
+    return LimitError(f"the query was stopped at the memory limit of {limits.sql_memory_bytes / 2**20:g} MiB")

@@ -1,0 +1,101 @@
+"""The shapes of replies, for the OpenAPI document."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from ...query.evaluation import Evaluation
+from .replies import ARROW
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+
+class Problem(Reply):
+    detail: str
+
+
+class Health(Reply):
+    status: str
+    version: str
+
+
+class StoredLibrary(Reply):
+    library: str
+    samples: int
+    elements: list[str]
+    metrics: list[str]
+
+
+class Sample(Reply):
+    row: int
+    composition: dict[str, float]
+    similarity: dict[str, float]
+    selected: bool
+    columns: dict[str, float | str | None]
+    front: str | None = None
+    rank: int | None = None
+    reason: str | None = None
+    confidence: float | None = None
+    predicted: float | None = None
+    uncertainty: float | None = None
+
+
+class Selection(Reply):
+    screen: str
+    library: str
+    model: str
+    fingerprint: str
+    mode: str
+    method: str
+    concepts: list[str]
+    candidates: int
+    selected: int
+    encoded: int
+    summary: str
+    reading: str
+    notes: list[str]
+    evaluation: Evaluation | None
+    total_rows: int
+    rows: list[Sample]
+
+
+class Pair(Reply):
+    pair: list[str]
+    low: float
+    high: float
+    cosine: float
+
+
+class Descriptors(Reply):
+    metric: str
+    descriptors: list[str]
+    front: list[Pair]
+
+
+class Similar(Reply):
+    samples: list[dict[str, Any]]
+    words: list[dict[str, Any]]
+
+
+class ModelList(Reply):
+    object: str
+    data: list[dict[str, Any]]
+
+
+class Embedding(Reply):
+    object: str
+    index: int
+    embedding: list[float] | str
+
+
+class Embeddings(Reply):
+    object: str
+    model: str
+    data: list[Embedding]
+    usage: dict[str, int]
+
+
+ERRORS: dict[int | str, dict[str, Any]] = {status: {"model": Problem} for status in (400, 401, 403, 404, 413, 422)}
+STREAMS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}, ARROW: {}}}}

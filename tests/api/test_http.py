@@ -1,0 +1,186 @@
+import io
+import re
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import numpy as np
+import openai
+import pandas as pd
+import pyarrow as pa
+import pytest
+from served import served
+
+from compsieve.api import Workspace
+from compsieve.api.http.limits import Limits
+
+TOKEN = "a-secret-of-some-length"
+
+
+@pytest.fixture
+def client(workspace):
+    with served(workspace, limits=Limits(body_bytes=2**20, json_rows=1000)) as client:
+        yield client
+
+
+def rows(reply):
+    return [row["row"] for row in reply["rows"]]
+
+
+@pytest.mark.parametrize("options", [{}, {"budget": 5}])
+def test_python_the_command_line_sql_and_http_agree(options, client, run, wafer):
+    flags = [part for name, value in options.items() for part in (f"--{name}", value)]
+    printed = run("screen", wafer, *flags, "--format", "json").json
+    replied = client.post("/screen", json={"library": "wafer", **options}).json()
+    assert replied == printed | {"encoded": 0, "reading": ""}
+    assert rows(replied) == Workspace().screen("wafer", **options).rows
+    assert rows(replied) == rows(
+        {"rows": client.post("/sql", json={"query": "FROM selections ORDER BY rank, row"}).json()}
+    )
+
+
+def test_a_screen_takes_formulas_rows_or_a_grid(client):
+    formulas = client.post("/screen", json={"compositions": ["Ag25Pd75", "Pt", "AgPt"], "all": True}).json()
+    dicts = [{"Ag": 25, "Pd": 75}, {"Pt": 1}, {"Ag": 1, "Pt": 1}]
+    inline = client.post("/screen", json={"compositions": dicts, "all": True}).json()
+    assert [row["similarity"] for row in inline["rows"]] == [row["similarity"] for row in formulas["rows"]]
+    grid = client.post("/screen", json={"library": "Ag-Pd-Pt", "step": 10, "bounds": {"Pt": [50, None]}}).json()
+    assert grid["candidates"] == 21
+
+
+def test_a_reply_is_not_repeated_once_the_data_has_changed(client, wafer):
+    Workspace().add(wafer)
+    before = [client.post("/screen", json={"library": "wafer"}).json() for _ in range(4)][-1]
+    header, *lines = wafer.read_text().splitlines()
+    wafer.write_text("\n".join([header, *lines[::-1]]))
+    Workspace().add(wafer)
+    assert rows(client.post("/screen", json={"library": "wafer"}).json()) == sorted(61 - row for row in rows(before))
+
+
+def test_large_results_are_paged_or_streamed(client):
+    body = {"library": "Ag-Pd-Pt", "step": 2, "all": True}
+    assert client.post("/screen", json=body).status_code == 413
+    page = client.post("/screen", json=body | {"offset": 1000, "limit": 500}).json()
+    assert (page["total_rows"], rows(page)) == (1326, list(range(1001, 1327)))
+    as_csv = pd.read_csv(io.StringIO(client.post("/screen", json=body | {"format": "csv"}).text))
+    as_arrow = pa.ipc.open_stream(client.post("/screen", json=body | {"format": "arrow"}).content).read_all()
+    assert as_csv.row.tolist() == as_arrow["row"].to_pylist() == list(range(1, 1327))
+
+
+def test_libraries_arrive_as_a_body_a_form_or_json_and_take_measurements(client, wafer):
+    client.post("/libraries", params={"name": "raw"}, content=wafer.read_bytes()).raise_for_status()
+    client.post(
+        "/libraries", files={"file": ("../form.csv", wafer.read_bytes())}, data={"exclude": "Pt"}
+    ).raise_for_status()
+    client.post("/libraries", json={"name": "json", "compositions": ["AgPd", "Pt"]}).raise_for_status()
+    client.post("/libraries", params={"library": "raw"}, content="id,R\ns1,2.5\ns2,3.5\ns3,1\n").raise_for_status()
+    listed = {entry["library"]: entry for entry in client.get("/libraries").json()}
+    assert (listed["form"]["elements"], listed["json"]["samples"]) == (["Ag", "Pd"], 2)
+    body = {"library": "raw", "metric": "R", "goal": "min", "batch": 3, "pending": [4]}
+    suggested = client.post("/suggest", json=body).json()
+    assert len(set(rows(suggested)) - {1, 2, 3, 4}) == 3
+
+
+def test_descriptors_and_similar(client, workspace, wafer):
+    workspace.add(wafer)
+    found = client.post("/descriptors", json={"phrase": "current density"}).json()
+    assert (
+        found["descriptors"]
+        == client.post("/screen", json={"library": "wafer", "for": "current density"}).json()["concepts"]
+    )
+    assert len(client.post("/similar", json={"formula": "AgPd", "top": 3}).json()["samples"]) == 3
+
+
+def test_the_openai_client_and_another_compsieve_reuse_the_vectors(client, workspace, toy, tmp_path):
+    url = str(client.base_url.join("/v1"))
+    library = openai.OpenAI(base_url=url, api_key="unused")
+    assert {model.id for model in library.models.list()} == {"toy", "w2v"}
+    for encoding in ({}, {"encoding_format": "float"}):
+        reply = library.embeddings.create(model="toy", input=["a", "b"], **encoding)
+        assert np.array_equal(
+            np.float32([item.embedding for item in reply.data]), workspace.embed(["a", "b"], model="toy")
+        )
+    with pytest.raises(openai.NotFoundError, match="not registered"):
+        library.embeddings.create(model="qwen", input="a")
+
+    expected = workspace.screen("Ag-Pd-Pt", model="toy", mode="prompt")
+    colleague = Workspace(tmp_path / "theirs", tmp_path / "their-cache")
+    colleague.add_model("lab", url=url, remote_model="toy")
+    batches = len(toy.batches)
+    assert colleague.screen("Ag-Pd-Pt", model="lab", mode="prompt").rows == expected.rows
+    assert len(toy.batches) == batches
+
+
+def test_long_encoding_blocks_no_other_request(client, toy, monkeypatch):
+    started, release, encode = threading.Event(), threading.Event(), toy.encode
+    monkeypatch.setattr(toy, "encode", lambda texts: (started.set(), release.wait(100), encode(texts))[-1])
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(client.post, "/v1/embeddings", json={"model": "toy", "input": "a"})
+        started.wait(100)
+        assert client.post("/screen", json={"library": "Ag-Pd"}).status_code == 200
+        assert not slow.done()
+        release.set()
+    assert slow.result().status_code == 200
+
+
+def test_a_request_names_no_file_or_unregistered_model(client, wafer, tmp_path):
+    for body in (
+        {"library": str(wafer)},
+        {"library": "Ag-Pd", "model": str(tmp_path)},
+        {"library": "Ag-Pd", "model": "someone/something"},
+    ):
+        assert client.post("/screen", json=body).status_code == 404
+    assert client.post("/suggest", json={"library": "Ag-Pd", "batch": 1, "learn_from": [str(wafer)]}).status_code == 404
+    assert client.post("/screen", json={"library": "Ag-Pd", "measurements": str(wafer)}).status_code == 422
+    assert client.post("/similar", json={"formula": str(wafer)}).status_code == 422
+
+
+def test_limits_answer_at_once(client, toy):
+    assert client.post("/libraries", content=b"x" * (2**20 + 1)).status_code == 413
+    assert client.post("/screen", content=(b" " * 2**19 for _ in range(3))).status_code == 413
+    huge = client.post("/screen", json={"library": "Ag-Pd-Pt-Ru-Rh-Ir", "step": 1, "model": "toy", "mode": "prompt"})
+    assert (huge.status_code, toy.loads) == (413, 0)
+    assert "would fit" in huge.json()["detail"]
+    assert client.post("/v1/embeddings", json={"model": "toy", "input": ["a"] * 2049}).status_code == 422
+
+
+def test_another_host_or_origin_is_refused(client):
+    assert client.get("/libraries", headers={"Host": "rebound.example"}).status_code == 403
+    assert client.post("/libraries", headers={"Origin": "http://page.example"}, content="Ag,Pd\n1,2").status_code == 403
+    assert client.get("/libraries", headers={"Origin": str(client.base_url).rstrip("/")}).json() == []
+
+
+def test_a_token_guards_all_data(workspace):
+    with served(workspace, token=TOKEN) as client:
+        assert client.get("/health").status_code == 200
+        assert client.get("/libraries").status_code == 401
+        assert client.get("/libraries", headers={"Authorization": "Bearer wrong"}).status_code == 401
+        assert client.get("/libraries", headers={"Authorization": f"Bearer {TOKEN}"}).status_code == 200
+
+
+@pytest.mark.parametrize("options", [["--host", "0.0.0.0"], ["--allow-host", "lab.example"]])
+def test_a_server_that_others_could_reach_needs_a_token(options, run, monkeypatch):
+    monkeypatch.delenv("COMPSIEVE_TOKEN", raising=False)
+    status, _, err = run("serve", *options)
+    assert status == 2
+    assert "COMPSIEVE_TOKEN" in err
+
+
+def test_a_server_a_command_and_a_notebook_share_one_workspace(workspace, wafer):
+    command = [sys.executable, "-c", "from compsieve.api.cli import main; main()"]
+    with subprocess.Popen([*command, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = re.search(r"http://\S+", server.stderr.readline())[0]
+            with workspace.connect() as notebook, httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+                writer = subprocess.Popen([*command, "screen", wafer], stdout=subprocess.DEVNULL)
+                client.post("/screen", json={"library": "Ag-Pd"}).raise_for_status()
+                while writer.poll() is None:
+                    workspace.sql("FROM selections")
+                assert writer.returncode == 0
+                assert notebook.sql("FROM libraries").fetchall() == []
+                assert {entry["library"] for entry in client.get("/libraries").json()} == {"wafer", "Ag-Pd_step5"}
+                assert client.post("/sql", json={"query": "SELECT count(*) AS n FROM screens"}).json() == [{"n": 2}]
+        finally:
+            server.terminate()

@@ -1,0 +1,92 @@
+import pytest
+from served import served
+
+from compsieve.api import Workspace
+from compsieve.api.http.limits import Limits
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sql")
+    (folder / "private.csv").write_text("secret\nhidden-value\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def workspace(folder):
+    workspace = Workspace(folder / "workspace", folder / "cache")
+    workspace.screen([{"Ag": 1, "Pd": 3, "R": 2.5}, {"Ag": 3, "Pd": 1, "note": "x"}], name="two")
+    workspace.screen("Ag-Pd-Pt-Ru", systems=3, step=25)
+    return workspace
+
+
+@pytest.fixture(scope="module")
+def ask(workspace):
+    with served(workspace, limits=Limits(sql_seconds=20, sql_memory_bytes=2**29, json_rows=1000)) as client:
+        yield lambda query, **more: client.post("/sql", json={"query": query, **more})
+
+
+def test_every_view_has_the_rows_that_python_sees(ask, workspace):
+    for view in workspace.sql("SHOW TABLES").name:
+        query = f"SELECT count(*) AS n, bit_xor(hash(v))::VARCHAR AS content FROM {view} AS v"
+        assert ask(query).json() == workspace.sql(query).replace({float("nan"): None}).to_dict("records")
+
+
+def test_parameters_and_csv(ask):
+    assert (
+        ask("SELECT value FROM measurements WHERE library = ?", parameters=["two"], format="csv").text
+        == "value\r\n2.5\r\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "FROM '{folder}/private.csv'",
+        "FROM read_text('{folder}/private.csv')",
+        "FROM glob('{folder}/*')",
+        "FROM read_blob('{folder}/workspace/manifest.json')",
+        "COPY (SELECT 1) TO '{folder}/private.csv'",
+        "WITH x AS (COPY (SELECT 1) TO '{folder}/private.csv') SELECT 1",
+        "WITH x AS (COPY (SELECT 1) TO '{data}') SELECT 1",
+        "ATTACH '{folder}/new.duckdb'",
+        "EXPORT DATABASE '{folder}/out'",
+        "SET enable_external_access = true",
+        "SELECT 1; DROP VIEW samples",
+        "FROM connection",
+    ],
+)
+def test_no_file_is_read_written_or_attached(query, ask, folder):
+    def files():
+        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    before = files()
+    reply = ask(query.format(folder=folder, data=next(folder.glob("workspace/data/*"))))
+    assert reply.status_code == 422
+    assert "hidden-value" not in reply.text
+    assert files() == before
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT len(list(i)) FROM range(10000000000) AS t(i)",
+        "SELECT repeat('x', 1000000000) AS a, repeat('y', 1000000000)",
+    ],
+)
+def test_a_query_is_stopped_at_the_memory_limit(query, ask):
+    reply = ask(query)
+    assert (reply.status_code, "memory limit" in reply.text) == (413, True)
+    assert ask("SELECT 1 AS one").json() == [{"one": 1}]
+
+
+def test_a_query_is_stopped_at_the_time_limit(workspace):
+    with served(workspace, limits=Limits(sql_seconds=2)) as client:
+        reply = client.post("/sql", json={"query": "SELECT sum(hash(i)) FROM range(1000000000000) AS t(i)"})
+        assert (reply.status_code, "time limit" in reply.text) == (413, True)
+        assert client.post("/sql", json={"query": "SELECT 1 AS one"}).json() == [{"one": 1}]
+
+
+def test_too_many_rows_for_json_are_refused_rather_than_cut(ask):
+    assert ask("FROM range(1001)").status_code == 413
+    assert len(ask("FROM range(1001)", format="csv").text.splitlines()) == 1002
