@@ -131,10 +131,12 @@ class _Bounds:
         return value + np.maximum(gain, 0) / self.shortest + _ROUNDING / self.shortest**2, slope
 
     def _most(self, rates: Floats) -> Floats:
-        """The largest rates·z for 0 <= z <= width with Σ z = spare, by the dual problem, which needs no sorting."""
-        most = np.full(len(self.spare), np.inf)
-        for price in rates:
-            np.minimum(most, price * self.spare + _dot(np.maximum(rates - price, 0), self.width), out=most)
+        """The largest rates·z for 0 <= z <= width with Σ z = spare: fill the elements with the best rates first."""
+        left, most = self.spare.copy(), np.zeros_like(self.spare)
+        for cells in np.argsort(rates, axis=0)[::-1] * len(left) + np.arange(len(left)):
+            given = np.minimum(self.width.take(cells), left)
+            most += given * rates.take(cells)
+            left -= given
         return most
 
 

@@ -21,9 +21,9 @@ from .boxes import Boxes, Mixing, narrow
 from .fronts import dual_front
 from .local_search import climb
 from .similarity import mixed_cosines
-from .staircase import Staircase, outermost, unbeaten
+from .staircase import Staircase, unbeaten
 
-MAX_COMPOSITIONS = 10**13
+MAX_COMPOSITIONS = 10**15
 MAX_FRONT = 500_000
 """Compositions on one front, or within rounding of it."""
 
@@ -31,7 +31,7 @@ MapPieces = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """Like `map`, but free to work elsewhere and to yield in any order. Functions and pieces can be pickled."""
 
 LISTED_CELLS = 2_000_000  # compositions × elements up to which scoring all of them is quicker than searching
-_BATCH = 4096  # boxes at a time, so that the working arrays stay in the processor's cache
+_BATCH_CELLS = 32_768  # boxes × elements at a time, so that the working arrays stay in the processor's cache
 _FAN_OUT_CELLS = 400_000  # open boxes × elements at which a search is long enough to be dealt into pieces
 _PIECES = 64  # for each front
 
@@ -77,23 +77,21 @@ def _listed(lattice: Lattice) -> Floats | None:
 class _Shortlist:
     """The compositions that may be on one front. What is found also raises the staircase."""
 
-    def __init__(self, mixing: Mixing, reached: Floats) -> None:
-        self.mixing, self.reached, self.stairs = mixing, reached, Staircase.under(reached)
+    def __init__(self, mixing: Mixing, stairs: Staircase) -> None:
+        self.mixing, self.stairs = mixing, stairs
         self._steps = np.empty((len(mixing.gram), 0), dtype=np.int16)
         self._at_best = np.empty((2, 0))
         self._new: list[Floats] = []
 
     def add(self, steps: Floats) -> None:
         self._new.append(steps)
-        if sum(new.shape[1] for new in self._new) > _BATCH + self._steps.shape[1] // 4:  # sifting costs a sort
+        if sum(new.size for new in self._new) > _BATCH_CELLS + len(steps) * len(self.stairs):  # sifting costs a sort
             self.sifted()
 
     def sifted(self) -> Floats:
         new, self._new = np.hstack([np.empty((len(self._steps), 0)), *self._new]), []
         scores, slack = self.mixing.scores(new)
-        reached = np.hstack([self.reached, scores - slack])
-        self.reached = reached[:, outermost(reached)]
-        self.stairs = Staircase.under(self.reached)
+        self.stairs = self.stairs.raised_by(scores - slack)
         at_best = np.hstack([self._at_best, scores + slack])
         kept = ~self.stairs.beats(at_best)
         self._steps, self._at_best = np.hstack([self._steps, new.astype(np.int16)])[:, kept], at_best[:, kept]
@@ -112,7 +110,7 @@ class _Piece:
     front: int
     lattice: Lattice
     mixing: Mixing
-    reached: Floats
+    stairs: Staircase
     boxes: Boxes
 
 
@@ -126,7 +124,7 @@ def _search(lattice: Lattice, mixing: Mixing, map_pieces: MapPieces) -> Ints:
             found, boxes = narrow(boxes, lattice, shortlist.mixing, shortlist.stairs)
             shortlist.add(found)
         hands = (np.arange(first, len(boxes), _PIECES) for first in range(min(_PIECES, len(boxes))))
-        pieces += [_Piece(front, lattice, shortlist.mixing, shortlist.reached, boxes.take(hand)) for hand in hands]
+        pieces += [_Piece(front, lattice, shortlist.mixing, shortlist.stairs, boxes.take(hand)) for hand in hands]
     for front, found in run_pieces(_search_piece, pieces, map_pieces) if pieces else ():
         shortlists[front].add(found)
     return np.vstack([shortlist.sifted().T.astype(np.int64) for shortlist in shortlists])
@@ -134,10 +132,10 @@ def _search(lattice: Lattice, mixing: Mixing, map_pieces: MapPieces) -> Ints:
 
 def _search_piece(piece: _Piece) -> tuple[int, Floats]:
     """Depth first, so that memory does not grow with the grid."""
-    shortlist, stack = _Shortlist(piece.mixing, piece.reached), [piece.boxes]
+    shortlist, stack = _Shortlist(piece.mixing, piece.stairs), [piece.boxes]
     while stack:
         found, boxes = narrow(stack.pop(), piece.lattice, piece.mixing, shortlist.stairs)
         shortlist.add(found)
         if len(boxes):
-            stack += map(boxes.take, np.array_split(np.arange(len(boxes)), 1 + len(boxes) // _BATCH))
+            stack += map(boxes.take, np.array_split(np.arange(len(boxes)), 1 + boxes.low.size // _BATCH_CELLS))
     return piece.front, shortlist.sifted()

@@ -11,8 +11,8 @@ _ROUNDS = 6  # for each stride
 _TRIAL_CELLS = 400_000  # trial compositions × elements in a round
 
 
-def climb(lattice: Lattice, mixing: Mixing) -> Floats:
-    """Scores that allowed compositions are sure to reach, found by moving ever fewer steps between two elements."""
+def climb(lattice: Lattice, mixing: Mixing) -> Staircase:
+    """A staircase under the scores of allowed compositions, found by moving ever fewer steps between two elements."""
     steps = _any_composition(lattice)[:, None]
     reached = np.subtract(*mixing.scores(steps))
     for halvings in range(lattice.total.bit_length()):
@@ -27,7 +27,7 @@ def climb(lattice: Lattice, mixing: Mixing) -> Floats:
             fresh, steps, reached = steps[:, best[best >= tried]], steps[:, best], reached[:, best]
             if not fresh.size:
                 break
-    return reached
+    return Staircase.under(reached)
 
 
 def _any_composition(lattice: Lattice) -> Floats:

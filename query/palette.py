@@ -127,10 +127,10 @@ def _screen_systems(piece: tuple[_Palette, int, list[list[int]]]) -> tuple[int, 
         own = contenders(palette.lattice.among(members), mixing.among(members))
         steps = np.zeros((len(own), len(palette.grid.elements)), dtype=np.int64)
         steps[:, members] = own
-        found.append(np.unique(palette.grid.rows_of(steps)))
-    rows = np.concatenate(found)
+        found.append(steps)
+    distinct, where = np.unique(palette.grid.rows_of(np.vstack(found)), return_inverse=True)
     system = first + np.repeat(np.arange(len(found)), list(map(len, found)))
-    distinct, where = np.unique(rows, return_inverse=True)
+    system, where = np.divmod(np.unique(system * len(distinct) + where), len(distinct))  # in order, and each once
     scores = palette.scores(distinct)
     codes = dual_front(scores[where], system)
-    return first, np.array([system, rows, codes])[:, codes > 0], distinct[dual_front(scores) > 0]
+    return first, np.array([system, distinct[where], codes])[:, codes > 0], distinct[dual_front(scores) > 0]

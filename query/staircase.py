@@ -21,7 +21,7 @@ def outermost(points: Floats) -> Ints:
     """The positions of the points that span the staircase, by rising first score. Of equal points, the first."""
     order = np.argsort(-points[0], kind="stable")
     record = np.maximum.accumulate(points[1, order])
-    return order[np.diff(record, prepend=-np.inf) > 0][::-1]
+    return np.concatenate([order[:1], order[1:][record[1:] > record[:-1]]])[::-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,16 @@ class Staircase:
 
     @classmethod
     def under(cls, points: Floats) -> Self:
-        first, second = np.maximum(points[:, outermost(points)], _FLOOR)
-        return cls(np.array([np.append(_FLOOR, first), np.append(second, _FLOOR)]))
+        tips = np.maximum(points.take(outermost(points), axis=1), _FLOOR)
+        notches = np.full((2, tips.shape[1] + 1), _FLOOR)
+        notches[0, 1:], notches[1, :-1] = tips
+        return cls(notches)
+
+    def __len__(self) -> int:
+        return self.notches.shape[1]
+
+    def raised_by(self, points: Floats) -> Self:
+        return self.under(np.hstack([[self.notches[0, 1:], self.notches[1, :-1]], points]))
 
     def beats(self, points: Floats) -> Mask:
         return self.notches[1, np.searchsorted(self.notches[0, 1:], points[0], side="right")] > points[1]
@@ -44,7 +52,7 @@ class Staircase:
 
         Every unbeaten point that is no better than the corner in either score has weights·point >= height.
         """
-        first = np.searchsorted(-self.notches[1], -corners[1])
+        first = len(self) - np.searchsorted(self._rising_seconds, corners[1], side="right")
         last = np.searchsorted(self.notches[0], corners[0], side="right") - 1
         level = np.frexp(np.maximum(last - first - 1, 0))[1]  # the least with last - first <= 2**level
         starts, weights, heights = self._lines
@@ -52,10 +60,14 @@ class Staircase:
         return weights[:, window], heights[window]
 
     @cached_property
+    def _rising_seconds(self) -> Floats:
+        return self.notches[1, ::-1].copy()
+
+    @cached_property
     def _lines(self) -> tuple[Ints, Floats, Floats]:
         """Under each window of 2·2**level notches that starts at a multiple of 2**level, a line along its chord."""
         weights, heights = [], []
-        for level in range(self.notches.shape[1].bit_length() + 1):
+        for level in range(len(self).bit_length() + 1):
             padded = np.pad(self.notches, ((0, 0), (0, (2 << level) - 1)), mode="edge")
             windows = sliding_window_view(padded, 2 << level, axis=1)[:, :: 1 << level]
             normal = np.abs(windows[::-1, :, -1] - windows[::-1, :, 0]) + np.finfo(float).tiny

@@ -17,9 +17,9 @@ from compsieve.store.grid import Grid
 
 NEVER_LIST = {"_listed": lambda lattice: None}
 WAYS = {
-    "listed": {"_BATCH": 64},
+    "listed": {"_listed": grid_fronts._listed},
     "searched": NEVER_LIST,
-    "in pieces": NEVER_LIST | {"_FAN_OUT_CELLS": 40, "_PIECES": 2, "_BATCH": 128},
+    "in pieces": NEVER_LIST | {"_FAN_OUT_CELLS": 40, "_PIECES": 2, "_BATCH_CELLS": 500},
 }
 
 
@@ -101,7 +101,7 @@ def test_an_unusable_element_vector_is_refused(value):
 
 
 def test_a_grid_past_the_limit_is_refused_with_a_step_that_fits():
-    with pytest.raises(LimitError, match=r"a step of 1 at\.% would fit"):
+    with pytest.raises(LimitError, match=r"a step of 0\.5 at\.% would fit"):
         grid_front_rows(Grid(ELEMENTS, 1000), *random_vectors(len(ELEMENTS)))
 
 
@@ -109,4 +109,4 @@ def test_a_front_that_is_the_whole_grid_is_refused_before_it_fills_the_memory(mo
     monkeypatch.setattr(grid_fronts, "MAX_FRONT", 5000)
     element_vectors, concepts = random_vectors(6)
     with pytest.raises(LimitError, match="other concepts"):
-        grid_front_rows(Grid(ELEMENTS[:6], 100), element_vectors, concepts[[0, 0]])
+        grid_front_rows(Grid(ELEMENTS[:6], 32), element_vectors, concepts[[0, 0]])
