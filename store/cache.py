@@ -1,29 +1,30 @@
-"""The vector cache that all of a user's projects share.
+"""The vector cache that all of a user's projects share. docs/storage.md describes its files."""
 
-format.json                    the format version
-models/KEY.json                a name's ModelRecord
-fingerprints/FINGERPRINT.json  the record under which a fingerprint's vectors were first stored
-vectors/FINGERPRINT.lance      the vectors
-shortcuts/FINGERPRINT.arrow    a copy of the element and concept rows, which can be read without importing LanceDB
-files/                         models that the user trained
-"""
-
+import hashlib
 import os
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 
 import numpy as np
 import pyarrow as pa
 
+from . import neighbours
 from .composition import Vectors
 from .errors import StoreError
-from .folder import Folder
-from .keys import short_key, text_key
+from .folder import REPAIR, DamageError, Folder
+from .keys import short_key
 from .model_record import ModelRecord
-from .vector_table import VectorTable, as_column, as_matrix, vector_rows
+from .vector_rows import each_vector, text_keys, vector_rows
+from .vector_table import VectorTable
 
 FORMAT = 1
 SHORTCUT_KINDS = ("element", "concept")
+"""These are copied to a small file, which can be read without importing LanceDB."""
+KEPT = "cache:"
+"""The start of a source that is a file in the cache's own folder."""
+SUBFOLDERS = ("models", "fingerprints", "vectors", "shortcuts", "files")
 
 
 def default_location() -> str:
@@ -36,95 +37,113 @@ class VectorCache:
     def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
         self.folder = Folder(location or default_location(), "cache")
         self._tables: dict[str, VectorTable] = {}
-        marker = self.folder.read_json("format.json")
+        marker = self.folder.read_json("format.json", "delete it, unless a newer compsieve has used this cache")
         self._marked = marker is not None
         if marker:
-            self.folder.check_format(marker["format"], FORMAT)
+            self.folder.check_format(marker.get("format", FORMAT), FORMAT)
 
     def model(self, name: str) -> ModelRecord | None:
-        found = self.folder.read_json(_model_file(name))
-        return found and ModelRecord(**found)
+        return self.record(model_file(name))
 
     def models(self) -> list[ModelRecord]:
-        return sorted(self._records("models"), key=lambda record: record.name)
+        return sorted(self.records("models"), key=lambda record: record.name)
 
     def fingerprints(self) -> list[ModelRecord]:
         """One record for each table of vectors, those of superseded revisions included."""
-        return [record for record in self._records("fingerprints") if self.table(record.fingerprint).exists()]
+        known = {record.fingerprint: record for record in [*self.models(), *self.records("fingerprints")]}
+        return [known[table.fingerprint] for table in self.tables() if table.fingerprint in known and table.exists()]
+
+    def record(self, file: str) -> ModelRecord | None:
+        found = self.folder.read_json(file)
+        try:
+            return None if found is None else ModelRecord(**found)
+        except TypeError as error:
+            raise DamageError(f"{self.folder.uri}/{file} is damaged: {REPAIR}") from error
+
+    def record_files(self, subfolder: str) -> list[str]:
+        return [f"{subfolder}/{name}" for name in self.folder.names(subfolder) if name.endswith(".json")]
+
+    def records(self, subfolder: str) -> list[ModelRecord]:
+        return [record for file in self.record_files(subfolder) if (record := self.record(file))]
 
     def pin(self, record: ModelRecord) -> None:
         """Make the record's name stand for its fingerprint."""
         self._mark()
-        self.folder.write_json(_model_file(record.name), asdict(record))
+        self.folder.write_json(model_file(record.name), asdict(record))
 
     def keep_file(self, name: str, data: bytes) -> None:
         self._mark()
         self.folder.write(f"files/{name}", data)
 
+    def kept(self, record: ModelRecord) -> bytes:
+        """The file of a model that the cache itself keeps."""
+        data = self.folder.read(kept_file(record))
+        if data is None or [hashlib.sha256(data).hexdigest()] != record.identity["sha256"]:
+            raise DamageError(f"the cache's copy of {record.name} is missing or damaged: train or import it again")
+        return data
+
     def table(self, fingerprint: str) -> VectorTable:
         return self._tables.setdefault(fingerprint, VectorTable(self.folder, fingerprint))
+
+    def tables(self) -> list[VectorTable]:
+        names = self.folder.names("vectors")
+        return [self.table(name.removesuffix(".lance")) for name in names if name.endswith(".lance")]
 
     def get(self, fingerprint: str, kind: str, texts: Sequence[str]) -> dict[str, Vectors]:
         """The vectors of those texts that are cached."""
         if kind not in SHORTCUT_KINDS:
-            return self._find(fingerprint, texts)
-        known = self._shortcuts(fingerprint)
-        if found := self._find(fingerprint, [text for text in texts if text not in known]):
+            return self.table(fingerprint).vectors(texts)
+        known = {}
+        with suppress(DamageError):  # only a copy, which is written anew below
+            known = self.shortcuts(fingerprint)
+        if found := self.table(fingerprint).vectors([text for text in texts if text not in known]):
             known |= found
-            self._add_shortcuts(fingerprint, kind, known, list(found))
+            with suppress(StoreError):  # a read-only cache still serves its vectors
+                self._add_shortcuts(fingerprint, kind, known, list(found))
         return {text: known[text] for text in texts if text in known}
 
     def missing(self, fingerprint: str, texts: Sequence[str]) -> list[str]:
         """The texts that are not cached. Reads no vectors."""
-        table = self.table(fingerprint)
-        if not texts or not table.exists():
-            return list(texts)
-        keys = [text_key(text) for text in texts]
-        present = set(table.find(keys, ["key"])["key"].to_pylist())
-        return [text for text, key in zip(texts, keys, strict=True) if key not in present]
+        present = self.table(fingerprint).has(text_keys(texts)).tolist() if texts else []
+        return [text for text, cached in zip(texts, present, strict=True) if not cached]
+
+    def nearest(self, fingerprint: str, vector: Vectors, top: int, kind: str | None = None) -> pa.Table:
+        return neighbours.nearest(self.table(fingerprint), vector, top, kind)
 
     def put(self, record: ModelRecord, kind: str, texts: Sequence[str], vectors: Vectors) -> None:
         """Commit the vectors of distinct texts."""
-        self.put_rows(record, vector_rows(kind, texts, vectors))
+        rows = vector_rows([kind] * len(texts), texts, vectors)
+        self.put_rows(record, lambda: [rows])
 
-    def put_rows(self, record: ModelRecord, rows: pa.Table) -> None:
+    def put_rows(self, record: ModelRecord, blocks: Callable[[], Iterable[pa.Table]]) -> int:
+        """Commit all blocks of distinct rows, or none. Returns how many were new."""
         self._mark()
-        described = f"fingerprints/{record.fingerprint}.json"
-        if self.folder.read(described) is None:
-            self.folder.write_json(described, asdict(record))
-        self.table(record.fingerprint).insert(rows)
+        if self.folder.read(fingerprint_file(record.fingerprint)) is None:
+            self.folder.write_json(fingerprint_file(record.fingerprint), asdict(record))
+        return self.table(record.fingerprint).insert(blocks)
 
-    def _find(self, fingerprint: str, texts: Sequence[str]) -> dict[str, Vectors]:
-        table = self.table(fingerprint)
-        if not texts or not table.exists():
+    def shortcuts(self, fingerprint: str) -> dict[str, Vectors]:
+        data = self.folder.read(shortcut_file(fingerprint))
+        if data is None:
             return {}
-        return _by_text(table.find([text_key(text) for text in texts], ["text", "vector"]))
-
-    def _shortcuts(self, fingerprint: str) -> dict[str, Vectors]:
-        data = self.folder.read(_shortcut_file(fingerprint))
-        try:
-            return _by_text(pa.ipc.open_file(data).read_all()) if data else {}
-        except (pa.ArrowInvalid, OSError):  # only a copy: the next look-up writes it anew
-            return {}
+        if not data[4:] or data[:4] != _checksum(data[4:]):
+            raise DamageError(f"{self.folder.uri}/{shortcut_file(fingerprint)} is damaged: {REPAIR}")
+        rows = pa.ipc.open_stream(data[4:]).read_all()
+        return dict(zip(rows["text"].to_pylist(), each_vector(rows), strict=True))
 
     def _add_shortcuts(self, fingerprint: str, kind: str, known: dict[str, Vectors], new: list[str]) -> None:
-        rows = pa.table({"text": list(known), "vector": as_column(np.stack(list(known.values())))})
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_file(sink, rows.schema) as writer:
-            writer.write_table(rows)
         table = self.table(fingerprint)
-        kinds = table.find([text_key(text) for text in new], ["key", "kind"]).to_pylist()
-        try:
-            # A text first seen as a vocabulary word must show in SQL as the concept that it now is.
-            if relabel := [row["key"] for row in kinds if row["kind"] not in SHORTCUT_KINDS]:
-                table.set_kind(relabel, kind)
-            self.folder.write(_shortcut_file(fingerprint), memoryview(sink.getvalue()))
-        except StoreError:  # a read-only cache still serves its vectors
-            return
-
-    def _records(self, subfolder: str) -> list[ModelRecord]:
-        names = [name for name in self.folder.names(subfolder) if name.endswith(".json")]
-        return [ModelRecord(**found) for name in names if (found := self.folder.read_json(f"{subfolder}/{name}"))]
+        # A text first seen as a vocabulary word must show in SQL as the concept that it now is.
+        for stored in table.rows(text_keys(new)):
+            relabel = ~np.isin(stored["kind"].to_pylist(), SHORTCUT_KINDS)
+            if relabel.any():
+                table.set_kind(stored["key"].to_numpy()[relabel], kind)
+        rows = vector_rows([kind] * len(known), list(known), np.stack(list(known.values()))).select(["text", "vector"])
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, rows.schema) as writer:
+            writer.write_table(rows)
+        data = sink.getvalue().to_pybytes()
+        self.folder.write(shortcut_file(fingerprint), _checksum(data) + data)
 
     def _mark(self) -> None:
         if not self._marked:
@@ -132,13 +151,21 @@ class VectorCache:
             self._marked = True
 
 
-def _by_text(rows: pa.Table) -> dict[str, Vectors]:
-    return dict(zip(rows["text"].to_pylist(), as_matrix(rows["vector"]), strict=True))
-
-
-def _model_file(name: str) -> str:
+def model_file(name: str) -> str:
     return f"models/{short_key(name)}.json"
 
 
-def _shortcut_file(fingerprint: str) -> str:
-    return f"shortcuts/{fingerprint}.arrow"
+def fingerprint_file(fingerprint: str) -> str:
+    return f"fingerprints/{fingerprint}.json"
+
+
+def shortcut_file(fingerprint: str) -> str:
+    return f"shortcuts/{fingerprint}.bin"
+
+
+def kept_file(record: ModelRecord) -> str:
+    return f"files/{record.source.removeprefix(KEPT)}"
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4)

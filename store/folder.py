@@ -1,43 +1,56 @@
-"""Small files in a local folder or under an object-store URI, written whole or not at all."""
+"""Small files in a local folder or under an S3 URI, written whole or not at all."""
 
 import json
 import os
+import re
 import uuid
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from .errors import StoreError
+from . import s3
+from .errors import InputError, StoreError
+
+REPAIR = "run `compsieve cache verify --repair`"
+DRAFT = re.compile(r"[0-9a-f]{32}\.tmp")
+"""The name of a file that is being written, or whose writer was killed."""
+
+_SEAL = b', "crc32": '
+
+
+class DamageError(StoreError):
+    """A file is missing or not as it was written, as opposed to out of reach."""
 
 
 class Folder:
     """Nothing is created until the first write. `what` names the folder in messages."""
 
     def __init__(self, location: str | os.PathLike[str], what: str) -> None:
-        text = os.fspath(location)
+        text = os.fspath(location).removeprefix("file://")
+        if "://" in text and not re.fullmatch(r"s3://[\w.-]+(/[^?#%]*)?", text):
+            # Not quoted, since it may hold a key.
+            raise InputError(f"the {what}'s location must be a folder, or look like s3://bucket/prefix")
         self.path = None if "://" in text else Path(text).expanduser().resolve()
         self.uri = str(self.path) if self.path else text.rstrip("/")
         self.what = what
 
     def read(self, name: str) -> bytes | None:
-        with self.reporting("read"):
-            try:
-                if self.path:
-                    return (self.path / name).read_bytes()
-                filesystem, root = self._remote
-                with filesystem.open_input_stream(f"{root}/{name}", compression=None) as stream:
-                    return stream.read()
-            except FileNotFoundError:
-                return None
+        with self.reporting("read"), suppress(FileNotFoundError):
+            if self.path:
+                return (self.path / name).read_bytes()
+            with self._filesystem.open_input_stream(self._at(name), compression=None) as stream:
+                return stream.read()
+        return None
 
-    def read_json(self, name: str) -> Any:
+    def read_json(self, name: str, remedy: str = REPAIR) -> dict[str, Any] | None:
         data = self.read(name)
         try:
-            return None if data is None else json.loads(data)
+            return None if data is None else unsealed(data)
         except ValueError as error:
-            raise StoreError(f"{self.uri}/{name} is damaged ({error}); restore it from a backup") from error
+            raise DamageError(f"{self.uri}/{name} is damaged: {remedy}") from error
 
     def write(self, name: str, data: bytes | memoryview) -> None:
         """Replace a file atomically. Once this returns, the file survives a power cut."""
@@ -45,35 +58,44 @@ class Folder:
             if self.path:
                 replace_file(self.path / name, data)
             else:
-                filesystem, root = self._remote
-                with filesystem.open_output_stream(f"{root}/{name}", compression=None) as stream:
+                with self._filesystem.open_output_stream(self._at(name), compression=None) as stream:
                     stream.write(data)
 
-    def write_json(self, name: str, value: Any) -> None:
-        self.write(name, json.dumps(value, allow_nan=False).encode())
+    def write_json(self, name: str, value: dict[str, Any]) -> None:
+        self.write(name, sealed(value))
 
     def names(self, subfolder: str) -> list[str]:
         """The names directly inside a subfolder, sorted."""
-        with self.reporting("read"):
-            if self.path:
-                return sorted(path.name for path in (self.path / subfolder).glob("*"))
-            from pyarrow.fs import FileSelector
+        if not self.path:
+            return sorted(info.base_name for info in self._listing(subfolder, recursive=False))
+        with self.reporting("read"), suppress(FileNotFoundError):
+            return sorted(path.name for path in (self.path / subfolder).iterdir())
+        return []
 
-            filesystem, root = self._remote
-            found = filesystem.get_file_info(FileSelector(f"{root}/{subfolder}", allow_not_found=True))
-            return sorted(info.base_name for info in found)
+    def files(self, subfolder: str) -> dict[str, Any]:
+        """Arrow's FileInfo for every file below a subfolder, by its name in this folder."""
+        found = self._listing(subfolder, recursive=True)
+        return {info.path.removeprefix(self._at("")): info for info in found if info.is_file}
+
+    def size(self, subfolder: str) -> int:
+        return sum(info.size for info in self.files(subfolder).values())
+
+    def modified(self, name: str) -> int | None:
+        """In nanoseconds, or None if there is no such file."""
+        with self.reporting("read"):
+            return self._filesystem.get_file_info(self._at(name)).mtime_ns
 
     def delete(self, name: str) -> None:
-        with self.reporting("write to"):
-            if self.path:
-                (self.path / name).unlink(missing_ok=True)
-            elif self.read(name) is not None:
-                filesystem, root = self._remote
-                filesystem.delete_file(f"{root}/{name}")
+        with self.reporting("write to"), suppress(FileNotFoundError):
+            self._filesystem.delete_file(self._at(name))
+
+    def delete_folder(self, subfolder: str) -> None:
+        with self.reporting("write to"), suppress(FileNotFoundError):
+            self._filesystem.delete_dir(self._at(subfolder))
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Wait for other processes. An object store has no locks; its writers rely on LanceDB's commits."""
+        """Wait for other processes and threads. An object store has no locks; its writers rely on LanceDB's commits."""
         if not self.path:
             yield
             return
@@ -81,11 +103,23 @@ class Folder:
 
         lock = FileLock(self.path / "locks" / name)
         with self.reporting("write to"):
-            lock.acquire()
+            lock.acquire(poll_interval=0.01)
         try:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def syncing(self, subfolder: str) -> Iterator[None]:
+        """Make the files that another library writes during the block survive a power cut."""
+        before = self.files(subfolder) if self.path else {}
+        yield
+        if self.path:
+            new = [self.path / name for name in self.files(subfolder) if name not in before]
+            with self.reporting("write to"):
+                for path in [*new, *{folder for path in new for folder in path.parents[:3]}]:
+                    with suppress(FileNotFoundError):
+                        _sync(path)
 
     def check_format(self, found: int, known: int) -> None:
         if found > known:
@@ -102,14 +136,37 @@ class Folder:
         except OSError as error:
             raise StoreError(f"cannot {action} the {self.what} at {self.uri}: {error.strerror or error}") from error
 
-    @cached_property
-    def _remote(self) -> tuple[Any, str]:
-        from pyarrow.fs import FileSystem
+    def _listing(self, subfolder: str, recursive: bool) -> list[Any]:
+        from pyarrow.fs import FileSelector
 
-        try:
-            return FileSystem.from_uri(self.uri)
-        except ValueError as error:
-            raise StoreError(f"the {self.what} location {self.uri} is not usable: {error}") from error
+        with self.reporting("read"):
+            selector = FileSelector(self._at(subfolder), allow_not_found=True, recursive=recursive)
+            return self._filesystem.get_file_info(selector)
+
+    def _at(self, name: str) -> str:
+        return f"{self.path.as_posix() if self.path else self.uri.removeprefix('s3://')}/{name}"
+
+    @cached_property
+    def _filesystem(self) -> Any:
+        from pyarrow.fs import LocalFileSystem
+
+        return LocalFileSystem() if self.path else s3.filesystem(self.uri)
+
+
+def sealed(value: dict[str, Any]) -> bytes:
+    """A JSON object whose last member is the checksum of all that precedes it."""
+    body = json.dumps(value, allow_nan=False).encode().removesuffix(b"}")
+    return b"%b%b%d}" % (body, _SEAL, zlib.crc32(body))
+
+
+def unsealed(data: bytes) -> dict[str, Any]:
+    """Raises ValueError for damage. An object without the checksum, as one edited by hand, is taken as it is."""
+    value = json.loads(data)
+    if not isinstance(value, dict):
+        raise ValueError("not a JSON object")
+    if "crc32" in value and value.pop("crc32") != zlib.crc32(data.rpartition(_SEAL)[0]):
+        raise ValueError("wrong checksum")
+    return value
 
 
 def is_local(text: str, test: Callable[[Path], bool] = Path.exists) -> bool:
@@ -121,18 +178,29 @@ def is_local(text: str, test: Callable[[Path], bool] = Path.exists) -> bool:
 
 
 def replace_file(target: Path, data: bytes | memoryview) -> None:
+    with replacing(target) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[BinaryIO]:
+    """A file to write, which takes the target's place only if the block ends well."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f"{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("wb") as file:
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-    if os.name == "posix":  # the new name is durable only once its folder is
-        descriptor = os.open(target.parent, os.O_RDONLY)
+    _sync(target.parent)  # the new name is durable only once its folder is
+
+
+def _sync(path: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:

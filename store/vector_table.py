@@ -1,114 +1,221 @@
-"""One model's vectors: a LanceDB table, keyed by the SHA-256 of each text."""
+"""One model's vectors: a LanceDB table that only grows.
 
-from collections.abc import Callable, Sequence
+Local writers take turns under a lock; on S3 they race, and LanceDB's commits settle it. Readers take no lock. Old
+versions are deleted at once, which keeps the table small, and a reader that loses its files starts over on the new one.
+"""
+
+import itertools
+import random
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import timedelta
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from .composition import Vectors
-from .errors import StoreError
+from . import s3
+from .composition import Ints, Mask, Vectors
+from .errors import CompsieveError, StoreError
 from .folder import Folder
-from .keys import text_key
+from .snapshot import Snapshot, explained
 
 T = TypeVar("T")
 
-_KEYS_PER_QUERY = 50_000
-_SMALL_FRAGMENTS = 32  # tidy up once this many writes have piled up
-_ROWS_PER_FRAGMENT = 65_536  # full fragments are never rewritten
-_KEEP_VERSIONS = timedelta(minutes=10)  # open readers need the files of the version that they started on
-
-
-def as_matrix(column: pa.ChunkedArray) -> Vectors:
-    """A column of fixed-size lists as rows of a matrix."""
-    return column.combine_chunks().flatten().to_numpy().reshape(len(column), column.type.list_size)
-
-
-def as_column(vectors: Vectors) -> pa.FixedSizeListArray:
-    return pa.FixedSizeListArray.from_arrays(np.ascontiguousarray(vectors, np.float32).ravel(), vectors.shape[1])
-
-
-def vector_rows(kind: str, texts: Sequence[str], vectors: Vectors) -> pa.Table:
-    """Distinct texts with their vectors, as the table stores them."""
-    columns = [[text_key(text) for text in texts], list(texts), [kind] * len(texts), as_column(vectors)]
-    return pa.table(columns, schema=_schema(vectors.shape[1]))
-
-
-def _schema(dimension: int) -> pa.Schema:
-    # Without the primary key, concurrent merge_inserts each store their own copy of a row.
-    key = pa.field("key", pa.string(), nullable=False, metadata={"lance-schema:unenforced-primary-key": "true"})
-    return pa.schema([key, ("text", pa.string()), ("kind", pa.string()), ("vector", pa.list_(pa.float32(), dimension))])
+BLOCK = 16_384
+"""The rows that are read at a time, and that make a file which is never rewritten."""
+_TIDY_EVERY = 16  # versions
+_ATTEMPTS = 8
+_S3_GRACE = timedelta(minutes=10)  # a writer needs the versions since it began, to see what it conflicts with
 
 
 class VectorTable:
     def __init__(self, folder: Folder, fingerprint: str) -> None:
-        self._folder = folder
-        self._fingerprint = fingerprint
-        self._table: Any = None
+        self.folder = folder
+        self.fingerprint = fingerprint
+        self.home = f"vectors/{fingerprint}.lance"
+        self._opened: tuple[object, Snapshot] | None = None
+
+    def versions(self) -> list[str]:
+        """The files that describe its versions, newest first."""
+        names = self.folder.names(f"{self.home}/_versions")
+        return [f"{self.home}/_versions/{name}" for name in names if name.endswith(".manifest")]
 
     def exists(self) -> bool:
-        return bool(self._folder.names(f"vectors/{self._fingerprint}.lance/_versions"))
+        return bool(self.versions())
 
-    def find(self, keys: Sequence[str], columns: list[str]) -> pa.Table:
-        """The rows that have these keys, in no particular order."""
+    def shape(self) -> tuple[int, int]:
+        """Rows and dimensions."""
+        return self.read(lambda now: (now.table.count_rows(), now.table.schema.field("vector").type.list_size), (0, 0))
 
-        def read(table: Any) -> pa.Table:
-            blocks = (keys[start : start + _KEYS_PER_QUERY] for start in range(0, len(keys), _KEYS_PER_QUERY))
-            return pa.concat_tables(
-                table.search().where(_among(block)).select(columns).limit(None).to_arrow() for block in blocks
-            )
+    def has(self, keys: Ints) -> Mask:
+        return self.read(lambda now: _among(now, keys), np.zeros(len(keys), np.bool_))
 
-        return self._using(read)
+    def vectors(self, texts: Sequence[str]) -> dict[str, Vectors]:
+        return self.read(lambda now: now.vectors(texts), {}) if texts else {}
+
+    def columns(self, names: list[str]) -> pa.Table | None:
+        """Whole columns, so not `vector`."""
+        return self.read(lambda now: now.columns(names), None)
+
+    def rows(self, keys: Ints) -> Iterator[pa.Table]:
+        """The rows that have these keys, in blocks. Each is a read of its own, so a slow consumer is safe."""
+        for block in np.split(keys, range(BLOCK, len(keys), BLOCK)):
+            rows = self.read(lambda now, block=block: now.rows(block), None)  # type: ignore[misc]
+            if rows is None:
+                raise StoreError(f"the vectors of {self.fingerprint} were removed while they were being read")
+            yield rows
 
     def scan(self, columns: list[str]) -> pa.RecordBatchReader:
-        return self._using(lambda table: table.search().select(columns).limit(None).to_batches())
+        return (self.columns(columns) or pa.table({})).to_reader()
 
-    def count(self) -> int:
-        return self._using(lambda table: table.count_rows())
+    def read(self, action: Callable[[Snapshot], T], absent: T) -> T:
+        """Act on the newest version. Gives `absent` if there is no table."""
+        for _ in range(_ATTEMPTS):
+            stamp = self._stamp()
+            try:
+                return self._read(action, absent, stamp)
+            except StoreError:
+                if stamp == self._stamp():
+                    raise
+        with ExitStack() as stack:  # a long read beside a busy writer: make the writer wait
+            with suppress(StoreError):  # a read-only cache has no locks to give
+                stack.enter_context(self.folder.lock(self.fingerprint))
+            return self._read(action, absent, self._stamp())
 
-    def insert(self, rows: pa.Table) -> None:
-        """Add the rows whose keys are new. A key's first vector stays for good."""
-        with self._folder.lock(self._fingerprint):
-            if not self.exists():
-                self._guarded(
-                    lambda: self._connect().create_table(self._fingerprint, schema=rows.schema, exist_ok=True)
-                )
-            self._using(lambda table: table.merge_insert("key").when_not_matched_insert_all().execute(rows))
-            self._using(self._tidy)
+    def insert(self, blocks: Callable[[], Iterable[pa.Table]]) -> int:
+        """Add, in one commit, the rows whose keys are new, and count them. A key's first vector stays for good."""
+        with self.folder.lock(self.fingerprint):
+            added, version = self._committed(lambda: self._insert(blocks()))
+            if added and version % _TIDY_EVERY == 0:
+                with suppress(StoreError):  # the rows are safe, and a later write tidies
+                    self.tidy()
+        return added
 
-    def set_kind(self, keys: Sequence[str], kind: str) -> None:
-        with self._folder.lock(self._fingerprint):
-            self._using(lambda table: table.update(where=_among(keys), values={"kind": kind}))
+    def set_kind(self, keys: Ints, kind: str) -> None:
+        where = f"key IN ({','.join(map(str, keys))})"
+        with self.folder.lock(self.fingerprint):
+            self._committed(lambda: self.open().update(where=where, values={"kind": kind}))
+            self.tidy()  # or the whole table would depend on the small file that lists the replaced rows
 
-    def _tidy(self, table: Any) -> None:
-        """Merge small writes and index their keys, which keeps look-ups quick and the table small."""
-        stats = table.stats()
-        if stats["fragment_stats"]["num_fragments"] - stats["num_rows"] // _ROWS_PER_FRAGMENT < _SMALL_FRAGMENTS:
-            return
-        table.optimize(
-            cleanup_older_than=_KEEP_VERSIONS, compaction_options={"target_rows_per_fragment": _ROWS_PER_FRAGMENT}
-        )
-        table.create_scalar_index("key", replace=False, exist_ok=True)
+    def compact(self) -> None:
+        with self.folder.lock(self.fingerprint):
+            if self.exists():
+                self.prune(leftovers=True)  # first, to make room on a full disk
+                self.tidy()
+            elif self.folder.path:  # what a killed first write or removal left
+                self.folder.delete_folder(self.home)
+
+    def drop(self) -> None:
+        with self.folder.lock(self.fingerprint):
+            self.delete()
+
+    # The rest is for those who hold the lock.
+
+    def tidy(self) -> None:
+        """Merge small files. The merged ones reach the disk before the small ones are deleted."""
+        merging = {"target_rows_per_fragment": BLOCK, "materialize_deletions_threshold": 0.0, "num_threads": 1}
+        self._committed(lambda: self.open().optimize(compaction_options=merging))
+        self.prune()
+
+    def prune(self, leftovers: bool = False) -> None:
+        """Delete old versions and, where no writer can be under way, the `leftovers` of those that were killed."""
+        options = {
+            "cleanup_older_than": timedelta(milliseconds=1) if self.folder.path else _S3_GRACE,
+            "delete_unverified": leftovers and bool(self.folder.path),
+            "compaction_options": {"target_rows_per_fragment": 1, "materialize_deletions": False},
+        }
+        self._committed(lambda: self.open().optimize(**options))
+        # An empty commit, so that the loss of one small file never loses the table.
+        self._committed(lambda: self.open().delete("false"))
+
+    def delete(self) -> None:
+        for name in reversed(self.versions()):  # the table is whole until the newest goes, and then it is gone
+            self.folder.delete(name)
+        self.folder.delete_folder(self.home)
+
+    def open(self) -> Any:
+        """A new connection each time: an old one's caches would outlive a table that was removed and made again."""
+        return self._connect().open_table(self.fingerprint)
+
+    def explaining(self, action: str) -> AbstractContextManager[None]:
+        return explained(self.folder, self.fingerprint, action)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self.folder.syncing(self.home), self.explaining("write to"):
+            yield
+
+    def _insert(self, blocks: Iterable[pa.Table]) -> tuple[int, int]:
+        now = self._read(lambda now: now, None, self._stamp())
+        new = (block.filter(~_among(now, block["key"].to_numpy())) if now else block for block in blocks)
+        with streamed(filter(len, new)) as (stream, counts):
+            if stream is None:
+                return 0, 0
+            if now is None:
+                version = self._connect().create_table(self.fingerprint, stream).version
+            elif self.folder.path:  # several times quicker than a merge, and it keeps a library's rows together
+                version = self.open().add(stream, write_parallelism=1).version
+            else:
+                merged = self.open().merge_insert("key").when_not_matched_insert_all().execute(stream)
+                return merged.num_inserted_rows, merged.version
+        return sum(counts), version
+
+    def _committed(self, action: Callable[[], T]) -> T:
+        """On S3, a write that lost a race to create or to commit is made again."""
+        for attempt in range(0 if self.folder.path else _ATTEMPTS):
+            stamp = self._stamp()
+            try:
+                with self.writing():
+                    return action()
+            except StoreError:
+                if stamp == self._stamp():
+                    raise
+                time.sleep(random.uniform(0, 0.05 * 2**attempt))
+        with self.writing():
+            return action()
+
+    def _read(self, action: Callable[[Snapshot], T], absent: T, stamp: object) -> T:
+        if stamp is None:
+            return absent
+        with self.explaining("read"):
+            opened = self._opened
+            if opened is None or opened[0] != stamp:
+                opened = self._opened = stamp, Snapshot(self.open())
+            return action(opened[1])
+
+    def _stamp(self) -> object:
+        """Changes with every commit. None if there is no table."""
+        return next(((name, self.folder.modified(name)) for name in self.versions()), None)
 
     def _connect(self) -> Any:
         import lancedb
 
-        return lancedb.connect(f"{self._folder.uri}/vectors", read_consistency_interval=timedelta(0))
+        options = None if self.folder.path else s3.lance_options()
+        return lancedb.connect(f"{self.folder.uri}/vectors", storage_options=options)
 
-    def _using(self, action: Callable[[Any], T]) -> T:
-        if self._table is None:
-            self._table = self._guarded(lambda: self._connect().open_table(self._fingerprint))
-        return self._guarded(lambda: action(self._table))
 
-    def _guarded(self, action: Callable[[], T]) -> T:
+@contextmanager
+def streamed(blocks: Iterator[pa.Table]) -> Iterator[tuple[pa.RecordBatchReader | None, list[int]]]:
+    """The blocks as a stream for LanceDB, or None if there are none, and the lengths of those that it has taken."""
+    first, counts, failures = next(blocks, None), [], []
+
+    def batches() -> Iterator[pa.RecordBatch]:
         try:
-            return action()
-        except (OSError, RuntimeError, ValueError) as error:  # LanceDB has no error types of its own
-            raise StoreError(
-                f"cannot use the vectors of {self._fingerprint} in the cache at {self._folder.uri}: {error}"
-            ) from error
+            for block in itertools.chain([first], blocks):
+                counts.append(len(block))
+                yield from block.to_batches()
+        except CompsieveError as error:  # which LanceDB would pass on as mere text
+            failures.append(error)
+            raise
+
+    try:
+        yield None if first is None else pa.RecordBatchReader.from_batches(first.schema, batches()), counts
+    finally:
+        if failures:
+            raise failures[0]
 
 
-def _among(keys: Sequence[str]) -> str:
-    return "key IN ('" + "','".join(keys) + "')"  # keys are hexadecimal, so they need no escaping
+def _among(now: Snapshot, keys: Ints) -> Mask:
+    return np.isin(keys, keys[now.locate(keys)[1]])

@@ -1,0 +1,37 @@
+"""Where an object store is. Arrow reads the cache's small files and LanceDB its tables, and both must agree.
+
+Each finds the credentials by itself, in AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN.
+"""
+
+import os
+from typing import Any
+
+
+def filesystem(uri: str) -> Any:
+    """Arrow's file system for an s3:// URI."""
+    from pyarrow import fs
+
+    # Left to itself, Arrow would ask AWS for the region of a bucket that is on another server.
+    region = _region() or fs.resolve_s3_region(uri.split("/")[2])
+    return fs.S3FileSystem(region=region, endpoint_override=_endpoint(), connect_timeout=10, request_timeout=60)
+
+
+def lance_options() -> dict[str, str]:
+    endpoint = _endpoint()
+    options = {"aws_endpoint": endpoint, "aws_region": _region()}
+    if endpoint and endpoint.startswith("http://"):
+        options["allow_http"] = "true"
+    return {name: value for name, value in options.items() if value}
+
+
+def _endpoint() -> str | None:
+    endpoint = _first("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
+    return endpoint and (endpoint if "://" in endpoint else f"https://{endpoint}").rstrip("/")
+
+
+def _region() -> str | None:
+    return _first("AWS_REGION", "AWS_DEFAULT_REGION") or ("us-east-1" if _endpoint() else None)
+
+
+def _first(*variables: str) -> str | None:
+    return next(filter(None, map(os.environ.get, variables)), None)
