@@ -31,7 +31,7 @@ def choose(candidates: Candidates, budget: int, pending_fractions: Floats | None
     pool = space.shortlist(candidates.fractions, distinct, SHORTLIST)
     compositions = space.compositions(np.vstack([candidates.fractions[pool], pending[:SHORTLIST]]))
     simulated = landscapes(space, compositions, prior)
-    floor = np.maximum(simulated.min(axis=1) - 1, simulated[:, len(pool) :].max(axis=1, initial=-np.inf))
+    floor = simulated[:, len(pool) :].max(axis=1) if len(pending) else None
     batch = best_batch(simulated[:, : len(pool)], budget, floor)
     shares = np.bincount(simulated[:, batch].argmax(axis=1), minlength=len(batch)) / len(simulated)
     places = describe(candidates, space, pool[batch])
@@ -42,18 +42,21 @@ def choose(candidates: Candidates, budget: int, pending_fractions: Floats | None
     return filled(Picks(pool[batch], reasons), distinct, repeats, budget)
 
 
-def landscapes(space: Space, compositions: Floats, prior: Prior) -> Vectors:
+def landscapes(space: Space, compositions: Floats, prior: Prior, hypotheses: int = _HYPOTHESES) -> Vectors:
     """Simulated properties × compositions, each in units of its spread over the library."""
     yardstick = space.sample[:_YARDSTICK]
     x = np.vstack([yardstick, compositions])
     points, random = locate(space, x), np.random.default_rng(2)
-    smooth = [each.landscapes(points, _DRAWS, random) for each in Hypothesis.drawn(space, prior, _HYPOTHESES)]
-    # A Gaussian process in several dimensions nearly always peaks on the boundary. Materials often do not.
-    optima = random.dirichlet(np.ones(x.shape[1]), round(_HYPOTHESES * _DRAWS * prior.peaked / (1 - prior.peaked)))
-    simulated = np.vstack([*smooth, 2 * optima @ x.T - np.sum(x * x, axis=1)], dtype=np.float32)
-    reference = simulated[:, : len(yardstick)]
-    spread = np.maximum(reference.std(axis=1, keepdims=True), 1e-6)
-    return (simulated[:, len(yardstick) :] - reference.mean(axis=1, keepdims=True)) / spread
+    peaks = round(_DRAWS * prior.peaked / (1 - prior.peaked))
+    simulated = np.empty((hypotheses, _DRAWS + peaks, len(compositions)), dtype=np.float32)
+    for block, hypothesis in zip(simulated, Hypothesis.drawn(space, prior, hypotheses), strict=True):
+        # A Gaussian process in several dimensions nearly always peaks on the boundary. Materials often do not.
+        peaked = 2 * random.dirichlet(np.ones(x.shape[1]), peaks) @ x.T - np.sum(x * x, axis=1)
+        drawn = np.vstack([hypothesis.landscapes(points, _DRAWS, random), peaked], dtype=np.float32)
+        reference, values = np.split(drawn, [len(yardstick)], axis=1)
+        np.subtract(values, reference.mean(axis=1, keepdims=True), out=block)
+        block /= np.maximum(reference.std(axis=1, keepdims=True), 1e-6)
+    return simulated.reshape(-1, len(compositions))
 
 
 def distinct_rows(candidates: Candidates, fractions: Floats | None) -> Floats:

@@ -5,17 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..store.composition import Floats, Ints
-from .batch import best_batch
+from .batch import best_batch, greedy
 from .budget import SHORTLIST, landscapes
 from .candidates import Candidates, Space, keys, shuffled
 from .fronts import dual_front
 from .prior import PRIOR
 from .similarity import cosines
 
-TRIALS = 20
-ERROR = 0.01  # standard deviation of each measured atomic fraction
-TWIN = 0.02  # compositions this close in every element cannot be told apart at that error
-_RIVALS = 128
+_TRIALS = 20
+_ERROR = 0.01  # standard deviation of each measured atomic fraction
+_TWIN = 0.02  # compositions this close in every element cannot be told apart at that error
+_HYPOTHESES = 24  # half of a screen's own
+_RIVALS = 64
 _FRONT_RIVALS = 8192
 
 
@@ -24,54 +25,55 @@ def confidence(candidates: Candidates, picks: Ints) -> Floats:
     distinct, _ = shuffled(candidates)
     space = Space.of(candidates, distinct)
     pool = space.shortlist(candidates.fractions, distinct, SHORTLIST)
-    # Trials are among the candidates that stand a chance: the picks of a larger budget.
-    simulated = landscapes(space, space.compositions(candidates.fractions[pool]), PRIOR)
-    rivals = pool[best_batch(simulated, len(picks) + _RIVALS, simulated.min(axis=1) - 1)]
-    x = _compositions(candidates, space, np.append(picks, rivals))
+    # Trials choose among the candidates that stand a chance: the picks, and those of a larger budget.
+    simulated = landscapes(space, space.compositions(candidates.fractions[pool]), PRIOR, _HYPOTHESES)
+    rivals = pool[greedy(simulated, len(picks) + _RIVALS, simulated.min(axis=1))]
+    ranked = picks[:SHORTLIST]
+    x = space.compositions(candidates.fractions[_once(candidates, np.append(ranked, rivals))])
+    others, random = distinct[~np.isin(distinct, ranked)], np.random.default_rng(5)
     selections = []
     for varied, moved in _trials(space, x):
-        simulated = landscapes(varied, moved, PRIOR)
-        selections.append(x[best_batch(simulated, len(picks), simulated.min(axis=1) - 1)])
-    return _share_kept(space.compositions(candidates.fractions[picks]), selections)
+        batch = best_batch(landscapes(varied, moved, PRIOR, _HYPOTHESES), len(ranked))
+        # Past the shortlist a screen takes an even sample, and so does a trial.
+        rest = random.choice(others, min(len(picks) - len(ranked), len(others)), replace=False)
+        selections.append(np.vstack([x[batch], space.compositions(candidates.fractions[rest])]))
+    return share_kept(space.compositions(candidates.fractions[picks]), selections)
 
 
 def front_confidence(candidates: Candidates, picks: Ints) -> Floats:
     """For each sample of the dual front, the share of trials whose front holds it or a near twin."""
     distinct, _ = shuffled(candidates)
     space = Space.of(candidates, distinct)
-    pool = np.append(picks, space.shortlist(candidates.fractions, distinct, _FRONT_RIVALS))
-    pool = pool[np.unique(keys(candidates.elements, candidates.fractions[pool]), return_index=True)[1]]
+    pool = _once(candidates, np.append(picks, space.shortlist(candidates.fractions, distinct, _FRONT_RIVALS)))
     x = space.compositions(candidates.fractions[pool])
-    # A moved composition has no prompt vector, so its score moves as the fitted element vectors' mix does.
-    offsets = (
-        0.0
-        if candidates.prompt_vectors is None
-        else cosines(candidates.prompt_vectors[pool], space.concepts) - space.text(x)[1]
-    )
-    scores = np.vstack([varied.text(moved)[1] + offsets for varied, moved in _trials(space, x)])
-    on_front = dual_front(scores, np.repeat(np.arange(TRIALS), len(x))).reshape(TRIALS, -1) > 0
-    return _share_kept(space.compositions(candidates.fractions[picks]), [x[selected] for selected in on_front])
+    scores = np.stack([varied.text(moved)[1] for varied, moved in _trials(space, x)])
+    if candidates.prompt_vectors is not None:
+        # A moved composition has no prompt vector, so its score moves as much as the elements' mix does.
+        scores += cosines(candidates.prompt_vectors[pool], space.concepts) - space.text(x)[1]
+    on_front = dual_front(scores.reshape(-1, 2), np.repeat(np.arange(_TRIALS), len(x))).reshape(_TRIALS, -1) > 0
+    return share_kept(space.compositions(candidates.fractions[picks]), [x[selected] for selected in on_front])
 
 
-def _compositions(candidates: Candidates, space: Space, pool: Ints) -> Floats:
-    pool = pool[np.unique(keys(candidates.elements, candidates.fractions[pool]), return_index=True)[1]]
-    return space.compositions(candidates.fractions[pool])
+def remeasured(compositions: Floats, random: np.random.Generator) -> Floats:
+    """The compositions as another measurement could have found them. An absent element stays absent."""
+    amounts = np.abs(compositions + random.normal(0, _ERROR, compositions.shape)) * (compositions > 0)
+    return amounts / amounts.sum(axis=1, keepdims=True)
+
+
+def share_kept(picked: Floats, selections: list[Floats]) -> Floats:
+    """For each picked composition, the share of the selections that hold it or a near twin."""
+    from scipy.spatial import KDTree
+
+    reach = _TWIN + 1e-9  # a grid's step of exactly 2 at.% counts, however it was rounded
+    gaps = [KDTree(selected).query(picked, p=np.inf, distance_upper_bound=reach)[0] for selected in selections]
+    return np.isfinite(gaps).mean(axis=0)
+
+
+def _once(candidates: Candidates, positions: Ints) -> Ints:
+    return positions[np.unique(keys(candidates.elements, candidates.fractions[positions]), return_index=True)[1]]
 
 
 def _trials(space: Space, compositions: Floats) -> Iterator[tuple[Space, Floats]]:
     random = np.random.default_rng(4)
-    for _ in range(TRIALS):
-        yield space.varied(random), moved(compositions, random)
-
-
-def moved(compositions: Floats, random: np.random.Generator) -> Floats:
-    """The compositions as another measurement could have found them. An absent element stays absent."""
-    amounts = np.abs(compositions + random.normal(0, ERROR, compositions.shape)) * (compositions > 0)
-    return amounts / amounts.sum(axis=1, keepdims=True)
-
-
-def _share_kept(picked: Floats, selections: list[Floats]) -> Floats:
-    from scipy.spatial import KDTree
-
-    gaps = [KDTree(selected).query(picked, p=np.inf)[0] for selected in selections]
-    return np.mean(np.array(gaps) <= TWIN + 1e-9, axis=0)
+    for _ in range(_TRIALS):
+        yield space.varied(random), remeasured(compositions, random)

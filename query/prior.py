@@ -16,13 +16,13 @@ _SIMPLEX_SPREAD = 0.4  # root mean square distance from the centre of a full ter
 class Prior:
     """The method's settings. scripts/replay.py varies them; nothing else does."""
 
-    length: float = 0.8
+    length: float = 1.0
     """Median distance over which a property changes its course, on a full simplex, in atomic fractions."""
     noise: float = 0.1
     """Median scatter about the smooth property, as a share of its spread over the library."""
     text: float = 0.5
     """The largest share of a distance that comes from the text model."""
-    mixing: float = 0.5
+    mixing: float = 0.3
     """Typical effect of one nat of mixing entropy, of either sign, in standard deviations of the process."""
     peaked: float = 0.2
     """The share of simulated properties that have one optimum, anywhere on the simplex."""
