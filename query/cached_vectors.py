@@ -1,4 +1,4 @@
-"""The SQL view `vectors`: the cache's rows, handed to DuckDB through Arrow. LanceDB is imported only when it is read."""
+"""The SQL view `vectors`: the cache's rows, handed to DuckDB through Arrow. Only reading it imports LanceDB."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -26,6 +26,8 @@ KEPT = "cache:"
 """The start of a source that is a file in the cache's own folder."""
 SUBFOLDERS = ("models", "fingerprints", "vectors", "shortcuts", "files")
 
+_SHORTCUTS = 512  # the latest, so that a study of many concepts does not slow every screen
+
 
 def default_location() -> str:
     from platformdirs import user_data_dir
@@ -70,6 +72,12 @@ class VectorCache:
         """Make the record's name stand for its fingerprint."""
         self._mark()
         self.folder.write_json(model_file(record.name), asdict(record))
+
+    def describe(self, record: ModelRecord) -> None:
+        """Record whose vectors a fingerprint's are, which outlasts the name moving on."""
+        self._mark()
+        if self.folder.read(fingerprint_file(record.fingerprint)) is None:
+            self.folder.write_json(fingerprint_file(record.fingerprint), asdict(record))
 
     def keep_file(self, name: str, data: bytes) -> None:
         self._mark()
@@ -117,9 +125,7 @@ class VectorCache:
 
     def put_rows(self, record: ModelRecord, blocks: Callable[[], Iterable[pa.Table]]) -> int:
         """Commit all blocks of distinct rows, or none. Returns how many were new."""
-        self._mark()
-        if self.folder.read(fingerprint_file(record.fingerprint)) is None:
-            self.folder.write_json(fingerprint_file(record.fingerprint), asdict(record))
+        self.describe(record)
         return self.table(record.fingerprint).insert(blocks)
 
     def shortcuts(self, fingerprint: str) -> dict[str, Vectors]:
@@ -138,7 +144,8 @@ class VectorCache:
             relabel = ~np.isin(stored["kind"].to_pylist(), SHORTCUT_KINDS)
             if relabel.any():
                 table.set_kind(stored["key"].to_numpy()[relabel], kind)
-        rows = vector_rows([kind] * len(known), list(known), np.stack(list(known.values()))).select(["text", "vector"])
+        texts = list(known)[-_SHORTCUTS:]
+        rows = vector_rows([kind] * len(texts), texts, np.stack([known[text] for text in texts]))
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, rows.schema) as writer:
             writer.write_table(rows)

@@ -117,7 +117,7 @@ class Folder:
         if self.path:
             new = [self.path / name for name in self.files(subfolder) if name not in before]
             with self.reporting("write to"):
-                for path in [*new, *{folder for path in new for folder in path.parents[:3]}]:
+                for path in [*new, *{folder for file in new for folder in file.parents[:3]}]:
                     with suppress(FileNotFoundError):
                         _sync(path)
 

@@ -25,7 +25,7 @@ _SUPERSEDED_S = 24 * 3600  # an open SQL connection still reads the files that i
 _ALWAYS_CHECKED = 4 << 20  # bytes; to checksum larger files before every query would be felt
 
 Entry = dict[str, Any]
-"""JSON. `library` and `screen` hold the keys of the entries that it belongs to; `file`, `bytes` and `crc32` its file."""
+"""JSON. `library` and `screen` hold the keys of the entries that own it; `file`, `bytes` and `crc32` its data."""
 Manifest = dict[str, dict[str, Entry]]
 """Section, then key. Treat one that was read as frozen."""
 

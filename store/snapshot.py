@@ -71,6 +71,11 @@ def checked(rows: pa.Table) -> pa.Table:
     return rows
 
 
+def briefly(error: BaseException) -> str:
+    """Without the place in LanceDB's source."""
+    return re.split(r",? (?:location: )?/\S+\.rs:\d", str(error))[0][:400]
+
+
 @contextmanager
 def explained(folder: Folder, fingerprint: str, action: str) -> Iterator[None]:
     """LanceDB has no error types of its own, so its text must tell a full disk from damage."""
@@ -79,7 +84,7 @@ def explained(folder: Folder, fingerprint: str, action: str) -> Iterator[None]:
     except (CompsieveError, MemoryError, ImportError):
         raise
     except Exception as error:  # damaged files raise nearly anything
-        cause = re.split(r",? (?:location: )?/\S+\.rs:\d", str(error))[0][:400]
+        cause = briefly(error)
         code = re.search(r"(?:os error|Os \{ code:) (\d+)", str(error))
         if code and int(code[1]) not in (errno.ENOENT, errno.EINVAL):
             cause = os.strerror(int(code[1]))

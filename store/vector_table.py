@@ -35,6 +35,7 @@ class VectorTable:
         self.folder = folder
         self.fingerprint = fingerprint
         self.home = f"vectors/{fingerprint}.lance"
+        self.hint = f"{self.home}/_versions/latest_version_hint.json"
         self._opened: tuple[object, Snapshot] | None = None
 
     def versions(self) -> list[str]:
@@ -131,7 +132,8 @@ class VectorTable:
         self._committed(lambda: self.open().delete("false"))
 
     def delete(self) -> None:
-        for name in reversed(self.versions()):  # the table is whole until the newest goes, and then it is gone
+        # The table is whole until its newest version goes, and then it is gone.
+        for name in [self.hint, *reversed(self.versions())]:
             self.folder.delete(name)
         self.folder.delete_folder(self.home)
 

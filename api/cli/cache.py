@@ -1,0 +1,167 @@
+"""The commands that look after the cache and the workspace."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from ...store.errors import InputError
+from . import options
+from .output import Output, prints_rows
+
+
+@click.group()
+def cache() -> None:
+    """Inspect, check, shrink and share the cached vectors.
+
+    \b
+    compsieve cache stats
+    """
+
+
+@cache.command()
+@prints_rows
+def stats(output: Output) -> None:
+    """Show each model's vectors and the space that they take.
+
+    \b
+    compsieve cache stats
+    """
+    from .. import upkeep
+
+    workspace = options.workspace()
+    found = upkeep.cache_stats(workspace)
+    vectors, size = sum(one.vectors for one in found), sum(one.bytes for one in found)
+    _show(output, upkeep.Cached, found, f"{vectors:,} vectors take {_mb(size)} in {workspace.cache.folder.uri}.")
+
+
+@cache.command()
+@click.option("--repair", is_flag=True, help="Keep what is readable, and derive the rest again.")
+@prints_rows
+def verify(repair: bool, output: Output) -> None:
+    """Check every file of the cache and the workspace. Exits with 1 if damage remains.
+
+    \b
+    compsieve cache verify
+    compsieve cache verify --repair
+    """
+    from .. import upkeep
+
+    found = upkeep.verify(options.workspace(), repair=repair)
+    repaired = sum(one.repaired for one in found)
+    sentence = f"Damaged: {len(found)}. Repaired: {repaired}." if found else "The cache and the workspace are sound."
+    if output.format == "table" and not output.file:  # the remedies are too long for a table's cells
+        click.echo("".join(f"{one.subject}: {one.problem}\n  {one.remedy}\n" for one in found) + sentence)
+    else:
+        _show(output, upkeep.Damage, found, sentence)
+    if repaired < len(found):
+        click.get_current_context().exit(1)
+
+
+@cache.command()
+def compact() -> None:
+    """Reclaim space in the cache and the workspace. Others can go on working.
+
+    \b
+    compsieve cache compact
+    """
+    from .. import upkeep
+
+    freed = upkeep.compact(options.workspace())
+    click.echo(f"Freed {_mb(freed.cache)} in the cache and {_mb(freed.workspace)} in the workspace.")
+
+
+@cache.command("export")
+@click.argument("file")
+@click.option("--model", "models", multiple=True, help="[default: all]")
+@prints_rows
+def export_cache(file: str, models: tuple[str, ...], output: Output) -> None:
+    """Write the cache to one file, from which a colleague can screen without the models.
+
+    \b
+    compsieve cache export vectors.zip --model w2v
+    """
+    from .. import exchange
+
+    _show(output, exchange.Exported, exchange.export_cache(options.workspace(), file, models), f"Wrote {file}.")
+
+
+@cache.command("import")
+@click.argument("file")
+@prints_rows
+def import_cache(file: str, output: Output) -> None:
+    """Add an exported cache to yours. Your own vectors and names stay as they are.
+
+    \b
+    compsieve cache import vectors.zip
+    """
+    from .. import exchange
+
+    found = exchange.import_cache(options.workspace(), file)
+    _show(output, exchange.Imported, found, f"Added {sum(one.added for one in found):,} vectors.")
+
+
+@cache.command()
+@click.argument("text")
+@options.model
+@click.option("--top", type=int, default=10, show_default=True, metavar="N")
+@click.option("--kind", type=click.Choice(["element", "prompt", "concept", "word"]), help="[default: all]")
+@prints_rows
+def nearest(output: Output, **keywords: Any) -> None:
+    """List the cached texts that are nearest to TEXT.
+
+    \b
+    compsieve cache nearest Pt --kind element
+    """
+    from ..nearby import nearest_rows
+
+    output.rows(nearest_rows(options.workspace(), **keywords))
+
+
+_GOES_TOO = {
+    "library": "with its measurements, scores and screens",
+    "screen": "with its evaluations",
+    "model": "with its vectors, for every project that uses this cache",
+}
+
+
+@click.command()
+@click.argument("what", type=click.Choice(list(_GOES_TOO)))
+@click.argument("name")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+def remove(what: str, name: str, yes: bool) -> None:
+    """Remove a library, a screen or a model for good, and reclaim its space.
+
+    \b
+    compsieve remove library wafer
+    compsieve remove model matscibert --yes
+    """
+    from .. import upkeep
+
+    workspace = options.workspace()
+    if not yes:
+        try:
+            agreed = click.confirm(f'Remove the {what} "{name}", {_GOES_TOO[what]}?', err=True)
+        except click.Abort:  # nobody is there to answer
+            agreed = False
+        if not agreed:
+            raise InputError("nothing was removed: answer y, or pass --yes")
+    if what == "model":
+        freed = upkeep.remove_model(workspace, name)
+    else:
+        freed = workspace.remove_library(name) if what == "library" else workspace.remove_screen(name)
+    click.echo(f'Removed the {what} "{name}", which freed {_mb(freed)}.')
+
+
+def _show(output: Output, kind: Any, rows: Sequence[Any], sentence: str) -> None:
+    import pyarrow as pa
+
+    output.rows(pa.table({field.name: [getattr(row, field.name) for row in rows] for field in fields(kind)}), sentence)
+
+
+def _mb(size: int) -> str:
+    return f"{size / 1e6:,.2f} MB"
+
+
+COMMANDS = [cache, remove]
