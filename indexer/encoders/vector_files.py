@@ -20,7 +20,7 @@ MAX_DIMENSIONS = 4096
 
 _HEADER = re.compile(rb"(\d{1,18}) (\d{1,18})[ \r]*\n")
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
-_TEXT_ROW = re.compile(rb"[^ ]+((?: (?:[-+.\de]+|nan|-?inf))+)\s*", re.IGNORECASE)
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")  # about one in ten of a float's bytes, and none of text
 
 
 class Contents(NamedTuple):
@@ -81,7 +81,7 @@ def _reader(path: Path) -> Callable[[Path], Contents] | None:
             return None
         with _open(path) as file:
             start = file.read(64)
-    except (OSError, EOFError):
+    except Exception:  # each decompressor has errors of its own
         return None
     if start.startswith(b"PK\x03\x04") and start[30:].startswith(b"header.npy"):
         return _read_npz
@@ -116,7 +116,7 @@ def _read_word2vec(path: Path) -> Contents:
                 f"{path} announces {words:,} words of {dimensions:,} dimensions; "
                 f"the limits are {MAX_WORDS:,} and {MAX_DIMENSIONS:,}"
             )
-        binary = not _TEXT_ROW.fullmatch(file.readline(64 * MAX_DIMENSIONS))
+        binary = bool(_CONTROL_BYTE.search(file.read(1024)))
     from gensim.models import KeyedVectors
 
     keyed = KeyedVectors.load_word2vec_format(str(path.absolute()), binary=binary, unicode_errors="replace")

@@ -14,6 +14,7 @@ import numpy as np
 from ...store.composition import SYMBOLS, Ints, Vectors
 from ...store.errors import InputError, NotFoundError
 from ..literature import tokens
+from ..literature.chemistry import ALSO_WORDS
 from . import vector_files
 from .base import Identity
 from .vector_files import is_pickle, is_vector_file
@@ -74,7 +75,7 @@ class WordVectors:
     def _element(self, symbol: str) -> int | None:
         if not self._lower_cased:
             return self._index.get(symbol)
-        return None if symbol in tokens.ALSO_WORDS else self._index.get(symbol.lower())
+        return None if symbol in ALSO_WORDS else self._index.get(symbol.lower())
 
     def _rows(self, text: str) -> list[int | None]:
         return [row for word in text.split() for row in self._word_rows(word)]
