@@ -7,7 +7,6 @@ tokens. A row then holds a prefix tree: each node has its depth as its position,
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from ...store.composition import Ints, Mask
 
 Tokens = tuple[int, ...]
+Tree = dict[Tokens, list[int]]  # each text's node numbers
 
 # Attention's cost grows with the square of a row, while each new row repeats one prefix.
 TREE_NODES = 256
@@ -54,8 +54,8 @@ def plain_batches(texts: Iterable[Tokens], size: int) -> Iterator[Batch]:
 
 
 def tree_batches(texts: Iterable[Tokens], size: int) -> Iterator[Batch]:
-    """One prefix tree a row, up to `size` nodes a batch."""
-    trees = list(_trees(texts, min(size, TREE_NODES)))
+    """One prefix tree a row, beside trees of about its width, up to `size` nodes a batch."""
+    trees = sorted(_trees(texts, min(size, TREE_NODES)), key=_width)
     rows = max(1, size // TREE_NODES)
     for start in range(0, len(trees), rows):
         yield _lay_out(trees[start : start + rows])
@@ -65,13 +65,13 @@ def by_length(texts: Iterable[Tokens]) -> list[list[Tokens]]:
     return [list(same) for _, same in groupby(sorted(texts, key=len), key=len)]
 
 
-def _trees(texts: Iterable[Tokens], nodes: int) -> Iterator[dict[Tokens, list[int]]]:
-    """Each tree as its texts' node numbers. In sorted order, a text shares most with the one before it."""
-    tree: dict[Tokens, list[int]] = {}
+def _trees(texts: Iterable[Tokens], nodes: int) -> Iterator[Tree]:
+    """In sorted order, a text shares most with the one before it."""
+    tree: Tree = {}
     previous: Tokens = ()
     used = 0
     for text in sorted(texts):
-        shared = len(commonprefix([previous, text]))
+        shared = next((n for n, (a, b) in enumerate(zip(previous, text, strict=False)) if a != b), len(previous))
         if tree and used + len(text) - shared > nodes:
             yield tree
             tree, used, shared = {}, 0, 0
@@ -81,8 +81,12 @@ def _trees(texts: Iterable[Tokens], nodes: int) -> Iterator[dict[Tokens, list[in
         yield tree
 
 
-def _lay_out(trees: list[dict[Tokens, list[int]]]) -> Batch:
-    width = 1 + max(path[-1] for tree in trees for path in tree.values())
+def _width(tree: Tree) -> int:
+    return 1 + max(path[-1] for path in tree.values())
+
+
+def _lay_out(trees: list[Tree]) -> Batch:
+    width = max(map(_width, trees))
     ids, positions = np.zeros((2, len(trees), width), np.int64)
     # Padding attends to itself, since a token that attends to nothing gives NaN.
     visible = np.tile(np.eye(width, dtype=bool), (len(trees), 1, 1))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-CPU_BATCH_TOKENS = 1024  # larger batches fall out of the processor's cache
+CPU_BATCH_TOKENS = 1024  # larger batches are no faster
 GPU_BATCH_TOKENS = 65_536  # at most
 
 
