@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from ...store.composition import Vectors
-from ...store.errors import InputError, ServiceError, require
+from ...store.errors import InputError, ServiceError
 
 CONNECT_TIMEOUT_S = 5.0
 REPLY_TIMEOUT_S = 120.0
@@ -44,9 +44,10 @@ def base_url(source: str) -> str:
 
 class Endpoint:
     def __init__(self, source: str, model: str, key_env: str | None) -> None:
+        import openai
+
         self.url, self.model, self.key_env = base_url(source), model, key_env
         self._key = key = _read_key(key_env) if key_env else ""
-        self._openai = openai = require("openai", "remote")
 
         def set_headers(request: Any) -> None:
             # The client fills headers from OPENAI_* variables, which are meant for another server.
@@ -66,15 +67,17 @@ class Endpoint:
         )
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        import openai
+
         body = {"model": self.model, "input": list(texts), "encoding_format": "base64"}
         # `from None` throughout: the client's errors hold the request, and so the key.
         try:
             reply = self._client.post("/embeddings", body=body, cast_to=bytes)
-        except self._openai.APITimeoutError:
+        except openai.APITimeoutError:
             raise ServiceError(f"{self.url} did not answer in time, in {RETRIES + 1} tries") from None
-        except self._openai.APIConnectionError as error:
+        except openai.APIConnectionError as error:
             raise ServiceError(f"{self.url} cannot be reached: {self._quote(str(error.__cause__))}") from None
-        except self._openai.APIStatusError as error:
+        except openai.APIStatusError as error:
             raise self._refusal(error.response) from None
         try:
             return read_vectors(reply, len(texts))
