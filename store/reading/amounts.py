@@ -1,5 +1,6 @@
 """Each row's amounts of the elements, from element columns or from formulas, ready to be normalised."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -134,7 +135,8 @@ def _from_columns(table: Table, columns: list[ElementHeader], excluded: set[str]
         if 2 * percent.sum() > used.sum()
         else "atomic fractions"
     )
-    bystanders = [e.header for e in others if e in left_out or e.odds == Odds.SURE or "substrate" in e.header.lower()]
+    bystanders = [e.header for e in others if e in left_out or e.odds == Odds.SURE]
+    bystanders += [header for header in table.columns if re.fullmatch("(?i)substrate .*%.?", header)]
     return Amounts(tuple(e.symbol for e in chosen), values, origin, tuple(e.header for e in chosen), tuple(bystanders))
 
 

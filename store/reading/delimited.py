@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -22,7 +23,7 @@ from .table import Table, drop_furniture, listing, new_table, some_rows
 
 _HEAD_BYTES = 1 << 19
 _SEPARATORS = ("\t", ";", "|", ",", " ", "  ")  # two spaces stand for two or more, which lets a cell hold one
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_delimited(label: str, data: bytes, options: ReadOptions) -> Table:
@@ -88,8 +89,8 @@ def _lay_out(label: str, layout: Layout, columns: list[pa.ChunkedArray]) -> Tabl
 
 
 def _utf8(label: str, data: bytes, encoding: str | None) -> bytes:
-    if encoding is None and data.isascii() and b"\0" not in data:
-        return data
+    if encoding is None and b"\0" not in data and (data.isascii() or data.decode(errors="ignore").encode() == data):
+        return data.removeprefix(BOM_UTF8)
     from charset_normalizer import from_bytes
 
     try:

@@ -14,8 +14,9 @@ _MILLIMETRES = {"m": 1e3, "cm": 10.0, "mm": 1.0, "um": 1e-3, "µm": 1e-3, "μm":
 
 
 def points(columns: Mapping[str, pa.ChunkedArray], position: tuple[str, str]) -> Floats:
-    """Rows × (x, y)."""
-    return np.column_stack([to_floats(columns[header]) for header in position])
+    """Rows × (x, y), with NaN for a coordinate that is missing, or so large that distances would overflow."""
+    values = np.column_stack([to_floats(columns[header]) for header in position])
+    return np.where(np.abs(values) < 1e100, values, np.nan)
 
 
 def nearest(known: Floats, wanted: Floats, reach: float, norm: float = 2) -> Ints:

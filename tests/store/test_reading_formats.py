@@ -115,7 +115,8 @@ def test_thousands_that_the_other_columns_settle_are_reported():
     assert "thousands" in reading.warnings[0]
 
 
-def test_other_encodings_are_named():
+def test_other_scripts():
+    assert read("Ag,Pd,Ток\n1,99,0.5\r\n").library.metrics == ("Ток",)
     assert read("Ag,Pd,电流\n1,1,2\n".encode("gbk"), encoding="gbk").library.metrics == ("电流",)
 
 
