@@ -47,8 +47,7 @@ class Study:
                 "descriptors": f"{row['concept_a']} + {row['concept_b']}",
                 **{name: row[name] for name in (*_PRINTED, "iqr_narrowing_pct")},
             }
-            for row in self.results.to_pylist()
-            if row["origin"] != "random"
+            for row in self.results.filter(self.results["seed"].is_null()).to_pylist()
         ]
         return pa.Table.from_pylist(rows)
 

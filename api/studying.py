@@ -95,13 +95,17 @@ def _subjects(
     if any(isinstance(change, str) or len(change) != 2 for change in changes):
         raise InputError('each change is two columns, as in changes=[("onset", "after_1h")]')
     own = libraries if isinstance(libraries, Mapping) else None
+    if own and (metric or goal or any(isinstance(target, str) or len(target) != 2 for target in own.values())):
+        raise InputError("a dict of libraries gives each its own (metric, goal), so metric= and goal= must be left out")
     named = list(own) if own else listed(libraries)
     subjects: dict[str, _Subject] = {}
     for source in named or [one for one in workspace.project.current() if isinstance(one.data, Library)]:
         opened = open_source(workspace.project, source)
         tell("", opened.warnings)
         stored = opened.stored
-        subject = _subject(stored, *(own[source] if own else (metric, goal)), changes)
+        if own:
+            metric, goal = own[source]
+        subject = _subject(stored, metric, goal, changes)
         if subject.targets and subjects.setdefault(stored.name, subject).stored.key != stored.key:
             raise InputError(f'two different libraries are called "{stored.name}": `compsieve add` one with --name')
         if not subject.targets:

@@ -14,7 +14,7 @@ from .evaluation import chance, evaluate, find_metric, merit
 from .fronts import dual_front
 from .scoring import CONCEPTS, Method, similarities
 
-CURVE_PCT = np.geomspace(0.25, 100, 27)
+CURVE_PCT = np.geomspace(0.5, 100, 24)
 """The retained fractions at which a chance curve is taken."""
 
 _POINTS_IN_MEMORY = 2_000_000
@@ -82,8 +82,10 @@ def chance_curve(values: Floats, goal: str) -> list[float] | None:
     merits = np.sort(merit(values[np.isfinite(values)], goal))
     if not merits[-1]:
         return None
-    sizes = np.maximum(np.rint(CURVE_PCT / 100 * len(merits)), 1)
-    return [100 * chance(merits, int(size), "max") / abs(float(merits[-1])) for size in sizes]
+    wanted = CURVE_PCT / 100 * len(merits)
+    sizes = np.unique(np.rint(np.append(wanted, 1)).clip(1))
+    errors = [100 * chance(merits, int(size), "max") / abs(merits[-1]) for size in sizes]
+    return np.interp(np.log(wanted), np.log(sizes), errors).round(4).tolist()
 
 
 def _selections(library: Library, method: Method, pairs: Sequence[Pair]) -> Iterator[Mask]:

@@ -41,7 +41,14 @@ class WordFilter:
 
 def word_vectors(model: Model, words: Sequence[str], kind: str = "word") -> Vectors:
     """Concept vectors. A word model's own table is quicker to read than the cache's copy of it."""
-    return model.word_vectors().encode(words) if model.is_word_model else model.concept_vectors(words, kind)
+    if not model.is_word_model:
+        return model.concept_vectors(words, kind)
+    table = model.word_vectors()
+    if kind == "word":
+        rows = {word: row for row, word in enumerate(table.words) if word.islower()}
+        if all(word in rows for word in words):  # no phrase to split and no symbol to look for
+            return table.vectors[[rows[word] for word in words]]
+    return table.encode(words)
 
 
 def _is_plain(word: str) -> bool:

@@ -9,7 +9,6 @@ from ...store.composition import Floats, Ints
 from . import marks, style
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from ..result import Screen
@@ -59,7 +58,7 @@ def element_trends(screen: "Screen") -> "Figure":
         axes = style.axes(figure, down, across, index + 1, x=f"{samples.elements[column]} (at.%{rest})")
         axes.tick_params(labelleft=index % across == 0)
         points = np.column_stack([100 * samples.fractions[:, column], values])
-        marks.draw_samples(axes, screen, points, coloured=False, **({"s": 6} if across > 1 else {}))
+        marks.draw_samples(axes, screen, points, coloured=False, size=6 if across > 1 else None)
     figure.supylabel(label, fontsize=10)
     return marks.finish(figure, screen, "the compositions" if across == 1 else "element by element")
 
@@ -72,7 +71,7 @@ def elements_present(screen: "Screen") -> Ints:
     return np.flatnonzero(samples.fractions.max(axis=0) > 0)
 
 
-def _ternary_scales(axes: "Axes", corners: Floats, elements: list[str]) -> None:
+def _ternary_scales(axes: style.Axes, corners: Floats, elements: list[str]) -> None:
     """Each element's scale runs along the edge that ends in its corner, and its ticks continue its grid lines."""
     for index, element in enumerate(elements):
         own, start, other = np.roll(corners, -index, axis=0)
@@ -81,7 +80,9 @@ def _ternary_scales(axes: "Axes", corners: Floats, elements: list[str]) -> None:
             near, far = (share * own + (1 - share) * end for end in (start, other))
             axes.plot(*np.array([near, far]).T, color=style.PALE, lw=0.6, zorder=0)
             axes.plot(*np.array([near, near + 0.05 * outward]).T, color=style.GREY, lw=0.8)
-            axes.text(*near + 0.125 * outward, f"{100 * share:.0f}", ha="center", va="center", fontsize=8)
+            axes.text(
+                *near + 0.125 * outward, f"{100 * share:.0f}", ha="center", va="center", fontsize=8, color=style.GREY
+            )
         place, angle = -0.78 * other, (math.degrees(math.atan2(*(own - start)[::-1])) + 90) % 180 - 90
         axes.text(*place, f"{element} (at.%)", ha="center", va="center", rotation=angle, fontsize=10)
         axes.update_datalim([1.05 * place])

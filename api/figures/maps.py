@@ -46,8 +46,8 @@ def wafer_map(screen: "Screen") -> "Figure":
     for index, (name, among) in enumerate(wafers.items(), 1):
         axes = style.axes(figure, down, across, index, x=x, y=y, aspect="equal")
         axes.set_title(name, fontsize=9)
-        size = np.clip((22_000 if across == 1 else 5_000) / len(among), 2, 110)
-        marks.draw_samples(axes, screen, points, among, s=size)
+        size = float(np.clip((19_000 if across == 1 else 3_500) / len(among), 2, 90))
+        marks.draw_samples(axes, screen, points, among, size=size)
         axes.label_outer()
     return marks.finish(figure, screen, "the wafer" if across == 1 else "the wafers")
 

@@ -9,12 +9,11 @@ from ...store.composition import Floats, Ints
 from . import style
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from ..result import Screen
 
-_MOST_NUMBERED = 30
+_MOST_NUMBERED, _MOST_HALOS = 30, 60
 _OUTLIERS = 2  # % of the values at each end, which would otherwise use up the colour scale
 
 
@@ -37,28 +36,32 @@ def similarity_label(concept: str) -> str:
 
 
 def draw_samples(
-    axes: "Axes", screen: "Screen", points: Floats, among: Ints | None = None, coloured: bool = True, **dots: Any
+    axes: style.Axes,
+    screen: "Screen",
+    points: Floats,
+    among: Ints | None = None,
+    coloured: bool = True,
+    size: float | None = None,
 ) -> None:
-    """`points` has an x and a y for each sample. `among` limits the drawing to some of their positions."""
-    visible = np.isfinite(points).all(axis=1)
+    """`points` has an x and a y for each sample. `among` limits the drawing to some, and `size` is a dot's area."""
+    visible, picks = np.isfinite(points.sum(axis=1)), screen.selection.positions
     if among is not None:
         visible &= np.isin(np.arange(len(points)), among)
     values = measured(screen)
     if len(points) == screen.candidates:
-        _draw_candidates(axes, points, np.flatnonzero(visible), values if coloured else None, dots)
-    picks = screen.selection.positions
+        _draw_candidates(axes, screen, points, np.flatnonzero(visible), values if coloured else None, size)
+    ring = float(np.clip(5000 / screen.selected, 12, 80)) if size is None else 1.7 * size + 10
     for label, group, look in _groups(screen):
-        _draw_picks(axes, points[style.thinned(picks[group][visible[picks[group]]])], label, look, screen.selected)
-    if screen.method != "fronts" and coloured:
-        for rank, position in enumerate(picks[:_MOST_NUMBERED], 1):
-            if visible[position]:
-                tag = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none", "alpha": 0.85}
-                axes.annotate(str(rank), points[position], (5, 5), textcoords="offset points", fontsize=8, bbox=tag)
+        _draw_picks(axes, points[style.thinned(picks[group][visible[picks[group]]])], ring, label=label, **look)
+    numbered = picks[: _MOST_NUMBERED if screen.method != "fronts" and (coloured or size is None) else 0]
+    for rank, position in enumerate(numbered, 1):
+        if visible[position]:
+            _draw_rank(axes, points[position], rank)
     if values is not None and screen.evaluation:
         best = np.nanargmax(merit(values, screen.evaluation.goal))
         if visible[best]:
-            star = {"marker": "*", "s": 130, "color": "white", "edgecolors": style.INK, "lw": 0.9, "zorder": 5}
-            axes.scatter(*points[best], label="best measured", **star)
+            star = {"marker": "*", "color": "white", "edgecolors": style.INK, "lw": 0.9, "zorder": 5, "clip_on": False}
+            axes.scatter(*points[best], s=750 if best in numbered else 130, label="best measured", **star)
 
 
 def finish(figure: "Figure", screen: "Screen", subject: str) -> "Figure":
@@ -68,23 +71,28 @@ def finish(figure: "Figure", screen: "Screen", subject: str) -> "Figure":
     if scaled:
         figure.colorbar(scaled[0], ax=panels, label=metric_label(screen), extend="both", shrink=0.8, aspect=25)
     style.legend(figure)
-    only = f" (the selected of {screen.candidates:,})" * (len(screen.selection.samples) < screen.candidates)
+    only = f", only the selected of {screen.candidates:,} drawn" * (len(screen.selection.samples) < screen.candidates)
     style.title(figure, f"{style.text(screen.library)}: {subject}{only}")
     return figure
 
 
-def _draw_candidates(axes: "Axes", points: Floats, every: Ints, values: Floats | None, dots: dict[str, Any]) -> None:
+def _draw_candidates(
+    axes: style.Axes, screen: "Screen", points: Floats, every: Ints, values: Floats | None, size: float | None
+) -> None:
     has_value = np.zeros(len(points), dtype=np.bool_) if values is None else np.isfinite(values)
     plain, known = style.thinned(every[~has_value[every]]), style.thinned(every[has_value[every]])
-    look = style.dots(len(plain) + len(known)) | dots
+    look = style.dots(len(plain) + len(known)) | ({"s": size} if size else {})
     if len(plain):
         sampled = f" ({len(plain):,} drawn)" * (len(plain) + len(known) < len(every))
-        label = ("candidates" if values is None else "not measured") + sampled
-        axes.scatter(*points[plain].T, color=style.PALE, label=label, **look)
+        label, shrunk = ("candidates", 1.0) if values is None else ("not measured", 0.35)
+        axes.scatter(*points[plain].T, color=style.PALE, label=label + sampled, **look | {"s": shrunk * look["s"]})
     if values is not None and len(known):
+        # The best values are the darkest, and where samples coincide they lie on top.
+        least_is_best = _least_is_best(screen, values)
+        known = known[np.argsort(values[known])[:: -1 if least_is_best else 1]]
         low, high = np.nanpercentile(values, [_OUTLIERS, 100 - _OUTLIERS])
-        look = style.dots(len(known)) | dots
-        axes.scatter(*points[known].T, c=values[known], cmap=style.SCALE, vmin=low, vmax=high, **look)
+        look = style.dots(len(known)) | ({"s": size} if size else {})
+        axes.scatter(*points[known].T, c=values[known], cmap=style.scale(least_is_best), vmin=low, vmax=high, **look)
 
 
 def _groups(screen: "Screen") -> list[tuple[str, Ints, dict[str, Any]]]:
@@ -101,10 +109,24 @@ def _groups(screen: "Screen") -> list[tuple[str, Ints, dict[str, Any]]]:
     return groups
 
 
-def _draw_picks(axes: "Axes", points: Floats, label: str, look: dict[str, Any], count: int) -> None:
-    size = float(np.clip(4000 / count, 10, 70))
-    ring = {"s": size, "facecolors": "none", "rasterized": style.dots(count)["rasterized"], **look}
-    width = 0.6 + size / 70
-    if count <= 100:  # a halo keeps a ring visible on any colour, but in a crowd it would hide the neighbours
-        axes.scatter(*points.T, **ring | {"edgecolors": "white"}, lw=width + 1.4, zorder=3)
+def _draw_picks(axes: style.Axes, points: Floats, size: float, label: str, **look: Any) -> None:
+    ring = {"s": size, "facecolors": "none", "rasterized": style.dots(len(points))["rasterized"], **look}
+    width = min(0.7 + size / 70, 1.8)
+    if len(points) <= _MOST_HALOS:  # a halo sets a ring off from any colour, but in a crowd hides the neighbours
+        axes.scatter(*points.T, **ring | {"edgecolors": "white"}, lw=width + 1.2, zorder=3)
     axes.scatter(*points.T, **ring, lw=width, label=label, zorder=4)
+
+
+def _draw_rank(axes: style.Axes, point: Floats, rank: int) -> None:
+    """A numbered disc. Where discs overlap, the higher rank lies on top."""
+    layer = 6 + 2 * (_MOST_NUMBERED - rank)
+    axes.scatter(*point, s=170, color="white", edgecolors=style.VERMILION, lw=1.8, zorder=layer, clip_on=False)
+    axes.text(*point, str(rank), ha="center", va="center_baseline", fontsize=7.5, weight="bold", zorder=layer + 1)
+
+
+def _least_is_best(screen: "Screen", values: Floats) -> bool:
+    """Without an evaluation, a suggested batch shows the direction: it is predicted to beat the typical sample."""
+    if screen.evaluation:
+        return bool(screen.evaluation.best == np.nanmin(values))
+    picks = screen.selection.picks
+    return "predicted" in picks.column_names and bool(picks["predicted"][0].as_py() < np.nanmedian(values))

@@ -33,10 +33,8 @@ def error_heat_map(study: "Study") -> "Figure":
         said = "–" if np.isnan(error) else f"{error:.1f} ({chances[row, column]:.1f})"
         ink = "white" if error > 0.6 * darkest else style.INK
         axes.text(column + 0.5, row + 0.5, said, ha="center", va="center", fontsize=8, color=ink)
-    axes.set_xticks(
-        np.arange(len(methods)) + 0.5, [method.replace(", ", "\n").replace(" + ", " +\n") for method in methods]
-    )
-    axes.set_yticks(np.arange(len(libraries)) + 0.5, libraries)
+    axes.set_xticks(np.arange(len(methods)) + 0.5, [_stacked(method).replace(" + ", " +\n") for method in methods])
+    axes.set_yticks(np.arange(len(libraries)) + 0.5, [style.text(library, 60) for library in libraries])
     axes.invert_yaxis()
     axes.tick_params(length=0, labelsize=8)
     axes.spines[:].set_visible(False)
@@ -54,7 +52,7 @@ def retained_bars(study: "Study") -> "Figure":
         axes.barh(index, kept.mean(), height=0.7, color=style.SKY, label="mean")
         offsets = np.linspace(-0.25, 0.25, len(kept) + 2)[1:-1]
         axes.scatter(kept, index + offsets, s=14, color=style.INK, lw=0, label="one library", zorder=3)
-    axes.set_yticks(range(len(methods)), [method.replace(", ", "\n") for method in methods], fontsize=8)
+    axes.set_yticks(range(len(methods)), [_stacked(method) for method in methods], fontsize=8)
     axes.invert_yaxis()
     style.legend(figure)
     style.title(figure, "How much each method keeps")
@@ -72,7 +70,7 @@ def trade_off(study: "Study") -> "Figure":
         axes.plot(CURVE_PCT, np.mean(curves, axis=0), color=style.GREY, ls="--", lw=2, label="chance, on average")
     for index, (method, rows) in enumerate(methods):
         look = style.series(index) | {"s": 40, "edgecolors": "white", "lw": 0.5, "clip_on": False, "zorder": 3}
-        axes.scatter(rows["retained_pct"], rows["error_pct"], label=method, **look)
+        axes.scatter(rows["retained_pct"], rows["error_pct"], label=style.text(method, 76), **look)
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_formatter("{x:g}")
     style.legend(figure, 1 if max(map(len, methods.groups)) > 30 else 2)
@@ -80,8 +78,12 @@ def trade_off(study: "Study") -> "Figure":
     return figure
 
 
+def _stacked(method: str) -> str:
+    return "\n".join(style.text(part, 30) for part in method.split(", "))
+
+
 def _cells(study: "Study") -> "pd.DataFrame":
-    """A row for each `case` and `method`, labelled by what varies. The random pairs count as one method, by their mean."""
+    """A row for each `case` and `method`, labelled by what varies. Random pairs count as one, by their mean."""
     rows = study.to_frame()
     rows["pair"] = (rows["concept_a"] + " + " + rows["concept_b"]).mask(rows["origin"] == "random", "random pairs")
     rows["pair"] = rows["pair"].mask(rows["origin"] == "literature", "for “" + rows["chosen_for"].astype(str) + "”")
@@ -93,7 +95,7 @@ def _cells(study: "Study") -> "pd.DataFrame":
         "method": [name for name in (model, "mode", "pair") if rows[name].nunique() > 1] or [model],
     }
     for label, columns in parts.items():
-        rows[label] = [", ".join(style.text(part, 40) for part in names) for names in rows[columns].to_numpy()]
+        rows[label] = [", ".join(names) for names in rows[columns].to_numpy()]
     rows = rows[rows["method"].isin(rows["method"].unique()[:_MOST_METHODS])]
     figures = ["retained_pct", "error_pct", "chance_error_pct"]
     return rows.groupby(["case", "method"], sort=False)[figures].mean().reset_index()

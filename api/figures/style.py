@@ -14,15 +14,17 @@ from ...store.errors import InputError
 from ...store.folder import replace_file
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.colors import Colormap
     from matplotlib.figure import Figure
+
+Axes = Any
+"""matplotlib's. Its own annotations allow neither `*point` for x and y, nor keywords from a dict."""
 
 FORMATS = ("png", "svg", "pdf")
 
 # Okabe and Ito's palette for colour-blind readers.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
 INK, GREY, PALE = "#1A1A1A", "#707070", "#CFCFCF"
-SCALE = "viridis"
 
 _COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
 _SHAPES = "os^Dv<>P"
@@ -37,7 +39,7 @@ def canvas(width: float = 5.8, height: float = 4.8) -> "Figure":
     return Figure((width, height), layout="constrained")
 
 
-def axes(figure: "Figure", *place: int, x: str = "", y: str = "", **keywords: Any) -> "Axes":
+def axes(figure: "Figure", *place: int, x: str = "", y: str = "", **keywords: Any) -> Axes:
     drawn = figure.add_subplot(*place, **keywords)
     drawn.set(xlabel=x, ylabel=y)
     drawn.spines[["top", "right"]].set_visible(False)
@@ -54,6 +56,14 @@ def legend(figure: "Figure", columns: int = 2) -> None:
             handle.set_sizes([40])
 
 
+def scale(reverse: bool) -> "Colormap":
+    """Light to dark, stopping short of the white page and of the black rings."""
+    from matplotlib import colormaps
+    from matplotlib.colors import ListedColormap
+
+    return ListedColormap(colormaps["YlGnBu"](np.linspace(0.18, 0.8, 128))[:: -1 if reverse else 1])
+
+
 def series(index: int) -> dict[str, Any]:
     return {"color": _COLOURS[index % len(_COLOURS)], "marker": _SHAPES[index % len(_SHAPES)]}
 
@@ -65,8 +75,13 @@ def text(name: str, most: int = 44) -> str:
     return (" " * shown.startswith("_") + shown).replace("$", r"\$")
 
 
+def with_unit(name: str, unit: str | None) -> str:
+    """A header that states its own unit is left as it is."""
+    return f"{name} ({unit})" if unit and not name.rstrip(")]").endswith((f" {unit}", f"({unit}", f"[{unit}")) else name
+
+
 def quantity(name: str, unit: str | None) -> str:
-    return text(name, 36) + (f" ({text(unit, 24)})" if unit else "")
+    return text(with_unit(name, unit), 52)
 
 
 def title(figure: "Figure", words: str) -> None:
@@ -82,7 +97,7 @@ def thinned(positions: Ints, most: int = _MOST_DRAWN) -> Ints:
 
 def dots(count: int) -> dict[str, Any]:
     """Keywords that let a scatter of this many points fill its axes without merging."""
-    return {"s": float(np.clip(9000 / max(count, 1), 3, 30)), "lw": 0, "rasterized": count > _MOST_VECTOR_POINTS}
+    return {"s": float(np.clip(16_000 / max(count, 1), 4, 26)), "lw": 0, "rasterized": count > _MOST_VECTOR_POINTS}
 
 
 def image_format(path: Path) -> str:

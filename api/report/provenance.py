@@ -17,7 +17,7 @@ def screen_provenance(screen: Screen, manifest: Manifest) -> Facts:
         ("Screen", f"{screen.id}, recorded {_when(entry)}"),
         ("Data", _data(manifest["libraries"][entry["library"]])),
         ("Model", f"{screen.model}, fingerprint {screen.fingerprint}"),
-        ("Repeat with", _call(screen, entry, manifest)),
+        ("Repeat in Python", _call(screen, entry, manifest)),
     ]
 
 

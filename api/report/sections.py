@@ -11,10 +11,11 @@ from ...store.manifest import Manifest
 from .. import figures
 from ..figures.compositions import elements_present
 from ..figures.marks import measured
-from ..figures.style import image
+from ..figures.style import image, with_unit
 from ..result import Screen
 from ..study_result import Study
-from ..tables import _cells as cells, csv_chunks, distinct_names
+from ..tables import _cells as cells
+from ..tables import csv_chunks, distinct_names
 from .provenance import screen_provenance, study_provenance
 from .trust import trust
 
@@ -97,25 +98,24 @@ def _picks(screen: Screen) -> pa.Table:
     samples = screen.selection.samples.take(screen.selection.positions[:_FOLDED_ROWS])
     said = dict(zip(picks.column_names, picks.columns, strict=True))
 
-    def with_unit(header: str, column: str | None) -> str:
-        return f"{header} ({samples.units[column]})" if column in samples.units else header
-
     columns = [(name.capitalize(), said[name]) for name in ("rank", "row") if name in said]
     places = [name for name in (samples.id_column, *(samples.position or ())) if name]
-    columns += [(with_unit(name, name), samples.columns[name]) for name in places]
+    columns += [(with_unit(name, samples.units.get(name)), samples.columns[name]) for name in places]
     shares = {samples.elements[column]: 100 * samples.fractions[:, column] for column in elements_present(screen)}
     if len(shares) <= _ELEMENT_COLUMNS:
         columns += [(f"{element} (at.%)", share) for element, share in shares.items()]
     else:
         mixes = [", ".join(f"{e} {x[at]:.1f}" for e, x in shares.items() if x[at]) for at in range(len(samples))]
         columns.append(("Composition (at.%)", mixes))
-    if screen.metric in samples.columns and np.isfinite(samples.values(screen.metric)).any():
-        columns.append((with_unit(screen.metric, screen.metric), samples.columns[screen.metric]))
+    metric = screen.metric or ""
+    label = with_unit(metric, samples.units.get(metric))
+    if metric in samples.columns and np.isfinite(samples.values(metric)).any():
+        columns.append((label, samples.columns[metric]))
     if "predicted" in said:
-        columns.append((with_unit(f"Predicted {screen.metric}", screen.metric), said["predicted"]))
+        columns.append((f"Predicted {label}", said["predicted"]))
         columns.append(("± 1 SD", said["uncertainty"]))
     if "confidence" in said:
-        columns.append(("Confidence", [f"{share:.0%}" for share in said["confidence"].to_pylist()]))
+        columns.append(("Confidence (%)", np.rint(100 * said["confidence"].to_numpy()).astype(np.int64)))
     columns += [(header, said[name]) for name, header in (("front", "Front"), ("reason", "Why")) if name in said]
     return pa.table([column for _, column in columns], names=distinct_names([header for header, _ in columns]))
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...query.confidence import ERROR, TRIALS
 from ...query.evaluation import Evaluation
 from ...store.manifest import Entry
 from ..result import Screen
@@ -40,9 +39,8 @@ def trust(screen: Screen, entry: Entry) -> Trust:
         firm = int(np.sum(picks["confidence"].to_numpy() >= _FIRM))
         reasons.append(
             f"{firm:,} of the {screen.selected:,} picks {'has' if firm == 1 else 'have'} a confidence of {_FIRM:.0%} "
-            f"or more. Confidence is the share of {TRIALS} trials that pick a sample, or a near twin, again when the "
-            f"compositions move by {100 * ERROR:g} at.% and the model varies. It says how stable a pick is, and not "
-            "how good."
+            "or more. Confidence is how often a sample, or one near it, is picked again when the compositions and the "
+            "model vary within their errors. It says how stable a pick is, and not how good."
         )
     return Trust(level, headline, [*reasons, *screen.notes])
 
@@ -58,7 +56,7 @@ def _of_evaluation(result: Evaluation) -> tuple[str, str, str]:
     if result.chance_probability < _UNLIKELY:
         return "good", "Clearly better than random picks on this library", reason
     if result.error_abs < result.chance_error_abs:
-        return "fair", "Better than random picks on average, but it could be luck", reason
+        return "fair", "Ahead of random picks, but within luck", reason
     return "poor", "No better than random picks on this library", reason
 
 

@@ -1,0 +1,107 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from compsieve.api import figures
+from compsieve.api.figures.style import image
+
+
+def drawn(axes, label):
+    """The points of the scatter whose label starts so."""
+    (found,) = [one for one in axes.collections if one.get_label().startswith(label)]
+    return np.asarray(found.get_offsets())
+
+
+def test_the_plane_and_the_wafer_mark_both_fronts_where_they_lie(workspace, wafer):
+    screen = workspace.screen(wafer)
+    rows = screen.to_frame()
+    plane, place = figures.concept_plane(screen).axes[0], figures.wafer_map(screen).axes[0]
+    for concept in screen.concepts:
+        front, label = rows[rows["front"].isin([concept, "both"])], f"front of “{concept}”"
+        assert np.array_equal(drawn(plane, label), front[["similarity_dielectric", "similarity_conductivity"]])
+        assert np.array_equal(drawn(place, label), front[["x", "y"]])
+    assert "dielectric" in plane.get_xlabel()
+
+
+def test_a_ternary_puts_pure_elements_by_their_labels_and_a_binary_counts_in_percent(workspace):
+    axes = figures.composition_plot(workspace.screen(["Ag", "Pd", "Pt", "AgPdPt"])).axes[0]
+    labels = {text.get_text(): text.get_position() for text in axes.texts}
+    assert np.allclose(1.17 * drawn(axes, "candidates"), [labels["Ag"], labels["Pd"], labels["Pt"], (0, 0)])
+    axes = figures.composition_plot(workspace.screen("Ni-Fe", step=25)).axes[0]
+    assert axes.get_xlabel() == "Fe (at.%, the rest Ni)"
+    assert sorted(drawn(axes, "candidates")[:, 0]) == [0, 25, 50, 75, 100]
+
+
+def test_a_file_of_several_wafers_gets_a_panel_for_each(workspace, wafer):
+    table = pd.read_csv(wafer).drop(columns="id")
+    both = pd.concat([table.assign(wafer="A"), table.assign(wafer="B", Ag=table["Pd"], Pd=table["Ag"])])
+    assert [axes.get_title() for axes in figures.wafer_map(workspace.screen(both)).axes[:2]] == ["wafer A", "wafer B"]
+
+
+def test_the_chance_curve_passes_through_the_evaluations_chance(workspace, wafer):
+    screen = workspace.screen(wafer, budget=5)
+    chance, picks = (dict(line.get_xydata()) for line in figures.against_chance(screen).axes[0].lines)
+    assert np.allclose([chance[5], picks[5]], [screen.evaluation.chance_error_pct, screen.evaluation.error_pct])
+    assert chance[60] == 0
+
+
+def test_the_study_figures_show_the_studys_numbers(workspace, wafer):
+    study = workspace.study(wafer, random=3)
+    summary = study.to_frame(summary=True)
+    assert np.allclose(figures.error_heat_map(study).axes[0].collections[0].get_array(), [summary["error_pct"]])
+    assert np.allclose(
+        [bar.get_width() for bar in figures.retained_bars(study).axes[0].patches], summary["retained_pct"]
+    )
+    assert np.allclose(drawn(figures.trade_off(study).axes[0], "random"), summary[["retained_pct", "error_pct"]][1:])
+
+
+def test_the_descriptor_figures_name_the_choice(workspace):
+    found = workspace.descriptors("resistance", max_words=200)
+    chosen = drawn(figures.pair_space(found).axes[0], found.pair[0])
+    assert chosen.tolist() == [[found.front.low[0], found.front.high[0]]]
+    assert {text.get_text() for text in figures.word_map(found).axes[0].texts} == {
+        "resistance",
+        "performance",
+        *found.pair,
+    }
+
+
+def test_the_projection_of_a_ternary_keeps_the_distances_between_its_vectors(workspace, wafer):
+    screen = workspace.screen(pd.read_csv(wafer)[["Ag", "Pd", "Pt"]])
+    points = drawn(figures.embedding_projection(workspace, screen).axes[0], "candidates")
+    gaps = [np.linalg.norm(rows - rows[0], axis=1) for rows in (points, workspace.embed(compositions=screen.library))]
+    assert np.allclose(*gaps, atol=0.05)
+
+
+def test_users_names_are_never_read_as_mathematics(workspace, wafer):
+    table = pd.read_csv(wafer).rename(columns={"Current_at_850mV": r"$\bad{$ cost"})
+    screen = workspace.screen(table, name="$x^$ 銀", metric=r"$\bad{$ cost", goal="min")
+    svg = image(figures.wafer_map(screen), "svg").decode()
+    assert "$x^$ 銀: the wafer" in svg and r"$\bad{$ cost" in svg
+
+
+@pytest.mark.parametrize(("ending", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("PDF", b"%PDF")])
+def test_the_command_exports_by_the_files_ending(run, workspace, tmp_path, ending, start):
+    workspace.screen("Ag-Pd-Pt", step=20)
+    assert run("figure", "plane", "Ag-Pd-Pt", "-o", tmp_path / f"plane.{ending}").status == 0
+    assert (tmp_path / f"plane.{ending}").read_bytes().startswith(start)
+
+
+def test_what_cannot_be_drawn_is_named(run, workspace, tmp_path):
+    assert "no screen yet" in run("figure", "plane", "-o", tmp_path / "a.png").err
+    workspace.screen("Ag-Pd-Pt", step=20)
+    cases = {
+        ("pie",): "there are plane, wafer",
+        ("wafer",): "no x and y",
+        ("chance",): "no evaluation",
+        ("predictions",): "no predictions",
+        ("errors",): "no study",
+        ("plane", "absent"): 'no screen or library "absent"',
+        ("plane", "--model", "qwen"): "takes no --model",
+        ("pairs",): "word or phrase",
+    }
+    for arguments, message in cases.items():
+        ran = run("figure", *arguments, "-o", tmp_path / "a.png")
+        assert ran.status == 2 and message in ran.err
+    assert ".png, .svg or .pdf" in run("figure", "plane", "-o", tmp_path / "a.csv").err
+    assert not list(tmp_path.glob("a.*"))

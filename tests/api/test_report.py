@@ -1,0 +1,122 @@
+import base64
+import io
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from compsieve.api import Workspace
+from compsieve.api.report import page, report, sections
+from compsieve.api.report.trust import trust
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.texts = [], [], []
+        self.feed(path.read_text(encoding="utf-8"))
+        self.text = " ".join(self.texts)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        if data.strip() and self.tags[-1] != "style":
+            self.texts.append(data.strip())
+
+
+@pytest.fixture
+def written(workspace, tmp_path):
+    return lambda **options: Page(report(workspace, tmp_path / "report.html", **options))
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr(sections, "_screen_figures", lambda screen: [])
+
+
+def test_a_report_opens_with_the_choice_needs_no_network_and_keeps_names_as_text(run, workspace, wafer, tmp_path):
+    name, metric = "<b>R&D</b> {{ 1 }} $a_$", "<i>j</i>"
+    table = pd.read_csv(wafer).rename(columns={"Current_at_850mV": f"{metric} (mA/cm2)"}).assign(id="<u>s</u>")
+    table["id"] += table.index.astype(str)
+    screen = workspace.screen(table, name=name, budget=4, goal="min")
+    assert run("report", "-o", tmp_path / "report.html").status == 0
+    found = Page(tmp_path / "report.html")
+    digest = workspace.sql("FROM libraries")["digest"][0]
+    landmarks = [
+        "What to measure",
+        screen.summary,
+        "Confidence (%)",
+        "Below the dashed line",
+        digest,
+        screen.fingerprint,
+    ]
+    assert (np.diff([found.text.index(landmark) for landmark in landmarks]) > 0).all()
+    assert (
+        name in found.texts and f"{metric} (mA/cm2)" in found.texts and f"<u>s</u>{screen.rows[0] - 1}" in found.texts
+    )
+    assert not {"b", "i", "u", "script", "link"} & set(found.tags) and found.tags.count("img") == 4
+    assert all(link.startswith(("data:", "#")) for link in found.links)
+    (attached,) = [link.partition(",")[2] for link in found.links if link.startswith("data:text/csv")]
+    assert pd.read_csv(io.BytesIO(base64.b64decode(attached)))["row"].tolist() == screen.rows
+
+
+def test_a_suggestion_for_six_elements_shows_its_predictions(workspace, written):
+    table = pd.DataFrame(np.random.default_rng(0).dirichlet([1] * 6, 40), columns=["Ni", "Fe", "Co", "Mn", "Ce", "La"])
+    workspace.suggest(table.assign(eta=(400 - 50 * table["Ni"])[:12]), metric="eta", goal="min", batch=3)
+    found = written()
+    assert "Predictions from 12 measurements" in found.text and "Predicted eta" in found.texts
+    assert found.tags.count("img") == 4
+
+
+def test_a_study_alone_makes_a_report(workspace, wafer, written):
+    study = workspace.study(wafer, random=2)
+    found = written()
+    assert "random pairs" in found.texts and study.id in found.text and found.tags.count("img") == 3
+
+
+def test_the_provenance_repeats_the_screen(workspace, wafer, toy, written, no_figures):
+    screens = [
+        workspace.screen(wafer, model="toy", mode="prompt", digits=2, tags={"anneal": "500C"}, bounds=["Pt=10:60"]),
+        workspace.screen("Ag-Pd-Pt-Ru", step=10, systems=3),
+        workspace.suggest("Ag-Pd-Pt", step=10, learn_from="wafer", batch=2),
+    ]
+    calls = [text for text in written().texts if text.startswith("Workspace()")]
+    assert [eval(call, {"Workspace": Workspace}).id for call in reversed(calls)] == [screen.id for screen in screens]
+
+
+def test_a_crowded_workspace_gives_a_short_report(workspace, written, no_figures, monkeypatch):
+    monkeypatch.setattr(page, "PRESENTED", 2)
+    old, _, fine = (
+        workspace.screen(system, step=step) for system, step in [("Fe-Ni", 10), ("Co-Ni", 10), ("Ag-Pd-Pt", 0.2)]
+    )
+    found = written()
+    assert fine.selected > 400 > found.tags.count("tr") and "Not checked against measurements" in found.text
+    assert "any of the other 1" in found.text and old.id in found.texts and f"{old.library}: " not in found.text
+    named = written(screens=old.library).text
+    assert f"{old.library}: " in named and fine.library not in named
+
+
+@pytest.mark.parametrize(
+    ("figures", "level"),
+    [
+        ({"error_abs": 0, "chance_error_abs": 2, "chance_probability": 0.01}, "good"),
+        ({"error_abs": 0, "chance_error_abs": 2, "chance_probability": 0.3}, "fair"),
+        ({"error_abs": 3, "chance_error_abs": 2, "chance_probability": 0.7}, "poor"),
+        ({"measured": 5, "measured_selected": 5}, "unknown"),
+    ],
+)
+def test_trust_follows_the_comparison_with_chance(workspace, wafer, figures, level):
+    screen = workspace.screen(wafer)
+    assert trust(replace(screen, evaluation=replace(screen.evaluation, **figures)), {}).level == level
+
+
+def test_nothing_is_written_without_a_screen_or_over_a_data_file(run, workspace, wafer, tmp_path):
+    assert "nothing to report" in run("report", "-o", tmp_path / "report.html").err
+    workspace.screen(wafer)
+    before = wafer.read_bytes()
+    assert "must end in .html" in run("report", "-o", wafer).err
+    assert wafer.read_bytes() == before and not (tmp_path / "report.html").exists()

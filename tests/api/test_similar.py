@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+
+@pytest.mark.parametrize(("model", "mode"), [("w2v", "elements"), ("toy", "prompt")])
+def test_the_nearest_samples_are_those_of_brute_force_across_libraries(workspace, wafer, toy, model, mode):
+    workspace.add(wafer)
+    workspace.add(["Ag20Pd45Pt30Au5", "Fe50Ni50", "Pd50Pt30Ag20"], name="others")
+    workspace.add("Ag-Pd-Pt")
+    method = {"model": model, "mode": mode}
+    target = workspace.embed(compositions=["Ag20Pd50Pt30"], **method)[0]
+    scores = {
+        (name, row): float(vector @ target)
+        for name in ("wafer", "others")
+        for row, vector in enumerate(workspace.embed(compositions=name, **method), 1)
+    }
+    found = workspace.similar("Ag0.2Pd0.5Pt0.3", top=8, words=0, **method).samples
+    assert [(one.library, one.row) for one in found] == sorted(scores, key=scores.get, reverse=True)[:8]
+    assert (found[0].library, found[0].row, found[0].difference_pct) == ("others", 3, pytest.approx(0))
+
+
+def test_samples_come_with_their_measurements_and_words_nearest_first(run, workspace, wafer):
+    workspace.add(wafer)
+    sample = pd.read_csv(wafer).iloc[6]
+    found = run("similar", f"Ag{sample.Ag}Pd{sample.Pd}Pt{sample.Pt}O50", "--exclude", "O", "--format", "json").json
+    nearest, other = found["samples"][:2]
+    assert (nearest["row"], nearest["measurements"]) == (7, {"Current_at_850mV": sample.Current_at_850mV})
+    gaps = [abs(found["composition"][element] - share) for element, share in other["composition"].items()]
+    assert other["difference_pct"] == pytest.approx(100 * max(gaps))  # of three gaps, one is the sum of the others
+    assert len(found["words"]) == 10 and (np.diff([word["similarity"] for word in found["words"]]) <= 0).all()
+
+
+def test_a_grid_is_searched_only_when_named(run, workspace):
+    grid = workspace.add("Ag-Pd-Pt").library
+    printed = run("similar", "AgPd").out
+    assert "No stored library" in printed and "Nearest words" in printed
+    assert workspace.similar("AgPd", libraries=grid, top=1).to_frame()["formula"].tolist() == ["Ag0.5Pd0.5"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["Xx2"], "Xx"),
+        (["O2", "--exclude", "O"], "nothing is left"),
+        (["Pt", "--top", 0], "at least 1"),
+        (["Pt", "--top", 10**6], "at most 10,000"),
+        (["Pt", "--library", "absent"], 'no library "absent"'),
+    ],
+)
+def test_bad_input_is_named(run, arguments, message):
+    ran = run("similar", *arguments)
+    assert ran.status == 2 and message in ran.err
