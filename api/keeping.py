@@ -1,10 +1,12 @@
 """Adding, listing and removing a workspace's libraries and screens."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ..query.selection import stored_rows
-from ..store.errors import NotFoundError
+from ..store.errors import ChangedError, NotFoundError
 from ..store.library import Library
 from .notes import tell
 from .sources import Opened, Source, SourceKeywords, open_source
@@ -30,9 +32,17 @@ def add(workspace: "Workspace", source: Source, **options: Unpack[SourceKeywords
     """Store a library, or join `measurements=` to a stored one.
 
     Adding the same data again changes nothing. Different data under a name in use renames the old library to
-    `name@hash`, and its screens follow it.
+    `name@hash`, and its screens follow it. Joined measurements only fill empty cells, so they rename nothing.
     """
-    return keep(workspace, open_source(workspace.project, source, **options))
+    return add_all(workspace, [source], **options)[0]
+
+
+def add_all(workspace: "Workspace", sources: Sequence[Source], **options: Unpack[SourceKeywords]) -> list[Added]:
+    """Nothing is stored before every source has been read without an error."""
+    while True:
+        opened = [open_source(workspace.project, source, **options) for source in sources]
+        with suppress(ChangedError):  # then these measurements are joined to what the other writer stored
+            return [keep(workspace, one) for one in opened]
 
 
 def keep(workspace: "Workspace", opened: Opened) -> Added:

@@ -13,8 +13,9 @@ from ..store.errors import InputError, NotFoundError
 from ..store.folder import is_local
 from ..store.grid import Grid, is_system
 from ..store.library import Library
-from ..store.project import Project, Stored, identify
+from ..store.project import Project
 from ..store.reading import ReadOptions, Upload, join_measurements, read_library
+from ..store.stored import Stored, identify
 
 DEFAULT_STEP = 5.0
 
@@ -68,9 +69,7 @@ def open_source(project: Project, source: Source, **keywords: Unpack[SourceKeywo
         opened = Opened(identify(name, found.data, found.source) if name else found)
     else:
         opened = _read(found, name, options)
-    for table in listed(measurements):
-        opened = _joined(opened, table, options)
-    return opened
+    return _joined(project, opened, listed(measurements), options)
 
 
 def listed(value: Any, split: bool = False) -> list[Any]:
@@ -129,13 +128,18 @@ def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
     return Opened(identify(library.name, library, file.name if file else None), reading.summary, reading.warnings)
 
 
-def _joined(opened: Opened, table: Source, options: ReadOptions) -> Opened:
-    stored = opened.stored
-    if not isinstance(stored.data, Library):
-        raise InputError("a grid holds no measurements; to choose from it by them, use `suggest --learn-from FILE`")
-    reading = join_measurements(stored.data, as_table(table), options)
-    return Opened(
-        identify(stored.name, reading.library, stored.source),
-        f"{opened.summary}\n{reading.summary}".strip(),
-        opened.warnings + reading.warnings,
-    )
+def _joined(project: Project, opened: Opened, tables: list[Source], options: ReadOptions) -> Opened:
+    library, lines, warnings = opened.stored.data, [opened.summary], opened.warnings
+    if not isinstance(library, Library):
+        if tables:
+            raise InputError("a grid holds no measurements; to choose from it by them, use `suggest --learn-from FILE`")
+        return opened
+    # A sheet named beside a library's own file is that file's.
+    options = replace(options, sheet=None) if opened.summary else options
+    for table in tables:
+        reading = join_measurements(library, as_table(table), options)
+        library, lines, warnings = reading.library, [*lines, reading.summary], warnings + reading.warnings
+    stored = project.continued(opened.stored, library)
+    if stored.data is not library:
+        lines.append(f'The measurements that were joined to "{stored.name}" earlier are kept.')
+    return Opened(stored, "\n".join(lines).strip(), warnings)

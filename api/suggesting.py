@@ -9,12 +9,12 @@ import numpy as np
 
 from ..indexer.models import DEFAULT_MODEL
 from ..query.choosing import select_batch
-from ..query.evaluation import check_goal, choose_target, find_metric
+from ..query.evaluation import check_goal, choose_target, columns_called, find_metric
 from ..store.composition import Floats
 from ..store.errors import InputError
 from ..store.grid import Grid
 from ..store.library import Library
-from ..store.project import Stored
+from ..store.stored import Stored
 from .job import Job, JobKeywords
 from .keeping import keep
 from .notes import tell
@@ -49,10 +49,10 @@ def suggest(
     others = [_other_library(workspace, other, options) for other in listed(learn_from)]
     own = job.stored.data
     teachers = [library for _, library in others]
-    if isinstance(own, Library) and (_has(own, metric) or (own.metrics and not teachers)):
+    if isinstance(own, Library) and _teaches(own, metric, teachers):
         teachers.insert(0, own)
-    metric, goal = _target(teachers, metric, goal)
-    measured = _measured(teachers, metric) if metric else []
+    asked, (metric, goal) = metric, _target(teachers, metric, goal)
+    measured = _measured(teachers, asked or metric) if metric else []
     waiting = _pending(workspace, own, pending, options)
     if not measured:
         tell("Nothing is measured yet, so this batch is chosen as `screen --budget` chooses.")
@@ -82,8 +82,10 @@ def _other_library(workspace: "Workspace", source: Source, options: JobKeywords)
     return opened, opened.stored.data
 
 
-def _has(library: Library, metric: str | None) -> bool:
-    return metric is not None and metric.strip().casefold() in map(str.casefold, library.columns)
+def _teaches(own: Library, metric: str | None, others: list[Library]) -> bool:
+    """Whether the source's own measurements count. Where they are the only ones, a wrong metric must be an error."""
+    names = [metric] if metric else [name for other in others for name in other.metrics]
+    return any(columns_called(own, name) for name in names) or bool(own.metrics and not others)
 
 
 def _target(teachers: list[Library], metric: str | None, goal: str | None) -> tuple[str | None, str]:

@@ -6,7 +6,21 @@ from ..indexer.models import Models
 from ..store.cache import VectorCache
 from ..store.manifest import WorkspaceFiles
 from ..store.project import Project
-from . import describing, exporting, history, indexing, keeping, modelling, querying, screening, studying, suggesting
+from . import (
+    describing,
+    exporting,
+    history,
+    indexing,
+    keeping,
+    modelling,
+    nearby,
+    querying,
+    screening,
+    studying,
+    suggesting,
+    upkeep,
+)
+from .report import report
 from .similar import similar
 
 
@@ -38,9 +52,11 @@ class Workspace:
     descriptors = describing.descriptors
     study = studying.study
     similar = similar
+    report = report
 
     index = indexing.index
     embed = indexing.embed
+    nearest = nearby.nearest
 
     sql = querying.sql
     connect = querying.connect
@@ -49,4 +65,11 @@ class Workspace:
     models = modelling.models
     add_model = modelling.add_model
     update_model = modelling.update_model
+    remove_model = upkeep.remove_model
     train = modelling.train
+
+    cache_stats = upkeep.cache_stats
+    verify = upkeep.verify
+    compact = upkeep.compact
+    export_cache = upkeep.export_cache
+    import_cache = upkeep.import_cache

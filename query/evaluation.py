@@ -7,6 +7,7 @@ import numpy as np
 from ..store.composition import Floats, Mask
 from ..store.errors import InputError
 from ..store.library import Library
+from ..store.reading.headers import split_unit
 
 GOALS = ("min", "max", "max-abs")
 _OTHER_SIGN = 0.25  # currents of the other sign up to this share of the largest are offsets and noise
@@ -113,14 +114,24 @@ def check_goal(goal: str) -> str:
 
 
 def find_metric(library: Library, metric: str) -> str:
-    """The numeric column of this name, in any letter case."""
-    alike = [name for name in library.columns if name.casefold() == metric.strip().casefold()]
-    name = metric if metric in library.columns else alike[0] if len(alike) == 1 else None
-    if name is None:
-        raise InputError(f'"{library.name}" has no metric "{metric}"; it has {_listed(library)}')
+    """The numeric column of this name."""
+    alike = columns_called(library, metric)
+    if len(alike) != 1:
+        raise InputError(
+            f'"{library.name}" has {len(alike) or "no"} metric{"s" * bool(alike)} "{metric}"; it has {_listed(library)}'
+        )
+    name = alike[0]
     if library.columns[name].type != "double":
         raise InputError(f'the column "{name}" of "{library.name}" holds text, so it cannot be the metric')
     return name
+
+
+def columns_called(library: Library, metric: str) -> list[str]:
+    """The column with exactly this header, or else those that have it but for letter case or their unit."""
+    if metric in library.columns:
+        return [metric]
+    wanted = metric.strip().casefold()
+    return [name for name in library.columns if wanted in (name.casefold(), split_unit(name)[0].casefold())]
 
 
 def _misses(count: int, size: int) -> Floats:

@@ -2,7 +2,7 @@
 
 import glob
 import json
-from collections.abc import Iterator
+import re
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -10,21 +10,24 @@ import pyarrow as pa
 from ..store.cache import VectorCache
 from ..store.errors import StoreError
 from ..store.manifest import Entry, Manifest, WorkspaceFiles
+from .cached_vectors import CachedVectors
 from .scripts import sql_script
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+# Registering the vectors imports pandas, which would double the time of a command that does not name or list them.
+_MAY_NEED_VECTORS = r"(?i)vector|show|duckdb_|_schema|pg_|sqlite_|pragma|export|query"
 _SECTIONS_WITH_ROWS = ("libraries", "scores", "prompts", "screens", "systems", "studies")
-_VECTORS = pa.schema(
-    [(name, pa.string()) for name in ("model", "fingerprint", "kind", "text")] + [("vector", pa.list_(pa.float32()))]
-)
 
 
-def connect(files: WorkspaceFiles, cache: VectorCache, sealed: bool = False) -> "DuckDBPyConnection":
+def connect(
+    files: WorkspaceFiles, cache: VectorCache, sealed: bool = False, query: str | None = None
+) -> "DuckDBPyConnection":
     """The workspace as it is now. Later changes need a new connection; nothing is locked meanwhile.
 
     With `sealed`, Arrow reads the files in DuckDB's place, so that the caller can deny DuckDB every file.
+    A connection for one `query` starts sooner if that does not name the vectors.
     """
     import duckdb
 
@@ -46,7 +49,8 @@ def connect(files: WorkspaceFiles, cache: VectorCache, sealed: bool = False) -> 
             rows += f" UNION ALL BY NAME FROM read_parquet({listed}, union_by_name = true, hive_partitioning = false)"
         connection.execute(f"CREATE VIEW stored.{section}_rows AS {rows}")
     connection.execute(sql_script("views") + sql_script("studies") + sql_script("fronts"))
-    connection.register("vectors", CachedVectors(cache))
+    if query is None or re.search(_MAY_NEED_VECTORS, query):
+        connection.register("vectors", CachedVectors(cache).filtering())
     return connection
 
 
@@ -55,25 +59,6 @@ def _dataset(paths: list[str]) -> Any:
     import pyarrow.parquet as pq
 
     return ds.dataset(paths, schema=pa.unify_schemas([pq.read_schema(path) for path in paths]), format="parquet")
-
-
-class CachedVectors:
-    """The cache's rows as an Arrow stream. LanceDB is imported only once a query reads from it."""
-
-    def __init__(self, cache: VectorCache) -> None:
-        self._cache = cache
-
-    def __arrow_c_schema__(self) -> Any:
-        return _VECTORS.__arrow_c_schema__()
-
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        return pa.RecordBatchReader.from_batches(_VECTORS, self._batches()).__arrow_c_stream__(requested_schema)
-
-    def _batches(self) -> Iterator[pa.RecordBatch]:
-        for record in self._cache.fingerprints():
-            for batch in self._cache.table(record.fingerprint).scan(["kind", "text", "vector"]):
-                labels = [pa.repeat(label, len(batch)) for label in (record.name, record.fingerprint)]
-                yield pa.record_batch([*labels, *batch.columns], names=_VECTORS.names).cast(_VECTORS)
 
 
 def _path(files: WorkspaceFiles, manifest: Manifest, section: str, entry: Entry) -> str:

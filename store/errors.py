@@ -32,6 +32,10 @@ class StoreError(CompsieveError):
     """The workspace or the cache cannot be read or written."""
 
 
+class ChangedError(StoreError):
+    """Another process changed a library between its reading and its writing here."""
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or name the command that installs it."""
     try:

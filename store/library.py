@@ -50,6 +50,16 @@ class Library:
             columns={name: column.take(positions) for name, column in self.columns.items()},
         )
 
+    def covers(self, other: Self) -> bool:
+        """Of two versions of one library: whether this one has every filled cell of the other, unchanged."""
+        import pyarrow.compute as pc
+
+        def kept(name: str, cells: pa.ChunkedArray) -> bool:
+            own, filled = self.columns.get(name), pc.is_valid(cells)
+            return own is not None and own.filter(filled).equals(cells.filter(filled))
+
+        return all(kept(name, cells) for name, cells in other.columns.items())
+
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the data, whatever its name or file format."""

@@ -9,11 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from . import library_file
-from .errors import InputError, NotFoundError, StoreError
+from .errors import ChangedError, NotFoundError, StoreError
 from .grid import Grid
-from .keys import short_key
 from .library import Library
 from .manifest import Entry, Manifest, WorkspaceFiles
+from .stored import Stored, identify
+
+__all__ = ["Item", "Project", "Stored"]
 
 _LIBRARIES_IN_MEMORY = 8
 
@@ -28,30 +30,6 @@ class Item:
     table: pa.Table | None = None
     whole: int | None = None
     """For a table that later items may extend by `row`: how many rows it has once complete."""
-
-
-@dataclass(frozen=True)
-class Stored:
-    """A library, or a grid, with the key that results refer to it by. The key outlives any renaming."""
-
-    key: str
-    name: str
-    data: Library | Grid
-    source: str | None = None
-    """The name of the file that it was read from."""
-    is_new: bool = True
-    """False once it comes from the workspace. Recording results for such a library never takes a name back."""
-
-    @property
-    def size(self) -> int:
-        return len(self.data) if isinstance(self.data, Library) else self.data.size
-
-
-def identify(name: str, data: Library | Grid, source: str | None = None) -> Stored:
-    """The key that this data has, or would have, under this name."""
-    if not name.strip() or not name.isprintable() or len(name) > 200:
-        raise InputError(f"a library's name must be 1 to 200 printable characters, not {name[:200]!r}")
-    return Stored(short_key(name, _digest(data)), name, data, source)
 
 
 class Project:
@@ -78,19 +56,32 @@ class Project:
         return [self.load(key, entry) for key, entry in entries if not entry["name"].endswith(f"@{key[:8]}")]
 
     def load(self, key: str, entry: Entry) -> Stored:
-        if entry["divisions"]:
-            return Stored(key, entry["name"], Grid(tuple(entry["elements"]), entry["divisions"]), is_new=False)
-        library = self._loaded.get(key)
-        if library is None:
-            table = self.files.read(entry)
-            if table is None:
-                raise StoreError(
-                    f'the data of library "{entry["name"]}" ({self.files.path / entry["file"]}) is missing or damaged: '
-                    "add its source file again, which also brings back its screens"
-                )
-            library = library_file.from_table(entry, table)
-            self._loaded = dict([*self._loaded.items(), (key, library)][-_LIBRARIES_IN_MEMORY:])
-        return Stored(key, entry["name"], replace(library, name=entry["name"]), entry["source"], is_new=False)
+        data = Grid(tuple(entry["elements"]), entry["divisions"]) if entry["divisions"] else self._library(entry)
+        return Stored(key, entry["name"], data, entry["digest"], entry["origin"], entry["source"], is_new=False)
+
+    def continued(self, read: Stored, joined: Library) -> Stored:
+        """What to store for a library as it was `read`, once any measurements are `joined` to it.
+
+        Measurements pile up on the stored library of the same source, and reading that source again takes none away.
+        Only a value that contradicts a stored one makes it different data.
+        """
+        if not read.is_new:
+            return (
+                read if joined is read.data else replace(read, data=joined, digest=joined.digest, extends=read.digest)
+            )
+        fresh = replace(identify(read.name, joined, read.source), origin=read.origin)
+        libraries = self.files.manifest()["libraries"]
+        for key in filter(None, (self.key_of(read.name), fresh.key)):
+            entry = libraries.get(key)
+            if entry and entry["digest"] == fresh.digest:
+                return replace(fresh, key=key)
+            if entry and (entry["origin"] == read.origin or key == fresh.key) and self.files.read(entry):
+                known = replace(self._library(entry), name=read.name)
+                if known.covers(joined):
+                    return replace(fresh, key=key, data=known, digest=entry["digest"])
+                if joined.covers(known):
+                    return replace(fresh, key=key, extends=entry["digest"])
+        return fresh
 
     def hint(self, name: str) -> str:
         names = [entry["name"] for entry in self.files.manifest()["libraries"].values()]
@@ -112,17 +103,21 @@ class Project:
         For a grid, `samples` are the rows that SQL should see.
         """
         manifest = self.files.manifest()
-        if stored.is_new or isinstance(stored.data, Grid):
+        if stored.is_new or stored.extends or isinstance(stored.data, Grid):
             items = [self._library_item(stored, samples), *items]
-        if not any(self._lacks(manifest, item) for item in items) and not _claims_name(manifest, stored):
+        known = manifest["libraries"].get(stored.key)
+        settled = known and known["digest"] == stored.digest and (known["name"] == stored.name or not stored.is_new)
+        if settled and not any(self._lacks(manifest, item) for item in items):
             return []
         with self.files.editing() as manifest:
-            if not stored.is_new and stored.key not in manifest["libraries"]:
-                raise NotFoundError(f'the library "{stored.name}" was removed meanwhile')
+            notes = self._make_way(manifest, stored)
+            if manifest["libraries"].get(stored.key, {}).get("digest", stored.digest) != stored.digest:
+                # Measurements were joined meanwhile. Scores and selections still hold, but evaluations do not.
+                items = [item for item in items if item.section not in ("libraries", "evaluations")]
             for item in items:
                 if self._lacks(manifest, item):
                     self._put(manifest, item)
-            return _claim_name(manifest, stored) if stored.is_new else []
+            return notes + (_claim_name(manifest, stored) if stored.is_new else [])
 
     def remove(self, section: str, key: str) -> None:
         """Remove an entry with all that belongs to it. `WorkspaceFiles.sweep` frees the space."""
@@ -136,14 +131,44 @@ class Project:
                     for orphan in orphans:
                         del entries[orphan]
 
+    def _library(self, entry: Entry) -> Library:
+        library = self._loaded.get(entry["file"])
+        if library is None:
+            table = self.files.read(entry)
+            if table is None:
+                raise StoreError(
+                    f'the data of library "{entry["name"]}" ({self.files.path / entry["file"]}) is missing or damaged: '
+                    "add its source file again, which also brings back its screens"
+                )
+            library = library_file.from_table(entry, table)
+            self._loaded = dict([*self._loaded.items(), (entry["file"], library)][-_LIBRARIES_IN_MEMORY:])
+        return replace(library, name=entry["name"])
+
+    def _make_way(self, manifest: Manifest, stored: Stored) -> list[str]:
+        """Drop the entry that this version of a library supersedes, and the evaluations that rest on its values."""
+        old = manifest["libraries"].get(stored.key)
+        if old is None and not stored.is_new:
+            raise NotFoundError(f'the library "{stored.name}" was removed meanwhile')
+        if old is None or old["digest"] == stored.digest:
+            return []
+        lost = stored.is_new and not self.files.intact(old)
+        if not stored.extends and not lost:
+            return []
+        if old["digest"] != stored.extends and not lost:
+            raise ChangedError(f'measurements were joined to "{stored.name}" meanwhile: run this again')
+        del manifest["libraries"][stored.key]
+        screens = {key for key, entry in manifest["screens"].items() if entry["library"] == stored.key}
+        manifest["evaluations"] = {k: e for k, e in manifest["evaluations"].items() if e["screen"] not in screens}
+        return [f'The measurements that were joined to "{stored.name}" are damaged: join them again.'] * lost
+
     def _library_item(self, stored: Stored, samples: Library | None) -> Item:
         data, size = stored.data, stored.size
         if isinstance(data, Library):
             samples, divisions = data, None
         else:
             samples, divisions = samples or data.library(np.empty(0, np.int64)), data.divisions
-        entry = {"name": stored.name, "digest": _digest(data), "source": stored.source, "samples": size}
-        entry |= {"divisions": divisions, **library_file.describe(samples)}
+        entry: Entry = {"name": stored.name, "digest": stored.digest, "origin": stored.origin, "source": stored.source}
+        entry |= {"samples": size, "divisions": divisions, **library_file.describe(samples)}
         return Item("libraries", stored.key, entry, library_file.to_table(samples), whole=size)
 
     def _lacks(self, manifest: Manifest, item: Item) -> bool:
@@ -167,14 +192,6 @@ class Project:
                 table = pa.concat_tables([earlier, table.filter(~np.isin(table["row"], earlier["row"]))]).sort_by("row")
             entry |= self.files.write(item.key, table)
         manifest[item.section][item.key] = entry
-
-
-def _digest(data: Library | Grid) -> str:
-    return data.digest if isinstance(data, Library) else short_key("grid", data.elements, data.divisions)
-
-
-def _claims_name(manifest: Manifest, stored: Stored) -> bool:
-    return stored.is_new and manifest["libraries"][stored.key]["name"] != stored.name
 
 
 def _claim_name(manifest: Manifest, stored: Stored) -> list[str]:

@@ -24,15 +24,14 @@ def add(files: tuple[str, ...], output: Output, **keywords: Any) -> None:
     """
     import pyarrow as pa
 
-    from ..keeping import keep
-    from ..sources import open_source
+    from ..keeping import add_all
 
     if len(files) > 1 and (keywords["name"] or keywords["measurements"]):
         raise InputError("--name and --measurements go with one library at a time")
-    workspace = options.workspace()
-    opened = [open_source(workspace.project, options.file_or_stdin(file), **keywords) for file in files]
-    added = [asdict(keep(workspace, one)) for one in opened]  # only once all have been read without an error
-    output.rows(pa.Table.from_pylist(added).select(["library", "samples", "elements", "metrics"]))
+    added = add_all(options.workspace(), [options.file_or_stdin(file) for file in files], **keywords)
+    output.rows(
+        pa.Table.from_pylist([asdict(one) for one in added]).select(["library", "samples", "elements", "metrics"])
+    )
 
 
 @click.command()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.group(invoke_without_command=True)
 @prints_rows
 def models(output: Output) -> None:
-    """List the models, or add, update or remove one.
+    """List the models, or add or update one.
 
     \b
     compsieve models

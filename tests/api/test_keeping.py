@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
@@ -106,3 +107,32 @@ def test_a_newer_format_is_refused_untouched(marker, wafer, tmp_path):
 def test_a_recorded_screen_reads_back_as_it_was(workspace, wafer):
     made = workspace.screen(wafer, bounds=["Pt=:50"])
     assert Workspace().recorded(made.id).to_json(all=True) == made.to_json(all=True) | {"encoded": 0, "reading": ""}
+
+
+def test_measurements_pile_up_on_a_library_and_its_screens_see_them(workspace, wafer):
+    screen = workspace.screen(wafer, goal="min")
+    first, second = screen.to_frame().id[:2]
+    workspace.add("wafer", measurements=pd.DataFrame({"id": [first], "R (ohm)": [1.5]}))
+    assert workspace.add(wafer).notes == ()
+    workspace.add("wafer", measurements=pd.DataFrame({"id": [second], "R (ohm)": [2.5]}))
+    assert workspace.screen(wafer, metric="R", goal="min").id == screen.id
+    joined = workspace.sql("FROM selections JOIN measurements USING (library, row) WHERE unit = 'ohm' ORDER BY value")
+    assert (joined.library.tolist(), joined.value.tolist()) == (["wafer"] * 2, [1.5, 2.5])
+    assert workspace.sql("SELECT measured FROM evaluations").measured.tolist() == [2]
+
+
+def test_a_corrected_measurement_is_different_data(workspace, wafer):
+    for values in ([1.5], [1.5, 2.5], [1.5], [7.5, 2.5]):
+        workspace.add(wafer, measurements=pd.DataFrame({"id": ["s1", "s2"][: len(values)], "R": values}))
+    query = (
+        "SELECT list(value ORDER BY row) AS r FROM measurements WHERE metric = 'R' GROUP BY library ORDER BY library"
+    )
+    assert [list(values) for values in workspace.sql(query).r] == [[7.5, 2.5], [1.5, 2.5]]
+
+
+def test_measurements_joined_at_the_same_time_are_all_kept(workspace, wafer):
+    workspace.add(wafer)
+    rounds = [pd.DataFrame({"id": [f"s{row}"], "R": [row + 0.5]}) for row in range(1, 7)]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda table: Workspace().add("wafer", measurements=table), rounds))
+    assert len(workspace.sql("FROM measurements WHERE library = 'wafer' AND metric = 'R'")) == 6

@@ -1,0 +1,41 @@
+"""A library's identity in a workspace."""
+
+from dataclasses import dataclass
+
+from .errors import InputError
+from .grid import Grid
+from .keys import short_key
+from .library import Library
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A library, or a grid, with the key that results refer to it by.
+
+    The key outlives renaming, and the joining of further measurements, which changes no sample and no earlier value.
+    """
+
+    key: str
+    name: str
+    data: Library | Grid
+    digest: str
+    origin: str
+    """The digest of the source alone, before any measurements were joined to it."""
+    source: str | None = None
+    """The name of the file that it was read from."""
+    is_new: bool = True
+    """False once it comes from the workspace. Recording results for such a library never takes a name back."""
+    extends: str | None = None
+    """The digest of the stored data that this adds measurements to."""
+
+    @property
+    def size(self) -> int:
+        return len(self.data) if isinstance(self.data, Library) else self.data.size
+
+
+def identify(name: str, data: Library | Grid, source: str | None = None) -> Stored:
+    """The key that this data has, or would have, under this name."""
+    if not name.strip() or not name.isprintable() or len(name) > 200:
+        raise InputError(f"a library's name must be 1 to 200 printable characters, not {name[:200]!r}")
+    digest = data.digest if isinstance(data, Library) else short_key("grid", data.elements, data.divisions)
+    return Stored(short_key(name, digest), name, data, digest, digest, source)
