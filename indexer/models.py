@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from ..store.cache import VectorCache
-from ..store.errors import InputError, ModelError, NotFoundError, StoreError
+from ..store.errors import InputError, ModelError, NotFoundError, ServiceError, StoreError
 from ..store.folder import is_local
 from ..store.keys import short_key
 from ..store.model_record import ModelRecord
@@ -58,7 +58,12 @@ class Models:
             )
         if pinned is not None and _stamp(wanted) in ("", pinned.stamp):
             return self._model(pinned)
-        record = self._identified(wanted)
+        try:
+            record = self._identified(wanted)
+        except (InputError, ServiceError) as error:
+            if name in BUILT_IN or is_local(wanted.source):
+                raise
+            raise NotFoundError(f'unknown model "{name}" ({self._hint(name)}): {error}') from error
         with suppress(StoreError):  # a read-only cache still serves its vectors; storing one reports the cause
             self.cache.pin(record)
         return self._model(record)
@@ -97,6 +102,11 @@ class Models:
         path = str(Path(name).expanduser().resolve())
         return path, self.cache.model(path)
 
+    def _hint(self, name: str) -> str:
+        names = sorted({*BUILT_IN, *(known.name for known in self.cache.models())})
+        near = difflib.get_close_matches(name.lower(), names, n=3)
+        return f"did you mean {', '.join(near)}?" if near else f"named models: {', '.join(names)}"
+
     def _pin_anew(self, wanted: ModelRecord, old: ModelRecord | None) -> ModelRecord:
         record = self._identified(wanted)
         if (
@@ -110,13 +120,7 @@ class Models:
 
     def _identified(self, record: ModelRecord) -> ModelRecord:
         stamp = _stamp(record)  # taken first, so that a change during hashing is noticed next time
-        try:
-            identity = _backend(record).identify(record.source, **record.settings)
-        except NotFoundError as error:
-            names = sorted({*BUILT_IN, *(known.name for known in self.cache.models())} - {record.name})
-            near = difflib.get_close_matches(record.name.lower(), names, n=3)
-            hint = f"did you mean {', '.join(near)}?" if near else f"named models: {', '.join(names)}"
-            raise NotFoundError(f"{error} ({hint})") from error
+        identity = _backend(record).identify(record.source, **record.settings)
         record = replace(record, identity=identity, stamp=stamp)
         if record.backend == "word2vec":
             record = replace(record, rare_elements=self._model(record).word_vectors().rare_elements())

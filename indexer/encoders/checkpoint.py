@@ -128,6 +128,9 @@ def _refused(error: Exception) -> bool:
 def _hub(repository: str) -> Iterator[Any]:
     """The hub's client, whose failures become messages."""
     hub = require("huggingface_hub", "transformers")
+    import huggingface_hub.errors  # the package loads these only on demand
+    import huggingface_hub.utils  # noqa: F401
+
     try:
         yield hub
     except ModelError:

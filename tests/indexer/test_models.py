@@ -1,0 +1,115 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from embedding_server import EmbeddingServer, refusal
+from gensim.models import KeyedVectors
+
+from compsieve.api import InputError, Workspace
+from compsieve.indexer.encoders import checkpoint, transformer
+from compsieve.store.errors import CompsieveError, ModelError
+
+MINI = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def write_vectors(path, seed):
+    words = ["Ag", "Pd", "Pt", "conductivity", "dielectric"]
+    vectors = KeyedVectors(8)
+    vectors.add_vectors(words, np.random.default_rng(seed).normal(size=(len(words), 8)))
+    vectors.save_word2vec_format(str(path))
+
+
+def test_a_changed_file_of_word_vectors_never_hits_old_vectors(workspace, tmp_path):
+    path = tmp_path / "vectors.txt"
+    write_vectors(path, 1)
+    workspace.add_model("mine", path)
+    first = workspace.screen("Ag-Pd-Pt", model="mine")
+    assert workspace.screen("Ag-Pd-Pt", model=str(path)).encoded == 0
+    write_vectors(path, 2)
+    second = workspace.screen("Ag-Pd-Pt", model="mine")
+    assert second.encoded == first.encoded > 0
+    assert not np.allclose(first.selection.scores, second.selection.scores)
+
+
+def test_changed_pooling_or_weights_never_hit_old_vectors(workspace, tmp_path):
+    from safetensors.numpy import load_file, save_file
+
+    folder = tmp_path / "model"
+    shutil.copytree(checkpoint.download(MINI, transformer.identify(MINI)["revision"]), folder)
+    vectors = [workspace.embed("Ag", model=str(folder))]
+    pooling = folder / "1_Pooling" / "config.json"
+    changed = {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}
+    pooling.write_text(json.dumps(json.loads(pooling.read_text()) | changed))
+    vectors.append(workspace.embed("Ag", model=str(folder)))
+    weights = {name: value.copy() for name, value in load_file(folder / "model.safetensors").items()}
+    weights["embeddings.LayerNorm.bias"] += 0.5
+    (folder / "model.safetensors").unlink()
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    vectors.append(workspace.embed("Ag", model=str(folder)))
+    assert len(np.unique(np.round(vectors, 3), axis=0)) == 3
+    assert len(workspace.sql("SELECT DISTINCT fingerprint FROM vectors")) == 3
+
+
+def test_a_hub_model_stays_pinned_until_it_is_updated(workspace, monkeypatch):
+    revision = ["a"]
+    monkeypatch.setattr(transformer, "identify", lambda source: {"repository": source, "revision": revision[0]})
+    first = workspace.catalogue.resolve("qwen").fingerprint
+    revision[0] = "b"
+    assert Workspace().catalogue.resolve("qwen").fingerprint == first
+    assert workspace.update_model("qwen").fingerprint == Workspace().catalogue.resolve("qwen").fingerprint != first
+
+
+def test_a_remote_model_keeps_its_key_secret_and_its_versions_apart(run, workspace, tmp_path, monkeypatch):
+    monkeypatch.setenv("LAB_KEY", "very-secret")
+    with EmbeddingServer(key="very-secret") as server:
+        assert (
+            run("models", "add", "lab", "--url", server.url, "--remote-model", "alias", "--key-env", "LAB_KEY").status
+            == 0
+        )
+        old = workspace.screen("Ag-Pd", model="lab", mode="prompt")
+        assert workspace.update_model("lab").fingerprint == old.fingerprint
+        server.seed += 1
+        with pytest.raises(ModelError, match="models update"):
+            workspace.screen("Ag-Pt", model="lab", mode="prompt")
+        assert run("models", "update", "lab").status == 0
+        assert workspace.screen("Ag-Pd", model="lab", mode="prompt").encoded == old.encoded
+    assert not any(b"very-secret" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+def test_finished_remote_batches_survive_a_failure(workspace):
+    texts = [f"text {number:03}" for number in range(300)]
+    with EmbeddingServer() as server:
+        workspace.add_model("lab", url=server.url, remote_model="alias")
+        server.fault = lambda batch: refusal(500) if texts[-1] in batch else None
+        with pytest.raises(CompsieveError):
+            workspace.embed(texts, model="lab")
+        server.fault = lambda batch: None
+        model = workspace.catalogue.resolve("lab")
+        model.embed(texts)
+    assert 0 < model.encoded < 64
+
+
+def test_a_trained_model_serves_every_project(run, tmp_path):
+    random = np.random.default_rng(0)
+    words = ["Ag", "Pd", "Pt", "conductivity", "dielectric", "film", "alloy", "catalyst"]
+    papers = [
+        {"title": f"Paper {n}", "abstract": "The " + " ".join(random.choice(words, 30)) + "."} for n in range(100)
+    ]
+    (tmp_path / "papers.jsonl").write_text("\n".join(map(json.dumps, papers)))
+    assert run("train", tmp_path / "papers.jsonl", "--name", "mine", "--runs", 1).status == 0
+    assert "mine" in [row["model"] for row in run("models", "--format", "json").json]
+    assert Workspace(tmp_path / "other").screen("Ag-Pd-Pt", model="mine").selected > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"name": "w2v", "source": "a/b"}, "bundled"),
+        ({"name": "a/b", "source": "a/b"}, "letters"),
+        ({"name": "a"}, "either"),
+    ],
+)
+def test_a_model_that_cannot_be_added_says_why(arguments, cause, workspace):
+    with pytest.raises(InputError, match=cause):
+        workspace.add_model(**arguments)
