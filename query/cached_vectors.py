@@ -14,7 +14,7 @@ _SCHEMA = pa.schema(
 
 
 class CachedVectors:
-    """Shaped like an Arrow dataset, so that DuckDB says which columns it needs. Vectors flow a block at a time."""
+    """Reads only the columns and rows that a query needs, and its vectors a block at a time."""
 
     schema = _SCHEMA
 
@@ -22,7 +22,7 @@ class CachedVectors:
         self._cache = cache
 
     def filtering(self) -> Any:
-        """The same as a true Arrow dataset, to which DuckDB also hands its filters. That imports pandas."""
+        """What to register: DuckDB hands its filters only to a subclass of Arrow's Dataset, which imports pandas."""
         from pyarrow.dataset import Dataset
 
         return type("FilteringVectors", (CachedVectors, Dataset), {})(self._cache)

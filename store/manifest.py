@@ -22,7 +22,6 @@ SPARE = "manifest.spare.json"
 
 _DATA_FILES = "data/" + "[0-9a-f]" * 32 + ".parquet"
 _SUPERSEDED_S = 24 * 3600  # an open SQL connection still reads the files that it began with
-_ALWAYS_CHECKED = 4 << 20  # bytes; to checksum larger files before every query would be felt
 
 Entry = dict[str, Any]
 """JSON. `library` and `screen` hold the keys of the entries that own it; `file`, `bytes` and `crc32` its data."""
@@ -120,13 +119,9 @@ class WorkspaceFiles:
         return data if sound else None
 
     def intact(self, entry: Entry) -> bool:
-        """Like `verified`, but cheap: a file is read once, and of a large one only the length is checked."""
+        """Like `verified`, but a file is read again only if it has changed."""
         state = self._state(entry)
-        if state is None:
-            return False
-        if state not in self._verdicts and entry["bytes"] <= _ALWAYS_CHECKED:
-            self.verified(entry)
-        return self._verdicts.get(state, True)
+        return state is not None and (self._verdicts.get(state) or self.verified(entry) is not None)
 
     def sweep(self) -> int:
         """Delete the files that the manifest no longer names. Returns the bytes freed."""

@@ -68,9 +68,6 @@ class VectorTable:
                 raise StoreError(f"the vectors of {self.fingerprint} were removed while they were being read")
             yield rows
 
-    def scan(self, columns: list[str]) -> pa.RecordBatchReader:
-        return (self.columns(columns) or pa.table({})).to_reader()
-
     def read(self, action: Callable[[Snapshot], T], absent: T) -> T:
         """Act on the newest version. Gives `absent` if there is no table."""
         for _ in range(_ATTEMPTS):

@@ -1,0 +1,136 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from compsieve.api import Workspace
+from compsieve.api.upkeep import cache_stats, compact, remove_model, verify
+from compsieve.indexer.encoders.word2vec import WordVectors
+from compsieve.store import manifest
+from compsieve.store.errors import NotFoundError, StoreError
+from compsieve.store.vector_rows import vector_rows
+
+
+def flip(path, position):
+    data = bytearray(path.read_bytes())
+    data[position] ^= 1
+    path.write_bytes(data)
+
+
+def paths(workspace, *sections):
+    entries = (entry for section in sections for entry in workspace.files.manifest()[section].values())
+    return [workspace.files.path / entry["file"] for entry in entries]
+
+
+def test_a_flipped_bit_is_never_served_and_costs_one_vector(run, workspace, toy):
+    first = workspace.embed(list("abc"), model="toy")
+    (file,) = workspace.cache.folder.path.glob("vectors/*/data/*")
+    flip(file, file.read_bytes().index(first[1].tobytes()))
+    with pytest.raises(StoreError, match="verify --repair"):
+        Workspace().embed(["b"], model="toy")
+    found = run("cache", "verify")
+    assert (found.status, "1 of 3 vectors" in found.out) == (1, True)
+    assert [run("cache", "verify", *flag).status for flag in (["--repair"], [])] == [0, 0]
+    assert np.array_equal(workspace.embed(list("abc"), model="toy"), first)
+    assert toy.batches[1:] == [["b"]]
+
+
+def test_duplicates_are_found_and_merged(workspace, toy):
+    vectors = workspace.embed(["a", "b"], model="toy")
+    workspace.cache.tables()[0].open().add(vector_rows(["prompt"], ["a"], vectors[:1]))
+    assert [one.problem for one in verify(workspace, repair=True)] == ["1 vectors are stored twice"]
+    assert sorted(workspace.sql("SELECT text FROM vectors").text) == ["a", "b"]
+
+
+def test_all_derived_data_comes_back(workspace, wafer, toy):
+    workspace.screen(wafer, model="toy", mode="prompt", digits=2, bounds=["Pt=:50"], budget=3)
+    workspace.screen("Ag-Au-Pd-Pt", step=25, systems=2, model="toy")
+    workspace.suggest("Ag-Pd", batch=2, model="toy")
+    views = ("samples", "selections", "system_selections", "evaluations")
+    before = {view: workspace.sql(f"FROM {view}") for view in views}
+    for path in paths(workspace, "scores", "prompts", "screens", "systems") + paths(workspace, "libraries")[1:]:
+        flip(path, 30)
+    assert all(one.repaired and "forgot" not in one.remedy for one in verify(Workspace(), repair=True))
+    assert verify(workspace) == []
+    for view, rows in before.items():
+        assert workspace.sql(f"FROM earlier EXCEPT FROM {view}", earlier=rows).empty
+
+
+def test_what_cannot_be_derived_is_forgotten_with_the_reason(workspace, wafer, toy):
+    workspace.screen(wafer, model="toy")
+    remove_model(workspace, "toy")
+    paths(workspace, "screens")[0].unlink()
+    (damage,) = verify(workspace, repair=True)
+    assert "toy has since been changed or removed" in damage.remedy
+    assert workspace.sql("FROM selections").empty
+
+
+def test_a_damaged_library_is_mended_by_adding_it_again(workspace, wafer):
+    selected = workspace.screen(wafer).selected
+    flip(paths(workspace, "libraries")[0], 300)
+    (damage,) = verify(Workspace(), repair=True)
+    assert (damage.repaired, "add wafer.csv again" in damage.remedy) == (False, True)
+    Workspace().add(wafer)
+    assert (verify(workspace), len(workspace.sql("FROM selections JOIN samples USING (row)"))) == ([], selected)
+
+
+def test_a_lost_manifest_is_never_taken_for_an_empty_workspace(workspace, wafer):
+    workspace.add(wafer)
+    (workspace.files.path / "manifest.json").unlink()
+    with pytest.raises(StoreError, match="verify --repair"):
+        Workspace().add("Ag-Pd")
+    assert [one.repaired for one in verify(Workspace(), repair=True)] == [True]
+    assert workspace.libraries().library.tolist() == ["wafer"]
+
+
+def test_compacting_spares_open_connections_and_strangers_files(workspace, toy, monkeypatch):
+    workspace.screen("Ag-Pd", bounds=["Ag=50:"], model="toy")
+    with workspace.connect() as connection:
+        workspace.screen("Ag-Pd", model="toy")  # extends the stored rows, in new files
+        for name in ("0" * 32 + ".parquet", "notes.parquet"):
+            (workspace.files.path / "data" / name).write_bytes(b"left")
+        freed = compact(workspace)
+        assert (freed.workspace, freed.cache > 0) == (4, True)
+        assert connection.sql("SELECT count(*) FROM similarities").fetchall() == [(22,)]
+    monkeypatch.setattr(manifest, "_SUPERSEDED_S", -1)
+    assert compact(workspace).workspace > 0
+    assert len(list(workspace.files.path.glob("data/*"))) == 1 + len(paths(workspace, "libraries", "scores", "screens"))
+
+
+def test_removing_a_model_spares_what_another_name_needs(workspace, toy):
+    old = workspace.cache.model("toy")
+    workspace.embed(["a"], model="toy")
+    workspace.cache.pin(new := replace(old, identity={"toy": 2}))
+    workspace.cache.pin(replace(new, name="twin"))
+    workspace.embed(["a", "b"], model="toy")
+    assert [(one.model, one.current) for one in cache_stats(workspace)] == [("toy", False), ("toy, twin", True)]
+    assert remove_model(workspace, "toy") > 0
+    assert workspace.sql("SELECT model, count(*) FROM vectors GROUP BY ALL").values.tolist() == [["twin", 2]]
+    remove_model(workspace, new.fingerprint)
+    assert (cache_stats(workspace), workspace.cache.models()) == ([], [])
+    with pytest.raises(NotFoundError):
+        remove_model(workspace, "toy")
+
+
+def test_a_trained_models_file_is_checked_and_removed_with_it(workspace):
+    workspace.catalogue.add_trained("mine", WordVectors(["Ag"], np.ones((1, 3), np.float32)))
+    (file,) = workspace.cache.folder.path.glob("files/*")
+    flip(file, 100)
+    assert [(one.subject, one.repaired) for one in verify(workspace, repair=True)] == [("model mine", False)]
+    remove_model(workspace, "mine")
+    assert not file.exists()
+
+
+@pytest.mark.parametrize(("answer", "flags", "left"), [("", [], 1), ("n\n", [], 1), ("y\n", [], 0), ("", ["--yes"], 0)])
+def test_removal_asks_first(answer, flags, left, run, workspace, wafer, monkeypatch):
+    workspace.add(wafer)
+    monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+    assert run("remove", "library", "wafer", *flags).status == 2 * left
+    assert len(workspace.libraries()) == left
+
+
+def test_nearest_lists_other_texts_by_cosine(run, workspace, toy):
+    a, *others = workspace.embed(list("abcd"), model="toy")
+    found = run("cache", "nearest", "a", "--model", "toy", "--top", 2, "--format", "json").json
+    assert [row["text"] for row in found] == ["bcd"[row] for row in np.argsort(-(others @ a))[:2]]
