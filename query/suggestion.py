@@ -66,6 +66,7 @@ def suggest(
 
     fractions = candidates.fractions[picks.positions]
     mean, deviation = _predict(space, surrogate, fractions)
+    deviation = np.sqrt(deviation**2 + surrogate.scatter)
     low, predicted, high = (surrogate.scale.merits(mean + step * deviation) for step in (-1, 0, 1))
     if goal == "max-abs":
         predicted = np.maximum(predicted, 0) * _signs(space, fractions, measured, np.bincount(groups, measured_values))

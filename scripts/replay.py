@@ -26,7 +26,7 @@ from compsieve.store.composition import Floats
 
 PARTS = ("methods", "papers", "settings", "confidence")
 RAW = replace(PRIOR, text=0)
-ALTERNATIVES = {"length": (0.5, 2), "noise": (0.03, 0.3), "text": (0, 1), "mixing": (0, 1), "peaked": (0, 0.4)}
+ALTERNATIVES = {"length": (0.5, 2), "text": (0, 1), "mixing": (0, 1), "peaked": (0, 0.4)}
 
 
 def by_group(cases: Sequence[Case], numbers: Sequence[float] | Floats) -> Floats:
@@ -60,11 +60,11 @@ def table(title: str, columns: dict[str, dict[str, str]]) -> None:
 
 
 def peer_errors(suite: str, cases: Sequence[Case], file: Path) -> Floats:
-    """The mean of five seeds on a real library, and one seed on a copy, a made-up property or over 1,000 samples."""
+    """The mean of three seeds on a real library, and one seed on a made-up property or over 1,000 samples."""
     kept = json.loads(file.read_text()) if file.exists() else {}
     for number, case in enumerate(tqdm(cases, leave=False, disable=None)):
         if (key := f"{suite} {number}") not in kept:
-            seeds = range(5 * number, 5 * number + (5 if suite == "real" and len(case.values) < 1000 else 1))
+            seeds = range(3 * number, 3 * number + (3 if suite == "real" and len(case.values) < 1000 else 1))
             kept[key] = np.mean([case.error(methods.botorch_rounds(case, seed)) for seed in seeds])
             file.write_text(json.dumps(kept))
     return by_group(cases, [kept[f"{suite} {number}"] for number in range(len(cases))])
@@ -74,6 +74,7 @@ def compare(suite: str, cases: Sequence[Case], model: Model, peer: Path | None) 
     chance = chances(cases)
     fronts = [(case, methods.fronts(case, model)) for case in cases]
     runs = [(case, *methods.three_rounds(case, model, PRIOR)) for case in tqdm(cases, leave=False, disable=None)]
+    share = by_group(cases, [len(picks) / len(case.values) for case, picks in fronts]).mean()
     ours = by_group(cases, [case.error(picks) for case, picks, _ in runs])
     column = {
         "chance": f"{chance.mean():.1f}%",
@@ -82,13 +83,12 @@ def compare(suite: str, cases: Sequence[Case], model: Model, peer: Path | None) 
             by_group(cases, [case.error(picks) for case, picks in fronts]),
             by_group(cases, [case.chance(len(picks)) for case, picks in fronts]),
         ),
-        "share on the fronts": f"{by_group(cases, [len(picks) / len(case.values) for case, picks in fronts]).mean():.0%}",
+        "share on the fronts": f"{share:.0%}",
         "one shot": cell(errors(cases, lambda case: methods.one_shot(case, model, PRIOR)), chance),
         "one shot on raw fractions": cell(errors(cases, lambda case: methods.one_shot(case, model, RAW)), chance),
         "three rounds": cell(ours, chance),
         "three rounds on raw fractions": cell(errors(cases, lambda c: methods.three_rounds(c, model, RAW)[0]), chance),
     }
-    # The peer needs minutes for each large library, which five copies of each would multiply.
     if peer and suite != "disturbed":
         theirs = peer_errors(suite, cases, peer)
         bounds = interval(lambda drawn: (theirs - ours)[drawn].mean(axis=1), len(ours))
@@ -166,7 +166,7 @@ def main() -> None:
     if "papers" in options.parts:
         papers(real, model)
     if "settings" in options.parts:
-        settings(real + suites["disturbed"], model)
+        settings(real + [case for case in suites["disturbed"] if len(case.values) < 1000], model)
     if "confidence" in options.parts:
         confidence(real, model)
 

@@ -52,10 +52,10 @@ def real(folder: Path) -> list[Case]:
 
 
 def disturbed(cases: list[Case]) -> list[Case]:
-    """Four copies of each library, each without a random 15% of its rows, and one with compositions off by 1 at.%."""
+    """Two copies of each library, each without a random 15% of its rows, and one with compositions off by 1 at.%."""
     random, copies = np.random.default_rng(0), []
     for case in cases:
-        for _ in range(4):
+        for _ in range(2):
             rows = random.permutation(len(case.values))[: round(0.85 * len(case.values))]
             copies.append(replace(case, fractions=case.fractions[rows], values=case.values[rows]))
         copies.append(replace(case, fractions=remeasured(case.fractions, random)))

@@ -17,6 +17,8 @@ from compsieve.query.similarity import mixed_cosines
 from compsieve.query.suggestion import suggest
 from compsieve.store.composition import Floats, Ints
 
+PEER_SHORTLIST = 300  # of a library of thousands, where a batch of 40 from all of them takes BoTorch many minutes
+
 
 def candidates_of(case: Case, model: Model) -> Candidates:
     return Candidates(
@@ -81,6 +83,10 @@ def botorch_rounds(case: Case, seed: int) -> Ints:
             process = SingleTaskGP(x[picks], y[picks])
             fit_gpytorch_mll(ExactMarginalLogLikelihood(process.likelihood, process))
             acquisition = qLogExpectedImprovement(process, best_f=y[picks].max())
+            if len(free) > 1000:
+                with torch.no_grad():
+                    alone = torch.cat([acquisition(block[:, None]) for block in x[free].split(128)])
+                free = free[alone.argsort(descending=True)[:PEER_SHORTLIST].numpy()]
             chosen, _ = optimize_acqf_discrete(acquisition, q=batch, choices=x[free], max_batch_size=128)
         picks = np.append(picks, free[(chosen[:, None] - x[free]).abs().sum(dim=2).argmin(dim=1).numpy()])
     return picks

@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_up_libraries import candidates_at, grid, reordered, smooth_properties, wafer
+
+from compsieve.query.budget import choose
+from compsieve.query.evaluation import chance
+from compsieve.query.suggestion import suggest
+from compsieve.query.surrogate import Scale
+from compsieve.store.errors import InputError
+
+GRID = grid(3, 5)
+CANDIDATES = candidates_at(GRID)
+OPTIMUM = np.array([0.5, 0.3, 0.2])
+MEASURED = np.random.default_rng(0).dirichlet(np.ones(3), 30)  # as from another library
+
+
+def dome(fractions):
+    return 5 - 4 * np.sum((fractions - OPTIMUM) ** 2, axis=1)
+
+
+def test_without_measurements_it_is_the_first_screen():
+    found = suggest(CANDIDATES, GRID[:0], np.empty(0), "max", 7)
+    assert found.positions.tolist() == choose(CANDIDATES, 7).positions.tolist()
+    assert np.isnan(found.predicted).all()
+
+
+@pytest.mark.parametrize(("goal", "sign"), [("max", 1), ("min", -1), ("max-abs", 1), ("max-abs", -1)])
+def test_finds_and_predicts_an_optimum_in_the_metrics_units(goal, sign):
+    found = suggest(CANDIDATES, MEASURED, sign * 1000 * dome(MEASURED), goal, 3)
+    assert np.abs(GRID[found.positions[0]] - OPTIMUM).max() < 0.051
+    assert found.predicted == pytest.approx(sign * 1000 * dome(GRID[found.positions]), rel=0.01)
+    assert ((found.uncertainty > 0) & (found.uncertainty < 100)).all()
+
+
+@pytest.mark.parametrize("fractions", [wafer(), grid(4, 10)], ids=["wafer", "grid"])
+def test_three_rounds_beat_chance_with_honest_uncertainty(fractions):
+    candidates, random = candidates_at(fractions), np.random.default_rng(0)
+    first, found, surprises = choose(candidates, 7).positions, [], []
+    for smooth in smooth_properties(fractions, 8):
+        values, picks = smooth + random.normal(0, 0.01, len(smooth)), first
+        for batch in (4, 3):
+            more = suggest(candidates, fractions[picks], values[picks], "max", batch)
+            picks = np.append(picks, more.positions)
+            surprises.extend(np.abs(values[more.positions] - more.predicted) / more.uncertainty)
+        found.append((1 - smooth[picks].max(), chance(smooth, 14, "max")))
+    error, by_chance = np.mean(found, axis=0)
+    assert error < 0.15 * by_chance
+    assert np.mean(np.array(surprises) < 2) > 0.85
+    assert np.mean(np.array(surprises) < 0.25) < 0.6
+
+
+def test_never_repeats_a_measured_or_pending_composition():
+    small = grid(3, 20)
+    twice = np.vstack([small, small])
+    given = candidates_at(twice), small[:10] + 1e-12, dome(small[:10]), "max"
+    found = suggest(*given, 6, small[10:15])
+    assert sorted(found.positions % len(small)) == list(range(15, 21))
+    with pytest.raises(InputError, match="between 1 and the 12 candidates"):
+        suggest(*given, 13, small[10:15])
+    with pytest.raises(InputError, match="no candidate is left"):
+        suggest(*given, 1, small[10:])
+
+
+def test_pending_samples_move_the_batch_elsewhere():
+    fine = grid(3, 1)
+    given = candidates_at(fine), MEASURED[:6], dome(MEASURED[:6]), "max", 1
+    first = fine[suggest(*given).positions]
+    assert np.abs(fine[suggest(*given, first).positions] - first).max() > 0.05
+
+
+@pytest.mark.parametrize("prompt", [False, True])
+def test_the_order_of_rows_columns_and_measurements_changes_nothing(prompt):
+    candidates, random = candidates_at(GRID, prompt), np.random.default_rng(0)
+    measured = np.vstack([MEASURED[:8]] * 3)
+    values = dome(measured) + random.normal(0, 0.1, 24)
+    rows, order, columns = random.permutation(len(GRID)), random.permutation(24), [1, 2, 0]
+    found = suggest(candidates, measured, values, "max", 5)
+    again = suggest(reordered(candidates, rows, columns), measured[order][:, columns], values[order], "max", 5)
+    assert rows[again.positions].tolist() == found.positions.tolist()
+    assert again.predicted.tolist() == found.predicted.tolist()
+
+
+def test_replicates_that_agree_count_once_and_those_that_scatter_widen_the_uncertainty():
+    few, values = MEASURED[:10], dome(MEASURED[:10])
+    once = suggest(CANDIDATES, few, values, "max", 4)
+    agreeing, scattered = (
+        suggest(CANDIDATES, np.vstack([few] * 3), np.concatenate([values - by, values, values + by]), "max", 4)
+        for by in (0, 0.5)
+    )
+    assert agreeing.predicted.tolist() == once.predicted.tolist()
+    assert scattered.uncertainty.mean() > 1.5 * once.uncertainty.mean()
+
+
+@pytest.mark.parametrize("failed", [0, -1e9])
+def test_a_failed_sample_does_not_hide_the_optimum(failed):
+    values = dome(MEASURED)
+    values[np.argsort(values)[10]] = failed
+    found = suggest(CANDIDATES, MEASURED, values, "max", 4)
+    assert dome(GRID[found.positions]).max() > 4.95
+    assert found.predicted == pytest.approx(dome(GRID[found.positions]), abs=1)
+
+
+def test_thousands_of_measurements_find_the_optimum_of_a_fine_grid():
+    random, fine = np.random.default_rng(0), grid(3, 0.5)
+    measured = random.dirichlet(np.ones(3), 3000)
+    found = suggest(candidates_at(fine), measured, dome(measured) + random.normal(0, 0.01, 3000), "max", 5)
+    assert np.abs(fine[found.positions[0]] - OPTIMUM).max() < 0.03
+    assert (found.uncertainty < 0.03).all()
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.sampled_from([0.0, 1.0, -2.5, 1e-12, 1e15]), min_size=1, max_size=6),
+    st.sampled_from(["min", "max", "max-abs"]),
+)
+def test_few_equal_or_wild_values_give_a_full_and_finite_batch(values, goal):
+    found = suggest(CANDIDATES, GRID[::40][: len(values)], np.array(values), goal, 5)
+    assert len(set(found.positions)) == len(found.reasons) == 5
+    assert np.isfinite(found.predicted).all()
+    assert (np.isfinite(found.uncertainty) & (found.uncertainty > 0)).all()
+
+
+def test_two_best_values_that_happen_to_agree_do_not_make_it_sure():
+    found = suggest(CANDIDATES, MEASURED[:3], np.array([1, 5, 5.001]), "max", 3)
+    assert (found.uncertainty > 0.3).all()
+
+
+def test_a_value_that_is_no_number_is_refused():
+    with pytest.raises(InputError, match="not a finite number"):
+        suggest(CANDIDATES, MEASURED[:2], np.array([1, np.inf]), "max", 1)
+
+
+@given(st.lists(st.integers(-1000, 1000), min_size=1, max_size=20))
+def test_the_standard_scale_can_be_undone(numbers):
+    merits = np.array(numbers) / 7
+    scale = Scale.of(merits)
+    assert scale.merits(scale.standard(merits)) == pytest.approx(merits, abs=1e-9)
