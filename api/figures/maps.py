@@ -27,7 +27,7 @@ def concept_plane(screen: "Screen") -> "Figure":
     """Each sample's similarity to the two concepts, with the selection."""
     figure, (a, b) = style.canvas(), screen.concepts
     axes = style.axes(figure, x=marks.similarity_label(b), y=marks.similarity_label(a))
-    axes.locator_params(nbins=6)
+    axes.locator_params("x", nbins=4)  # similarities take many digits
     marks.draw_samples(axes, screen, screen.selection.scores[:, ::-1])
     return marks.finish(figure, screen, "the concept plane")
 

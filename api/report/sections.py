@@ -27,9 +27,9 @@ _ELEMENT_COLUMNS = 8  # with more, the compositions go into one column
 _COLUMN_INCHES = 6.5
 _STUDY_HEADERS = {
     "retained_pct": "Retained (%)",
-    "retained_sd": "SD of retained",
+    "retained_sd": "SD of retained (%)",
     "error_pct": "Error (%)",
-    "error_sd": "SD of error",
+    "error_sd": "SD of error (%)",
     "best_error_pct": "Best error (%)",
     "worst_error_pct": "Worst error (%)",
     "chance_error_pct": "Chance (%)",
@@ -78,7 +78,7 @@ def of_study(study: Study, manifest: Manifest) -> dict[str, Any]:
         for rows in (study.brief(summary=True), study.brief())
     )
     drawn = [
-        (figures.trade_off(study), "A point below the curves did better than random picks do on average."),
+        (figures.trade_off(study), "A point below its library's curve beat random picks."),
         (figures.retained_bars(study), "Keeping more makes a small error easier, and saves fewer measurements."),
         (figures.error_heat_map(study), "Darker is worse. The brackets give the error of as many random picks."),
     ]
