@@ -87,7 +87,7 @@ def import_cache(workspace: "Workspace", path: str | os.PathLike[str]) -> list[I
             if packed.current and record.name != DEFAULT_MODEL and cache.model(record.name) is None:
                 cache.pin(record)
             if packed.current and record.name != packed.record.name:
-                tell("", [f'"{packed.record.name}" means another model here, so the imported one is "{record.name}".'])
+                tell("", [f'"{packed.record.name}" is taken here, so the imported model is "{record.name}".'])
     return imported
 
 

@@ -203,6 +203,7 @@ def damage(bench, count, rng):
     def look():
         with suppress(CompsieveError, duckdb.Error):
             return contents()
+        return None
 
     def mend():
         workspace = Workspace("workspace", "cache")

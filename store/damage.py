@@ -12,7 +12,7 @@ from .cache import KEPT, VectorCache, kept_file, model_file, shortcut_file
 from .folder import DamageError
 from .neighbours import is_indexed, search
 from .snapshot import Snapshot, briefly
-from .vector_rows import each_vector, sound
+from .vector_rows import each_vector, sound, text_keys
 from .vector_table import BLOCK, VectorTable, streamed
 
 
@@ -44,18 +44,19 @@ def cache_faults(cache: VectorCache) -> Iterator[Fault]:
             except DamageError:
                 remedy = f"train or import it again, or run `compsieve remove model {record.name}`"
                 yield Fault(f"model {record.name}", f"{kept_file(record)} is missing or damaged", remedy)
-    for table in cache.tables():
-        subject = f"vectors of {names.get(table.fingerprint, table.fingerprint)}"
+    for fingerprint in sorted({*names, *(table.fingerprint for table in cache.tables())}):
+        table = VectorTable(cache.folder, fingerprint)  # one that was in use might answer from memory
+        subject, file = f"vectors of {names.get(fingerprint, fingerprint)}", shortcut_file(fingerprint)
         try:
-            _check(table)
+            copied = list(cache.shortcuts(fingerprint))
+        except DamageError:
+            copied = []
+            yield Fault(subject, f"{file} is damaged", "delete this copy", partial(cache.folder.delete, file))
+        try:
+            _check(table, copied)
         except DamageError as error:
             remedy = "keep the readable vectors; the others are encoded again when they are needed"
             yield Fault(subject, briefly(error.__cause__ or error), remedy, partial(_salvage, table))
-        try:
-            cache.shortcuts(table.fingerprint)
-        except DamageError:
-            file = shortcut_file(table.fingerprint)
-            yield Fault(subject, f"{file} is damaged", "delete this copy", partial(cache.folder.delete, file))
 
 
 def _restore_record(cache: VectorCache, file: str) -> str:
@@ -70,7 +71,8 @@ def _restore_record(cache: VectorCache, file: str) -> str:
     return f"restored {copies[0].name} as it was when its first vector was stored"
 
 
-def _check(table: VectorTable) -> None:
+def _check(table: VectorTable, copied: list[str]) -> None:
+    """A lost version leaves a sound table, which only LanceDB's hint and the `copied` texts can show to be short."""
     hint = None
     with suppress(DamageError):  # LanceDB does without it too
         hint = table.folder.read_json(table.hint)
@@ -85,14 +87,14 @@ def _check(table: VectorTable) -> None:
         if good < total:
             raise ValueError(f"{total - good:,} of {total:,} vectors are missing or damaged")
         if distinct < good:
-            raise ValueError(f"{good - distinct:,} vectors are stored twice")
+            raise ValueError(f"{good - distinct:,} of {total:,} vectors are duplicates")
         if sample is not None and is_indexed(now):
             search(now, sample, 1, None)
         return now.table.version
 
     version = table.read(survey, 0)
-    if hint and hint.get("version", 0) > version and table.folder.read(table.hint):
-        raise DamageError("the record of the last write is missing")
+    if (hint and hint.get("version", 0) > version) or (copied and not table.has(text_keys(copied)).all()):
+        raise DamageError("a file that lists them is missing")
 
 
 def _readable(table: VectorTable, now: Snapshot) -> Iterator[pa.Table]:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -62,8 +63,8 @@ class VectorTable:
 
     def rows(self, keys: Ints) -> Iterator[pa.Table]:
         """The rows that have these keys, in blocks. Each is a read of its own, so a slow consumer is safe."""
-        for block in np.split(keys, range(BLOCK, len(keys), BLOCK)):
-            rows = self.read(lambda now, block=block: now.rows(block), None)  # type: ignore[misc]
+        for start in range(0, len(keys), BLOCK):
+            rows = self.read(partial(Snapshot.rows, keys=keys[start : start + BLOCK]), None)
             if rows is None:
                 raise StoreError(f"the vectors of {self.fingerprint} were removed while they were being read")
             yield rows
@@ -200,7 +201,7 @@ def streamed(blocks: Iterator[pa.Table]) -> Iterator[tuple[pa.RecordBatchReader 
     """The blocks as a stream for LanceDB, or None if there are none, and the lengths of those that it has taken."""
     first, counts, failures = next(blocks, None), [], []
 
-    def batches() -> Iterator[pa.RecordBatch]:
+    def batches(first: pa.Table) -> Iterator[pa.RecordBatch]:
         try:
             for block in itertools.chain([first], blocks):
                 counts.append(len(block))
@@ -210,7 +211,7 @@ def streamed(blocks: Iterator[pa.Table]) -> Iterator[tuple[pa.RecordBatchReader 
             raise
 
     try:
-        yield None if first is None else pa.RecordBatchReader.from_batches(first.schema, batches()), counts
+        yield None if first is None else pa.RecordBatchReader.from_batches(first.schema, batches(first)), counts
     finally:
         if failures:
             raise failures[0]

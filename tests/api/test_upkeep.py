@@ -36,10 +36,18 @@ def test_a_flipped_bit_is_never_served_and_costs_one_vector(run, workspace, toy)
     assert toy.batches[1:] == [["b"]]
 
 
+def test_a_table_that_is_gone_is_found_and_filled_again(workspace, toy):
+    workspace.screen("Ag-Pd", model="toy")
+    workspace.cache.folder.delete_folder("vectors")
+    assert [one.repaired for one in verify(workspace, repair=True)] == [True]
+    workspace.screen("Pd-Ag", step=10, model="toy")
+    assert len(workspace.sql("FROM vectors")) == 4
+
+
 def test_duplicates_are_found_and_merged(workspace, toy):
     vectors = workspace.embed(["a", "b"], model="toy")
     workspace.cache.tables()[0].open().add(vector_rows(["prompt"], ["a"], vectors[:1]))
-    assert [one.problem for one in verify(workspace, repair=True)] == ["1 vectors are stored twice"]
+    assert [one.problem for one in verify(workspace, repair=True)] == ["1 of 3 vectors are duplicates"]
     assert sorted(workspace.sql("SELECT text FROM vectors").text) == ["a", "b"]
 
 

@@ -1,0 +1,71 @@
+"""An S3-compatible server on loopback: MinIO where it is installed, else moto."""
+
+import importlib.util
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+BUCKET = "lab"
+
+
+@contextmanager
+def s3_server(folder):
+    """Gives the variables that aim every client at this server, and at nothing else."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    variables = {
+        "AWS_ENDPOINT_URL": url,
+        "AWS_ENDPOINT_URL_S3": url,
+        "AWS_REGION": "us-east-1",
+        "AWS_ACCESS_KEY_ID": "testing",
+        "AWS_SECRET_ACCESS_KEY": "testing-secret",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "NO_PROXY": "127.0.0.1",
+    }
+    settings = {"MINIO_ROOT_USER": "testing", "MINIO_ROOT_PASSWORD": "testing-secret"}
+    settings |= {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off"}  # it would otherwise ask its makers for news
+    if minio := shutil.which("minio") or shutil.which("minio", path=Path(sys.prefix, "minio", "bin")):
+        command = [minio, "server", "--address", f"127.0.0.1:{port}", "--certs-dir", folder / "certs", folder / "data"]
+        health = "/minio/health/cluster"
+    elif importlib.util.find_spec("moto"):
+        command, health = (
+            [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)],
+            "/moto-api/data.json",
+        )
+    else:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("neither minio nor moto is installed")
+    with (folder / "log").open("w") as log:
+        server = subprocess.Popen(command, env=os.environ | variables | settings, stdout=log, stderr=log)
+    try:
+        while not _answers(url + health):
+            assert server.poll() is None, (folder / "log").read_text()
+            time.sleep(0.1)
+        with mock.patch.dict(os.environ, variables):
+            _create_bucket(url)
+        yield variables
+    finally:
+        server.kill()
+        server.wait()
+
+
+def _answers(url):
+    with suppress(OSError), urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=5):
+        return True
+    return False
+
+
+def _create_bucket(url):
+    from pyarrow.fs import S3FileSystem
+
+    keys = {"access_key": "testing", "secret_key": "testing-secret"}
+    S3FileSystem(endpoint_override=url, region="us-east-1", allow_bucket_creation=True, **keys).create_dir(BUCKET)

@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from s3_server import BUCKET, s3_server
+
+from compsieve.api import Workspace, upkeep
+from compsieve.store.errors import InputError, StoreError
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with s3_server(tmp_path_factory.mktemp("s3")) as variables:
+        yield variables
+
+
+@pytest.fixture
+def workspace(server, monkeypatch, tmp_path):
+    monkeypatch.delenv("AWS_SESSION_TOKEN", raising=False)
+    for name, value in {**server, "COMPSIEVE_CACHE": f"s3://{BUCKET}/{tmp_path.name}"}.items():
+        monkeypatch.setenv(name, value)
+    return Workspace()
+
+
+def test_a_second_project_reuses_the_vectors(workspace, toy, wafer, tmp_path):
+    first = workspace.screen(wafer, model="toy", mode="prompt")
+    second = Workspace(tmp_path / "other").screen(wafer, model="toy", mode="prompt")
+    assert (first.encoded, second.encoded, second.rows) == (62, 0, first.rows)
+    assert [(one.model, one.vectors) for one in upkeep.cache_stats(workspace)] == [("toy", 62)]
+
+
+def test_export_removal_and_import(workspace, toy, tmp_path):
+    first = np.concatenate([workspace.embed([text], model="toy") for text in "ab"])
+    upkeep.compact(workspace)
+    upkeep.export_cache(workspace, tmp_path / "all.zip")
+    assert upkeep.remove_model(workspace, "toy") > 0
+    assert workspace.sql("FROM vectors").empty
+    assert [upkeep.import_cache(workspace, tmp_path / "all.zip")[0].added for _ in range(2)] == [2, 0]
+    assert np.array_equal(Workspace().embed(["a", "b"], model="toy"), first)
+
+
+@pytest.mark.parametrize("remains", [None, b"half"])
+def test_a_damaged_object_costs_only_its_own_rows(remains, workspace, toy):
+    workspace.embed(["a"], model="toy")
+    folder, (table,) = workspace.cache.folder, workspace.cache.tables()
+    (first,) = folder.files(f"{table.home}/data")
+    workspace.embed(["b"], model="toy")
+    folder.write(first, remains) if remains else folder.delete(first)
+    assert [one.repaired for one in upkeep.verify(Workspace(), repair=True)] == [True]
+    assert (upkeep.verify(workspace), workspace.sql("SELECT text FROM vectors").text.tolist()) == ([], ["b"])
+
+
+def test_eight_writers_lose_and_repeat_nothing(workspace):
+    script = Path(__file__).parents[2] / "scripts" / "faults.py"
+    output = subprocess.check_output([sys.executable, script, "crowd=1", "--cache", workspace.cache.folder.uri])
+    assert json.loads(output)["crowd"]["jobs"] == 24
+
+
+def test_a_missing_bucket_is_a_message(workspace):
+    with pytest.raises(StoreError, match="s3://absent/cache"):
+        Workspace(cache="s3://absent/cache").embed(["Ag"])
+
+
+def test_a_key_in_the_uri_is_refused_and_not_repeated(workspace):
+    with pytest.raises(InputError) as refusal:
+        Workspace(cache=f"s3://user:hunter2@{BUCKET}/cache")
+    assert "hunter2" not in str(refusal.value)
