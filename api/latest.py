@@ -9,17 +9,16 @@ if TYPE_CHECKING:
 
 
 def latest_screen(workspace: "Workspace", name: str | None = None) -> str:
-    """The id of that screen, of that library's latest screen, or of the latest of all."""
-    screens, project = workspace.files.manifest()["screens"], workspace.project
+    """The id of that screen, or of the latest: of that library, of that system's grids at any step, or of all."""
+    manifest = workspace.files.manifest()
+    screens, libraries = manifest["screens"], manifest["libraries"]
     if name is not None and name in screens:
         return name
-    library = None if name is None else project.key_of(name)
-    if name is not None and library is None:
-        grids = [entry["name"] for entry in workspace.files.manifest()["libraries"].values() if entry["divisions"]]
-        if alike := [grid for grid in grids if grid.rpartition("_step")[0] == name]:
-            return latest_screen(workspace, alike[-1])
-        raise NotFoundError(f'there is no screen or library "{name}" in this workspace{project.hint(name)}')
-    found = [key for key, entry in screens.items() if library in (None, entry["library"])]
+    named = [key for key, entry in libraries.items() if name in (None, entry["name"])]
+    grids = [key for key, entry in libraries.items() if entry["divisions"] and "-".join(entry["elements"]) == name]
+    if name is not None and not named and not grids:
+        raise NotFoundError(f'there is no screen or library "{name}" in this workspace{workspace.project.hint(name)}')
+    found = [key for key, entry in screens.items() if entry["library"] in (named or grids)]
     if not found:
         subject = "this workspace" if name is None else f'"{name}"'
         raise NotFoundError(f"{subject} has no screen yet: run `compsieve screen` first")

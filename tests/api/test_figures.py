@@ -83,6 +83,7 @@ def test_users_names_are_never_read_as_mathematics(workspace, wafer):
 @pytest.mark.parametrize(("ending", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("PDF", b"%PDF")])
 def test_the_command_exports_by_the_files_ending(run, workspace, tmp_path, ending, start):
     workspace.screen("Ag-Pd-Pt", step=20)
+    workspace.add("Ag-Pd-Pt", step=50)  # the system stands for the grid that has a screen
     assert run("figure", "plane", "Ag-Pd-Pt", "-o", tmp_path / f"plane.{ending}").status == 0
     assert (tmp_path / f"plane.{ending}").read_bytes().startswith(start)
 
