@@ -19,6 +19,7 @@ import periodictable
 from compsieve.indexer.encoders import word2vec
 from compsieve.indexer.encoders.word2vec import WordVectors
 from compsieve.indexer.literature.exports import read_documents
+from compsieve.indexer.literature.tokens import tokenise
 from compsieve.indexer.literature.training import train
 from compsieve.query.fronts import dual_front
 from compsieve.query.similarity import cosines, mixed_cosines
@@ -89,6 +90,10 @@ def main() -> None:
     options.builds.mkdir(parents=True, exist_ok=True)
     listed = pd.read_csv(options.data / "libraries.csv")
     libraries = [read_library(options.data / "libraries" / file, file).library for file in listed["file"]]
+    started = time.process_time()
+    count = sum(len(words) for text in read_documents([options.data / "corpus"]) for words in tokenise(text))
+    print(f"read, cleaned and tokenised {count:,} tokens in {time.process_time() - started:.0f} s of CPU")
+
     models = {"bundled": load(word2vec.BUNDLED)}
     for name, recipe in BUILDS.items():
         models[name] = build(options.builds / f"{name}.npz", options.data / "corpus", *recipe)

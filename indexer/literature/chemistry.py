@@ -28,11 +28,12 @@ _DOUBTFUL = re.compile(r"(?=[A-Z][a-z]?\b)(?<!\w)(?:[HBCNOFPSKVYIWU]|In|As|At|Be
 _UNITS = frozenset({"K", "V", "W", "C", "N", "F", "S", "H", "Pa"})
 _MOSTLY_VARIABLES = frozenset({"I", "U", "K", "B", "Tc", "Pa", "Pm", "Cm", "At", "Am"})
 
+# Cues in the few characters on either side of a lone symbol; `_is_element` weighs them.
 _NEIGHBOUR = rf"(?:(?!I|A[st])(?:{SYMBOL})|\bIn|\bAs)"
 _CHEMICAL_BEFORE = re.compile(rf"(?:\b{_NEIGHBOUR}(?:[-/:@]|, ?|,? and |,? or )|\b[AMRX] ?= ?|doped with )$")
 _CHEMICAL_AFTER = re.compile(
-    rf"\+(?!\w)|(?:[-/:@]|, ?|,? and |,? or ){_NEIGHBOUR}\b|[- ](?:co-?)?(?i:dop|atom|ion|cation|anion|vacanc|based|rich"
-    r"|substitut|alloy|metal|content|intercalat|adatom|\d[spdf])"
+    rf"\+(?!\w)|(?:[-/:@]|, ?|,? and |,? or ){_NEIGHBOUR}\b|[- ](?:co-?)?(?i:dop|atom|ion|cation|anion|vacanc|based"
+    r"|rich|substitut|alloy|metal|content|intercalat|adatom|\d[spdf])"
 )
 _NUMBER_BEFORE = re.compile(
     r"(?:(?<![\w.])[\d.]+\)? ?-?|° ?|\b(?:m[VAWF]|[FJWAS]|cm\d?|mol|m)/|\b(?:c?m\d?|mol|[WJ]) )$"
@@ -48,13 +49,14 @@ _LABEL_AFTER = re.compile(
 )
 _PROSE_AFTER = re.compile(
     r"[- ](?i:situ|operando|vivo|vitro|plane|depth|prepared|synthesi|grown|deposited|cast|built|this|these|the|an?\b"
-    r"|our|we|such|order|addition|particular|contrast|well|summary|conclusion|context|memory|gap)| [A-Z][a-z]{3}|\. Chem"
+    r"|our|we|such|order|addition|particular|contrast|well|summary|conclusion|context|memory|gap)"
+    r"| [A-Z][a-z]{3}|\. Chem"
 )
 _CO_PREFIX = re.compile(r"-(?i:exist|operat|occur|precipitat|sputter|deposit|catalyst|electroly|design|reduc|solvent)")
 
 
 def elements_in(word: str) -> list[str]:
-    """The elements of a symbol, ion or formula, each once and in order. None for any other word."""
+    """The elements of a symbol, ion or formula, each once and in order. Empty for any other word."""
     if word in ELEMENTS:
         return [word]
     if element := ion_element(word):
@@ -94,7 +96,7 @@ def _is_element(before: str, symbol: str, after: str) -> bool:
         return not _CO_PREFIX.match(after)
     if symbol in _UNITS and (_NUMBER_BEFORE.search(before) or _UNIT_AFTER.match(after)):
         return False
-    if before.endswith(("I-", "J-")) or after.startswith("-V ") and symbol in "IC":
+    if before.endswith(("I-", "J-")) or (symbol in "IC" and after.startswith("-V ")):  # I-V curves
         return False
     if _CHEMICAL_BEFORE.search(before) or _CHEMICAL_AFTER.match(after):
         return True

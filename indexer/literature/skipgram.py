@@ -96,7 +96,9 @@ def loss_and_gradient(words: Vectors, nodes: Vectors, visits: Vectors, lean: Vec
         slope -= lean[block]
         by_word[block] = slope @ nodes
         by_node += slope.T @ words[block]
-    return loss, np.vstack([by_word, by_node]) / 2
+    gradient = np.vstack([by_word, by_node])
+    gradient /= 2
+    return loss, gradient
 
 
 def _start(lean: Vectors, dimensions: int) -> Vectors:

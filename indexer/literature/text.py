@@ -19,7 +19,8 @@ _BOILERPLATE = (
 # A notice is a run of names and years. Scopus may put it first with no full stop, so it ends where prose begins.
 _JOINER = r"(?:and|of|the|for|by|de|et al|part of)\b"
 _NOTICE = re.compile(
-    rf"(?:©|\([cC]\)(?= ?(?:19|20)\d\d\b))(?: ?(?:[\d&,.]\S*|{_JOINER}|[A-Z]\S*+(?:(?<=[.,])|(?! (?!{_JOINER})[a-z])))){{0,30}}"
+    rf"(?:©|\([cC]\)(?= ?(?:19|20)\d\d\b))(?: ?(?:[\d&,.]\S*|{_JOINER}"
+    rf"|[A-Z]\S*+(?:(?<=[.,])|(?! (?!{_JOINER})[a-z])))){{0,30}}"
 )
 _LINK = re.compile(r"https?://\S+|www\.\S+")
 _TAG = re.compile(r"</?(?:[a-z]+:)?([a-zA-Z]{1,20})(?: [\w:-]{1,30}=[^<>]{0,200})?/?>")
@@ -39,7 +40,8 @@ _SUPERSCRIPT = re.compile(r"\^(?:\{[^{}]{0,40}\}|\\[a-z]+|[^\s$]?)")
 _COMMAND = re.compile(r"\\[a-zA-Z]+|[\\~]")
 # Some publishers' subscripts arrive as separate words: `Co 3 O 4`. `At 4 K` and `In 2 steps` are prose.
 _SPACED_FORMULA = re.compile(
-    rf"(?=[A-Z][A-Za-z]{{0,11}} [\dx])(?<!\w)(?!(?:At|As|I) |In \S+ [^OST])(?:{SYMBOL}){{1,6}} (?:\d\d?|0\.\d+|x)\b(?![.,]\d)"
+    rf"(?=[A-Z][A-Za-z]{{0,11}} [\dx])(?<!\w)(?!(?:At|As|I) |In \S+ [^OST])"
+    rf"(?:{SYMBOL}){{1,6}} (?:\d\d?|0\.\d+|x)\b(?![.,]\d)"
     rf"(?: (?:{SYMBOL}){{1,6}}(?: (?:\d\d?|0\.\d+|x))?\b){{0,8}}"
 )
 _SENTENCE_END = re.compile(
