@@ -35,7 +35,7 @@ def running(
     workspace: "Workspace", query: str, parameters: Parameters = None, **tables: Any
 ) -> Iterator["duckdb.DuckDBPyRelation"]:
     """A query's result, to fetch within the block. Of several statements, the last one's."""
-    with sql_errors(), views.connect(workspace.files, workspace.cache, query=query) as connection:
+    with sql_errors(), connect(workspace) as connection:
         connection.execute("SET python_enable_replacements = false")  # or it would find this function's variables
         for name, table in tables.items():
             connection.register(name, table)

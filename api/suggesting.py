@@ -103,9 +103,12 @@ def _measured(teachers: list[Library], metric: str) -> list[tuple[Library, Float
         raise InputError(f"the libraries give {metric} in different units ({', '.join(sorted(units))}): convert one")
     measured = []
     for library, name in columns:
-        values = library.values(name)
-        if (filled := ~np.isnan(values)).any():
-            measured.append((library.take(filled), values[filled]))
+        for column in library.columns:
+            if not re.fullmatch(re.escape(name) + r"( repeat \d+)?", column):  # a later file's replicates count too
+                continue
+            values = library.values(find_metric(library, column))
+            if (filled := ~np.isnan(values)).any():
+                measured.append((library.take(filled), values[filled]))
     return measured
 
 

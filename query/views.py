@@ -2,7 +2,6 @@
 
 import glob
 import json
-import re
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -16,18 +15,13 @@ from .scripts import sql_script
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-# Registering the vectors imports pandas, which would double the time of a command that does not name or list them.
-_MAY_NEED_VECTORS = r"(?i)vector|show|duckdb_|_schema|pg_|sqlite_|pragma|export|query"
 _SECTIONS_WITH_ROWS = ("libraries", "scores", "prompts", "screens", "systems", "studies")
 
 
-def connect(
-    files: WorkspaceFiles, cache: VectorCache, sealed: bool = False, query: str | None = None
-) -> "DuckDBPyConnection":
+def connect(files: WorkspaceFiles, cache: VectorCache, sealed: bool = False) -> "DuckDBPyConnection":
     """The workspace as it is now. Later changes need a new connection; nothing is locked meanwhile.
 
     With `sealed`, Arrow reads the files in DuckDB's place, so that the caller can deny DuckDB every file.
-    A connection for one `query` starts sooner if that does not name the vectors.
     """
     import duckdb
 
@@ -49,8 +43,7 @@ def connect(
             rows += f" UNION ALL BY NAME FROM read_parquet({listed}, union_by_name = true, hive_partitioning = false)"
         connection.execute(f"CREATE VIEW stored.{section}_rows AS {rows}")
     connection.execute(sql_script("views") + sql_script("studies") + sql_script("fronts"))
-    if query is None or re.search(_MAY_NEED_VECTORS, query):
-        connection.register("vectors", CachedVectors(cache).filtering())
+    connection.register("vectors", CachedVectors(cache).filtering())
     return connection
 
 

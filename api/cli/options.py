@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .startup import spare_pandas
+
 if TYPE_CHECKING:
     from ..workspace import Workspace
 
@@ -13,6 +15,7 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def workspace() -> "Workspace":
+    spare_pandas()
     from ..workspace import Workspace
 
     given = click.get_current_context().find_root().params

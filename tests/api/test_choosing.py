@@ -98,3 +98,11 @@ def test_each_system_of_a_palette_has_the_fronts_that_it_has_alone(workspace):
     assert listed[listed.system == "Pd-Ru-Ni"][columns].values.tolist() == alone[columns].values.tolist()
     assert palette.rows == workspace.screen("Ag-Pd-Pt-Ru-Ni", max_elements=3, step=10).rows
     assert len(workspace.sql("FROM system_selections JOIN samples USING (library, row)")) == len(listed)
+
+
+def test_a_replicate_from_a_later_file_counts(workspace, wafer):
+    workspace.add(wafer)
+    for values in ([1.0, 2.0, 3.0], [1.2, 2.0, 3.3]):
+        workspace.add("wafer", measurements=pd.DataFrame({"id": ["s1", "s2", "s3"], "R": values}))
+    workspace.suggest("wafer", metric="R", goal="min", batch=2)
+    assert workspace.sql("SELECT parameters ->> 'measured' AS n FROM screens").n.tolist() == ["5"]
