@@ -190,11 +190,11 @@ def read_only(bench):
 
 def spoil(path, how, rng):
     data = bytearray(path.read_bytes())
-    if how == "missing":
-        return path.unlink()
+    path.unlink()
     if how == "flipped":
         data[rng.randrange(len(data))] ^= 1 << rng.randrange(8)
-    return path.write_bytes(data[: len(data) // 2] if how == "truncated" else data)
+    if how != "missing":
+        path.write_bytes(data[: len(data) // 2] if how == "truncated" else data)
 
 
 def damage(bench, count, rng):
@@ -263,11 +263,12 @@ def crowd(folder, rounds, location):
 
     def repeat(action):
         workspace = Workspace("workspace", location)
-        for turns in itertools.count(1):
+        turns = 0
+        while not (turns and Path("done").exists()):
             action(workspace)
-            if Path("done").exists():
-                return turns
+            turns += 1
             time.sleep(0.05)
+        return turns
 
     def finally_stored():
         workspace = Workspace("workspace", location)

@@ -80,10 +80,11 @@ class Folder:
     def size(self, subfolder: str) -> int:
         return sum(info.size for info in self.files(subfolder).values())
 
-    def modified(self, name: str) -> int | None:
-        """In nanoseconds, or None if there is no such file."""
+    def state(self, name: str) -> object:
+        """Changes when the file is replaced."""
         with self.reporting("read"):
-            return self._filesystem.get_file_info(self._at(name)).mtime_ns
+            info = self._filesystem.get_file_info(self._at(name))
+        return info.size, info.mtime_ns
 
     def delete(self, name: str) -> None:
         with self.reporting("write to"), suppress(FileNotFoundError):

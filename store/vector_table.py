@@ -6,11 +6,13 @@ versions are deleted at once, which keeps the table small, and a reader that los
 
 import itertools
 import random
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -153,17 +155,29 @@ class VectorTable:
         with streamed(filter(len, new)) as (stream, counts):
             if stream is None:
                 return 0, 0
-            if now is None:
-                version = self._connect().create_table(self.fingerprint, stream).version
-            elif self.folder.path:  # several times quicker than a merge, and it keeps a library's rows together
-                version = self.open().add(stream, write_parallelism=1).version
-            else:
+            if not self.folder.path:
+                if now is None:
+                    self._upload_empty(stream.schema)
                 merged = self.open().merge_insert("key").when_not_matched_insert_all().execute(stream)
                 return merged.num_inserted_rows, merged.version
+            if now is None:
+                version = self._connect().create_table(self.fingerprint, stream).version
+            else:  # several times quicker than a merge, and it keeps a library's rows together
+                version = self.open().add(stream, write_parallelism=1).version
         return sum(counts), version
 
+    def _upload_empty(self, schema: pa.Schema) -> None:
+        """Of two racing `create_table`s, the later overwrites the other's rows. Two empty first versions harm none."""
+        import lancedb
+
+        with tempfile.TemporaryDirectory() as scratch:
+            lancedb.connect(scratch).create_table("empty", schema=schema)
+            (first,) = Path(scratch).glob("empty.lance/_versions/*.manifest")
+            if not self.exists():
+                self.folder.write(f"{self.home}/_versions/{first.name}", first.read_bytes())
+
     def _committed(self, action: Callable[[], T]) -> T:
-        """On S3, a write that lost a race to create or to commit is made again."""
+        """On S3, a write that lost a race is made again."""
         for attempt in range(0 if self.folder.path else _ATTEMPTS):
             stamp = self._stamp()
             try:
@@ -187,7 +201,7 @@ class VectorTable:
 
     def _stamp(self) -> object:
         """Changes with every commit. None if there is no table."""
-        return next(((name, self.folder.modified(name)) for name in self.versions()), None)
+        return next(((name, self.folder.state(name)) for name in self.versions()), None)
 
     def _connect(self) -> Any:
         import lancedb

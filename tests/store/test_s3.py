@@ -1,14 +1,18 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Barrier
 
 import numpy as np
 import pytest
 from s3_server import BUCKET, s3_server
 
 from compsieve.api import Workspace, upkeep
+from compsieve.store.cache import VectorCache
 from compsieve.store.errors import InputError, StoreError
+from compsieve.store.model_record import ModelRecord
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +55,20 @@ def test_a_damaged_object_costs_only_its_own_rows(remains, workspace, toy):
     folder.write(first, remains) if remains else folder.delete(first)
     assert [one.repaired for one in upkeep.verify(Workspace(), repair=True)] == [True]
     assert (upkeep.verify(workspace), workspace.sql("SELECT text FROM vectors").text.tolist()) == ([], ["b"])
+
+
+def test_racing_first_writes_all_survive(workspace):
+    def write(record, writer):
+        cache = VectorCache()
+        start.wait()
+        cache.put(record, "prompt", ["shared", f"own {writer}"], np.ones((2, 8), np.float32))
+
+    start = Barrier(4)
+    for turn in range(4):
+        record = ModelRecord("raced", "remote", "", {"turn": turn})
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(write, [record] * 4, range(4)))
+        assert workspace.cache.table(record.fingerprint).shape() == (5, 8)
 
 
 def test_eight_writers_lose_and_repeat_nothing(workspace):
