@@ -66,8 +66,10 @@ def overlap(library: Library, first: WordVectors, second: WordVectors) -> float:
 def agreement_by_count(first: WordVectors, second: WordVectors) -> None:
     """For words mentioned about equally often: how well the models agree on their cosines to 1,000 common words."""
     assert first.counts is not None
-    for low, high in pairwise([1, 5, 10, 20, 50, 100, 200, 1000, 10_000]):
-        words = [word for word, count in zip(first.words, first.counts, strict=True) if low <= count < high][:500]
+    shared = set(second.words)
+    for low, high in pairwise([10, 20, 50, 100, 200, 1000, 10_000]):
+        words = [word for word, count in zip(first.words, first.counts, strict=True) if low <= count < high]
+        words = [word for word in words if word in shared][:500]
         profiles = [cosines(model.encode(words), model.encode(first.words[:1000])) for model in (first, second)]
         correlation = np.median([np.corrcoef(one, other)[0, 1] for one, other in zip(*profiles, strict=True)])
         print(f"  {low:>5} to {high - 1:>5} mentions: median correlation {correlation:.2f}")
@@ -103,8 +105,9 @@ def main() -> None:
         overlaps = pd.Series([overlap(library, models[first], models[second]) for library in libraries])
         by_group = overlaps.groupby(listed["group"]).mean()
         print(f"  {overlaps.mean():.2f}  {by_group.mean():.2f}  {overlaps.min():.2f}  {label}")
-    print("Agreement of two single runs")
-    agreement_by_count(models["run-0"], models["run-1"])
+    for label, (first, second) in PAIRS.items():
+        print(f"Agreement of {label}")
+        agreement_by_count(models[first], models[second])
     print("Element names whose nearest symbol is their own")
     for name, model in models.items():
         print(f"  {name}: {names_find_symbols(model)}")

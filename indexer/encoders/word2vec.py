@@ -22,7 +22,7 @@ from .vector_files import is_pickle, is_vector_file
 __all__ = ["BUNDLED", "RARE_BELOW", "WordVectors", "files", "identify", "is_pickle", "is_vector_file", "load"]
 
 BUNDLED = Path(__file__).parents[1] / "bundled" / "w2v.npz"
-RARE_BELOW = 50  # mentions; docs/w2v.md gives the measurement behind it
+RARE_BELOW = 200  # mentions; docs/w2v.md gives the measurement behind it
 
 _SUGGESTED_FROM = 50_000  # most frequent words, so that an error comes quickly from any vocabulary
 
