@@ -76,8 +76,10 @@ def import_cache(workspace: "Workspace", path: str | os.PathLike[str]) -> list[I
     """
     cache, imported = workspace.cache, []
     with open_archive(Path(path).expanduser()) as archive:
-        with progress(2 * sum(packed.vectors for packed in archive.models), "importing", "vectors") as bar:
+        total = sum(packed.vectors for packed in archive.models)
+        with progress(total, "checking", "vectors") as bar:
             records = [_admitted(cache, archive, packed, bar) for packed in archive.models]
+        with progress(total, "importing", "vectors") as bar:
             for packed, record in zip(archive.models, records, strict=True):
                 if packed.trained:
                     cache.keep_file(Path(kept_file(record)).name, archive.trained(packed))

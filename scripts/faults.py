@@ -143,7 +143,7 @@ def signals(number, bench, count, rng):
             process.first_write()
             time.sleep(rng.uniform(0, seconds))
             os.kill(process.pid, number)
-            status, seconds = process.wait(), seconds / 2
+            status, seconds = process.wait(), 0.8 * seconds
             assert status in (0, -signal.SIGKILL) or (status == 130 and has_message(process)), process.output
             kept = bench.check(job, acknowledged=status == 0)
         tally[f"{job}: kept {kept}"] += 1

@@ -154,7 +154,7 @@ class VectorCache:
 
     def _mark(self) -> None:
         if not self._marked:
-            self.folder.write_json("format.json", {"format": FORMAT})
+            self.folder.write("format.json", b'{"format": %d}' % FORMAT)
             self._marked = True
 
 

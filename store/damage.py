@@ -81,7 +81,7 @@ def _check(table: VectorTable, copied: list[str]) -> None:
         now.table.list_versions()
         keys, sample = [np.empty(0, np.int64)], None
         for rows in _readable(table, now):
-            keys.append(rows["key"].to_numpy())
+            keys.append(rows["key"].to_numpy().copy())  # a view would hold on to the whole block
             sample = next(each_vector(rows)).copy()
         total, good, distinct = now.table.count_rows(), sum(map(len, keys)), len(np.unique(np.concatenate(keys)))
         if good < total:
@@ -128,11 +128,12 @@ def _salvage(table: VectorTable) -> str:
 
 
 def _newest_readable(table: VectorTable) -> Snapshot | None:
+    """Deletes the versions after it."""
     for name in table.versions():
         with suppress(DamageError), table.explaining("read"):
             now = Snapshot(table.open())
-            now.columns(["_rowid"])
-            return now
+            if next(_readable(table, now), None):
+                return now
         table.folder.delete(name)
     return None
 

@@ -1,6 +1,7 @@
 """A workspace on disk: Parquet files that are never rewritten, named by a manifest that is replaced atomically."""
 
 import copy
+import json
 import os
 import time
 import uuid
@@ -157,6 +158,8 @@ class WorkspaceFiles:
             stored: dict[str, Any] = unsealed(data) if data is not None else {"format": FORMAT}
             self.folder.check_format(stored["format"], FORMAT)
         except (ValueError, KeyError, TypeError) as error:
+            with suppress(ValueError, KeyError, TypeError):  # a newer format may have another kind of checksum
+                self.folder.check_format(json.loads(data or b"")["format"], FORMAT)
             raise DamageError(
                 f"{self.path / 'manifest.json'} is missing or damaged, or is not a compsieve manifest: {REPAIR}"
             ) from error

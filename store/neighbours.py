@@ -15,7 +15,7 @@ from .vector_table import BLOCK, VectorTable
 
 INDEXED_FROM = 200_000  # rows
 MAX_TOP = 1000
-_SHORTLIST = 2000  # rows that the index proposes, to be ranked by their full vectors
+_SHORTLIST = 1000  # rows that the index proposes, to be ranked by their full vectors
 
 
 def nearest(table: VectorTable, vector: Vectors, top: int, kind: str | None) -> pa.Table:
@@ -44,7 +44,7 @@ def is_indexed(now: Snapshot) -> bool:
 def search(now: Snapshot, vector: Vectors, top: int, kind: str | None) -> pa.Table:
     query: Any = now.table.search(vector, "vector").distance_type("cosine").limit(top)
     if is_indexed(now):
-        # Every partition is probed: at a bit a dimension that is quick, and recall no longer depends on clustering.
+        # Every partition is probed: at a few bits a dimension that is quick, and recall no longer depends on clustering.
         query = query.nprobes(now.table.count_rows()).refine_factor(max(_SHORTLIST // top, 10))
     return (query.where(f"kind = '{kind}'", prefilter=True) if kind else query).to_arrow()
 
@@ -57,5 +57,5 @@ def _build_index(table: VectorTable) -> None:
         if not is_indexed(now):
             rows = now.table.count_rows()
             logging.getLogger("compsieve").info(f"Indexing {rows:,} vectors for this and later searches.")
-            index = IvfRq(distance_type="cosine", num_bits=1, num_partitions=max(rows // BLOCK * 4, 1))
+            index = IvfRq(distance_type="cosine", num_bits=3, target_partition_size=BLOCK)
             now.table.create_index("vector", config=index)

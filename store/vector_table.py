@@ -5,6 +5,7 @@ versions are deleted at once, which keeps the table small, and a reader that los
 """
 
 import itertools
+import os
 import random
 import tempfile
 import time
@@ -168,10 +169,8 @@ class VectorTable:
 
     def _upload_empty(self, schema: pa.Schema) -> None:
         """Of two racing `create_table`s, the later overwrites the other's rows. Two empty first versions harm none."""
-        import lancedb
-
         with tempfile.TemporaryDirectory() as scratch:
-            lancedb.connect(scratch).create_table("empty", schema=schema)
+            _lancedb().connect(scratch).create_table("empty", schema=schema)
             (first,) = Path(scratch).glob("empty.lance/_versions/*.manifest")
             if not self.exists():
                 self.folder.write(f"{self.home}/_versions/{first.name}", first.read_bytes())
@@ -204,10 +203,8 @@ class VectorTable:
         return next(((name, self.folder.state(name)) for name in self.versions()), None)
 
     def _connect(self) -> Any:
-        import lancedb
-
         options = None if self.folder.path else s3.lance_options()
-        return lancedb.connect(f"{self.folder.uri}/vectors", storage_options=options)
+        return _lancedb().connect(f"{self.folder.uri}/vectors", storage_options=options)
 
 
 @contextmanager
@@ -229,6 +226,13 @@ def streamed(blocks: Iterator[pa.Table]) -> Iterator[tuple[pa.RecordBatchReader 
     finally:
         if failures:
             raise failures[0]
+
+
+def _lancedb() -> Any:
+    os.environ.setdefault("LANCEDB_LOG", "off")  # its errors reach the user as ours, and its warnings come in hundreds
+    import lancedb
+
+    return lancedb
 
 
 def _among(now: Snapshot, keys: Ints) -> Mask:

@@ -92,6 +92,15 @@ def test_a_lost_manifest_is_never_taken_for_an_empty_workspace(workspace, wafer)
     assert workspace.libraries().library.tolist() == ["wafer"]
 
 
+def test_a_repair_leaves_a_newer_workspace_alone(workspace, wafer):
+    workspace.add(wafer)
+    path = workspace.files.path / "manifest.json"
+    path.write_text(newer := path.read_text().replace('"format": 1', '"format": 2'))
+    with pytest.raises(StoreError, match="format version 2"):
+        verify(Workspace(), repair=True)
+    assert path.read_text() == newer
+
+
 def test_compacting_spares_open_connections_and_strangers_files(workspace, toy, monkeypatch):
     workspace.screen("Ag-Pd", bounds=["Ag=50:"], model="toy")
     with workspace.connect() as connection:
