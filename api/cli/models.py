@@ -65,8 +65,9 @@ def update(name: str) -> None:
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--name", required=True, help="What --model will call it.")
-@click.option("--runs", type=click.IntRange(min=1), help="Runs to average; 1 is the paper's single run.")
-@click.option("--seed", type=click.IntRange(min=0, max=2**31 - 1))
+@click.option("--runs", type=click.IntRange(min=1), help="Average this many of the paper's random runs instead.")
+@click.option("--seed", type=click.IntRange(min=0, max=2**31 - 1), help="For --runs. [default: 0]")
+@click.option("--vocabulary", type=click.IntRange(min=1), metavar="N", help="Words to keep. [default: 15,000]")
 def train(files: tuple[str, ...], name: str, **settings: Any) -> None:
     """Train Word2Vec on your field's literature.
 
