@@ -1,6 +1,5 @@
 """`descriptors`: the two concepts that the literature suggests for a performance metric."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
@@ -23,11 +22,6 @@ if TYPE_CHECKING:
 
 ANCHOR = "performance"
 RUNNERS_UP = 9
-
-_COLUMNS = pa.schema(
-    {"rank": pa.int64(), "near": pa.string(), "far": pa.string()}
-    | dict.fromkeys(["high", "low", "cosine", "score"], pa.float64())
-)
 
 
 class WordKeywords(TypedDict, total=False):
@@ -90,15 +84,10 @@ class Descriptors:
         }
 
     def to_arrow(self) -> pa.Table:
-        """Built through JSON, because `pa.table` imports pandas, which takes longer than finding the front."""
-        from pyarrow.json import ParseOptions, read_json
-
-        rows = (
-            json.dumps({"rank": rank, "near": one["pair"][0], "far": one["pair"][1], **one})
-            for rank, one in enumerate(self.to_json()["front"], 1)
-        )
-        options = ParseOptions(explicit_schema=_COLUMNS, unexpected_field_behavior="ignore")
-        return read_json(pa.BufferReader("\n".join(rows).encode()), parse_options=options)
+        front = self.front
+        near, far = ([self.words[position] for position in column] for column in front.words.T)
+        objectives = {"high": front.high, "low": front.low, "cosine": front.cosine, "score": self.scores}
+        return pa.table({"rank": range(1, len(near) + 1), "near": near, "far": far, **objectives})
 
     def to_frame(self) -> "pd.DataFrame":
         """The whole front, best first."""

@@ -10,12 +10,13 @@ from ..store.composition import Vectors
 from ..store.errors import InputError, LimitError
 
 MAX_WORDS = 100_000  # 5 billion pairs
+_ALWAYS_FREQUENT = 1_000  # words; in a small corpus nearly all are rare, and the default still needs some
 
 
 @dataclass(frozen=True)
 class WordFilter:
-    min_count: int = RARE_BELOW
-    """Mentions in the corpus. A model that keeps no counts passes every word."""
+    min_count: int | None = None
+    """Mentions in the corpus; the default drops what the model counts as rare. A model without counts passes all."""
     max_words: int = 20_000
     """The most frequent ones are kept."""
     vocabulary: Sequence[str] | None = None
@@ -23,7 +24,7 @@ class WordFilter:
     avoid: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        if self.min_count < 1 or self.max_words < 2:
+        if (self.min_count is not None and self.min_count < 1) or self.max_words < 2:
             raise InputError("--min-count must be at least 1, and --max-words at least 2")
         if (size := len(self.vocabulary or ()) or self.max_words) > MAX_WORDS:
             raise LimitError(f"descriptors are chosen from at most {MAX_WORDS:,} words, not {size:,}")
@@ -33,10 +34,16 @@ class WordFilter:
         if self.vocabulary is not None:
             words = list(dict.fromkeys(filter(None, map(str.strip, self.vocabulary))))
         else:
-            frequent = len(corpus.words) if corpus.counts is None else int((corpus.counts >= self.min_count).sum())
-            words = [word for word in corpus.words[:frequent] if _is_plain(word)][: self.max_words]
+            words = [word for word in corpus.words[: self._frequent(corpus)] if _is_plain(word)][: self.max_words]
         avoided = {word.lower() for word in self.avoid}
         return [word for word in words if word.lower() not in avoided]
+
+    def _frequent(self, corpus: WordVectors) -> int:
+        if corpus.counts is None:
+            return len(corpus.words)
+        if self.min_count is None:
+            return max(int((corpus.counts >= RARE_BELOW).sum()), _ALWAYS_FREQUENT)
+        return int((corpus.counts >= self.min_count).sum())
 
 
 def word_vectors(model: Model, words: Sequence[str], kind: str = "word") -> Vectors:

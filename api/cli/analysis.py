@@ -12,7 +12,7 @@ from .output import Output, check_output, prints_rows
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 _WORDS = options.together(
-    click.option("--min-count", type=int, metavar="N", help="Mentions that a word needs in the corpus. [default: 50]"),
+    click.option("--min-count", type=int, metavar="N", help="Mentions that a word needs in the corpus. [default: 200]"),
     click.option("--max-words", type=int, metavar="N", help="Keep the N most frequent words. [default: 20000]"),
     click.option("--vocabulary", type=_FILE, metavar="FILE", help="Your own words to choose from, one on each line."),
     click.option("--avoid", multiple=True, metavar="WORD,...", help="Words that must not be chosen."),

@@ -63,8 +63,8 @@ def test_the_second_stage_ranks_by_the_anchor(rule):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({}, ["stable", "porous"]),
-        ({"min_count": 1}, ["stable", "porous", "rhombic"]),
+        ({"min_count": 50}, ["stable", "porous"]),
+        ({}, ["stable", "porous", "rhombic"]),
         ({"min_count": 1, "max_words": 2, "avoid": ["Stable"]}, ["porous"]),
         ({"vocabulary": ["band gap", " Pt ", "", "band gap"]}, ["band gap", "Pt"]),
     ],
