@@ -13,7 +13,7 @@ from ..query.selection import stored_rows
 from ..store.composition import SYMBOLS, Vectors
 from ..store.errors import InputError
 from ..store.library import Library
-from ..store.project import Stored
+from ..store.stored import Stored
 from .notes import tell
 from .sources import Source, listed, open_source
 

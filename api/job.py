@@ -15,7 +15,8 @@ from ..query.selection import Selection
 from ..store.constraints import Constraints
 from ..store.errors import InputError
 from ..store.keys import canonical, short_key
-from ..store.project import Item, Stored
+from ..store.project import Item
+from ..store.stored import Stored
 from ..store.version import VERSION
 from .notes import tell
 from .result import Screen

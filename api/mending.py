@@ -18,7 +18,8 @@ from ..store.folder import DamageError
 from ..store.grid import Grid
 from ..store.library import Library
 from ..store.manifest import SPARE, Entry
-from ..store.project import Item, Stored
+from ..store.project import Item
+from ..store.stored import Stored
 
 if TYPE_CHECKING:
     from .workspace import Workspace

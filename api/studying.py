@@ -18,7 +18,8 @@ from ..store.errors import InputError, LimitError
 from ..store.keys import short_key
 from ..store.library import Library
 from ..store.progress import progress
-from ..store.project import Item, Stored
+from ..store.project import Item
+from ..store.stored import Stored
 from ..store.version import VERSION
 from .describing import WordKeywords, describe, vocabulary, word_filter
 from .notes import tell

@@ -30,12 +30,12 @@ def render(table: pa.Table, most: int | None = None) -> str:
     """Aligned columns: numbers to the right with a fixed number of decimals, text to the left."""
     columns = []
     for name, column in zip(table.column_names, table[:most].columns, strict=True):
-        cells = [_printable(name), *_cells(column)]
-        width = max(map(len, cells))
+        texts = [_printable(name), *cells(column)]
+        width = max(map(len, texts))
         numeric = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
-        cells.insert(1, "-" * width)
-        columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
-    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+        texts.insert(1, "-" * width)
+        columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in texts])
+    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
     return "\n".join(lines + ([f"… {len(table) - most:,} more"] if most and len(table) > most else []))
 
 
@@ -89,7 +89,7 @@ def _plain(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int) else str(value)
 
 
-def _cells(column: pa.ChunkedArray) -> list[str]:
+def cells(column: pa.ChunkedArray) -> list[str]:
     values = column.to_pylist()
     if not pa.types.is_floating(column.type):
         return ["" if value is None else _printable(_listed(value)) for value in values]

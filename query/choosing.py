@@ -10,7 +10,8 @@ from ..store.composition import Floats, Ints
 from ..store.constraints import Constraints
 from ..store.grid import Grid
 from ..store.library import Library
-from ..store.project import Project, Stored
+from ..store.project import Project
+from ..store.stored import Stored
 from .budget import Picks, choose
 from .candidates import Candidates
 from .confidence import confidence, front_confidence

@@ -11,7 +11,8 @@ from ..store.constraints import Constraints
 from ..store.errors import InputError
 from ..store.grid import Grid
 from ..store.library import Library
-from ..store.project import Item, Project, Stored
+from ..store.project import Item, Project
+from ..store.stored import Stored
 from .fronts import dual_front
 from .scoring import Method, score, similarities
 

@@ -13,9 +13,7 @@ from .errors import ChangedError, NotFoundError, StoreError
 from .grid import Grid
 from .library import Library
 from .manifest import Entry, Manifest, WorkspaceFiles
-from .stored import Stored, identify
-
-__all__ = ["Item", "Project", "Stored"]
+from .stored import Stored, displaced_name, identify, is_displaced
 
 _LIBRARIES_IN_MEMORY = 8
 
@@ -53,7 +51,7 @@ class Project:
     def current(self) -> list[Stored]:
         """Every library but those that newer data has displaced."""
         entries = self.files.manifest()["libraries"].items()
-        return [self.load(key, entry) for key, entry in entries if not entry["name"].endswith(f"@{key[:8]}")]
+        return [self.load(key, entry) for key, entry in entries if not is_displaced(key, entry["name"])]
 
     def load(self, key: str, entry: Entry) -> Stored:
         data = Grid(tuple(entry["elements"]), entry["divisions"]) if entry["divisions"] else self._library(entry)
@@ -199,7 +197,7 @@ def _claim_name(manifest: Manifest, stored: Stored) -> list[str]:
     notes = []
     for key, entry in manifest["libraries"].items():
         if key != stored.key and entry["name"] == stored.name:
-            entry["name"] = f"{stored.name}@{key[:8]}"
+            entry["name"] = displaced_name(key, stored.name)
             notes.append(f'"{stored.name}" held different data, which is now "{entry["name"]}", with its screens.')
     manifest["libraries"][stored.key]["name"] = stored.name
     return notes

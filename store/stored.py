@@ -39,3 +39,12 @@ def identify(name: str, data: Library | Grid, source: str | None = None) -> Stor
         raise InputError(f"a library's name must be 1 to 200 printable characters, not {name[:200]!r}")
     digest = data.digest if isinstance(data, Library) else short_key("grid", data.elements, data.divisions)
     return Stored(short_key(name, digest), name, data, digest, digest, source)
+
+
+def displaced_name(key: str, name: str) -> str:
+    """What a library is called once different data has taken its name."""
+    return f"{name}@{key[:8]}"
+
+
+def is_displaced(key: str, name: str) -> bool:
+    return name.endswith(displaced_name(key, ""))

@@ -10,6 +10,7 @@ import pyarrow as pa
 from ...store.errors import LimitError, NotFoundError
 from ...store.manifest import Manifest
 from ...store.progress import progress
+from ...store.stored import is_displaced
 from ...store.version import VERSION
 from ..history import recorded
 from ..latest import latest_screen
@@ -67,7 +68,7 @@ def _latest_of_each_library(manifest: Manifest) -> list[str]:
     for key, entry in reversed(manifest["screens"].items()):
         latest.setdefault(entry["library"], key)
     names = {library: manifest["libraries"][library]["name"] for library in latest}
-    current = [key for library, key in latest.items() if not names[library].endswith(f"@{library[:8]}")]
+    current = [key for library, key in latest.items() if not is_displaced(library, names[library])]
     return current or list(latest.values())
 
 

@@ -14,8 +14,7 @@ from ..figures.marks import measured
 from ..figures.style import image, with_unit
 from ..result import Screen
 from ..study_result import Study
-from ..tables import _cells as cells
-from ..tables import csv_chunks, distinct_names
+from ..tables import cells, csv_chunks, distinct_names
 from .provenance import screen_provenance, study_provenance
 from .trust import trust
 
