@@ -4,6 +4,7 @@ DuckDB's own limits are soft, and `WITH x AS (COPY …) SELECT …` passes for a
 gives a good message; what protects the files is that DuckDB is denied all of them.
 """
 
+import itertools
 import multiprocessing
 import os
 import queue
@@ -93,11 +94,12 @@ def _serve(pipe: Connection, path: str, cache: str, limits: Limits) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then stops its workers
     threading.Thread(target=_end_with_server, daemon=True).start()
     workspace = Workspace(path, cache)
-    pipe.send(None)
-    while True:
+    for turn in itertools.count():
         manifest, connection = None, None
         with suppress(CompsieveError):  # the query that meets the damage reports it
             manifest, connection = workspace.files.manifest(), _sealed(workspace, limits)
+        if turn == 0:
+            pipe.send(None)
         try:
             query, parameters = pipe.recv()
         except EOFError:

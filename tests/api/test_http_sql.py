@@ -81,7 +81,7 @@ def test_a_query_is_stopped_at_the_memory_limit(query, ask):
 
 
 def test_a_query_is_stopped_at_the_time_limit(workspace):
-    with served(workspace, limits=Limits(sql_seconds=2)) as client:
+    with served(workspace, limits=Limits(sql_seconds=3)) as client:
         reply = client.post("/sql", json={"query": "SELECT sum(hash(i)) FROM range(1000000000000) AS t(i)"})
         assert (reply.status_code, "time limit" in reply.text) == (413, True)
         assert client.post("/sql", json={"query": "SELECT 1 AS one"}).json() == [{"one": 1}]
