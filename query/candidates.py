@@ -1,7 +1,7 @@
 """The compositions to choose among, in an order and at coordinates that owe nothing to how a file lists them."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,7 +65,7 @@ class Space:
     def of(cls, candidates: Candidates, distinct: Ints, others: Floats | None = None) -> Self:
         """The space of the candidates at these shuffled positions, and of other compositions in shuffled order."""
         others = candidates.fractions[:0] if others is None else others
-        present = candidates.fractions.any(axis=0) | others.any(axis=0)
+        present = candidates.fractions.sum(axis=0) + others.sum(axis=0) > 0
         columns = np.array([column for column in alphabetical(candidates.elements) if present[column]])
         rows = distinct[:_SAMPLE]
         sample = _rounded(np.vstack([candidates.fractions[rows], others[:_SAMPLE]])[:, columns])
@@ -80,7 +80,7 @@ class Space:
 
     def text(self, compositions: Floats) -> tuple[Floats, Floats]:
         """The unit mixes, in as many dimensions as there are elements, and their similarities to the concepts."""
-        gram, projections = gram_form(self.element_vectors, self.concepts)
+        gram, projections = gram_form(cast(Vectors, self.element_vectors), self.concepts)  # takes float64 as it is
         squares, axes = np.linalg.eigh(gram)
         mixes = compositions @ ((axes * np.sqrt(np.maximum(squares, 0))) @ axes.T)
         length = np.maximum(np.linalg.norm(mixes, axis=1, keepdims=True), np.finfo(np.float64).tiny)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..store.composition import Floats, Ints
+from ..store.composition import Floats, Ints, Mask
 from ..store.errors import InputError
 from .batch import best_batch
 from .budget import SHORTLIST, Picks, check_size, choose, describe, distinct_rows, filled
@@ -69,7 +69,8 @@ def suggest(
     deviation = np.sqrt(deviation**2 + surrogate.scatter)
     low, predicted, high = (surrogate.scale.merits(mean + step * deviation) for step in (-1, 0, 1))
     if goal == "max-abs":
-        predicted = np.maximum(predicted, 0) * _signs(space, fractions, measured, np.bincount(groups, measured_values))
+        negative = np.bincount(groups, measured_values) < 0
+        predicted = np.maximum(predicted, 0) * _signs(space, fractions, measured, negative)
     return Suggestions(picks.positions, picks.reasons, -predicted if goal == "min" else predicted, (high - low) / 2)
 
 
@@ -97,11 +98,11 @@ def _predict(space: Space, surrogate: Surrogate, fractions: Floats) -> Floats:
     return np.hstack([surrogate.predict(locate(space, space.compositions(fractions[block]))) for block in blocks])
 
 
-def _signs(space: Space, fractions: Floats, measured: Floats, totals: Floats) -> Floats:
+def _signs(space: Space, fractions: Floats, measured: Floats, negative: Mask) -> Floats:
     """The surrogate models a magnitude, so a prediction borrows the sign of the nearest measurement."""
     known = space.compositions(measured)
     nearest = [np.sum((known - x) ** 2, axis=1).argmin() for x in space.compositions(fractions)]
-    return np.where(totals[nearest] < 0, -1.0, 1.0)
+    return np.where(negative[nearest], -1.0, 1.0)
 
 
 def _blocks(positions: Ints) -> list[Ints]:

@@ -68,7 +68,8 @@ class Process:
     def fitted(cls, hypothesis: Hypothesis, measured: Points, values: Floats, doubt: Floats) -> Self:
         """`doubt` is a variance that each value has on top of the hypothesis's noise."""
         noise = hypothesis.noise**2 + doubt
-        cholesky = np.linalg.cholesky(hypothesis.covariance(measured, measured) + _FREE_MEAN + np.diag(noise))
+        covariance = hypothesis.covariance(measured, measured) + _FREE_MEAN + np.diag(noise)
+        cholesky = np.asarray(np.linalg.cholesky(covariance), dtype=np.float64)
         misfit = float(np.sum(np.linalg.solve(cholesky, values) ** 2)) + _AMPLITUDE_WEIGHT
         return cls(hypothesis, measured, values, noise, cholesky, misfit, len(values) - 1 + _AMPLITUDE_WEIGHT)
 
@@ -116,7 +117,7 @@ class Process:
     @cached_property
     def _root(self) -> Floats:
         """L⁻¹. SciPy's triangular solver would take longer to import than it saves."""
-        return np.linalg.inv(self.cholesky)
+        return np.asarray(np.linalg.inv(self.cholesky), dtype=np.float64)
 
     def _left_out(self) -> tuple[Floats, Floats]:
         """Each value's gap to its prediction from the others, and the variance expected of that gap."""

@@ -89,7 +89,7 @@ def compare(suite: str, cases: Sequence[Case], model: Model, peer: Path | None) 
         "three rounds": cell(ours, chance),
         "three rounds on raw fractions": cell(errors(cases, lambda c: methods.three_rounds(c, model, RAW)[0]), chance),
     }
-    if peer and suite != "disturbed":
+    if peer and suite == "real":
         theirs = peer_errors(suite, cases, peer)
         bounds = interval(lambda drawn: (theirs - ours)[drawn].mean(axis=1), len(ours))
         column["three rounds with BoTorch"] = cell(theirs, chance)
