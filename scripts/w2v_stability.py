@@ -20,7 +20,7 @@ from compsieve.indexer.encoders import word2vec
 from compsieve.indexer.encoders.word2vec import WordVectors
 from compsieve.indexer.literature.exports import read_documents
 from compsieve.indexer.literature.tokens import tokenise
-from compsieve.indexer.literature.training import train
+from compsieve.indexer.literature.training import VOCABULARY, train
 from compsieve.query.fronts import dual_front
 from compsieve.query.similarity import cosines, mixed_cosines
 from compsieve.store.composition import SYMBOLS
@@ -28,13 +28,15 @@ from compsieve.store.library import Library
 from compsieve.store.reading.samples import read_library
 
 CONCEPTS = ["conductivity", "dielectric"]
+OTHER_CONCEPTS = [["hardness", "ductility"], ["corrosion", "adsorption"], ["overpotential", "durability"]]
 # name: (seed, runs, share of the abstracts after shuffling; None keeps them all in the files' order)
-BUILDS = {"shuffled": (1, None, 1.0), "run-0": (0, 1, None), "run-1": (1, 1, None), "most": (2, None, 0.99)}
+BUILDS = {"most-1": (1, None, 0.99), "most-2": (2, None, 0.99), "run-0": (0, 1, None), "run-1": (1, 1, None)}
 PAIRS = {
-    "bundled, and a rebuild from shuffled abstracts": ("bundled", "shuffled"),
+    "two builds, each from its own 99% of the abstracts": ("most-1", "most-2"),
+    "bundled, and the first of those": ("bundled", "most-1"),
+    "bundled, and the second": ("bundled", "most-2"),
     "two single runs": ("run-0", "run-1"),
     "bundled, and a single run": ("bundled", "run-0"),
-    "bundled, and a rebuild from 99% of the abstracts": ("bundled", "most"),
 }
 
 
@@ -53,11 +55,11 @@ def build(path: Path, corpus: Path, seed: int, runs: int | None, share: float | 
     return load(path)
 
 
-def overlap(library: Library, first: WordVectors, second: WordVectors) -> float:
+def overlap(library: Library, first: WordVectors, second: WordVectors, concepts: list[str]) -> float:
     """The Jaccard overlap of the two models' selections."""
     elements = library.elements
     one, other = (
-        dual_front(mixed_cosines(elements, library.fractions, model.encode(elements), model.encode(CONCEPTS))) > 0
+        dual_front(mixed_cosines(elements, library.fractions, model.encode(elements), model.encode(concepts))) > 0
         for model in (first, second)
     )
     return float((one & other).sum() / (one | other).sum())
@@ -76,12 +78,15 @@ def agreement_by_count(first: WordVectors, second: WordVectors) -> None:
 
 
 def names_find_symbols(model: WordVectors) -> str:
-    """A check of meaning: how often the symbol nearest to `platinum` is Pt."""
+    """A check of meaning: how often Pt is the symbol nearest to `platinum`, and among its ten nearest words."""
     symbols = [symbol for symbol in SYMBOLS if model.knows(symbol)]
     common = set(model.words[:10_000])
     named = {element.name: element.symbol for element in periodictable.elements if element.name in common}
     nearest = cosines(model.encode(list(named)), model.encode(symbols)).argmax(axis=1)
-    return f"{sum(symbols[at] == symbol for at, symbol in zip(nearest, named.values(), strict=True))} of {len(named)}"
+    first = sum(symbols[at] == symbol for at, symbol in zip(nearest, named.values(), strict=True))
+    ranked = np.argsort(-cosines(model.encode(list(named)), model.vectors[:VOCABULARY]))[:, 1:11]
+    close = sum(symbol in {model.words[at] for at in row} for row, symbol in zip(ranked, named.values(), strict=True))
+    return f"{first} and {close} of {len(named)}"
 
 
 def main() -> None:
@@ -100,15 +105,18 @@ def main() -> None:
     for name, recipe in BUILDS.items():
         models[name] = build(options.builds / f"{name}.npz", options.data / "corpus", *recipe)
 
-    print(f"Jaccard overlap on {len(libraries)} libraries: mean, mean of groups, lowest")
+    print(f"Jaccard overlap on {len(libraries)} libraries: mean, mean of groups, lowest, mean for other concepts")
     for label, (first, second) in PAIRS.items():
-        overlaps = pd.Series([overlap(library, models[first], models[second]) for library in libraries])
+        overlaps, *others = (
+            pd.Series([overlap(library, models[first], models[second], concepts) for library in libraries])
+            for concepts in [CONCEPTS, *OTHER_CONCEPTS]
+        )
         by_group = overlaps.groupby(listed["group"]).mean()
-        print(f"  {overlaps.mean():.2f}  {by_group.mean():.2f}  {overlaps.min():.2f}  {label}")
+        print(f"  {overlaps.mean():.2f}  {by_group.mean():.2f}  {overlaps.min():.2f}  {np.mean(others):.2f}  {label}")
     for label, (first, second) in PAIRS.items():
         print(f"Agreement of {label}")
         agreement_by_count(models[first], models[second])
-    print("Element names whose nearest symbol is their own")
+    print("Element names whose own symbol is the nearest symbol, and is among the ten nearest words")
     for name, model in models.items():
         print(f"  {name}: {names_find_symbols(model)}")
 

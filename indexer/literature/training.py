@@ -1,6 +1,5 @@
 """Word vectors from a stream of documents."""
 
-import math
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -27,10 +26,11 @@ MAX_RUNS = 100
 def train(
     documents: Iterable[str], *, runs: int | None = None, seed: int = 0, vocabulary: int | None = None
 ) -> WordVectors:
-    """Train paper 1's skip-gram model, reading the documents once.
+    """Train a skip-gram model, reading the documents once.
 
     By default the model is fitted directly to the corpus's counts, so that neither a seed nor the order of the
-    documents has a say. `runs=1` is the paper's single stochastic run from `seed`; more runs are aligned and averaged.
+    documents has a say, and a few more documents change little. `runs=1` is paper 1's single stochastic run from
+    `seed`; more runs are aligned and averaged.
     The result holds every element seen and the `vocabulary` most frequent words: by default 15,000, or all with `runs`.
     """
     _check(runs, seed, vocabulary)
@@ -39,13 +39,12 @@ def train(
     with tempfile.TemporaryDirectory(prefix="compsieve-") as folder:
         path = Path(folder, "sentences.txt")
         counts, document_count = _write_sentences(documents, path)
+        too_little = f"the {document_count:,} documents hold too little text to train on: give more English abstracts"
         if len(counts) < 3:
-            raise InputError(
-                f"the {document_count:,} documents hold too little text to train on: give English abstracts"
-            )
+            raise InputError(too_little)
         words = list(counts)
         limit = vocabulary or (len(words) if runs else VOCABULARY)
-        rows = np.array([row for row, word in enumerate(words) if row < limit or word in ELEMENTS])
+        rows = _frequent_or_element(words, limit)
         sentences = LineSentence(str(path))
         if runs is None:
             vectors, method = _fit_directly(sentences, counts, rows)
@@ -60,7 +59,9 @@ def train(
         "tokens": sum(counts.values()),
         "distinct_words": len(words),
     }
-    placed = vectors.any(axis=1)  # in a tiny corpus a word's neighbours can cancel out, leaving it no direction
+    placed = np.linalg.norm(vectors, axis=1) > 1e-3  # a word whose neighbours are those of chance has no direction
+    if not placed.any():
+        raise InputError(too_little)
     kept = [words[row] for row in rows[placed]]
     return WordVectors(kept, vectors[placed], np.array([counts[word] for word in kept], dtype=np.int64), card)
 
@@ -93,21 +94,20 @@ def _write_sentences(documents: Iterable[str], path: Path) -> tuple[dict[str, in
                 if len(sentence) > 1:  # a word with no neighbour teaches nothing
                     counts.update(sentence)
                     file.write(" ".join(sentence) + "\n")
-    # Ties go by spelling, so that the Huffman tree does not depend on the order of the documents.
+    # Ties go by spelling, so that the vocabulary does not depend on the order of the documents.
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))), document_count
 
 
-def _untrained(counts: dict[str, int], **overrides: int) -> Any:
-    from gensim.models import Word2Vec
-
-    # With more than one worker, a seed would not reproduce its run.
-    model = Word2Vec(**(SETTINGS | overrides), workers=1, sorted_vocab=0)
-    model.build_vocab_from_freq(counts)
-    return model
+def _frequent_or_element(words: list[str], limit: int) -> Ints:
+    return np.array([row for row, word in enumerate(words) if row < limit or word in ELEMENTS])
 
 
 def _run(sentences: Iterable[list[str]], counts: dict[str, int], seed: int) -> Vectors:
-    model = _untrained(counts, seed=seed)
+    from gensim.models import Word2Vec
+
+    # With more than one worker, a seed would not reproduce its run.
+    model = Word2Vec(**SETTINGS, seed=seed, workers=1, sorted_vocab=0)
+    model.build_vocab_from_freq(counts)
     total = sum(counts.values())
     with tqdm(total=EPOCHS * total, desc="training", unit=" words", unit_scale=True, disable=None, leave=False) as bar:
         model.train(_Reported(sentences, bar), total_words=total, epochs=EPOCHS)
@@ -127,8 +127,8 @@ class _Reported:
 
 
 def _fit_directly(sentences: Iterable[list[str]], counts: dict[str, int], rows: Ints) -> tuple[Vectors, dict[str, Any]]:
-    visits, lean = skipgram.count_turns(sentences, _untrained(counts, vector_size=1), rows)
-    # Chance patterns grow as the root of the counts. The factor was chosen by the likelihood of held-out abstracts.
-    ridge = math.sqrt(visits.sum(dtype=np.float64)) / 500
-    vectors = skipgram.fit(visits, lean, int(SETTINGS["vector_size"]), ridge)
-    return vectors, {"method": "direct fit", "nodes": lean.shape[1], "iterations": skipgram.ITERATIONS, "ridge": ridge}
+    columns = np.intersect1d(rows, _frequent_or_element(list(counts), skipgram.CONTEXTS))
+    seen = skipgram.count_pairs(sentences, counts, rows, columns, int(SETTINGS["window"]), SETTINGS["sample"])
+    vectors = skipgram.fit(seen, np.searchsorted(rows, columns), int(SETTINGS["vector_size"]))
+    method = {"contexts": len(columns), "iterations": skipgram.ITERATIONS, "decay": skipgram.DECAY}
+    return vectors, {"hs": 0, "negative": 1, "method": "direct fit"} | method
