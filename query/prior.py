@@ -20,7 +20,7 @@ class Prior:
     """Median distance over which a property changes its course, on a full simplex, in atomic fractions."""
     noise: float = 0.1
     """Median scatter about the smooth property, as a share of its spread over the library."""
-    text: float = 0.5
+    text: float = 0.1
     """The largest share of a distance that comes from the text model."""
     mixing: float = 0.3
     """Typical effect of one nat of mixing entropy, of either sign, in standard deviations of the process."""
