@@ -44,7 +44,7 @@ def is_indexed(now: Snapshot) -> bool:
 def search(now: Snapshot, vector: Vectors, top: int, kind: str | None) -> pa.Table:
     query: Any = now.table.search(vector, "vector").distance_type("cosine").limit(top)
     if is_indexed(now):
-        # Every partition is probed: at a few bits a dimension that is quick, and recall no longer depends on clustering.
+        # Every partition is probed: at three bits a dimension that is quick, and recall does not rest on clustering.
         query = query.nprobes(now.table.count_rows()).refine_factor(max(_SHORTLIST // top, 10))
     return (query.where(f"kind = '{kind}'", prefilter=True) if kind else query).to_arrow()
 

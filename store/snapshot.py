@@ -22,7 +22,7 @@ _OUT_OF_REACH = re.compile(r"error sending request|timed out|status code: (40[01
 
 
 class Snapshot:
-    """Texts are found through their keys in memory: 28 bytes a row, and quicker than a BTREE to build and to ask."""
+    """Texts are found through their keys in memory: 20 bytes a row, and quicker than a BTREE to build and to ask."""
 
     def __init__(self, table: Any) -> None:
         self.table = table

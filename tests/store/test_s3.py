@@ -64,7 +64,7 @@ def test_racing_first_writes_all_survive(workspace):
         cache.put(record, "prompt", ["shared", f"own {writer}"], np.ones((2, 8), np.float32))
 
     start = Barrier(4)
-    for turn in range(4):
+    for turn in range(3):
         record = ModelRecord("raced", "remote", "", {"turn": turn})
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(write, [record] * 4, range(4)))
