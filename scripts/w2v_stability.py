@@ -55,13 +55,14 @@ def build(path: Path, corpus: Path, seed: int, runs: int | None, share: float | 
     return load(path)
 
 
+def selected(library: Library, model: WordVectors, concepts: list[str]) -> np.ndarray:
+    elements = library.elements
+    return dual_front(mixed_cosines(elements, library.fractions, model.encode(elements), model.encode(concepts))) > 0
+
+
 def overlap(library: Library, first: WordVectors, second: WordVectors, concepts: list[str]) -> float:
     """The Jaccard overlap of the two models' selections."""
-    elements = library.elements
-    one, other = (
-        dual_front(mixed_cosines(elements, library.fractions, model.encode(elements), model.encode(concepts))) > 0
-        for model in (first, second)
-    )
+    one, other = selected(library, first, concepts), selected(library, second, concepts)
     return float((one & other).sum() / (one | other).sum())
 
 
@@ -116,6 +117,9 @@ def main() -> None:
     for label, (first, second) in PAIRS.items():
         print(f"Agreement of {label}")
         agreement_by_count(models[first], models[second])
+    print("Median share of a library that is selected")
+    for name, model in models.items():
+        print(f"  {name}: {np.median([selected(library, model, CONCEPTS).mean() for library in libraries]):.1%}")
     print("Element names whose own symbol is the nearest symbol, and is among the ten nearest words")
     for name, model in models.items():
         print(f"  {name}: {names_find_symbols(model)}")
