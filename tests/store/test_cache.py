@@ -30,9 +30,9 @@ def test_the_first_vector_stays_and_each_text_finds_its_own():
 
 def test_small_writes_stay_small_without_compacting():
     cache = VectorCache()
-    for number in range(40):
+    for number in range(60):
         fill(cache, ONE, 1, start=number, dimensions=768)
-    assert cache.folder.size("vectors") < 1.2 * 40 * 768 * 4
+    assert cache.folder.size("vectors") < 1.2 * 60 * 768 * 4
 
 
 def test_a_slow_reader_outlives_the_files_that_it_began_with(monkeypatch):
