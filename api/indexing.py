@@ -46,7 +46,8 @@ def index(
     The defaults are all libraries, both modes, and the models that this workspace has used. Only missing texts are
     encoded, so an interrupted run resumes. `ray` is the address of a Ray cluster to encode on.
     """
-    used = [entry["model"] for entry in workspace.files.manifest()["scores"].values()]
+    scored = dict.fromkeys(entry["model"] for entry in workspace.files.manifest()["scores"].values())
+    used = [name for name in scored if workspace.cache.model(name)]  # not those that were removed since
     names = dict.fromkeys(listed(models) or [DEFAULT_MODEL, *used])
     chosen = [workspace.project.open(name) for name in listed(libraries)] or workspace.project.current()
     options, words = PromptOptions.parse(**prompt), tuple(listed(concepts) or CONCEPTS)

@@ -52,4 +52,4 @@ def sql_errors() -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
-        raise InputError(str(error)) from error
+        raise InputError(str(error).partition(". Detail: Python exception")[0]) from error  # less a traceback

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..store.cache import VectorCache
+from ..store.cache import KEPT, VectorCache
 from ..store.errors import InputError, ModelError, NotFoundError, ServiceError, StoreError
 from ..store.folder import is_local
 from ..store.keys import short_key
@@ -27,8 +27,6 @@ BUILT_IN = {
     "matscibert": ("transformer", "m3rg-iitd/matscibert"),
     "qwen": ("transformer", "Qwen/Qwen3-Embedding-0.6B"),
 }
-KEPT = "cache:"
-"""The start of a source that is a file in the cache's own folder."""
 
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
 
@@ -100,7 +98,8 @@ class Models:
         if name in BUILT_IN or (pinned and _NAME.fullmatch(name)) or not is_local(name):
             return name, pinned
         path = str(Path(name).expanduser().resolve())
-        return path, self.cache.model(path)
+        pinned = self.cache.model(path)
+        return path, pinned if pinned and pinned.source else None  # imported vectors are of someone else's files
 
     def _hint(self, name: str) -> str:
         names = sorted({*BUILT_IN, *(known.name for known in self.cache.models())})
@@ -144,16 +143,11 @@ def load_encoder(record: ModelRecord, cache: VectorCache) -> Encoder:
             f"that covers it, or say where the model is with `compsieve models add {record.name}`"
         )
     if record.source.startswith(KEPT):
-        data = cache.folder.read(f"files/{record.source.removeprefix(KEPT)}")
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.npz")
-            path.write_bytes(data or b"")
-            if (
-                not data
-                or word2vec.is_pickle(path)
-                or word2vec.identify(str(path))["sha256"] != record.identity["sha256"]
-            ):
-                raise StoreError(f"the cache's copy of {record.name} is missing or damaged: train or import it again")
+            path.write_bytes(cache.kept(record))
+            if word2vec.is_pickle(path):
+                raise ModelError(f"the cache's copy of {record.name} is a pickle, which compsieve never writes")
             return word2vec.load(str(path), record.identity)
     options = {"key_env": record.settings.get("key_env")} if record.backend == "remote" else {}
     encoder: Encoder = _backend(record).load(record.source, record.identity, **options)

@@ -56,7 +56,8 @@ def _dataset(paths: list[str]) -> Any:
 
 def _path(files: WorkspaceFiles, manifest: Manifest, section: str, entry: Entry) -> str:
     if not files.intact(entry):
-        name = entry.get("name") or manifest["libraries"][entry["library"]]["name"]
+        owner = manifest["screens"][entry["screen"]] if section == "systems" else entry
+        name = entry.get("name") or manifest["libraries"][owner["library"]]["name"]
         raise StoreError(
             f'{files.path / entry["file"]}, which holds the {section} of "{name}", is missing or damaged: '
             "run `compsieve cache verify` to see how to mend it"
