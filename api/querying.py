@@ -35,12 +35,10 @@ def running(
     workspace: "Workspace", query: str, parameters: Parameters = None, **tables: Any
 ) -> Iterator["duckdb.DuckDBPyRelation"]:
     """A query's result, to fetch within the block. Of several statements, the last one's."""
-    with sql_errors(), connect(workspace) as connection:
+    with sql_errors(), workspace.connections.for_query(query) as connection:
         connection.execute("SET python_enable_replacements = false")  # or it would find this function's variables
         for name, table in tables.items():
             connection.register(name, table)
-        if not connection.extract_statements(query):
-            raise InputError("the query is empty")
         result = connection.sql(query, params=parameters)
         yield connection.sql("SELECT true AS success") if result is None else result
 

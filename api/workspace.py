@@ -3,6 +3,7 @@
 import os
 
 from ..indexer.models import Models
+from ..query.views import Connections
 from ..store.cache import VectorCache
 from ..store.manifest import WorkspaceFiles
 from ..store.project import Project
@@ -36,6 +37,7 @@ class Workspace:
         self.project = Project(self.files)
         self.cache = VectorCache(cache)
         self.catalogue = Models(self.cache)
+        self.connections = Connections(self.files, self.cache)
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.files.path)!r}, cache={self.cache.folder.uri!r})"

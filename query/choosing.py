@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from ..store.composition import Floats, Ints
 from ..store.constraints import Constraints
@@ -26,8 +27,10 @@ MAX_CANDIDATES = 5_000_000
 def select_budget(project: Project, stored: Stored, method: Method, constraints: Constraints, size: int) -> Selection:
     pool = _pool(stored, method, constraints)
     candidates = _candidates(pool, method, pool.elements)
-    picks = choose(candidates, size)
-    return _selection(project, stored, method, pool, picks, confidence=confidence(candidates, picks.positions))
+    with _one_thread():
+        picks = choose(candidates, size)
+        shares = confidence(candidates, picks.positions)
+    return _selection(project, stored, method, pool, picks, confidence=shares)
 
 
 def select_batch(
@@ -47,9 +50,9 @@ def select_batch(
     known = [samples for samples, _ in measured]
     elements = tuple(dict.fromkeys(element for one in (pool, *known, *pending) for element in one.elements))
     values = np.concatenate([np.empty(0), *(values for _, values in measured)])
-    picks = suggest(
-        _candidates(pool, method, elements), _stacked(known, elements), values, goal, size, _stacked(pending, elements)
-    )
+    candidates = _candidates(pool, method, elements)
+    with _one_thread():
+        picks = suggest(candidates, _stacked(known, elements), values, goal, size, _stacked(pending, elements))
     forecast = {"predicted": picks.predicted, "uncertainty": picks.uncertainty} if measured else {}
     return _selection(project, stored, method, pool, picks, **forecast)
 
@@ -60,6 +63,11 @@ def with_confidence(selection: Selection, stored: Stored, method: Method, constr
     positions: Ints = np.searchsorted(pool.rows, selection.picks["row"].to_numpy())
     shares = front_confidence(_candidates(pool, method, pool.elements), positions)
     return replace(selection, picks=selection.picks.append_column("confidence", [shares]))
+
+
+def _one_thread() -> threadpool_limits:
+    """These matrices are too small to gain from threads, whose waiting makes a busy machine many times slower."""
+    return threadpool_limits(1, "blas")
 
 
 def _pool(stored: Stored, method: Method, constraints: Constraints) -> Library:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ..store.cache import VectorCache
-from ..store.errors import StoreError
+from ..store.errors import InputError, StoreError
 from ..store.manifest import Entry, Manifest, WorkspaceFiles
 from .cached_vectors import CachedVectors
 from .scripts import sql_script
@@ -43,8 +43,37 @@ def connect(files: WorkspaceFiles, cache: VectorCache, sealed: bool = False) -> 
             rows += f" UNION ALL BY NAME FROM read_parquet({listed}, union_by_name = true, hive_partitioning = false)"
         connection.execute(f"CREATE VIEW stored.{section}_rows AS {rows}")
     connection.execute(sql_script("views") + sql_script("studies") + sql_script("fronts"))
-    connection.register("vectors", CachedVectors(cache).filtering())
-    return connection
+    return _with_vectors(connection, cache)
+
+
+class Connections:
+    """Defining the views takes longer than most queries, so those that change nothing share one database."""
+
+    def __init__(self, files: WorkspaceFiles, cache: VectorCache) -> None:
+        self._files, self._cache = files, cache
+        self._shared: tuple[Manifest, DuckDBPyConnection] | None = None
+
+    def for_query(self, query: str) -> "DuckDBPyConnection":
+        import duckdb
+
+        manifest, shared = self._files.manifest(), self._shared
+        if shared is None or shared[0] is not manifest or not _all_intact(self._files, manifest):
+            shared = self._shared = manifest, connect(self._files, self._cache)
+        cursor = shared[1].cursor()
+        statements = cursor.extract_statements(query)
+        if not statements:
+            raise InputError("the query is empty")
+        if all(statement.type == duckdb.StatementType.SELECT for statement in statements):
+            return _with_vectors(cursor, self._cache)
+        return connect(self._files, self._cache)
+
+
+def _with_vectors(connection: "DuckDBPyConnection", cache: VectorCache) -> "DuckDBPyConnection":
+    return connection.register("vectors", CachedVectors(cache).filtering())
+
+
+def _all_intact(files: WorkspaceFiles, manifest: Manifest) -> bool:
+    return all(files.intact(entry) for section in _SECTIONS_WITH_ROWS for entry in manifest[section].values())
 
 
 def _dataset(paths: list[str]) -> Any:

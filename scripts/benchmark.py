@@ -3,10 +3,12 @@
     python scripts/benchmark.py [features] [targets] [soak]
 
 The libraries are seeded and synthetic: 342 samples of five elements, and 10 and 1,000 times as many. Every figure is
-the median of several runs on a warm cache. `benchmark_cache.py`, `benchmark_encoders.py` and `benchmark_grids.py`
+the median of several runs on a warm cache, with the package compiled as pip leaves it.
+`benchmark_cache.py`, `benchmark_encoders.py` and `benchmark_grids.py`
 measure their own parts.
 """
 
+import compileall
 import logging
 import os
 import re
@@ -157,6 +159,7 @@ def features():
                 options = {"runs": 3, "before": more.get("before", lambda: None)}
                 over_http = None
                 if request:
+                    options["before"]()
                     poster(address)(*request)
                     over_http = seconds(lambda request=request: poster(address)(*request), **options)
                 peer = process(sys.executable, "-c", more["peer"], runs=3) if "peer" in more else None
@@ -313,6 +316,8 @@ def soak(clients=16, duration=60):
 
 if __name__ == "__main__":
     logging.getLogger("compsieve").setLevel(logging.ERROR)
+    for package in ("store", "indexer", "query", "api"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     parts = {part.__name__: part for part in (features, targets, soak)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from compsieve.api import Workspace
+from compsieve.api import InputError, Workspace
 from compsieve.store.composition import formula
 
 VIEWS = {
@@ -87,3 +87,12 @@ def test_json_holds_whatever_a_query_returns(run):
     assert run("sql", query, "--format", "json").json == [
         {"a": None, "a_2": 1.5, "b": 2, "c": ["2020-01-02"], "d": False}
     ]
+
+
+def test_one_query_leaves_nothing_behind_for_the_next(workspace, wafer):
+    workspace.add(wafer)
+    workspace.sql("FROM mine", mine=pd.DataFrame({"a": [1]}))
+    workspace.sql("DROP VIEW samples")
+    assert len(workspace.sql("FROM samples")) == 60
+    with pytest.raises(InputError, match="mine"):
+        workspace.sql("FROM mine")
