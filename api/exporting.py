@@ -41,7 +41,7 @@ def export(
 
     A `.csv` or `.xlsx` file gets the selected samples with the source's own columns, of all screens or those named.
     """
-    target = Path(path).expanduser().resolve()
+    target = Path(os.path.expanduser(path)).resolve()  # noqa: PTH111 (pathlib raises for an unknown ~user)
     write = {".duckdb": _database, "": _parquet_folder, ".csv": _csv, ".xlsx": _xlsx}.get(target.suffix.lower())
     if write is None:
         raise InputError(f"{target.name} must end in .duckdb, .csv or .xlsx, or have no ending for a Parquet folder")

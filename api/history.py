@@ -12,6 +12,7 @@ from ..query.selection import STORED_GRID, Selection, allowed
 from ..store.constraints import Constraints
 from ..store.errors import NotFoundError, StoreError
 from ..store.grid import Grid
+from ..store.library import Library
 from .result import Screen
 from .wording import cautions
 
@@ -36,6 +37,8 @@ def recorded(workspace: "Workspace", screen: str) -> Screen:
         raise damaged
     if isinstance(stored.data, Grid) and (entry["candidates"] > STORED_GRID or systems):
         samples = stored.data.library(np.unique((systems or picks)["row"].to_numpy()))
+    elif systems and isinstance(stored.data, Library):  # a grid that has been measured since
+        samples = stored.data.take(np.unique(systems["row"].to_numpy()) - 1)
     else:
         constraints = Constraints.parse(*(parameters.get(key) for key in ("bounds", "require", "max_elements")))
         samples = allowed(stored.data, constraints, STORED_GRID, "this job")

@@ -1,6 +1,7 @@
 """What `screen` and `suggest` share: reading the source, resolving the method and recording the result."""
 
 import hashlib
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -62,10 +63,10 @@ class Job:
         return self.opened.stored
 
     def method(self, model: str, mode: str, concepts: Sequence[str] | None) -> Method:
-        pair = tuple(concept.strip() for concept in listed(concepts) or CONCEPTS)
+        pair = tuple(str(concept).strip() for concept in listed(concepts) or CONCEPTS)
         if len(pair) != 2:
             raise InputError(f"a screen needs two concepts, such as {' and '.join(CONCEPTS)}, not {len(pair)}")
-        resolved = self.workspace.catalogue.resolve(model, mode)
+        resolved = self.workspace.catalogue.resolve(os.fspath(model), mode)
         resolved.cluster = self.cluster
         return Method(resolved, mode, pair, self.prompt)
 

@@ -32,7 +32,7 @@ def add(workspace: "Workspace", source: Source, **options: Unpack[SourceKeywords
     """Store a library, or join `measurements=` to a stored one.
 
     Adding the same data again changes nothing. Different data under a name in use renames the old library to
-    `name@hash`, and its screens follow it. Joined measurements only fill empty cells, so they rename nothing.
+    `name@hash`, and its screens follow it. Joining measurements to a stored library renames nothing.
     """
     return add_all(workspace, [source], **options)[0]
 

@@ -78,11 +78,12 @@ def train(
     workspace: "Workspace", files: Sequence[str | os.PathLike[str]] | str | os.PathLike[str], name: str, **settings: Any
 ) -> ModelRecord:
     """Train Word2Vec on literature exports and keep it in the cache as `name`. docs/w2v.md lists the settings."""
-    from ..indexer.literature import exports, training
+    from ..indexer.literature.exports import read_documents
+    from ..indexer.literature.training import train as train_vectors
 
     check_new_name(name)
-    documents = exports.read_documents([Path(file).expanduser() for file in listed(files)])
-    return workspace.catalogue.add_trained(name, training.train(documents, **_given(**settings)))
+    documents = read_documents([Path(file).expanduser() for file in listed(files)])
+    return workspace.catalogue.add_trained(name, train_vectors(documents, **_given(**settings)))
 
 
 def _given(**settings: Any) -> dict[str, Any]:

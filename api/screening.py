@@ -14,7 +14,7 @@ from ..store.library import Library
 from .job import Job, JobKeywords
 from .notes import tell
 from .result import Screen
-from .sources import Source
+from .sources import Source, whole
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -43,10 +43,12 @@ def screen(
     `confidence` adds to the fronts the confidence that a budget always has. `systems=k` screens every k-element
     system of the source's elements. Measurements never affect the selection: `metric` and `goal` only judge it.
     """
-    if concepts and for_metric:
+    if concepts is not None and for_metric:
         raise InputError("give either two concepts, or a metric to find them for, not both")
     if systems is not None and (budget is not None or confidence):
         raise InputError("--systems takes no --budget or --confidence: use --max-elements to choose across systems")
+    budget = None if budget is None else whole(budget, "budget")
+    systems = None if systems is None else whole(systems, "size of a system")
     job = Job.open(workspace, source, **options)
     data = job.stored.data
     if not isinstance(data, Library) and (metric or goal):
@@ -68,7 +70,11 @@ def _select(
 ) -> tuple[str, dict[str, Any], Selection]:
     project, given = job.workspace.project, (job.stored, method, job.constraints)
     if budget is not None:
-        return "budget", {"budget": budget}, select_budget(project, *given, budget)
+        selection = select_budget(project, *given, budget)
+        tell(
+            "Confidence is how often a pick stays chosen as inputs vary; where it is low, a neighbour would do as well."
+        )
+        return "budget", {"budget": budget}, selection
     if systems is not None:
         return "fronts", {"systems": systems}, select_systems(project, *given, systems)
     selection = select_fronts(project, *given)

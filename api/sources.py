@@ -3,21 +3,24 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 import pyarrow as pa
 
+from ..query.selection import STORED_GRID
 from ..store.composition import SYMBOLS
 from ..store.errors import InputError, NotFoundError
 from ..store.folder import is_local
 from ..store.grid import Grid, is_system
-from ..store.library import Library
 from ..store.project import Project
 from ..store.reading import ReadOptions, Upload, join_measurements, read_library
 from ..store.stored import Stored, identify
 
 DEFAULT_STEP = 5.0
+COMPOSITION_KEYWORDS = ("elements", "exclude", "formula_column", "weight_percent")
+FORMAT_KEYWORDS = ("sheet", "decimal", "encoding")
 
 Source = Any
 """A file, a stored library's name, a system such as "Ag-Pd-Pt", a DataFrame or Arrow table, or a list of formulas or
@@ -36,6 +39,7 @@ class ReadKeywords(TypedDict, total=False):
     encoding: str | None
     join: str | None
     tolerance: float | None
+    remeasured: str | None
 
 
 class SourceKeywords(ReadKeywords, total=False):
@@ -59,31 +63,55 @@ class Opened:
 def open_source(project: Project, source: Source, **keywords: Unpack[SourceKeywords]) -> Opened:
     given: dict[str, Any] = dict(keywords)
     name, step, measurements = (given.pop(key, None) for key in ("name", "step", "measurements"))
+    if unknown := given.keys() - ReadKeywords.__annotations__.keys():
+        raise InputError(f"there is no option {min(unknown)}=")
     for key in ("elements", "exclude"):
         given[key] = tuple(listed(given.get(key), split=True)) or getattr(ReadOptions, key)
-    options = ReadOptions(**given)
+    options, tables = ReadOptions(**given), sources(measurements)
+    if not tables and (options.join or options.remeasured or options.tolerance is not None):
+        raise InputError("--join, --tolerance and --remeasured go with --measurements")
     found = _find(project, source, step)
     if isinstance(found, Stored):
-        if options.elements or options.exclude or options.formula_column or options.weight_percent:
-            raise InputError(f'the compositions of "{found.name}" are settled; options on how to read them need a file')
+        if any(given.get(key) for key in COMPOSITION_KEYWORDS + (() if tables else FORMAT_KEYWORDS)):
+            raise InputError(f'"{found.name}" is not a file, so options on how to read one do not apply')
         opened = Opened(identify(name, found.data, found.source) if name else found)
     else:
         opened = _read(found, name, options)
-    return _joined(project, opened, listed(measurements), options)
+    return _joined(project, opened, tables, options)
 
 
 def listed(value: Any, split: bool = False) -> list[Any]:
     """Nothing, one thing or several as a list. With `split`, "Ag,Pd" counts as two."""
-    values = [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+    several = isinstance(value, list | tuple | range | set) or getattr(value, "ndim", None) == 1
+    values = [] if value is None else list(value) if several else [value]
     return [part.strip() for text in values for part in text.split(",") if part.strip()] if split else values
+
+
+def sources(value: Any) -> list[Source]:
+    """One source or several. A list of dicts is one table."""
+    values = listed(value)
+    return [values] if values and all(isinstance(item, Mapping) for item in values) else values
+
+
+def whole(value: Any, option: str) -> int:
+    """A count, which in a notebook is often one of NumPy's."""
+    if not isinstance(value, Integral):
+        raise InputError(f"the {option} must be a whole number, not {value!r}")
+    return int(value)
+
+
+def is_named(source: Source) -> bool:
+    """Whether a source stands for a stored library or a grid, rather than for something to read."""
+    return isinstance(source, Stored) or (isinstance(source, str) and not is_local(source, Path.is_file))
 
 
 def as_table(source: Source) -> Any:
     """What the reader takes: a path, an upload or a table."""
     if isinstance(source, str | os.PathLike):
         return Path(source).expanduser()
-    if not isinstance(source, list | tuple):
+    if not isinstance(source, list | tuple) and getattr(source, "ndim", None) != 1:
         return source
+    source = list(source)
     if all(isinstance(item, str) for item in source):
         return pa.table({"formula": pa.array(source, pa.string())})
     if not all(isinstance(item, Mapping) for item in source):
@@ -99,7 +127,9 @@ def by_name(project: Project, name: str, step: float | None = None, sought: str 
     """A stored library or else a system's grid, never a file. A step asks for the grid."""
     if is_system(name) and (step is not None or not project.key_of(name)):
         grid = Grid.parse(name, DEFAULT_STEP if step is None else step)
-        return identify(grid.name, grid)
+        stored = identify(grid.name, grid)
+        measured = project.files.manifest()["libraries"].get(stored.key)
+        return project.load(stored.key, measured) if measured and not measured["divisions"] else stored
     if not project.key_of(name):
         raise NotFoundError(f'there is no {sought} "{name}", nor is it a system such as Ag-Pd-Pt{project.hint(name)}')
     _refuse_step(step)
@@ -107,7 +137,9 @@ def by_name(project: Project, name: str, step: float | None = None, sought: str 
 
 
 def _find(project: Project, source: Source, step: float | None) -> Any:
-    if isinstance(source, str) and not is_local(source, Path.is_file):
+    if isinstance(source, str) and is_named(source):
+        if is_local(source, Path.is_dir) and not (project.key_of(source) or is_system(source)):
+            raise InputError(f"{source} is a folder: name the files in it, as in {Path(source, '*.csv')}")
         return by_name(project, source, step, "file or stored library")
     _refuse_step(step)
     return source if isinstance(source, Stored) else as_table(source)
@@ -119,6 +151,8 @@ def _refuse_step(step: float | None) -> None:
 
 
 def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
+    if isinstance(source, Path | Upload) and any("\ud800" <= c <= "\udfff" for c in source.name):
+        raise InputError(f"the file name {source.name!a} holds characters that are not text: rename the file")
     file = Path(source.name) if isinstance(source, Path | Upload) and source.name != "-" else None
     name = name or (file.stem if file else None)
     reading = read_library(source, name or "table", options)
@@ -130,16 +164,18 @@ def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
 
 def _joined(project: Project, opened: Opened, tables: list[Source], options: ReadOptions) -> Opened:
     library, lines, warnings = opened.stored.data, [opened.summary], opened.warnings
-    if not isinstance(library, Library):
-        if tables:
-            raise InputError("a grid holds no measurements; to choose from it by them, use `suggest --learn-from FILE`")
-        return opened
+    is_grid = isinstance(library, Grid)
+    if isinstance(library, Grid):
+        if not tables:
+            return opened
+        library.check_size(STORED_GRID, "joining measurements, which `suggest --learn-from FILE` does without")
+        library = library.library()
     # A sheet named beside a library's own file is that file's.
     options = replace(options, sheet=None) if opened.summary else options
     for table in tables:
         reading = join_measurements(library, as_table(table), options)
         library, lines, warnings = reading.library, [*lines, reading.summary], warnings + reading.warnings
-    stored = project.continued(opened.stored, library)
+    stored = opened.stored.with_measurements(library) if is_grid else project.continued(opened.stored, library)
     if stored.data is not library:
         lines.append(f'The measurements that were joined to "{stored.name}" earlier are kept.')
     return Opened(stored, "\n".join(lines).strip(), warnings)

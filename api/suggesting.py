@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from ..store.composition import Floats
 from ..store.errors import InputError
 from ..store.grid import Grid
 from ..store.library import Library
-from ..store.stored import Stored
 from .job import Job, JobKeywords
-from .keeping import keep
 from .notes import tell
 from .result import Screen
-from .sources import Opened, Source, listed, open_source
+from .sources import COMPOSITION_KEYWORDS, FORMAT_KEYWORDS, Source, is_named, open_source, sources, whole
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -45,41 +43,53 @@ def suggest(
     measurements count too, which lets a grid be the source. `pending` holds the row numbers, or a file or table of
     the compositions, that are being measured now. With no measurement at all, this is `screen` with a budget.
     """
+    batch, others = whole(batch, "batch"), sources(learn_from)
+    reading = _reading_options(source, others, options)
     job = Job.open(workspace, source, **options)
-    others = [_other_library(workspace, other, options) for other in listed(learn_from)]
+    teachers = [_other_library(workspace, other, reading) for other in others]
+    parameters: dict[str, Any] = {"batch": batch, "learn_from": [library.digest for library in teachers]}
     own = job.stored.data
-    teachers = [library for _, library in others]
     if isinstance(own, Library) and _teaches(own, metric, teachers):
         teachers.insert(0, own)
+    elif isinstance(own, Library) and own.metrics:
+        unused = ", ".join(own.metrics)
+        tell("", [f'"{own.name}" has other metrics only ({unused}), so its samples all count as unmeasured.'])
     asked, (metric, goal) = metric, _target(teachers, metric, goal)
     measured = _measured(teachers, asked or metric) if metric else []
-    waiting = _pending(workspace, own, pending, options)
-    if not measured:
+    waiting = _pending(workspace, own, pending, {"exclude": reading.get("exclude")})
+    count = sum(len(values) for _, values in measured)
+    if measured:
+        names = ", ".join(dict.fromkeys(library.name for library, _ in measured))
+        tell(f"Learned from {count:,} value{'s' * (count > 1)} of {metric} in {names}.")
+    else:
         tell("Nothing is measured yet, so this batch is chosen as `screen --budget` chooses.")
     method = job.method(model, mode, concepts)
     selection = select_batch(workspace.project, job.stored, method, job.constraints, batch, goal, measured, waiting)
-    for opened, _ in others:
-        keep(workspace, opened)
-    parameters = {
-        "batch": batch,
-        "metric": metric,
-        "goal": goal,
-        "measured": sum(len(values) for _, values in measured),
-        "learn_from": [library.digest for _, library in others],
-        "pending": [library.digest for library in waiting],
-    }
+    parameters |= {"metric": metric, "goal": goal, "measured": count, "pending": [one.digest for one in waiting]}
     return job.finish(
         method, "suggest", {name: value for name, value in parameters.items() if value}, selection, metric
     )
 
 
-def _other_library(workspace: "Workspace", source: Source, options: JobKeywords) -> tuple[Opened, Library]:
-    # Leaving oxygen out of one side alone would compare unlike compositions.
-    is_stored = isinstance(source, Stored) or (isinstance(source, str) and workspace.project.key_of(source))
-    opened = open_source(workspace.project, source, exclude=None if is_stored else options.get("exclude"))
+def _reading_options(source: Source, others: list[Source], options: Any) -> dict[str, Any]:
+    """How to read the files to learn from. Options that a grid or a stored source has no use for are theirs."""
+    if all(map(is_named, others)):
+        return {}
+    if is_named(source):
+        keys = COMPOSITION_KEYWORDS + (() if options.get("measurements") else FORMAT_KEYWORDS)
+        return {key: options.pop(key) for key in keys if key in options}
+    if options.get("weight_percent"):
+        raise InputError("--weight-percent could mean the source, the --learn-from files or both: `add` each one first")
+    return {"exclude": options.get("exclude")}  # leaving oxygen out of one side alone would compare unlike things
+
+
+def _other_library(workspace: "Workspace", source: Source, reading: dict[str, Any]) -> Library:
+    """A file is read but not stored, so that its name never displaces or hides the source."""
+    opened = open_source(workspace.project, source, **({} if is_named(source) else reading))
     if not isinstance(opened.stored.data, Library):
         raise InputError(f"{opened.stored.name} is a grid, but a file or library of samples is needed here")
-    return opened, opened.stored.data
+    tell(opened.summary, opened.warnings)
+    return opened.stored.data
 
 
 def _teaches(own: Library, metric: str | None, others: list[Library]) -> bool:
@@ -112,13 +122,13 @@ def _measured(teachers: list[Library], metric: str) -> list[tuple[Library, Float
     return measured
 
 
-def _pending(workspace: "Workspace", own: Library | Grid, pending: Source, options: JobKeywords) -> list[Library]:
+def _pending(workspace: "Workspace", own: Library | Grid, pending: Source, reading: dict[str, Any]) -> list[Library]:
     rows, libraries = [], []
-    for item in listed(pending.tolist() if getattr(pending, "ndim", None) == 1 else pending):
+    for item in sources(pending):
         if isinstance(item, Integral) or (isinstance(item, str) and re.fullmatch(r"[0-9][0-9,\s]*", item)):
             rows += [int(number) for number in re.findall(r"-?[0-9]+", str(item))]
         else:
-            libraries.append(_other_library(workspace, item, options)[1])
+            libraries.append(_other_library(workspace, item, reading))
     if not rows:
         return libraries
     last = own.size if isinstance(own, Grid) else own.rows[-1]

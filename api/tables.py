@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..store.errors import LimitError
+from ..store.errors import InputError, LimitError
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠](?![\d.]+(?:[eE][+-]?\d+)?\Z)")
 _WIDEST_CELL = 80
@@ -43,7 +43,7 @@ def csv_chunks(table: pa.Table) -> Iterator[str]:
     """CSV with every digit, in which no text would run as a spreadsheet formula."""
     yield _csv([table.column_names])
     for batch in table.to_batches(max_chunksize=10_000):
-        yield _csv(zip(*(column.to_pylist() for column in batch.columns), strict=True))
+        yield _csv(zip(*map(_values, batch.columns), strict=True))
 
 
 def workbook(sheets: Mapping[str, pa.Table]) -> bytes:
@@ -67,7 +67,17 @@ def workbook(sheets: Mapping[str, pa.Table]) -> bytes:
 
 def records(table: pa.Table) -> list[dict[str, Any]]:
     """Rows that strict JSON can hold."""
-    return [_plain(row) for row in table.rename_columns(distinct_names(table.column_names)).to_pylist()]
+    names = distinct_names(table.column_names)
+    return [_plain(dict(zip(names, row, strict=True))) for row in zip(*map(_values, table.columns), strict=True)]
+
+
+def _values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    try:
+        return column.to_pylist()
+    except (OverflowError, ValueError):  # SQL's dates reach further than Python's
+        if pa.types.is_temporal(column.type):
+            return column.cast(pa.string()).to_pylist()
+        raise InputError("a date in the result is out of range: cast it to VARCHAR") from None
 
 
 def _csv(rows: Any) -> str:
@@ -90,7 +100,7 @@ def _plain(value: Any) -> Any:
 
 
 def cells(column: pa.ChunkedArray) -> list[str]:
-    values = column.to_pylist()
+    values = _values(column)
     if not pa.types.is_floating(column.type):
         return ["" if value is None else _printable(_listed(value)) for value in values]
     finite = [abs(value) for value in values if value is not None and math.isfinite(value)]

@@ -50,19 +50,18 @@ def cautions(selection: Selection, method: str, model: str, mentions: Mapping[st
 def _against_chance(result: Evaluation, selected: int) -> str:
     picks, best = result.measured_selected, _value(result.best, result)
     if picks == result.measured:
-        return f"the best {result.metric} is {best}, and no other sample is measured to compare with"
+        return f"the best {result.metric} is {best}, and no other candidate is measured to compare with"
     whose = "their best" if picks == selected else f"of the {picks:,} measured, the best"
     found = f"{whose} {result.metric}, {_value(result.best_selected, result)}, is "
     if result.error_abs == 0:
-        found += f"the best of all {result.measured:,} measured"
+        found += f"the best of all {result.measured:,} measured candidates"
     else:
-        found += f"{_gap(result.error_pct, result.error_abs, result)} short of the best measured ({best})"
+        found += f"{_gap(result.error_pct, result.error_abs, result)} short of the best candidate ({best})"
     odds = 100 * result.chance_probability
     often = "under 1%" if odds < 1 else "over 99%" if 99 < odds < 100 else f"{odds:.0f}%"
-    return (
-        f"{found}, while {picks:,} random picks fall {_gap(result.chance_error_pct, result.chance_error_abs, result)} "
-        f"short on average and do at least as well {often} of the time"
-    )
+    gap = _gap(result.chance_error_pct, result.chance_error_abs, result)
+    random, do = (f"{picks:,} random picks fall", "do") if picks > 1 else ("a random pick falls", "does")
+    return f"{found}, while {random} {gap} short on average and {do} at least as well {often} of the time"
 
 
 def _gap(percent: float | None, absolute: float, result: Evaluation) -> str:

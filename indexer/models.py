@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 import importlib
+import logging
 import re
 import tempfile
 import threading
@@ -84,6 +85,10 @@ class Models:
         file = f"{hashlib.sha256(data).hexdigest()[:16]}.npz"
         self.cache.keep_file(file, data)
         record = ModelRecord(name, "word2vec", KEPT + file, identity, rare_elements=vectors.rare_elements())
+        old = self.cache.model(name)
+        if old and old.fingerprint != record.fingerprint:  # it may have taken hours, and other projects may use it
+            self.cache.pin(replace(old, name=f"{name}@{old.fingerprint[:8]}"))
+            logging.getLogger("compsieve").warning(f"The earlier {name} is now {name}@{old.fingerprint[:8]}.")
         self.cache.pin(record)
         return record
 

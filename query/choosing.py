@@ -78,13 +78,13 @@ def _pool(stored: Stored, method: Method, constraints: Constraints) -> Library:
 
 def _candidates(pool: Library, method: Method, elements: tuple[str, ...]) -> Candidates:
     model = method.model
-    return Candidates(
-        elements,
-        pool.fractions if elements == pool.elements else _stacked([pool], elements),
-        model.element_vectors(elements),
-        model.concept_vectors(method.concepts),
-        composition_vectors(pool, method) if method.mode == "prompt" else None,
-    )
+    fractions = pool.fractions if elements == pool.elements else _stacked([pool], elements)
+    concepts = model.concept_vectors(method.concepts)
+    if method.mode == "elements":
+        return Candidates(elements, fractions, model.element_vectors(elements), concepts)
+    # The elements' effects are fitted to the prompts, so a cache of prompts alone is enough.
+    unused = np.zeros((len(elements), concepts.shape[1]), np.float32)
+    return Candidates(elements, fractions, unused, concepts, composition_vectors(pool, method))
 
 
 def _stacked(libraries: Sequence[Library], elements: tuple[str, ...]) -> Floats:

@@ -10,6 +10,7 @@ from ..store.library import Library
 from ..store.reading.headers import split_unit
 
 GOALS = ("min", "max", "max-abs")
+_LARGEST = 1e100  # squares and sums of such values still fit a float
 _OTHER_SIGN = 0.25  # currents of the other sign up to this share of the largest are offsets and noise
 
 
@@ -100,6 +101,7 @@ def choose_target(library: Library, metric: str | None, goal: str | None) -> tup
         raise InputError(f'a goal needs a --metric; "{library.name}" has {_listed(library)}')
     else:
         return None
+    metric = find_metric(library, metric)
     if goal is None and metric in currents and _one_sign(library.values(metric)):
         goal = "max-abs"
     if goal is None and stated:
@@ -123,6 +125,8 @@ def find_metric(library: Library, metric: str) -> str:
     name = alike[0]
     if library.columns[name].type != "double":
         raise InputError(f'the column "{name}" of "{library.name}" holds text, so it cannot be the metric')
+    if np.nanmax(np.abs(library.values(name)), initial=0.0) > _LARGEST:
+        raise InputError(f'"{name}" holds a value past ±{_LARGEST:g}: empty the cell, or use another unit')
     return name
 
 

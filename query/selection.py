@@ -63,7 +63,7 @@ def allowed(data: Library | Grid, constraints: Constraints, limit: int, job: str
         return data
     meets = constraints.allows(data.elements, data.fractions)
     if not meets.any():
-        raise InputError(f'no sample of "{data.name}" meets the constraints')
+        raise InputError(f'no sample of "{data.name}" meets the constraints, whose bounds are in at.%')
     return data.take(meets)
 
 

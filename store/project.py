@@ -64,9 +64,7 @@ class Project:
         Only a value that contradicts a stored one makes it different data.
         """
         if not read.is_new:
-            return (
-                read if joined is read.data else replace(read, data=joined, digest=joined.digest, extends=read.digest)
-            )
+            return read if joined is read.data else read.with_measurements(joined)
         fresh = replace(identify(read.name, joined, read.source), origin=read.origin)
         libraries = self.files.manifest()["libraries"]
         for key in filter(None, (self.key_of(read.name), fresh.key)):

@@ -1,6 +1,7 @@
 """A library's identity in a workspace."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from .errors import InputError
 from .grid import Grid
@@ -12,7 +13,7 @@ from .library import Library
 class Stored:
     """A library, or a grid, with the key that results refer to it by.
 
-    The key outlives renaming, and the joining of further measurements, which changes no sample and no earlier value.
+    The key outlives renaming, and the joining of further measurements, which changes no sample.
     """
 
     key: str
@@ -27,6 +28,10 @@ class Stored:
     """False once it comes from the workspace. Recording results for such a library never takes a name back."""
     extends: str | None = None
     """The digest of the stored data that this adds measurements to."""
+
+    def with_measurements(self, joined: Library) -> Self:
+        """The same samples under the same key. A grid thereby becomes a library."""
+        return replace(self, data=joined, digest=joined.digest, extends=self.digest)
 
     @property
     def size(self) -> int:

@@ -8,7 +8,7 @@ import sys
 
 import click
 
-from ...store.errors import CompsieveError
+from ...store.errors import CompsieveError, InputError
 from ...store.version import VERSION
 
 
@@ -45,6 +45,9 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers, log.propagate = [_ToStderr()], False
     log.setLevel(logging.INFO)
     try:
+        for argument in sys.argv[1:] if arguments is None else arguments:
+            if argument.encode(errors="ignore").decode() != argument:
+                raise InputError(f"the argument {argument!a} is not valid UTF-8 text")
         sys.exit(cli.main(arguments, "compsieve", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()

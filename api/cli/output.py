@@ -1,5 +1,6 @@
 """`--format` and `-o`, for every command that prints rows."""
 
+import itertools
 import json
 import sys
 from collections.abc import Callable, Iterable
@@ -23,6 +24,8 @@ _BY_SUFFIX = {".csv": "csv", ".json": "json", ".txt": "table", ".xlsx": "xlsx"}
 class Output:
     format: str
     file: Path | None
+    keeps_earlier: bool = False
+    """For a file that people type measurements into."""
 
     def rows(self, table: "pa.Table", sentence: str = "") -> None:
         """A sentence follows a printed table. Beside anything that a program will read, it goes to stderr."""
@@ -43,7 +46,12 @@ class Output:
 
     def _write(self, chunks: Iterable[bytes], aside: str) -> None:
         if self.file:
-            replace_file(self.file, b"".join(chunks))
+            data = b"".join(chunks)
+            if self.keeps_earlier and self.file.is_file() and self.file.read_bytes() != data:
+                names = (self.file.with_stem(f"{self.file.stem}.old{number}") for number in itertools.count(1))
+                kept = self.file.rename(next(name for name in names if not name.exists()))
+                click.echo(f"Note: the earlier {self.file.name} is now {kept.name}.", err=True)
+            replace_file(self.file, data)
         else:
             sys.stdout.buffer.writelines(chunks)
             sys.stdout.flush()
@@ -69,6 +77,8 @@ def prints_rows(command: Callable[..., None]) -> Callable[..., None]:
             output = None
         if output:
             check_output(output, arguments.values())
+            if style and output.suffix.lower() == ".xlsx":
+                raise InputError(f"{output.name} is to be a workbook, which --format {style} contradicts")
             style = style or _BY_SUFFIX.get(output.suffix.lower())
             if style is None:
                 raise InputError(

@@ -1,5 +1,6 @@
 """The commands that choose samples."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -64,6 +65,7 @@ def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> N
 
 
 def _show(result: "Screen", everything: bool, output: Output) -> None:
+    output = replace(output, keeps_earlier=output.format in ("csv", "xlsx"))
     if output.format == "json":
         output.json(result.to_json(everything), result.summary)
     else:

@@ -97,7 +97,7 @@ class RemoteEncoder:
             change = "it gives other vectors" if was == now else f"its vectors have {now} dimensions, not {was}"
             raise ModelError(
                 f'the model behind "{self._endpoint.model}" at {self._endpoint.url} has changed ({change}): '
-                "run `compsieve models update NAME` to use the new one"
+                "run `compsieve models update` with its name to use the new one"
             )
         return vectors[:-1]
 

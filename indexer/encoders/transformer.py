@@ -62,7 +62,7 @@ def load(source: str, identity: Identity) -> Encoder:
         if not folder.is_dir():
             raise NotFoundError(f'the model folder "{source}" is gone')
         if checkpoint.content_hash(folder) != identity["files"]:
-            raise ModelError(f'the files in "{source}" have changed: run `compsieve models update NAME`')
+            raise ModelError(f'the files in "{source}" have changed: run `compsieve models update` with its name')
     return Network(source, read_recipe(folder, source), identity)
 
 

@@ -22,7 +22,9 @@ from .table import Table, counted, listing, some_rows
 
 
 def join_measurements(library: Library, source: Source, options: ReadOptions = DEFAULTS) -> Reading:
-    """The library with the source's measurements. Replicates are averaged, and no earlier value is lost."""
+    """The library with the source's measurements. Replicates are averaged, and no earlier value changes unasked."""
+    if options.remeasured not in (None, "replace", "repeat"):
+        raise InputError(f'--remeasured must be replace or repeat, not "{options.remeasured}"')
     table = read_table(source, options)
     elements = [e.header for e in element_headers(table) if e.symbol in library.elements and e.odds == Odds.SURE]
     roles = assign_roles(table, elements + composition_headers(library, table, options))
@@ -43,7 +45,10 @@ def join_measurements(library: Library, source: Source, options: ReadOptions = D
             columns[name] = new if own is None else compute("coalesce", own, new) if is_text(own) else own
         elif own is None or name in metrics:
             values = _means(to_floats(column), match.samples, len(library))
-            _fill_in(columns, name, values, library.rows, table)
+            if options.remeasured == "replace" and own is not None:
+                listed = np.isin(np.arange(len(library)), match.samples)
+                columns[name] = from_floats(np.where(listed, np.nan, to_floats(own)))
+            _fill_in(columns, name, values, library.rows, table, may_repeat=options.remeasured == "repeat")
             if header in roles.metrics:
                 joined.append(name)
                 metrics += [name] * (name not in metrics)
@@ -118,8 +123,10 @@ def _first_texts(column: pa.ChunkedArray, samples: Ints, size: int) -> pa.Chunke
     return take(column, positions)
 
 
-def _fill_in(columns: dict[str, pa.ChunkedArray], name: str, values: Floats, rows: Ints, table: Table) -> None:
-    """Fill a column's empty cells. A value that differs from an earlier one goes to a column of repeats beside it."""
+def _fill_in(
+    columns: dict[str, pa.ChunkedArray], name: str, values: Floats, rows: Ints, table: Table, may_repeat: bool
+) -> None:
+    """Fill a column's empty cells. A value that differs from an earlier one may go to a column of repeats beside it."""
     for repeat in count():
         target = f"{name} repeat {repeat}" if repeat else name
         if target in columns and is_text(columns[target]):
@@ -130,9 +137,11 @@ def _fill_in(columns: dict[str, pa.ChunkedArray], name: str, values: Floats, row
         differs = ~np.isnan(earlier) & ~np.isnan(values) & ~np.isclose(values, earlier, rtol=1e-5, atol=0)
         if not differs.any():
             return
-        if not repeat:
-            table.warn(
-                f'"{name}" already had other values in library {some_rows(rows[differs])}. They stand, and the new '
-                f'ones are kept in "{name} repeat 1" and on; to replace them, add the library afresh'
+        if not may_repeat:
+            first = int(np.argmax(differs))
+            raise InputError(
+                f'{table.label}: "{name}" already has other values in library {some_rows(rows[differs])}, such as '
+                f"{earlier[first]:g} against {values[first]:g} now. Give --remeasured replace if this file corrects "
+                "them, or --remeasured repeat if it holds further measurements"
             )
         values = np.where(differs, values, np.nan)

@@ -39,6 +39,8 @@ class ReadOptions:
     """How measurements find their samples: `id`, `position`, `order` or a column name."""
     tolerance: float | None = None
     """The furthest that a measurement may lie from its sample, in the units of the library's x and y."""
+    remeasured: str | None = None
+    """Whether another value for a measured sample is to `replace` the earlier one, or is a `repeat`."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -103,6 +103,39 @@ def test_each_system_of_a_palette_has_the_fronts_that_it_has_alone(workspace):
 def test_a_replicate_from_a_later_file_counts(workspace, wafer):
     workspace.add(wafer)
     for values in ([1.0, 2.0, 3.0], [1.2, 2.0, 3.3]):
-        workspace.add("wafer", measurements=pd.DataFrame({"id": ["s1", "s2", "s3"], "R": values}))
+        workspace.add("wafer", measurements=pd.DataFrame({"id": ["s1", "s2", "s3"], "R": values}), remeasured="repeat")
     workspace.suggest("wafer", metric="R", goal="min", batch=2)
     assert workspace.sql("SELECT parameters ->> 'measured' AS n FROM screens").n.tolist() == ["5"]
+
+
+def test_a_grid_takes_its_batches_back_round_after_round(workspace):
+    first = workspace.screen("Ag-Pd-Pt", budget=np.int64(6))
+    taken, batch = set(), first.to_frame()
+    for _ in range(2):
+        taken |= set(batch.row)
+        workspace.add("Ag-Pd-Pt", measurements=batch.assign(R=1 + (batch.Ag - 0.3) ** 2))
+        batch = workspace.suggest("Ag-Pd-Pt", metric="R", goal="min", batch=3).to_frame()
+        assert not taken & set(batch.row)
+    assert (
+        len(workspace.sql("FROM selections JOIN measurements USING (library, row) WHERE screen = ?", [first.id])) == 6
+    )
+    assert len(workspace.libraries()) == 1
+
+
+def test_a_file_to_learn_from_takes_the_reading_options_and_no_name(workspace, tmp_path):
+    (tmp_path / "Ni-Fe.csv").write_text("Ni,Fe,O,R\n10,30,60,1\n20,20,60,2\n30,10,60,4\n")
+    options = {"learn_from": tmp_path / "Ni-Fe.csv", "exclude": "O", "metric": "R", "goal": "max", "batch": 18}
+    for _ in range(2):
+        assert not {0.25, 0.5, 0.75} & set(workspace.suggest("Ni-Fe", **options).to_frame().Ni)
+
+
+def test_a_filled_in_batch_is_never_overwritten(run, wafer, tmp_path):
+    (tmp_path / "batch.csv").write_text("typed by hand")
+    for _ in range(2):
+        assert run("screen", wafer, "-o", tmp_path / "batch.csv").status == 0
+    assert [path.read_text() for path in tmp_path.glob("batch.old*")] == ["typed by hand"]
+
+
+def test_a_budget_in_prompt_mode_needs_only_the_prompts(workspace, wafer, toy):
+    workspace.screen(wafer, model="toy", mode="prompt")
+    assert workspace.screen(wafer, model="toy", mode="prompt", budget=3).encoded == 0

@@ -96,3 +96,8 @@ def test_one_query_leaves_nothing_behind_for_the_next(workspace, wafer):
     assert len(workspace.sql("FROM samples")) == 60
     with pytest.raises(InputError, match="mine"):
         workspace.sql("FROM mine")
+
+
+@pytest.mark.parametrize("style", ["table", "csv", "json"])
+def test_a_date_past_pythons_range_is_printed(style, run):
+    assert "12000-01-01" in run("sql", "SELECT DATE '12000-01-01'", "--format", style).out

@@ -100,6 +100,9 @@ def test_a_trained_model_serves_every_project(run, tmp_path):
     assert run("train", tmp_path / "papers.jsonl", "--name", "mine", "--runs", 1).status == 0
     assert "mine" in [row["model"] for row in run("models", "--format", "json").json]
     assert Workspace(tmp_path / "other").screen("Ag-Pd-Pt", model="mine").selected > 0
+    first = Workspace().catalogue.resolve("mine").fingerprint
+    assert run("train", tmp_path / "papers.jsonl", "--name", "mine", "--runs", 1, "--seed", 1).status == 0
+    assert Workspace().catalogue.resolve(f"mine@{first[:8]}").fingerprint == first
 
 
 @pytest.mark.parametrize(

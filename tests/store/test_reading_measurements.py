@@ -46,12 +46,15 @@ def test_replicates_are_averaged_and_strangers_reported(library):
 
 def test_later_rounds_lose_nothing(library):
     first = join(library, "row,Current (mA)\n1,5\n2,6").library
-    second = join(first, "row,current\n1,\n2,9\n4,7")
+    later = "row,current\n1,\n2,9\n4,7"
+    with pytest.raises(InputError, match=r"library row 2, such as 6 against 9 now.*--remeasured"):
+        join(first, later)
+    assert cells(join(first, later, remeasured="replace").library, "Current (mA)") == [None, 9, 7]
+    second = join(first, later, remeasured="repeat")
     assert second.library.metrics == ("Current (mA)",)
     assert cells(second.library, "Current (mA)") == [5, 6, 7]
     assert cells(second.library, "Current (mA) repeat 1") == [None, 9, None]
-    assert "library row 2" in second.warnings[0]
-    assert join(second.library, "row,current\n1,\n2,9\n4,7").library.digest == second.library.digest
+    assert join(second.library, later, remeasured="repeat").library.digest == second.library.digest
     with pytest.raises(InputError, match='row 1, column "current": "broke"'):
         join(first, "row,current\n4,broke\n2,1")
     with pytest.raises(InputError, match="is in A, but"):
