@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.dataset as ds
+from pyarrow.fs import LocalFileSystem
 
 from ..store.cache import VectorCache
 from ..store.model_record import ModelRecord
@@ -13,19 +15,13 @@ _SCHEMA = pa.schema(
 )
 
 
-class CachedVectors:
+class CachedVectors(ds.Dataset):  # type: ignore[misc]
     """Reads only the columns and rows that a query needs, and its vectors a block at a time."""
 
     schema = _SCHEMA
 
     def __init__(self, cache: VectorCache) -> None:
         self._cache = cache
-
-    def filtering(self) -> Any:
-        """What to register: DuckDB hands its filters only to a subclass of Arrow's Dataset, which imports pandas."""
-        from pyarrow.dataset import Dataset
-
-        return type("FilteringVectors", (CachedVectors, Dataset), {})(self._cache)
 
     def scanner(self, columns: list[str] | None = None, filter: Any = None) -> "_Scanner":
         names = _SCHEMA.names if columns is None else columns
@@ -77,9 +73,6 @@ def _names(condition: Any, column: str) -> bool:
 
 def _may_match(record: ModelRecord, condition: Any) -> bool:
     """Arrow's pruning of partitions decides it, and opens no file to do so."""
-    import pyarrow.dataset as ds
-    from pyarrow.fs import LocalFileSystem
-
     known = (ds.field("model") == record.name) & (ds.field("fingerprint") == record.fingerprint)
     part = ds.FileSystemDataset.from_paths(["-"], _SCHEMA, ds.IpcFileFormat(), LocalFileSystem(), [known])
     return any(True for _ in part.get_fragments(condition))

@@ -9,7 +9,6 @@ import pyarrow as pa
 from ..store.cache import VectorCache
 from ..store.errors import InputError, StoreError
 from ..store.manifest import Entry, Manifest, WorkspaceFiles
-from .cached_vectors import CachedVectors
 from .scripts import sql_script
 
 if TYPE_CHECKING:
@@ -69,7 +68,9 @@ class Connections:
 
 
 def _with_vectors(connection: "DuckDBPyConnection", cache: VectorCache) -> "DuckDBPyConnection":
-    return connection.register("vectors", CachedVectors(cache).filtering())
+    from .cached_vectors import CachedVectors
+
+    return connection.register("vectors", CachedVectors(cache))
 
 
 def _all_intact(files: WorkspaceFiles, manifest: Manifest) -> bool:

@@ -1,7 +1,7 @@
 """Cache hits beside LangChain's CacheBackedEmbeddings, space on disk, and nearest-neighbour search.
 
-    pip install --target /tmp/peer langchain-classic
-    PYTHONPATH=/tmp/peer python scripts/benchmark_cache.py
+    pip install --target ../peer langchain-classic
+    PYTHONPATH=../peer python scripts/benchmark_cache.py
 
 The default million vectors need 4 GB of disk. LangChain's store always holds 20,000, which favours it.
 """
