@@ -24,6 +24,8 @@ class Prior:
     """The largest share of a distance that comes from the text model."""
     mixing: float = 0.3
     """Typical effect of one nat of mixing entropy, of either sign, in standard deviations of the process."""
+    fitted_mixing: float = 1.0
+    """The same once there are measurements. It can be wider then, since they decide its size and sign."""
     peaked: float = 0.2
     """The share of simulated properties that have one optimum, anywhere on the simplex."""
 

@@ -1,6 +1,6 @@
 """The next batch to measure: the one expected to improve most on the best value so far."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,6 +52,7 @@ def suggest(
 
     space = Space.of(candidates, distinct, taken)
     groups = np.unique(keys(candidates.elements, measured_fractions), return_inverse=True)[1]
+    prior = replace(prior, mixing=prior.fitted_mixing)
     surrogate = fit(space, space.compositions(measured), groups, merit(measured_values, goal), prior)
     pool = _contenders(candidates, space, distinct, surrogate, min(max(_CONTENDERS, 2 * batch), SHORTLIST))
     compositions = space.compositions(np.vstack([candidates.fractions[pool], pending[:SHORTLIST]]))

@@ -26,7 +26,7 @@ from compsieve.store.composition import Floats
 
 PARTS = ("methods", "papers", "settings", "confidence")
 RAW = replace(PRIOR, text=0)
-ALTERNATIVES = {"length": (0.5, 2), "text": (0, 0.5), "mixing": (0, 1), "peaked": (0, 0.4)}
+ALTERNATIVES = {"length": (0.5, 2), "text": (0, 0.5), "mixing": (0, 1), "fitted_mixing": (0.3, 3), "peaked": (0, 0.4)}
 
 
 def by_group(cases: Sequence[Case], numbers: Sequence[float] | Floats) -> Floats:

@@ -41,7 +41,7 @@ def test_finds_and_predicts_an_optimum_in_the_metrics_units(goal, sign):
 def test_three_rounds_beat_chance_with_honest_uncertainty(fractions):
     candidates, random = candidates_at(fractions), np.random.default_rng(0)
     first, found, surprises = choose(candidates, 7).positions, [], []
-    for smooth in smooth_properties(fractions, 8):
+    for smooth in smooth_properties(fractions, 16):
         values, picks = smooth + random.normal(0, 0.01, len(smooth)), first
         for batch in (4, 3):
             more = suggest(candidates, fractions[picks], values[picks], "max", batch)

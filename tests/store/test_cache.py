@@ -97,5 +97,5 @@ def test_sql_reads_only_the_vectors_that_it_needs(query, answer, vectors_read, m
     fill(cache, TWO, 20)
     with duckdb.connect() as connection:
         monkeypatch.setattr(Snapshot, "take", lambda now, rows, names: read.extend(rows) or take(now, rows, names))
-        assert connection.register("vectors", CachedVectors(cache).filtering()).sql(query).fetchall() == [(answer,)]
+        assert connection.register("vectors", CachedVectors(cache)).sql(query).fetchall() == [(answer,)]
     assert len(read) == vectors_read
