@@ -282,8 +282,8 @@ def targets():
     against("One warm `/screen` of 342", times[0], "an empty FastAPI route", times[1])
 
 
-def soak(clients=16, duration=60):
-    heading("clients", "requests", "errors", "memory after 20 s", "40 s", "60 s")
+def soak(clients=16, minutes=3):
+    heading("clients", "requests", "errors", *(f"memory at {30 * (half + 1)} s" for half in range(2 * minutes)))
     write_library("library.csv", 342)
     Workspace().screen("library.csv")
     requests = [
@@ -305,10 +305,10 @@ def soak(clients=16, duration=60):
         return done, errors
 
     with server(COMMAND, "serve", "--port", "0") as (address, running), ThreadPoolExecutor(clients) as pool:
-        end = time.monotonic() + duration
+        end = time.monotonic() + 60 * minutes
         results, memory = pool.map(client, range(clients)), []
-        for _ in range(3):
-            time.sleep(duration / 3)
+        for _ in range(2 * minutes):
+            time.sleep(30)
             memory.append(f"{running.memory_info().rss / 2**20:.0f} MB")
         done, errors = np.sum(list(results), axis=0)
     line(str(clients), f"{done:,}", str(errors), *memory)
