@@ -91,16 +91,15 @@ def choose_target(library: Library, metric: str | None, goal: str | None) -> tup
     goal = None if goal is None else check_goal(goal)
     stated = metric is not None or goal is not None
     currents = [name for name in library.metrics if name.lower().startswith("current_at_")]
-    if metric is not None:
-        metric = find_metric(library, metric)
-    elif len(currents) == 1:
-        metric = currents[0]
-    elif stated and len(library.metrics) == 1:
-        metric = library.metrics[0]
-    elif stated:
-        raise InputError(f'a goal needs a --metric; "{library.name}" has {_listed(library)}')
-    else:
-        return None
+    if metric is None:
+        if len(currents) == 1:
+            metric = currents[0]
+        elif not stated:
+            return None
+        elif len(library.metrics) == 1:
+            metric = library.metrics[0]
+        else:
+            raise InputError(f'a goal needs a --metric; "{library.name}" has {_listed(library)}')
     metric = find_metric(library, metric)
     if goal is None and metric in currents and _one_sign(library.values(metric)):
         goal = "max-abs"
