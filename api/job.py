@@ -84,6 +84,8 @@ class Job:
         entry |= {"parameters": canonical(parameters), "candidates": selection.candidates}
         # The picks are part of the key: should a later version choose differently, that is another screen.
         key = short_key(entry, hashlib.sha256(selection.picks["row"].to_numpy().data).hexdigest())
+        if kind == "suggest":  # its predictions change when a measurement is corrected, even if the picks do not
+            key = short_key(key, self.stored.digest)
         a, b = np.array(selection.scores[selection.positions].T)
         picks = selection.picks.append_column("similarity_a", [a]).append_column("similarity_b", [b])
         items = [*selection.items, Item("screens", key, entry | {"version": VERSION}, picks)]

@@ -56,7 +56,7 @@ def suggest(
         tell("", [f'"{own.name}" has other metrics only ({unused}), so its samples all count as unmeasured.'])
     asked, (metric, goal) = metric, _target(teachers, metric, goal)
     measured = _measured(teachers, asked or metric) if metric else []
-    waiting = _pending(workspace, own, pending, {"exclude": reading.get("exclude")})
+    waiting = _pending(workspace, own, pending, {"exclude": reading.get("exclude") or options.get("exclude")})
     count = sum(len(values) for _, values in measured)
     if measured:
         names = ", ".join(dict.fromkeys(library.name for library, _ in measured))

@@ -139,3 +139,20 @@ def test_a_filled_in_batch_is_never_overwritten(run, wafer, tmp_path):
 def test_a_budget_in_prompt_mode_needs_only_the_prompts(workspace, wafer, toy):
     workspace.screen(wafer, model="toy", mode="prompt")
     assert workspace.screen(wafer, model="toy", mode="prompt", budget=3).encoded == 0
+
+
+def test_a_corrected_value_gives_sql_the_new_predictions(workspace):
+    workspace.add(pd.DataFrame({"id": list("abcd"), "Ag": [1, 2, 3, 4], "Pd": [4, 3, 2, 1]}), name="four")
+    for scale in (1.5, 150):
+        values = pd.DataFrame({"id": list("abc"), "R": scale * np.arange(1, 4)})
+        workspace.add("four", measurements=values, remeasured="replace")
+        result = workspace.suggest("four", metric="R", goal="max", batch=1)
+        stored = workspace.sql("SELECT predicted FROM selections WHERE screen = ?", [result.id])
+        assert stored.predicted.tolist() == result.to_frame().predicted.tolist()
+
+
+def test_an_excluded_element_is_left_out_of_pending_samples_too(workspace):
+    oxides = pd.DataFrame({"Ni": [10, 20, 30], "Fe": [30, 20, 10], "O": [60, 60, 60]})
+    assert workspace.suggest(oxides, exclude="O", pending=oxides[:2], batch=1).rows == [3]
+    with pytest.raises(InputError, match="no candidate is left"):
+        workspace.suggest(oxides, exclude="O", pending=oxides, batch=1)
