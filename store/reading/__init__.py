@@ -1,8 +1,17 @@
 """The one reader of users' files, for the command line, Python and HTTP uploads."""
 
 from .formulas import parse_formula
-from .measurements import join_measurements
+from .measurements import join_measurements, repeats_of
 from .options import Reading, ReadOptions, Source, Upload
 from .samples import read_library
 
-__all__ = ["ReadOptions", "Reading", "Source", "Upload", "join_measurements", "parse_formula", "read_library"]
+__all__ = [
+    "ReadOptions",
+    "Reading",
+    "Source",
+    "Upload",
+    "join_measurements",
+    "parse_formula",
+    "read_library",
+    "repeats_of",
+]

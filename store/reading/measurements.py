@@ -1,5 +1,7 @@
 """Measurements from a separate file, added to a library's samples."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
 
@@ -145,3 +147,8 @@ def _fill_in(
                 "them, or --remeasured repeat if it holds further measurements"
             )
         values = np.where(differs, values, np.nan)
+
+
+def repeats_of(metric: str, names: Iterable[str]) -> list[str]:
+    """Those of `names` that hold the metric: its own column, and the columns of repeats that `_fill_in` adds."""
+    return [name for name in names if re.fullmatch(re.escape(metric) + r"( repeat \d+)?", name)]

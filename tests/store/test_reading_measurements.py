@@ -2,6 +2,7 @@ import pytest
 from lab_tables import cells, join, read
 
 from compsieve.store.errors import InputError
+from compsieve.store.reading import repeats_of
 
 
 @pytest.fixture
@@ -91,3 +92,8 @@ def test_counting_from_zero_is_not_joined_to_counting_from_one():
 def test_unsafe_joins_are_refused(library, text, options, cause):
     with pytest.raises(InputError, match=cause):
         join(library, text, **options)
+
+
+def test_a_metric_is_found_with_its_repeats_and_nothing_else():
+    names = ["j (mA)", "j (mA) repeat 1", "j (mA) repeat 12", "j (mA) repeatability", "j mA", "T repeat 1"]
+    assert repeats_of("j (mA)", names) == names[:3]
