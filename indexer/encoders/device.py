@@ -70,7 +70,8 @@ def _multiply_with_onednn(model: Any) -> None:
     """On x86 torch multiplies float32 with MKL, which is half as fast on recent AMD processors as torch's oneDNN."""
     import torch
 
-    if not (torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()):
+    # The operator is the one that torch's own compiler emits, but it is private, so a later torch may lack it.
+    if not (torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")):
         return
 
     def linear(weight: Any, bias: Any, inputs: Any) -> Any:

@@ -327,3 +327,17 @@ def test_a_missing_extra_names_its_install_command(original, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(InputError, match=r"pip install .*\[transformers\]"):
         load(original)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("architecture", ["qwen3", "bert"])
+def test_a_gpu_that_really_runs_out_of_memory_gives_the_vectors_of_the_cpu(tmp_path, architecture, request):
+    folder = build(tmp_path, architecture, intermediate_size=16_384)
+    texts = [f"{number:04} material composition: Ag=0.500" for number in range(1500)]
+    encoder = load(folder)
+    first = encoder.batch_tokens
+    torch.cuda.empty_cache()
+    request.addfinalizer(lambda: torch.cuda.set_per_process_memory_fraction(1.0))
+    torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 2**29) / torch.cuda.mem_get_info()[1])
+    assert_same(encoder.encode(texts)[::100], means(folder, texts[::100]))
+    assert encoder.device == "cuda" and encoder.batch_tokens < first / 4
