@@ -33,7 +33,6 @@ class EmbeddingServer:
     noise: float = 0.0
     as_base64: bool = False
     reverse: bool = False
-    max_inputs: int = 2048
     fault: Callable = lambda texts: None  # gives None, SILENCE or (status, body, headers)
     edit: Callable = lambda items: items  # changes the reply's "data"
     requests: list = field(default_factory=list)  # (headers, texts) of each request
@@ -83,8 +82,6 @@ class EmbeddingServer:
             return refusal(404)
         if self.key and headers.get("authorization") != f"Bearer {self.key}":
             return refusal(401, f"incorrect key: {headers.get('authorization')}")
-        if len(texts) > self.max_inputs:
-            return refusal(413, "too many inputs")
         if fault := self.fault(texts):
             return fault
         vectors = self.vectors(texts)

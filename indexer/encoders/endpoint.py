@@ -13,6 +13,7 @@ import numpy as np
 
 from ...store.composition import Vectors
 from ...store.errors import InputError, ServiceError
+from ..addresses import avoids_proxy
 
 CONNECT_TIMEOUT_S = 5.0
 REPLY_TIMEOUT_S = 120.0
@@ -56,7 +57,9 @@ class Endpoint:
             request.headers.update(_HEADERS | ({"authorization": f"Bearer {key}"} if key else {}))
 
         # A redirect would take the key and the texts to an address that the user did not name.
-        http = openai.DefaultHttpxClient(event_hooks={"request": [set_headers]}, follow_redirects=False)
+        http = openai.DefaultHttpxClient(
+            event_hooks={"request": [set_headers]}, follow_redirects=False, trust_env=not avoids_proxy(self.url)
+        )
         weakref.finalize(self, http.close)
         self._client = openai.OpenAI(
             base_url=self.url,
@@ -96,7 +99,8 @@ class Endpoint:
             target = self._quote(response.headers.get("location", "another address"))
             return ServiceError(f"{self.url} redirects to {target}: if you trust that address, use it as the URL")
         advice = {404: "; check the model's name, and that the URL ends in /v1", 429: "; try again later"}
-        kind = RefusedBatchError if status in (400, 413, 422) else ServiceError
+        # Servers built on llama.cpp answer 500 to an input that is too large.
+        kind = RefusedBatchError if status in (400, 413, 422, 500) else ServiceError
         return kind(
             f'{self.url} answered HTTP {status} for model "{self.model}": '
             f"{self._quote(response.text)}{advice.get(status, '')}"
@@ -114,7 +118,8 @@ class Endpoint:
 def read_vectors(reply: bytes, count: int) -> Vectors:
     """The vectors of a reply in the order of the request, whether they came as numbers or as base64."""
     try:
-        items = sorted(json.loads(reply)["data"], key=lambda item: item["index"])
+        # Gemini leaves out an index of 0.
+        items = sorted(({"index": 0} | item for item in json.loads(reply)["data"]), key=lambda item: item["index"])
         with np.errstate(over="ignore"):
             rows = [_vector(item["embedding"]) for item in items]
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):

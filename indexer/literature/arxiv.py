@@ -92,4 +92,12 @@ def _complaint(body: bytes) -> str:
     return ElementTree.fromstring(body).findtext(f"{_ATOM}entry/{_ATOM}summary", "")
 
 
-SERVICE = Service("arXiv", "https://export.arxiv.org/api/query", 3.0, _parameters, _page, _complaint)
+SERVICE = Service(
+    "arXiv",
+    "https://export.arxiv.org/api/query",
+    3.0,
+    _parameters,
+    _page,
+    _complaint,
+    slow_down=(406, 429),  # the manual names neither, but arXiv throttles with both
+)

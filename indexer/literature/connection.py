@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from ...store.errors import InputError, ServiceError, require
+from ..addresses import THIS_MACHINE, avoids_proxy
 from .service import BusyError, Page, RejectedError, Search, Service
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ logger = logging.getLogger("compsieve")
 TIMEOUT = (10.0, 90.0)  # seconds to connect, and of silence in a reply
 ATTEMPTS = 6  # with waits of 2, 4, 8, 16 and 32 s between them
 _LONGEST_WAIT = 300.0
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 # What reading a reply of the wrong shape raises; broken XML is a SyntaxError.
 _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, SyntaxError)
 
@@ -34,6 +34,7 @@ class Connection:
         self._secrets = _read_keys(service)
         self._url = _endpoint(service, url, carries_key=bool(self._secrets))
         self._session = self._requests.Session()
+        self._session.trust_env = not avoids_proxy(self._url)
         self._session.headers["User-Agent"] = "compsieve"
         for key in service.keys:
             if key.variable in self._secrets:
@@ -121,7 +122,7 @@ def _endpoint(service: Service, url: str | None, *, carries_key: bool) -> str:
             raise ValueError
     except ValueError:
         raise InputError(f"--url must be a web address such as {service.url}") from None
-    if carries_key and parts.scheme == "http" and parts.hostname not in _THIS_MACHINE:
+    if carries_key and parts.scheme == "http" and parts.hostname not in THIS_MACHINE:
         raise InputError(f"the key would travel to {parts.hostname} unencrypted: give an https address")
     return parts._replace(path=parts.path if parts.path.strip("/") else urlsplit(service.url).path).geturl()
 

@@ -27,7 +27,7 @@ def read_json(lines: Iterable[str], start: str, path: Path) -> Iterator[Record]:
             if number == 1 or text.endswith("\n"):
                 raise InputError(f"line {line} is not valid JSON ({error.msg}): mend or remove it") from None
             logger.warning("%s: line %d is cut off, as after an interrupted fetch, and is left out", path, line)
-        except (ValueError, TypeError, AttributeError, RecursionError):
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
             raise InputError(f'line {number} holds no paper: each needs a "title" or an "abstract"') from None
 
 

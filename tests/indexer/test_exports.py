@@ -169,6 +169,7 @@ def test_a_torn_last_line_is_left_out_with_a_warning(write, caplog):
         ("a.bib", "\n@article{a, title={Open {brace}}\n@article{b, title={B}}", "entry at line 2"),
         ("a.jsonl", '{"title": "A"}\n{"title": \n{"title": "B"}\n', "line 2 is not valid JSON"),
         ("a.jsonl", '{"title": "A"}\n{"Ag": 0.5}\n', "line 2 holds no paper"),
+        ("a.jsonl", '{"abstract_inverted_index": {"a": [1e999]}}\n', "line 1 holds no paper"),
         ("a.json", '[\n{"title": "A"},\n{"title"', "line 3 is not valid JSON"),
         ("a.jsonl", b'{"title": "A"}\n' * 9000 + b"\xff", "save it as UTF-8"),
         ("a.jsonl.gz", gzip.compress(b'{"title": "A"}\n', mtime=0)[:-9], "not a whole gzip file"),

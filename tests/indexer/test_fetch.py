@@ -48,7 +48,6 @@ def output(tmp_path):
 @pytest.fixture
 def run(server, output, monkeypatch):
     """Fetch from the loopback server, which is the only address that these tests use."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("OPENALEX_API_KEY", KEY)
     monkeypatch.setenv("SCOPUS_API_KEY", KEY)
     monkeypatch.delenv("SCOPUS_INST_TOKEN", raising=False)
@@ -226,7 +225,7 @@ def test_a_refusal_stops_at_once_and_never_shows_the_key(run, server, output, ca
     assert KEY not in "".join(traceback.format_exception(raised.value)) + caplog.text + stored + str(server.queries)
 
 
-@pytest.mark.parametrize(("service", "status"), [("openalex", 403), ("scopus", 429), ("arxiv", 429)])
+@pytest.mark.parametrize(("service", "status"), [("openalex", 403), ("scopus", 429), ("arxiv", 429), ("arxiv", 406)])
 def test_throttling_only_slows_down(run, server, output, waits, service, status):
     server.faults = {1: Reply(status, headers={"X-ELS-Status": "TOO_MANY_REQUESTS"})}
     run(service)
@@ -254,8 +253,17 @@ def test_a_missing_or_malformed_key_is_refused_before_any_request(run, server, o
     assert not server.queries and not output.exists()
 
 
+def test_a_key_for_this_machine_does_not_pass_through_the_proxy(run, monkeypatch):
+    with LiteratureServer() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.delenv("no_proxy", raising=False)
+        monkeypatch.delenv("NO_PROXY", raising=False)
+        assert run("scopus").added == 8
+        assert not proxy.queries
+
+
 def test_a_key_is_not_sent_unencrypted(run, server, monkeypatch):
-    monkeypatch.setattr(connection, "_THIS_MACHINE", ())
+    monkeypatch.setattr(connection, "THIS_MACHINE", ())
     with pytest.raises(InputError, match="unencrypted"):
         run("scopus")
     assert not server.queries

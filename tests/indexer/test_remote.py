@@ -58,8 +58,14 @@ def test_no_text_needs_no_request(server):
     assert len(server.requests) == 2
 
 
-def test_batches_shrink_to_what_the_server_takes(server):
-    server.max_inputs = 10
+def test_an_index_of_zero_may_be_left_out(server):
+    server.edit = lambda items: [items[1], {"embedding": items[0]["embedding"]}, *items[2:]]
+    assert np.array_equal(endpoint.Endpoint(server.url, "alias", None).embed(TEXTS[:3]), server.vectors(TEXTS[:3]))
+
+
+@pytest.mark.parametrize("status", [400, 413, 422, 500])
+def test_batches_shrink_to_what_the_server_takes(server, status):
+    server.fault = lambda texts: len(texts) > 10 and refusal(status)
     assert np.array_equal(connect(server).encode(TEXTS[:100]), server.vectors(TEXTS[:100]))
 
 
@@ -204,6 +210,15 @@ def test_the_key_is_never_stored_logged_or_echoed(server, monkeypatch, caplog):
             identify(server, "LAB_KEY")
         said += traceback.format_exception(caught.value)
     assert KEY not in "".join(said) + caplog.text
+
+
+def test_a_server_on_this_machine_is_not_reached_through_the_proxy(server, monkeypatch):
+    with EmbeddingServer() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.delenv("no_proxy", raising=False)
+        monkeypatch.delenv("NO_PROXY", raising=False)
+        assert identify(server)["dimension"] == server.dimension
+        assert not proxy.requests
 
 
 def test_a_redirect_is_not_followed(server):
