@@ -1,6 +1,6 @@
 """Word vectors on disk: compsieve's .npz, word2vec text and binary, and gensim's own files.
 
-A file's first bytes decide its format, never its name. Only gensim's files are unpickled.
+A file's first bytes decide its format, never its name, and nothing in a file is ever run.
 """
 
 import json
@@ -13,6 +13,7 @@ import numpy as np
 
 from ...store.composition import Ints, Vectors
 from ...store.errors import CompsieveError, InputError, LimitError
+from . import gensim_files
 
 FORMAT_VERSION = 1
 MAX_WORDS = 10_000_000  # the largest published sets have about 3 million
@@ -30,13 +31,8 @@ class Contents(NamedTuple):
     card: dict[str, Any]
 
 
-def is_vector_file(path: Path) -> bool:
-    """Whether the file begins like one of the formats that `read` takes."""
-    return _reader(path) is not None
-
-
 def is_pickle(path: Path) -> bool:
-    """Whether reading the file would unpickle it, which can run any code that its author put there."""
+    """Whether the file begins like one of gensim's own."""
     return _reader(path) is _read_gensim
 
 
@@ -120,24 +116,21 @@ def _read_word2vec(path: Path) -> Contents:
     from gensim.models import KeyedVectors
 
     keyed = KeyedVectors.load_word2vec_format(str(path.absolute()), binary=binary, unicode_errors="replace")
-    return _from_keyed(keyed, "word2vec binary" if binary else "word2vec text")
+    return _by_frequency(keyed.index_to_key, keyed.vectors, None, "word2vec binary" if binary else "word2vec text")
 
 
 def _read_gensim(path: Path) -> Contents:
-    from gensim.utils import SaveLoad
-
-    model = SaveLoad.load(str(path.absolute()))
-    return _from_keyed(getattr(model, "wv", model), "gensim")
+    with _open(path) as file:
+        return _by_frequency(*gensim_files.read(file, path), "gensim")
 
 
-def _from_keyed(keyed: Any, origin: str) -> Contents:
-    rows = np.array(sorted(keyed.key_to_index.values()), dtype=np.int64)  # repeated words leave empty rows
-    counts = keyed.expandos.get("count")
+def _by_frequency(words: list[Any], vectors: Vectors, counts: Ints | None, origin: str) -> Contents:
+    rows = np.flatnonzero([word is not None for word in words])  # gensim leaves a row unused for each repeated word
     # Where a file gave no counts, gensim makes some up, counting down from the number of words.
-    if counts is not None and np.array_equal(counts[rows], len(keyed.vectors) - rows):
+    if counts is not None and np.array_equal(counts[rows], len(vectors) - rows):
         counts = None
     if counts is not None:
         rows = rows[np.argsort(-counts[rows], kind="stable")]
         counts = counts[rows].astype(np.int64)
-    words = [str(keyed.index_to_key[row]) for row in rows]
-    return Contents(words, keyed.vectors[rows].astype(np.float32, copy=False), counts, {"origin": origin})
+    kept = [str(words[row]) for row in rows]
+    return Contents(kept, vectors[rows].astype(np.float32, copy=False), counts, {"origin": origin})

@@ -3,7 +3,8 @@
 import difflib
 import glob
 import hashlib
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,12 +15,11 @@ import numpy as np
 from ...store.composition import SYMBOLS, Ints, Vectors
 from ...store.errors import InputError, NotFoundError
 from ..literature import tokens
-from ..literature.chemistry import ALSO_WORDS
+from ..literature.chemistry import ALSO_WORDS, without_lookalikes
+from ..literature.text import folded
 from . import vector_files
 from .base import Identity
-from .vector_files import is_pickle, is_vector_file
-
-__all__ = ["BUNDLED", "RARE_BELOW", "WordVectors", "files", "identify", "is_pickle", "is_vector_file", "load"]
+from .vector_files import is_pickle as is_pickle
 
 BUNDLED = Path(__file__).parents[1] / "bundled" / "w2v.npz"
 RARE_BELOW = 200  # mentions; docs/w2v.md gives the measurement behind it
@@ -78,7 +78,14 @@ class WordVectors:
         return None if symbol in ALSO_WORDS else self._index.get(symbol.lower())
 
     def _rows(self, text: str) -> list[int | None]:
-        return [row for word in text.split() for row in self._word_rows(word)]
+        return [row for word in self._words(text) for row in self._word_rows(word)]
+
+    def _words(self, text: str) -> Iterator[str]:
+        """Without the K of `300 K`. A word such as `I-V` stays whole if the vocabulary has it."""
+        blanked = without_lookalikes(text)
+        for word in re.finditer(r"\S+", text):
+            known = self._written(word[0]) is not None and word[0] not in SYMBOLS
+            yield from [word[0]] if known else blanked[word.start() : word.end()].split()
 
     def _word_rows(self, word: str) -> list[int | None]:
         """No row for a stop word, several for `high-entropy`, and None in place of what is unknown."""
@@ -86,13 +93,14 @@ class WordVectors:
             return [self._element(word)]
         if (row := self._written(word)) is not None:
             return [row]
-        return [self._element(term) if term in SYMBOLS else self._written(term) for term in tokens.terms(word)]
+        rows = [self._element(term) if term in SYMBOLS else self._written(term) for term in tokens.terms(word)]
+        return self._word_rows(folded(word)) if None in rows and folded(word) != word else rows
 
     def _written(self, word: str) -> int | None:
         return self._index.get(word.lower() if self._lower_cased else word)
 
     def _why_unknown(self, text: str) -> str:
-        word = next((word for word in text.split() if None in self._word_rows(word)), None)
+        word = next((word for word in self._words(text) if None in self._word_rows(word)), None)
         if word is None:
             return f'"{text}" holds no word that the model could know: name a property, such as conductivity'
         if word in SYMBOLS:
@@ -124,5 +132,5 @@ def identify(source: str) -> Identity:
 
 
 def load(source: str, identity: Identity) -> WordVectors:
-    """Read any format of `vector_files`. Ask `is_pickle` first, unless the user named the file on this machine."""
+    """Read any format of `vector_files`."""
     return WordVectors(*vector_files.read(files(source)[0]))

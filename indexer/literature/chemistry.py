@@ -77,16 +77,30 @@ def ion_element(word: str) -> str | None:
 
 def lower_lookalikes(sentence: str) -> str:
     """Put in lower case each lone symbol that, where it stands, is a word, a unit, a variable or an initial."""
+    return _DOUBTFUL.sub(lambda found: found[0] if _is_element(*_in_context(found)) else found[0].lower(), sentence)
 
-    def spelled(found: re.Match[str]) -> str:
-        start, end = found.span()
-        return (
-            found[0]
-            if _is_element(sentence[max(0, start - 16) : start], found[0], sentence[end : end + 20])
-            else found[0].lower()
-        )
 
-    return _DOUBTFUL.sub(spelled, sentence)
+def without_lookalikes(concept: str) -> str:
+    """Blank out each symbol that is plainly no element, as in `at 300 K` or `In-plane`. Any other is meant as one."""
+
+    def kept(found: re.Match[str]) -> str:
+        before, symbol, after = _in_context(found)
+        prose = symbol in ALSO_WORDS and after.startswith(("-", " situ")) and _PROSE_AFTER.match(after)
+        return " " * len(symbol) if prose or _is_quantity(before, symbol, after) else symbol
+
+    return _DOUBTFUL.sub(kept, concept)
+
+
+def _in_context(found: re.Match[str]) -> tuple[str, str, str]:
+    start, end = found.span()
+    return found.string[max(0, start - 16) : start], found[0], found.string[end : end + 20]
+
+
+def _is_quantity(before: str, symbol: str, after: str) -> bool:
+    """A unit, or an axis of an I-V curve."""
+    if symbol in _UNITS and (_NUMBER_BEFORE.search(before) or _UNIT_AFTER.match(after)):
+        return True
+    return before.endswith(("I-", "J-")) or (symbol in "IC" and after.startswith("-V "))
 
 
 def _is_element(before: str, symbol: str, after: str) -> bool:
@@ -94,9 +108,7 @@ def _is_element(before: str, symbol: str, after: str) -> bool:
         return False
     if symbol == "Co":
         return not _CO_PREFIX.match(after)
-    if symbol in _UNITS and (_NUMBER_BEFORE.search(before) or _UNIT_AFTER.match(after)):
-        return False
-    if before.endswith(("I-", "J-")) or (symbol in "IC" and after.startswith("-V ")):  # I-V curves
+    if _is_quantity(before, symbol, after):
         return False
     if _CHEMICAL_BEFORE.search(before) or _CHEMICAL_AFTER.match(after):
         return True

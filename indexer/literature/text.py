@@ -12,9 +12,10 @@ from .chemistry import AMOUNT, SYMBOL, elements_in
 # A sentence with one of these in it is the publisher's, not the authors'.
 _BOILERPLATE = (
     "rights reserved", "copyright", "creative commons", "licensed under", "licensee", "licence to", "license to",
-    "open access article", "published by", "published under", "published online", "terms of use", "cc by", "cc-by",
+    "open access article", "published by", "published under", "published online", "terms of use", "cc-by",
     "graphical abstract", "no abstract available", "this article is", "cite this", "article views", "altmetric",
     "crossref", "google scholar", "supporting information", "request reuse",
+    " cc by", "(cc by",  # but not `bcc by`
 )  # fmt: skip
 # A notice is a run of names and years. Scopus may put it first with no full stop, so it ends where prose begins.
 _JOINER = r"(?:and|of|the|for|by|de|et al|part of)\b"
@@ -55,17 +56,21 @@ def sentences(document: str) -> list[str]:
     found = []
     for paragraph in re.split(r"\n\s*\n", document):
         text = _plain(paragraph)
-        lowered = text.lower()
+        lowered = f" {text.lower()}"
         marks = [mark for mark in _BOILERPLATE if mark in lowered]
-        found += [part for part in _SENTENCE_END.split(text) if not any(mark in part.lower() for mark in marks)]
+        found += [part for part in _SENTENCE_END.split(text) if not any(mark in f" {part.lower()}" for mark in marks)]
     return [sentence.strip() for sentence in found if sentence.strip()]
 
 
+def folded(text: str) -> str:
+    """Without accents and typography: `Néel` is `Neel`, and `CO₂` is `CO2`."""
+    if text.isascii():
+        return text
+    return _DASH.sub("-", _UNSEEN.sub("", unicodedata.normalize("NFKD", text.replace("º", "°"))))
+
+
 def _plain(text: str) -> str:
-    text = _TAG.sub(_without_tag, html.unescape(text))
-    if not text.isascii():
-        text = _DASH.sub("-", _UNSEEN.sub("", unicodedata.normalize("NFKD", text.replace("º", "°"))))
-    text = " ".join(text.split())
+    text = " ".join(folded(_TAG.sub(_without_tag, html.unescape(text))).split())
     if "http" in text or "www." in text:
         text = _LINK.sub(" ", text)
     if any(mark in text for mark in "\\$_^"):

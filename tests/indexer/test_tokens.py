@@ -34,6 +34,7 @@ def mentions(text):
         ("Oxides conduct. Copyright © 2024 American Chemical Society.", "oxide conduct"),
         ("© 2019 Elsevier Ltd Pt catalysts work.", "Pt catalyst work"),
         ("© 2019 The Royal Society of Chemistry. Oxides conduct.", "oxide conduct"),
+        ("Iron turns bcc by cooling. Reuse it (CC BY 4.0). CC BY 4.0", "iron turn bcc cool"),
         ("Oxides conduct. This article is protected by copyright. All rights reserved", "oxide conduct"),
     ],
 )

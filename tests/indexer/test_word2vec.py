@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors, Word2Vec
+from gensim.test.utils import datapath
 
 from compsieve.indexer.encoders import word2vec
 from compsieve.indexer.encoders.word2vec import BUNDLED, WordVectors
@@ -16,6 +17,11 @@ from compsieve.store.errors import InputError, LimitError, NotFoundError
 
 def load(path):
     return word2vec.load(str(path), word2vec.identify(str(path)))
+
+
+@pytest.fixture(scope="module")
+def bundled():
+    return load(BUNDLED)
 
 
 def model_of(words, counts=None, **card):
@@ -48,6 +54,7 @@ LOWERED = model_of("conductivity co in pt tio2 her")
         (CASED, "metals", "metals"),
         (CASED, "Conductivities", "conductivity"),
         (CASED, " the conductivity ", "conductivity"),
+        (model_of("I V I-V"), "I-V", "I-V"),
         (LOWERED, "Pt", "pt"),
         (LOWERED, "Co", "co"),
         (LOWERED, "TiO2", "tio2"),
@@ -57,6 +64,26 @@ LOWERED = model_of("conductivity co in pt tio2 her")
 def test_lookup(model, text, word):
     assert model.knows(text)
     assert spelled(model, text) == word
+
+
+@pytest.mark.parametrize(
+    ("phrase", "words"),
+    [
+        ("conductivity at 300 K", "conductivity"),
+        ("current at 0.8 V", "current"),
+        ("conductivity (S/cm)", "conductivity centimeter"),
+        ("In-plane conductivity", "plane conductivity"),
+        ("I-V curve", "curve"),
+        ("K storage", "K storage"),
+        ("In thermal contact", "In thermal contact"),
+        ("In-doped V oxide", "In dope V oxide"),
+        ("CO₂ reduction", "CO2 reduction"),
+        ("Néel temperature", "neel temperature"),
+    ],
+)
+def test_a_unit_is_no_element_and_print_is_read_as_in_training(bundled, phrase, words):
+    rows = [bundled.words.index(word) for word in words.split()]
+    np.testing.assert_allclose(bundled.encode([phrase])[0], bundled.vectors[rows].mean(axis=0), atol=1e-6)
 
 
 @pytest.mark.parametrize("phrase", ["figure of merit", "Figures-of-merit", "merit figure"])
@@ -107,7 +134,6 @@ def test_saving_is_exact_and_repeatable(tmp_path):
 @pytest.mark.parametrize("binary", [False, True])
 def test_word2vec_formats_are_told_by_content(tmp_path, name, binary):
     keyed(CASED).save_word2vec_format(str(tmp_path / name), binary=binary)
-    assert word2vec.is_vector_file(tmp_path / name)
     assert not word2vec.is_pickle(tmp_path / name)
     model = load(tmp_path / name)
     assert (model.words, model.counts) == (CASED.words, None)
@@ -165,13 +191,12 @@ def test_garbage_is_refused_by_name(tmp_path, name, content):
 def test_missing_and_oversized_files(tmp_path):
     with pytest.raises(NotFoundError):
         load(tmp_path / "absent")
-    assert not word2vec.is_vector_file(tmp_path)
     (tmp_path / "huge").write_text("99999999999 200\n")
     with pytest.raises(LimitError):
         load(tmp_path / "huge")
 
 
-def test_only_what_is_pickle_admits_is_ever_unpickled(tmp_path):
+def test_nothing_in_a_file_is_run(tmp_path):
     class Trap:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "sprung"),)
@@ -179,17 +204,42 @@ def test_only_what_is_pickle_admits_is_ever_unpickled(tmp_path):
     np.savez(tmp_path / "objects.npz", header=np.array([Trap()], dtype=object))
     (tmp_path / "old").write_bytes(pickle.dumps(Trap(), protocol=0))
     (tmp_path / "new.gz").write_bytes(gzip.compress(pickle.dumps(Trap())))
-    for name in ("objects.npz", "old"):
-        assert not word2vec.is_pickle(tmp_path / name)
+    for name in ("objects.npz", "old", "new.gz"):
         with pytest.raises(InputError):
             load(tmp_path / name)
-    assert word2vec.is_pickle(tmp_path / "new.gz")
-    word2vec.identify(str(tmp_path / "new.gz"))
+    model = keyed(CASED)
+    model.callback = Trap()
+    model.save(str(tmp_path / "model"))
+    assert load(tmp_path / "model").words == CASED.words
     assert not (tmp_path / "sprung").exists()
 
 
-def test_the_bundled_model_is_small_and_knows_its_field():
-    model = load(BUNDLED)
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+@pytest.mark.parametrize(("name", "sep_limit"), [("v.kv", 10**6), ("v.kv", 1), ("v.kv.gz", 1)])
+def test_every_way_that_gensim_saves_vectors(tmp_path, protocol, name, sep_limit):
+    model = keyed(replace(CASED, words=np.array(CASED.words)))
+    model.vectors = np.asfortranarray(model.vectors)
+    model.save(str(tmp_path / name), sep_limit=sep_limit, pickle_protocol=protocol)
+    assert load(tmp_path / name).words == CASED.words
+    np.testing.assert_array_equal(load(tmp_path / name).vectors, CASED.vectors)
+
+
+@pytest.mark.parametrize("name", ["word2vec_old_sep", "word2vec_3.3", "model-from-gensim-3.8.0.w2v"])
+def test_models_of_older_gensims_are_read_as_gensim_reads_them(name):
+    model, expected = load(datapath(name)), Word2Vec.load(datapath(name)).wv
+    assert sorted(model.words) == sorted(expected.index_to_key)
+    assert model.counts.tolist() == [expected.get_vecattr(word, "count") for word in model.words]
+    np.testing.assert_array_equal(model.vectors, expected[model.words])
+
+
+def test_a_repeated_word_keeps_its_first_vector(tmp_path):
+    (tmp_path / "v.txt").write_text("3 1\nPt 1\nPt 2\nPd 3\n")
+    model = load(tmp_path / "v.txt")
+    assert (model.words, model.vectors.tolist(), model.counts) == (["Pt", "Pd"], [[1], [3]], None)
+
+
+def test_the_bundled_model_is_small_and_knows_its_field(bundled):
+    model = bundled
     assert BUNDLED.stat().st_size <= 8_000_000
     assert len(model.words) >= 14_900  # a word never seen beside a common one has no vector
     assert (np.diff(model.counts) <= 0).all()
