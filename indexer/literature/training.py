@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,7 @@ def train(
             vectors, method = _fit_directly(sentences, counts, rows)
         else:
             seeds = np.random.SeedSequence(seed).generate_state(runs)  # so that seeds 0 and 1 share no run
-            vectors = aligned_mean([_run(sentences, counts, int(run_seed))[rows] for run_seed in seeds])
+            vectors = aligned_mean(_run(sentences, counts, int(run_seed))[rows] for run_seed in seeds)
             method = {"method": "stochastic runs", "runs": runs, "seed": seed, "epochs": EPOCHS}
     card = {
         "settings": SETTINGS | method,
@@ -66,12 +66,16 @@ def train(
     return WordVectors(kept, vectors[placed], np.array([counts[word] for word in kept], dtype=np.int64), card)
 
 
-def aligned_mean(runs: Sequence[Vectors]) -> Vectors:
+def aligned_mean(runs: Iterable[Vectors]) -> Vectors:
     """The mean of the runs, each first rotated onto the first: a run's axes are arbitrary, its angles are not."""
     from scipy.linalg import orthogonal_procrustes
 
-    rotated = (run @ orthogonal_procrustes(run, runs[0])[0] for run in runs[1:])
-    return sum(rotated, runs[0]) / np.float32(len(runs))
+    others = iter(runs)  # one at a time: a hundred runs of a large vocabulary would not fit into memory
+    first = total = next(others)
+    count = 1
+    for run in others:
+        total, count = total + run @ orthogonal_procrustes(run, first)[0], count + 1
+    return total / np.float32(count)
 
 
 def _check(runs: int | None, seed: int, vocabulary: int | None) -> None:
@@ -120,7 +124,7 @@ class _Reported:
     def __init__(self, sentences: Iterable[list[str]], bar: Any) -> None:
         self.sentences, self.bar = sentences, bar
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[list[str]]:
         for sentence in self.sentences:
             self.bar.update(len(sentence))
             yield sentence
