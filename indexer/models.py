@@ -18,6 +18,7 @@ from ..store.errors import InputError, ModelError, NotFoundError, ServiceError, 
 from ..store.folder import is_local
 from ..store.keys import short_key
 from ..store.model_record import ModelRecord
+from ..store.stored import displaced_name
 from .embedding import MODES, Model
 from .encoders import word2vec
 from .encoders.base import Encoder
@@ -73,7 +74,7 @@ class Models:
         backend, source = ("remote", source) if "remote_model" in settings else _classify(source)
         if backend == "word2vec" and settings:
             raise InputError(f"{', '.join(settings)}: word vectors take no such setting")
-        return self._pin_anew(ModelRecord(name, backend, source, {}, settings), self.cache.model(name))
+        return self._take_name(self._anew(ModelRecord(name, backend, source, {}, settings), self.cache.model(name)))
 
     def add_trained(self, name: str, vectors: word2vec.WordVectors) -> ModelRecord:
         """Keep word vectors in the cache, where every project finds them by name."""
@@ -85,17 +86,26 @@ class Models:
         file = f"{hashlib.sha256(data).hexdigest()[:16]}.npz"
         self.cache.keep_file(file, data)
         record = ModelRecord(name, "word2vec", KEPT + file, identity, rare_elements=vectors.rare_elements())
-        old = self.cache.model(name)
-        if old and old.fingerprint != record.fingerprint:  # it may have taken hours, and other projects may use it
-            self.cache.pin(replace(old, name=f"{name}@{old.fingerprint[:8]}"))
-            logging.getLogger("compsieve").warning(f"The earlier {name} is now {name}@{old.fingerprint[:8]}.")
-        self.cache.pin(record)
-        return record
+        return self._take_name(record)
 
     def update(self, name: str) -> ModelRecord:
         """Resolve a name afresh. A changed model gets a new fingerprint; the old vectors stay under the old one."""
         pinned = self.resolve(name).record
-        return pinned if not pinned.source or pinned.source.startswith(KEPT) else self._pin_anew(pinned, pinned)
+        if not pinned.source or pinned.source.startswith(KEPT):
+            origin = "was trained here" if pinned.source else "is only imported vectors"
+            raise InputError(f"{name} {origin}, so there is no source to update it from")
+        record = self._anew(pinned, pinned)
+        self.cache.pin(record)
+        return record
+
+    def _take_name(self, record: ModelRecord) -> ModelRecord:
+        old = self.cache.model(record.name)
+        if old and old.fingerprint != record.fingerprint:  # it may have taken hours, and other projects may use it
+            moved = replace(old, name=displaced_name(old.fingerprint, old.name))
+            self.cache.pin(moved)
+            logging.getLogger("compsieve").warning(f"The earlier {old.name} is now {moved.name}.")
+        self.cache.pin(record)
+        return record
 
     def _look_up(self, name: str) -> tuple[str, ModelRecord | None]:
         """A plain name is a model's before it is a folder's. A path is known by its absolute form."""
@@ -111,15 +121,15 @@ class Models:
         near = difflib.get_close_matches(name.lower(), names, n=3)
         return f"did you mean {', '.join(near)}?" if near else f"named models: {', '.join(names)}"
 
-    def _pin_anew(self, wanted: ModelRecord, old: ModelRecord | None) -> ModelRecord:
+    def _anew(self, wanted: ModelRecord, old: ModelRecord | None) -> ModelRecord:
+        """A remote model keeps its fingerprint while its vectors differ by no more than rounding."""
         record = self._identified(wanted)
         if (
             old
             and record.backend == old.backend == "remote"
             and _backend(record).same_model(old.identity, record.identity)
         ):
-            record = replace(record, identity=old.identity)
-        self.cache.pin(record)
+            return replace(record, identity=old.identity)
         return record
 
     def _identified(self, record: ModelRecord) -> ModelRecord:

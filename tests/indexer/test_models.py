@@ -7,7 +7,7 @@ from embedding_server import EmbeddingServer, refusal
 from gensim.models import KeyedVectors
 
 from compsieve.api import InputError, Workspace
-from compsieve.indexer.encoders import checkpoint, transformer
+from compsieve.indexer.encoders import checkpoint, transformer, word2vec
 from compsieve.store.errors import CompsieveError, ModelError
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
@@ -103,6 +103,10 @@ def test_a_trained_model_serves_every_project(run, tmp_path):
     first = Workspace().catalogue.resolve("mine").fingerprint
     assert run("train", tmp_path / "papers.jsonl", "--name", "mine", "--runs", 1, "--seed", 1).status == 0
     assert Workspace().catalogue.resolve(f"mine@{first[:8]}").fingerprint == first
+    assert "no source to update it from" in run("models", "update", "mine").err
+    second = Workspace().catalogue.resolve("mine").fingerprint
+    assert f"is now mine@{second[:8]}" in run("models", "add", "mine", word2vec.BUNDLED).err
+    assert Workspace().screen("Ag-Pd", model=f"mine@{second[:8]}").fingerprint == second
 
 
 @pytest.mark.parametrize(
