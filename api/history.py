@@ -10,9 +10,10 @@ from ..query.evaluation import Evaluation
 from ..query.scoring import stored_scores
 from ..query.selection import STORED_GRID, Selection, allowed
 from ..store.constraints import Constraints
-from ..store.errors import NotFoundError, StoreError
+from ..store.errors import StoreError
 from ..store.grid import Grid
 from ..store.library import Library
+from ..store.recency import by_recency
 from .result import Screen
 from .wording import cautions
 
@@ -23,9 +24,7 @@ if TYPE_CHECKING:
 def recorded(workspace: "Workspace", screen: str) -> Screen:
     """A recorded screen, with its latest evaluation."""
     manifest, project = workspace.files.manifest(), workspace.project
-    entry = manifest["screens"].get(screen)
-    if entry is None:
-        raise NotFoundError(f'there is no screen "{screen}"; the SQL view `screens` lists them')
+    entry = project.screen(screen)
     stored = project.load(entry["library"], manifest["libraries"][entry["library"]])
     damaged = StoreError(f'the results of screen {screen} are damaged: screen "{stored.name}" again in the same way')
     picks = project.read("screens", screen)
@@ -41,14 +40,14 @@ def recorded(workspace: "Workspace", screen: str) -> Screen:
         samples = stored.data.take(np.unique(systems["row"].to_numpy()) - 1)
     else:
         constraints = Constraints.parse(*(parameters.get(key) for key in ("bounds", "require", "max_elements")))
-        samples = allowed(stored.data, constraints, STORED_GRID, "this job")
+        samples = allowed(stored.data, constraints, entry["mode"])
     scores = stored_scores(project, entry, samples.rows)
     if scores is None:
         raise damaged
     selection = Selection(
         samples, entry["candidates"], scores, picks.drop_columns(["similarity_a", "similarity_b"]), [], systems
     )
-    judged = [one for one in manifest["evaluations"].values() if one["screen"] == screen]
+    judged = [one for one in by_recency(workspace.files, "evaluations").values() if one["screen"] == screen]
     evaluation = Evaluation(**{field.name: judged[-1][field.name] for field in fields(Evaluation)}) if judged else None
     record = workspace.cache.model(entry["model"])
     rare = record.rare_elements if record and record.fingerprint == entry["fingerprint"] else {}

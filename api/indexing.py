@@ -15,7 +15,7 @@ from ..store.errors import InputError
 from ..store.library import Library
 from ..store.stored import Stored
 from .notes import tell
-from .sources import Source, listed, open_source
+from .sources import Source, listed, open_source, or_formula
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -46,12 +46,12 @@ def index(
     The defaults are all libraries, both modes, and the models that this workspace has used. Only missing texts are
     encoded, so an interrupted run resumes. `ray` is the address of a Ray cluster to encode on.
     """
-    scored = dict.fromkeys(entry["model"] for entry in workspace.files.manifest()["scores"].values())
-    used = [name for name in scored if workspace.cache.model(name)]  # not those that were removed since
-    names = dict.fromkeys(listed(models) or [DEFAULT_MODEL, *used])
+    names = dict.fromkeys(listed(models) or _used_models(workspace, mode))
     chosen = [workspace.project.open(name) for name in listed(libraries)] or workspace.project.current()
     options, words = PromptOptions.parse(**prompt), tuple(listed(concepts) or CONCEPTS)
     resolved = [workspace.catalogue.resolve(name, mode or "elements") for name in names]
+    if options != PromptOptions() and (mode == "elements" or all(model.is_word_model for model in resolved)):
+        raise InputError("a template, digits and tags shape the prompts, so they need a model and a mode with prompts")
     for model in resolved:
         model.cluster = Cluster(ray) if ray else None
     return [_index_model(workspace, model, chosen, mode, words, options) for model in resolved]
@@ -75,7 +75,7 @@ def embed(
     if texts is not None:
         resolved = workspace.catalogue.resolve(model)
         return resolved.embed([texts] if isinstance(texts, str) else list(texts))
-    opened = open_source(workspace.project, compositions)
+    opened = open_source(workspace.project, or_formula(workspace.project, compositions))
     samples = stored_rows(opened.stored)
     if samples is None:
         raise InputError(f"{opened.stored.name} has too many compositions to hold their vectors: use a coarser step")
@@ -83,6 +83,15 @@ def embed(
         raise InputError("some rows have no composition, so the vectors would not line up with them: drop those rows")
     method = Method(workspace.catalogue.resolve(model, mode), mode, CONCEPTS, PromptOptions.parse(**prompt))
     return composition_vectors(samples, method)
+
+
+def _used_models(workspace: "Workspace", mode: str | None) -> list[str]:
+    """Those that have scores here and have not been removed since, as far as they can run in this mode."""
+    scored = dict.fromkeys(entry["model"] for entry in workspace.files.manifest()["scores"].values())
+    used = [record for record in map(workspace.cache.model, scored) if record]
+    if mode == "prompt":
+        return [record.name for record in used if record.backend != "word2vec"] or [DEFAULT_MODEL]
+    return [DEFAULT_MODEL, *(record.name for record in used)]
 
 
 def _index_model(

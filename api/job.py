@@ -17,6 +17,7 @@ from ..store.constraints import Constraints
 from ..store.errors import InputError
 from ..store.keys import canonical, short_key
 from ..store.project import Item
+from ..store.recency import make_latest
 from ..store.stored import Stored
 from ..store.version import VERSION
 from .notes import tell
@@ -95,6 +96,9 @@ class Job:
             judged = short_key(key, evaluation.metric, evaluation.goal)
             items.append(Item("evaluations", judged, {"screen": key, **asdict(evaluation)}))
         notes = self.workspace.project.record(self.stored, items, selection.samples)
+        for item in items:
+            if item.section in ("screens", "evaluations"):
+                make_latest(self.workspace.files, item.section, item.key)
         notes += cautions(selection, kind, method.model.name, method.model.record.rare_elements)
         tell("", notes)
         return Screen(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ..query.selection import stored_rows
-from ..store.errors import ChangedError, NotFoundError
+from ..store.errors import ChangedError
 from ..store.library import Library
 from .notes import tell
 from .sources import Opened, Source, SourceKeywords, open_source
@@ -80,7 +80,6 @@ def remove_library(workspace: "Workspace", name: str) -> int:
 
 def remove_screen(workspace: "Workspace", screen: str) -> int:
     """Remove a screen with its evaluations. Returns the bytes freed."""
-    if screen not in workspace.files.manifest()["screens"]:
-        raise NotFoundError(f'there is no screen "{screen}"; the SQL view `screens` lists them')
+    workspace.project.screen(screen)
     workspace.project.remove("screens", screen)
     return workspace.files.sweep()

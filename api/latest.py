@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..store.errors import NotFoundError
+from ..store.recency import by_recency
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -10,8 +11,7 @@ if TYPE_CHECKING:
 
 def latest_screen(workspace: "Workspace", name: str | None = None) -> str:
     """The id of that screen, or of the latest: of that library, of that system's grids at any step, or of all."""
-    manifest = workspace.files.manifest()
-    screens, libraries = manifest["screens"], manifest["libraries"]
+    screens, libraries = by_recency(workspace.files, "screens"), workspace.files.manifest()["libraries"]
     if name is not None and name in screens:
         return name
     named = [key for key, entry in libraries.items() if name in (None, entry["name"])]

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from ..indexer.models import DEFAULT_MODEL
 from ..query.choosing import select_budget, with_confidence
-from ..query.evaluation import choose_target, evaluate
+from ..query.evaluation import evaluate
 from ..query.scoring import Method
 from ..query.selection import Selection, select_fronts, select_systems
+from ..query.target import choose_target
 from ..store.errors import InputError
 from ..store.library import Library
 from .job import Job, JobKeywords
@@ -71,9 +72,7 @@ def _select(
     project, given = job.workspace.project, (job.stored, method, job.constraints)
     if budget is not None:
         selection = select_budget(project, *given, budget)
-        tell(
-            "Confidence is how often a pick stays chosen as inputs vary; where it is low, a neighbour would do as well."
-        )
+        tell("Confidence is how often a pick stays chosen as inputs vary; where it is low, others would do as well.")
         return "budget", {"budget": budget}, selection
     if systems is not None:
         return "fronts", {"systems": systems}, select_systems(project, *given, systems)

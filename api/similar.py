@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from ..indexer.models import DEFAULT_MODEL
 from ..indexer.prompts import PromptKeywords, PromptOptions
-from ..query.neighbours import difference, highest, sample_cosines
-from ..query.scoring import CONCEPTS, Method, composition_vectors
+from ..query.neighbours import difference, highest
+from ..query.scoring import CONCEPTS, Method, composition_vectors, cosines_to
 from ..query.selection import stored_rows
 from ..query.similarity import cosines
 from ..query.vocabulary import WordFilter, word_vectors
@@ -107,7 +107,7 @@ def similar(
     target, wanted = composition_vectors(asked, method)[0], _composition(asked, 0)
     found = []
     for library in _searched(workspace, libraries, method):
-        scores = sample_cosines(library, method, target)
+        scores = cosines_to(library, method, target[None])[:, 0]
         found += [_neighbour(library, int(at), float(scores[at]), wanted) for at in highest(scores, top)]
     near_words = _nearest_words(workspace, method, target, words) if words else {}
     return Similar(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
@@ -15,7 +16,7 @@ from ..store.errors import InputError, NotFoundError
 from ..store.folder import is_local
 from ..store.grid import Grid, is_system
 from ..store.project import Project
-from ..store.reading import ReadOptions, Upload, join_measurements, read_library
+from ..store.reading import ReadOptions, Upload, join_measurements, parse_formula, read_library
 from ..store.stored import Stored, identify
 
 DEFAULT_STEP = 5.0
@@ -103,6 +104,15 @@ def whole(value: Any, option: str) -> int:
 def is_named(source: Source) -> bool:
     """Whether a source stands for a stored library or a grid, rather than for something to read."""
     return isinstance(source, Stored) or (isinstance(source, str) and not is_local(source, Path.is_file))
+
+
+def or_formula(project: Project, source: Source) -> Source:
+    """A formula that names no file, library or system, as a table of one sample. Anything else as it is."""
+    if isinstance(source, str) and is_named(source) and not (project.key_of(source) or is_system(source)):
+        with suppress(InputError):
+            parse_formula(source)
+            return [source]
+    return source
 
 
 def as_table(source: Source) -> Any:

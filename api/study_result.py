@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ..store.errors import NotFoundError
+from ..store.recency import by_recency
 from .tables import records, render
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class Study:
 
 def recorded_study(workspace: "Workspace", study: str | None = None) -> Study:
     """A study that was run earlier. The default is the latest."""
-    entries = list(workspace.files.manifest()["studies"].values())
+    entries = list(by_recency(workspace.files, "studies").values())
     if study is None and not entries:
         raise NotFoundError("this workspace has no study: run `compsieve study` first")
     study = study or str(entries[-1]["study"])

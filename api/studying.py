@@ -10,15 +10,16 @@ import pyarrow as pa
 from ..indexer.embedding import MODES, Model
 from ..indexer.models import DEFAULT_MODEL
 from ..indexer.prompts import PromptKeywords, PromptOptions
-from ..query.evaluation import choose_target
 from ..query.scoring import CONCEPTS, Method
-from ..query.study import Pair, Target, chance_curve, random_pairs, results, with_change
+from ..query.study import Pair, chance_curve, random_pairs, results, with_change
+from ..query.target import Target, choose_target
 from ..query.vocabulary import WordFilter
 from ..store.errors import InputError, LimitError
 from ..store.keys import short_key
 from ..store.library import Library
 from ..store.progress import progress
 from ..store.project import Item
+from ..store.recency import make_latest
 from ..store.stored import Stored
 from ..store.version import VERSION
 from .describing import WordKeywords, describe, vocabulary, word_filter
@@ -164,5 +165,6 @@ def _record(workspace: "Workspace", subjects: list[_Subject], found: list[list[d
         entry = {"study": key, "library": subject.stored.key, "chance_curves": curves, "version": VERSION}
         item = Item("studies", short_key(key, subject.stored.key), entry, table)
         tell("", workspace.project.record(subject.stored, [item]))
+        make_latest(workspace.files, "studies", item.key)
         first += len(rows)
     return key

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..indexer.models import DEFAULT_MODEL
 from ..query.choosing import select_batch
-from ..query.evaluation import check_goal, choose_target, columns_called, find_metric
+from ..query.target import check_goal, choose_target, columns_called, find_metric
 from ..store.composition import Floats
 from ..store.errors import InputError
 from ..store.grid import Grid
@@ -17,7 +17,7 @@ from ..store.library import Library
 from .job import Job, JobKeywords
 from .notes import tell
 from .result import Screen
-from .sources import COMPOSITION_KEYWORDS, FORMAT_KEYWORDS, Source, is_named, open_source, sources, whole
+from .sources import COMPOSITION_KEYWORDS, FORMAT_KEYWORDS, Source, is_named, open_source, or_formula, sources, whole
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -40,8 +40,8 @@ def suggest(
     """The next `batch` samples to measure, each with a predicted value and its uncertainty.
 
     The source's rows without a value are the candidates. `learn_from` names other libraries or files whose
-    measurements count too, which lets a grid be the source. `pending` holds the row numbers, or a file or table of
-    the compositions, that are being measured now. With no measurement at all, this is `screen` with a budget.
+    measurements count too, which lets a grid be the source. `pending` holds the samples that are being measured now,
+    as row numbers, formulas, files or tables. With no measurement at all, this is `screen` with a budget.
     """
     batch, others = whole(batch, "batch"), sources(learn_from)
     reading = _reading_options(source, others, options)
@@ -128,7 +128,7 @@ def _pending(workspace: "Workspace", own: Library | Grid, pending: Source, readi
         if isinstance(item, Integral) or (isinstance(item, str) and re.fullmatch(r"[0-9][0-9,\s]*", item)):
             rows += [int(number) for number in re.findall(r"-?[0-9]+", str(item))]
         else:
-            libraries.append(_other_library(workspace, item, reading))
+            libraries.append(_other_library(workspace, or_formula(workspace.project, item), reading))
     if not rows:
         return libraries
     last = own.size if isinstance(own, Grid) else own.rows[-1]

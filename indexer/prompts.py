@@ -48,6 +48,7 @@ class PromptOptions:
         tags: Mapping[str, object] | Sequence[str] | None = None,
         tag_columns: Sequence[str] | None = None,
     ) -> Self:
+        tags = [tags] if isinstance(tags, str) else tags
         pairs = tags.items() if isinstance(tags, Mapping) else [tag.partition("=")[::2] for tag in tags or ()]
         named = {name.strip(): str(value).strip() for name, value in pairs}
         if not all(name and value for name, value in named.items()) or len(named) < len(pairs):

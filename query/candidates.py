@@ -1,7 +1,8 @@
 """The compositions to choose among, in an order and at coordinates that owe nothing to how a file lists them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +21,9 @@ class Candidates:
     elements: tuple[str, ...]
     fractions: Floats
     """Candidates × elements."""
-    element_vectors: Vectors
+    vectors: Vectors | Callable[[Ints], Vectors]
+    """One for each element. In mode `prompt`, a function that embeds the candidates at some positions."""
     concepts: Vectors
-    prompt_vectors: Vectors | None = None
-    """In mode `prompt`, one for each candidate."""
 
     def __len__(self) -> int:
         return len(self.fractions)
@@ -69,9 +69,10 @@ class Space:
         columns = np.array([column for column in alphabetical(candidates.elements) if present[column]])
         rows = distinct[:_SAMPLE]
         sample = _rounded(np.vstack([candidates.fractions[rows], others[:_SAMPLE]])[:, columns])
-        vectors = candidates.element_vectors[columns].astype(np.float64)
-        if candidates.prompt_vectors is not None:
-            vectors = _element_effects(sample[: len(rows)], unit(candidates.prompt_vectors[rows]))
+        if callable(candidates.vectors):
+            vectors = _element_effects(sample[: len(rows)], unit(candidates.vectors(rows)))
+        else:
+            vectors = candidates.vectors[columns].astype(np.float64)
         return cls(columns, vectors, candidates.concepts.astype(np.float64), sample)
 
     def compositions(self, fractions: Floats) -> Floats:
@@ -80,7 +81,7 @@ class Space:
 
     def text(self, compositions: Floats) -> tuple[Floats, Floats]:
         """The unit mixes, in as many dimensions as there are elements, and their similarities to the concepts."""
-        gram, projections = gram_form(cast(Vectors, self.element_vectors), self.concepts)  # takes float64 as it is
+        gram, projections = gram_form(self.element_vectors, self.concepts)
         squares, axes = np.linalg.eigh(gram)
         mixes = compositions @ ((axes * np.sqrt(np.maximum(squares, 0))) @ axes.T)
         length = np.maximum(np.linalg.norm(mixes, axis=1, keepdims=True), np.finfo(np.float64).tiny)

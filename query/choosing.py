@@ -17,15 +17,12 @@ from .budget import Picks, choose
 from .candidates import Candidates
 from .confidence import confidence, front_confidence
 from .scoring import Method, composition_vectors, score
-from .selection import MAX_PROMPTS, STORED_GRID, Selection, allowed
+from .selection import STORED_GRID, Selection, allowed
 from .suggestion import suggest
-
-MAX_CANDIDATES = 5_000_000
-"""Of a grid. They are all held in memory."""
 
 
 def select_budget(project: Project, stored: Stored, method: Method, constraints: Constraints, size: int) -> Selection:
-    pool = _pool(stored, method, constraints)
+    pool = allowed(stored.data, constraints, method.mode)
     candidates = _candidates(pool, method, pool.elements)
     with _one_thread():
         picks = choose(candidates, size)
@@ -46,7 +43,7 @@ def select_batch(
     """`measured` holds samples with their values, and `pending` those under way. Both may be of other libraries."""
     if not measured and not pending:
         return select_budget(project, stored, method, constraints, size)
-    pool = _pool(stored, method, constraints)
+    pool = allowed(stored.data, constraints, method.mode)
     known = [samples for samples, _ in measured]
     elements = tuple(dict.fromkeys(element for one in (pool, *known, *pending) for element in one.elements))
     values = np.concatenate([np.empty(0), *(values for _, values in measured)])
@@ -59,7 +56,7 @@ def select_batch(
 
 def with_confidence(selection: Selection, stored: Stored, method: Method, constraints: Constraints) -> Selection:
     """A selection of fronts, with how often each of its samples stays selected."""
-    pool = _pool(stored, method, constraints)
+    pool = allowed(stored.data, constraints, method.mode)
     positions: Ints = np.searchsorted(pool.rows, selection.picks["row"].to_numpy())
     shares = front_confidence(_candidates(pool, method, pool.elements), positions)
     return replace(selection, picks=selection.picks.append_column("confidence", [shares]))
@@ -70,21 +67,13 @@ def _one_thread() -> threadpool_limits:
     return threadpool_limits(1, "blas")
 
 
-def _pool(stored: Stored, method: Method, constraints: Constraints) -> Library:
-    if method.mode == "prompt":
-        return allowed(stored.data, constraints, MAX_PROMPTS, "prompt mode")
-    return allowed(stored.data, constraints, MAX_CANDIDATES, "a budget, a batch or a confidence")
-
-
 def _candidates(pool: Library, method: Method, elements: tuple[str, ...]) -> Candidates:
     model = method.model
     fractions = pool.fractions if elements == pool.elements else _stacked([pool], elements)
     concepts = model.concept_vectors(method.concepts)
     if method.mode == "elements":
         return Candidates(elements, fractions, model.element_vectors(elements), concepts)
-    # The elements' effects are fitted to the prompts, so a cache of prompts alone is enough.
-    unused = np.zeros((len(elements), concepts.shape[1]), np.float32)
-    return Candidates(elements, fractions, unused, concepts, composition_vectors(pool, method))
+    return Candidates(elements, fractions, lambda at: composition_vectors(pool.take(at), method), concepts)
 
 
 def _stacked(libraries: Sequence[Library], elements: tuple[str, ...]) -> Floats:

@@ -15,7 +15,9 @@ from .similarity import cosines
 _TRIALS = 20
 _ERROR = 0.01  # standard deviation of each measured atomic fraction
 _TWIN = 0.02  # compositions this close in every element cannot be told apart at that error
+_COARSEST = 0.1  # up to this step, a grid's next composition stands in for a twin
 _HYPOTHESES = 24  # half of a screen's own
+_ROUNDING = 1e-5
 _RIVALS = 64
 _FRONT_RIVALS = 8192
 
@@ -37,7 +39,7 @@ def confidence(candidates: Candidates, picks: Ints) -> Floats:
         # Past the shortlist a screen takes an even sample, and so does a trial.
         rest = random.choice(others, min(len(picks) - len(ranked), len(others)), replace=False)
         selections.append(np.vstack([x[batch], space.compositions(candidates.fractions[rest])]))
-    return share_kept(space.compositions(candidates.fractions[picks]), selections)
+    return share_kept(space.compositions(candidates.fractions[picks]), selections, space.sample)
 
 
 def front_confidence(candidates: Candidates, picks: Ints) -> Floats:
@@ -47,11 +49,11 @@ def front_confidence(candidates: Candidates, picks: Ints) -> Floats:
     pool = _once(candidates, np.append(picks, space.shortlist(candidates.fractions, distinct, _FRONT_RIVALS)))
     x = space.compositions(candidates.fractions[pool])
     scores = np.stack([varied.text(moved)[1] for varied, moved in _trials(space, x)])
-    if candidates.prompt_vectors is not None:
+    if callable(candidates.vectors):
         # A moved composition has no prompt vector, so its score moves as much as the elements' mix does.
-        scores += cosines(candidates.prompt_vectors[pool], space.concepts) - space.text(x)[1]
+        scores += cosines(candidates.vectors(pool), space.concepts) - space.text(x)[1]
     on_front = dual_front(scores.reshape(-1, 2), np.repeat(np.arange(_TRIALS), len(x))).reshape(_TRIALS, -1) > 0
-    return share_kept(space.compositions(candidates.fractions[picks]), [x[selected] for selected in on_front])
+    return share_kept(space.compositions(candidates.fractions[picks]), [x[kept] for kept in on_front], space.sample)
 
 
 def remeasured(compositions: Floats, random: np.random.Generator) -> Floats:
@@ -60,11 +62,12 @@ def remeasured(compositions: Floats, random: np.random.Generator) -> Floats:
     return amounts / amounts.sum(axis=1, keepdims=True)
 
 
-def share_kept(picked: Floats, selections: list[Floats]) -> Floats:
-    """For each picked composition, the share of the selections that hold it or a near twin."""
+def share_kept(picked: Floats, selections: list[Floats], library: Floats) -> Floats:
+    """For each picked composition, the share of the selections from a library that hold it or a near twin."""
     from scipy.spatial import KDTree
 
-    reach = _TWIN + 1e-9  # a grid's step of exactly 2 at.% counts, however it was rounded
+    step = np.diff(np.unique(library)).min(initial=1)  # of a grid; in any other library it is next to nothing
+    reach = (max(step, _TWIN) if step < _COARSEST + _ROUNDING else _TWIN) + _ROUNDING
     gaps = [KDTree(selected).query(picked, p=np.inf, distance_upper_bound=reach)[0] for selected in selections]
     return np.isfinite(gaps).mean(axis=0)
 

@@ -2,21 +2,7 @@
 
 import numpy as np
 
-from ..store.composition import Floats, Ints, Vectors
-from ..store.library import Library
-from .scoring import Method, composition_vectors
-from .similarity import cosines, mixed_cosines
-
-_VECTORS_IN_MEMORY = 50_000
-
-
-def sample_cosines(library: Library, method: Method, target: Vectors) -> Floats:
-    """Each sample's cosine to one vector."""
-    if method.mode == "elements":
-        basis = method.model.element_vectors(library.elements)
-        return mixed_cosines(library.elements, library.fractions, basis, target[None])[:, 0]
-    blocks = np.array_split(np.arange(len(library)), len(library) // _VECTORS_IN_MEMORY + 1)
-    return np.concatenate([cosines(composition_vectors(library.take(b), method), target[None])[:, 0] for b in blocks])
+from ..store.composition import Floats, Ints
 
 
 def highest(scores: Floats, count: int) -> Ints:

@@ -1,14 +1,13 @@
-"""The fronts of every system of k elements from a palette, and one front over all of them."""
+"""The fronts of every system of k elements from a palette."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 
-from ..store.composition import Floats, Ints, Vectors
+from ..store.composition import Ints, Vectors
 from ..store.constraints import Constraints
 from ..store.errors import InputError, LimitError
 from ..store.grid import UNCONSTRAINED, Grid
@@ -30,20 +29,16 @@ _PIECE_SYSTEMS = 500
 class PaletteFronts:
     """`system`, `rows` and `codes` have one entry for each selected composition of each system, in that order."""
 
-    grid: Grid
-    """Of the whole palette. It numbers the rows."""
-    constraints: Constraints
-    """Those given, with no more elements than a system has."""
+    candidates: int
+    """A composition that several systems share counts once."""
     systems: tuple[str, ...]
     """Those in which the constraints allow a composition, with their elements in the palette's order."""
     system: Ints
     """Positions in `systems`."""
     rows: Ints
+    """Of the whole palette's grid."""
     codes: Ints
     """As from `dual_front`."""
-    overall_rows: Ints
-    """Ascending. A composition that several systems share counts once."""
-    overall_codes: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,48 +48,37 @@ class _Palette:
     concepts: Vectors
     lattice: Lattice
 
-    def scores(self, rows: Ints) -> Floats:
-        """An absent element adds an exact zero to each sum, so these equal the scores within any one system."""
-        return mixed_cosines(self.grid.elements, self.grid.fractions_at(rows), self.element_vectors, self.concepts)
-
 
 def palette_fronts(
-    elements: Sequence[str],
+    grid: Grid,
     element_vectors: Vectors,
     concepts: Vectors,
     size: int,
-    step: float,
     constraints: Constraints = UNCONSTRAINED,
     map_pieces: MapPieces = map,
 ) -> PaletteFronts:
     """Screen every system of `size` elements, each as `grid_front_rows` would screen it alone."""
-    grid = Grid.parse("-".join(elements), step)
-    constraints = check_palette(grid, size, constraints)
-    palette = _Palette(grid, element_vectors, concepts, grid.lattice(constraints))
+    palette = _Palette(grid, element_vectors, concepts, _lattice(grid, size, constraints))
     systems = _systems(palette.lattice, size)
     cells = min(size * Grid(grid.elements[:size], grid.divisions).size, LISTED_CELLS)
     share = min(_PIECE_CELLS // cells, _PIECE_SYSTEMS)
     pieces = [(palette, first, systems[first : first + share]) for first in range(0, len(systems), share)]
 
-    selected, finalists, count = {}, [], 0
-    for first, table, piece_front in run_pieces(_screen_systems, pieces, map_pieces):
+    selected, count = {}, 0
+    for first, table in run_pieces(_screen_systems, pieces, map_pieces):
         selected[first] = table
-        finalists.append(piece_front)
         if (count := count + table.shape[1]) > MAX_SELECTED:
             raise LimitError(
                 f"the systems' fronts hold more than the limit of {MAX_SELECTED:,} compositions: "
                 "use a coarser step or fewer elements"
             )
     system, rows, codes = np.hstack([selected[first] for first in sorted(selected)])
-    overall_rows = np.unique(np.concatenate(finalists))
-    overall_codes = dual_front(palette.scores(overall_rows))
     names = tuple("-".join(grid.elements[element] for element in members) for members in systems)
-    on_front = overall_codes > 0
-    return PaletteFronts(grid, constraints, names, system, rows, codes, overall_rows[on_front], overall_codes[on_front])
+    return PaletteFronts(palette.lattice.count(), names, system, rows, codes)
 
 
-def check_palette(grid: Grid, size: int, constraints: Constraints = UNCONSTRAINED) -> Constraints:
-    """Refuse a job past a limit. Otherwise, the constraints under which the palette's grid is all of its systems."""
+def _lattice(grid: Grid, size: int, constraints: Constraints) -> Lattice:
+    """The allowed compositions of all the systems together. A job past a limit is refused."""
     if not 2 <= size <= len(grid.elements):
         raise InputError(f"a system from {grid.system} can have 2 to {len(grid.elements)} elements, not {size}")
     constraints = replace(constraints, max_elements=min(size, constraints.max_elements or size))
@@ -106,7 +90,7 @@ def check_palette(grid: Grid, size: int, constraints: Constraints = UNCONSTRAINE
             "use fewer elements, or require some"
         )
     grid.check_size(MAX_COMPOSITIONS, "a screen", constraints)
-    return constraints
+    return grid.lattice(constraints)
 
 
 def _systems(lattice: Lattice, size: int) -> list[list[int]]:
@@ -118,8 +102,8 @@ def _systems(lattice: Lattice, size: int) -> list[list[int]]:
     return [members for members in systems if count(lattice.among(members))]
 
 
-def _screen_systems(piece: tuple[_Palette, int, list[list[int]]]) -> tuple[int, Ints, Ints]:
-    """The piece's first system, the systems, rows and codes of its fronts, and the rows of the front over them."""
+def _screen_systems(piece: tuple[_Palette, int, list[list[int]]]) -> tuple[int, Ints]:
+    """The piece's first system, and the systems, rows and codes of its fronts."""
     palette, first, systems = piece
     mixing = Mixing.of(palette.element_vectors, palette.concepts, palette.grid.divisions)
     found = []
@@ -131,6 +115,8 @@ def _screen_systems(piece: tuple[_Palette, int, list[list[int]]]) -> tuple[int, 
     distinct, where = np.unique(palette.grid.rows_of(np.vstack(found)), return_inverse=True)
     system = first + np.repeat(np.arange(len(found)), list(map(len, found)))
     system, where = np.divmod(np.unique(system * len(distinct) + where), len(distinct))  # in order, and each once
-    scores = palette.scores(distinct)
+    # An absent element adds an exact zero to each sum, so these equal the scores within any one system.
+    fractions = palette.grid.fractions_at(distinct)
+    scores = mixed_cosines(palette.grid.elements, fractions, palette.element_vectors, palette.concepts)
     codes = dual_front(scores[where], system)
-    return first, np.array([system, distinct[where], codes])[:, codes > 0], distinct[dual_front(scores) > 0]
+    return first, np.array([system, distinct[where], codes])[:, codes > 0]

@@ -49,16 +49,19 @@ class Method:
 
 def similarities(library: Library, method: Method) -> Floats:
     """Samples × concepts."""
+    return cosines_to(library, method, method.model.concept_vectors(method.concepts))
+
+
+def cosines_to(library: Library, method: Method, targets: Vectors) -> Floats:
+    """Samples × targets. The method's own concepts play no part."""
     model = method.model
     if method.mode == "elements":
-        basis = model.element_vectors(library.elements)
-        return mixed_cosines(library.elements, library.fractions, basis, model.concept_vectors(method.concepts))
+        return mixed_cosines(library.elements, library.fractions, model.element_vectors(library.elements), targets)
     prompts = composition_prompts(library, method.prompt)
-    concepts = model.concept_vectors(method.concepts)
     if len(prompts) > _VECTORS_IN_MEMORY:
         model.precompute(prompts)
     blocks = (prompts[start : start + _VECTORS_IN_MEMORY] for start in range(0, len(prompts), _VECTORS_IN_MEMORY))
-    return np.concatenate([cosines(model.embed(block), concepts) for block in blocks])
+    return np.concatenate([cosines(model.embed(block), targets) for block in blocks])
 
 
 def composition_vectors(library: Library, method: Method) -> Vectors:

@@ -18,7 +18,7 @@ from .scoring import Method, score, similarities
 
 STORED_GRID = 250_000
 """The most compositions of a grid that are kept. Past it, only the selected ones are."""
-MAX_PROMPTS = 1_000_000
+_MOST_LISTED = {"prompt": (1_000_000, "prompt mode"), "elements": (5_000_000, "a budget, a batch or a confidence")}
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,11 @@ def stored_rows(stored: Stored) -> Library | None:
     return stored.data.library() if stored.size <= STORED_GRID else None
 
 
-def allowed(data: Library | Grid, constraints: Constraints, limit: int, job: str) -> Library:
-    """The candidates that meet the constraints. A grid with more than `limit` of them is refused."""
+def allowed(data: Library | Grid, constraints: Constraints, mode: str) -> Library:
+    """The candidates that meet the constraints. A grid with too many of them to list is refused."""
     if isinstance(data, Grid):
-        data.check_size(limit, job, constraints)
-        return data.library(data.allowed_rows(constraints, limit))
+        data.check_size(*_MOST_LISTED[mode], constraints)
+        return data.library(data.allowed_rows(constraints))
     if not constraints:
         return data
     meets = constraints.allows(data.elements, data.fractions)
@@ -73,48 +73,47 @@ def select_fronts(project: Project, stored: Stored, method: Method, constraints:
     if isinstance(data, Grid) and (candidates := data.count(constraints)) > STORED_GRID:
         samples = data.library(_front_rows(data, method, constraints))
     else:
-        samples = allowed(data, constraints, STORED_GRID, "this job")
+        samples = allowed(data, constraints, method.mode)
         candidates = len(samples)
-    return on_fronts(project, stored, samples, candidates, method)
+    return _on_fronts(project, stored, samples, candidates, method)
 
 
 def select_systems(project: Project, stored: Stored, method: Method, constraints: Constraints, size: int) -> Selection:
     """The fronts over every system of `size` elements from a grid's, and each system's own."""
-    from .palette import check_palette, palette_fronts
+    from .palette import palette_fronts
 
     grid = stored.data
     if not isinstance(grid, Grid) or method.mode != "elements":
         raise InputError(
             "--systems needs a palette of elements such as Ag-Au-Cu-Pd-Pt as the source, and --mode elements"
         )
-    candidates = grid.count(check_palette(grid, size, constraints))
-    found = palette_fronts(grid.elements, *_vectors(grid, method), size, grid.step, constraints, _map_pieces(method))
+    found = palette_fronts(grid, *_vectors(grid, method), size, constraints, _map_pieces(method))
     systems = {
         "system": pa.array(found.systems).take(found.system),
         "row": found.rows,
-        "front": front_names(found.codes, method),
+        "front": _front_names(found.codes, method),
     }
     # What lies on a front over all systems lies on its own system's too.
-    selection = on_fronts(project, stored, grid.library(np.unique(found.rows)), candidates, method)
+    selection = _on_fronts(project, stored, grid.library(np.unique(found.rows)), found.candidates, method)
     return replace(selection, systems=pa.table(systems))
 
 
-def on_fronts(project: Project, stored: Stored, samples: Library, candidates: int, method: Method) -> Selection:
+def _on_fronts(project: Project, stored: Stored, samples: Library, candidates: int, method: Method) -> Selection:
     scores, items = score(project, stored, samples, method)
     codes = dual_front(scores)
     selected = np.flatnonzero(codes)
-    picks = pa.table({"row": samples.rows[selected], "front": front_names(codes[selected], method)})
+    picks = pa.table({"row": samples.rows[selected], "front": _front_names(codes[selected], method)})
     return Selection(samples, candidates, scores, picks, items)
 
 
-def front_names(codes: Ints, method: Method) -> pa.Array:
+def _front_names(codes: Ints, method: Method) -> pa.Array:
     """A front is named after the concept that it maximises."""
     return pa.array([*method.concepts, "both"]).take(codes - 1)
 
 
 def _front_rows(grid: Grid, method: Method, constraints: Constraints) -> Ints:
     if method.mode == "prompt":
-        pool = allowed(grid, constraints, MAX_PROMPTS, "prompt mode")
+        pool = allowed(grid, constraints, method.mode)
         return pool.rows[dual_front(similarities(pool, method)) > 0]
     from .grid_fronts import grid_front_rows
 

@@ -28,7 +28,7 @@ def cosines(vectors: Vectors | Floats, concepts: Vectors | Floats) -> Floats:
     return scores
 
 
-def gram_form(element_vectors: Vectors, concepts: Vectors | Floats) -> tuple[Floats, Floats]:
+def gram_form(element_vectors: Vectors | Floats, concepts: Vectors | Floats) -> tuple[Floats, Floats]:
     """E Eᵀ (elements × elements) and E c (elements × concepts): all that scoring a mix needs."""
     basis = np.ascontiguousarray(element_vectors, dtype=np.float64)
     return _dots(basis, basis), _dots(basis, unit(concepts))

@@ -10,17 +10,15 @@ import pyarrow as pa
 from ..store.composition import Floats, Mask
 from ..store.errors import InputError
 from ..store.library import Library
-from .evaluation import chance, evaluate, find_metric, merit
+from .evaluation import chance, evaluate
 from .fronts import dual_front
 from .scoring import CONCEPTS, Method, similarities
+from .target import Target, find_metric, merit
 
 CURVE_PCT = np.geomspace(0.5, 100, 24)
 """The retained fractions at which a chance curve is taken."""
 
 _POINTS_IN_MEMORY = 2_000_000
-
-Target = tuple[str, str]
-"""A metric and its goal."""
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from ..store.errors import InputError
 from .batch import best_batch
 from .budget import SHORTLIST, Picks, check_size, choose, describe, distinct_rows, filled
 from .candidates import Candidates, Space, keys, shuffled
-from .evaluation import merit
 from .prior import PRIOR, Prior, locate
 from .surrogate import Surrogate, fit
+from .target import merit
 
 _SEARCHED = 6144  # candidates whose value is predicted, beside the extremes and the neighbours of the best
 _NEIGHBOURS = 256

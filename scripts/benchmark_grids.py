@@ -47,7 +47,7 @@ def time_compsieve(grid: Grid, size: int, basis: Vectors, concepts: Vectors) -> 
     if size == len(grid.elements):
         rows = grid_front_rows(grid, basis, concepts)
     else:
-        rows = palette_fronts(grid.elements, basis, concepts, size, grid.step).rows
+        rows = palette_fronts(grid, basis, concepts, size).rows
     seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return seconds, len(rows), peak / 1e6

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from compsieve.query.confidence import remeasured
-from compsieve.query.evaluation import chance, merit
+from compsieve.query.evaluation import chance
+from compsieve.query.target import merit
 from compsieve.store.composition import Floats, Ints
 from compsieve.store.grid import Grid
 from compsieve.store.reading import read_library

@@ -9,12 +9,12 @@ from compsieve.indexer.embedding import Model
 from compsieve.query.budget import choose
 from compsieve.query.candidates import Candidates
 from compsieve.query.confidence import confidence, remeasured, share_kept
-from compsieve.query.evaluation import merit
 from compsieve.query.fronts import dual_front
 from compsieve.query.prior import Prior
 from compsieve.query.scoring import CONCEPTS
 from compsieve.query.similarity import mixed_cosines
 from compsieve.query.suggestion import suggest
+from compsieve.query.target import merit
 from compsieve.store.composition import Floats, Ints
 
 PEER_SHORTLIST = 300  # of a library of thousands, where a batch of 40 from all of them takes BoTorch many minutes
@@ -99,6 +99,6 @@ def confidence_and_reruns(case: Case, model: Model, reruns: int = 20) -> tuple[F
     for _ in range(reruns):
         weights = np.sqrt(random.exponential(size=given.concepts.shape[1])).astype(np.float32)
         moved = remeasured(case.fractions, random)
-        other = Candidates(case.elements, moved, given.element_vectors * weights, given.concepts * weights)
+        other = Candidates(case.elements, moved, given.vectors * weights, given.concepts * weights)
         selections.append(case.fractions[choose(other, case.budget).positions])
-    return confidence(given, picks), share_kept(case.fractions[picks], selections)
+    return confidence(given, picks), share_kept(case.fractions[picks], selections, case.fractions.round(6))

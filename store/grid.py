@@ -119,9 +119,8 @@ class Grid:
         """How many rows the constraints allow."""
         return self.lattice(constraints).count() if constraints else self.size
 
-    def allowed_rows(self, constraints: Constraints, limit: int) -> Ints:
-        """The ascending rows that the constraints allow, at a cost that depends on their number alone."""
-        self.check_size(limit, "listing every row", constraints)
+    def allowed_rows(self, constraints: Constraints) -> Ints:
+        """The ascending rows that the constraints allow. The cost is their number, so call `check_size` first."""
         return self.rows_of(self.lattice(constraints).steps()) if constraints else np.arange(1, self.size + 1)
 
     def check_size(self, limit: int, job: str, constraints: Constraints = UNCONSTRAINED) -> int:
@@ -132,12 +131,12 @@ class Grid:
             raise InputError(f"no composition of {where} meets the constraints: widen them, or use a finer step")
         if count <= limit and self.size <= MAX_ROW:
             return count
-        advice = self.advice(lambda grid: 0 < grid.count(constraints) <= limit)
+        advice = self._advice(lambda grid: 0 < grid.count(constraints) <= limit)
         if count <= limit:
             raise LimitError(f"{where} has {self.size:,} rows before any constraint, too many to number: {advice}")
         raise LimitError(f"{where} has {count:,} compositions, and the limit for {job} is {limit:,}: {advice}")
 
-    def advice(self, fits: Callable[[Self], bool]) -> str:
+    def _advice(self, fits: Callable[[Self], bool]) -> str:
         """The way out of a limit: the finest round step that fits."""
         coarser = (replace(self, divisions=divisions) for divisions in _ROUND_DIVISIONS if divisions < self.divisions)
         found = next((grid for grid in coarser if grid.size <= MAX_ROW and fits(grid)), None)

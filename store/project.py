@@ -3,7 +3,6 @@
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,7 @@ from .errors import ChangedError, NotFoundError, StoreError
 from .grid import Grid
 from .library import Library
 from .manifest import Entry, Manifest, WorkspaceFiles
+from .recency import now
 from .stored import Stored, displaced_name, identify, is_displaced
 
 _LIBRARIES_IN_MEMORY = 8
@@ -43,6 +43,12 @@ class Project:
         if key is None:
             raise NotFoundError(f'there is no library "{name}" in this workspace{self.hint(name)}')
         return key
+
+    def screen(self, key: str) -> Entry:
+        entry = self.files.manifest()["screens"].get(key)
+        if entry is None:
+            raise NotFoundError(f'there is no screen "{key}"; the SQL view `screens` lists them')
+        return entry
 
     def open(self, name: str) -> Stored:
         key = self.require(name)
@@ -180,7 +186,7 @@ class Project:
 
     def _put(self, manifest: Manifest, item: Item) -> None:
         old = manifest[item.section].get(item.key)
-        entry = old or {**item.entry, "created": datetime.now(UTC).isoformat(timespec="milliseconds")}
+        entry = old or {**item.entry, "created": now()}
         table = item.table
         if table is not None:
             earlier = self.files.read(old) if old and item.whole is not None else None

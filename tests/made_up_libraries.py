@@ -13,7 +13,7 @@ def candidates_at(fractions, prompt=False):
     vectors = (random.normal(size=(7, 32)) + random.normal(size=32)).astype(np.float32)
     # Like a real model's, these prompt vectors follow the composition but also react to its digits.
     prompts = (fractions @ vectors[:count] + 0.1 * np.sin(1000 * fractions @ vectors[-count:])).astype(np.float32)
-    return Candidates(ELEMENTS[:count], fractions, vectors[:count], vectors[5:], prompts if prompt else None)
+    return Candidates(ELEMENTS[:count], fractions, prompts.__getitem__ if prompt else vectors[:count], vectors[5:])
 
 
 def grid(elements, step):
@@ -31,9 +31,8 @@ def reordered(candidates, rows, columns):
     return Candidates(
         tuple(candidates.elements[column] for column in columns),
         candidates.fractions[rows][:, columns],
-        candidates.element_vectors[columns],
+        candidates.vectors(rows).__getitem__ if callable(candidates.vectors) else candidates.vectors[columns],
         candidates.concepts,
-        None if candidates.prompt_vectors is None else candidates.prompt_vectors[rows],
     )
 
 

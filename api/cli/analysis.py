@@ -39,7 +39,7 @@ def _with_words_read(keywords: dict[str, Any]) -> dict[str, Any]:
     help="How a pair's two similarities to the anchor make its score.",
 )
 @_WORDS
-@click.option("--all", "everything", is_flag=True, help="Print the whole front, as CSV and JSON always do.")
+@click.option("--all", "everything", is_flag=True, help="Print the whole front, as the other formats do.")
 @prints_rows
 def descriptors(phrase: tuple[str, ...], everything: bool, output: Output, **keywords: Any) -> None:
     """Choose two concepts for a performance metric from the literature.
@@ -54,7 +54,7 @@ def descriptors(phrase: tuple[str, ...], everything: bool, output: Output, **key
     if output.format == "json":
         output.json(found.to_json(), found.summary)
     else:
-        most = None if everything or output.format == "csv" else 1 + describing.RUNNERS_UP
+        most = None if everything or output.is_sheet else 1 + describing.RUNNERS_UP
         output.rows(found.to_arrow()[:most], found.summary)
 
 
@@ -110,7 +110,7 @@ def study(summary: bool, output: Output, **keywords: Any) -> None:
     recorded = f"Recorded as study {done.id}, in the SQL views `studies` and `study_summaries`."
     if output.format == "json":
         output.json({key: part for key, part in done.to_json().items() if not summary or key != "results"}, recorded)
-    elif output.format == "csv":
+    elif output.is_sheet:
         output.rows(done.summaries if summary else done.results, recorded)
     else:
         output.rows(done.brief(summary), recorded if summary else f"{render(done.brief(summary=True))}\n\n{recorded}")

@@ -27,6 +27,10 @@ class Output:
     keeps_earlier: bool = False
     """For a file that people type measurements into."""
 
+    @property
+    def is_sheet(self) -> bool:
+        return self.format in ("csv", "xlsx")
+
     def rows(self, table: "pa.Table", sentence: str = "") -> None:
         """A sentence follows a printed table. Beside anything that a program will read, it goes to stderr."""
         from ..tables import csv_chunks, records, render, workbook

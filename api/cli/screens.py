@@ -50,7 +50,7 @@ def screen(source: str, everything: bool, output: Output, **keywords: Any) -> No
 @click.argument("source")
 @click.option("--batch", type=int, required=True, metavar="N", help="How many samples to measure next.")
 @click.option("--learn-from", multiple=True, metavar="SOURCE", help="Another file or library with measurements.")
-@click.option("--pending", multiple=True, metavar="ROW,...|FILE", help="Samples that are being measured now.")
+@click.option("--pending", multiple=True, metavar="ROW,...|FORMULA|FILE", help="Samples that are being measured now.")
 @_SHARED
 def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> None:
     """Choose the next batch from the measurements so far.
@@ -65,7 +65,7 @@ def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> N
 
 
 def _show(result: "Screen", everything: bool, output: Output) -> None:
-    output = replace(output, keeps_earlier=output.format in ("csv", "xlsx"))
+    output = replace(output, keeps_earlier=output.is_sheet)
     if output.format == "json":
         output.json(result.to_json(everything), result.summary)
     else:

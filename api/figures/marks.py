@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...query.evaluation import merit
+from ...query.target import merit
 from ...store.composition import Floats, Ints
 from . import style
 

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...query.evaluation import chance, merit
+from ...query.evaluation import chance
+from ...query.target import merit
 from ...store.errors import InputError
 from . import marks, style
 

@@ -156,3 +156,14 @@ def test_an_excluded_element_is_left_out_of_pending_samples_too(workspace):
     assert workspace.suggest(oxides, exclude="O", pending=oxides[:2], batch=1).rows == [3]
     with pytest.raises(InputError, match="no candidate is left"):
         workspace.suggest(oxides, exclude="O", pending=oxides, batch=1)
+
+
+def test_a_pending_formula_is_not_suggested(workspace):
+    chosen = workspace.suggest("Ag-Pd", step=25, batch=3, pending=["Ag50Pd50", "Pd"]).to_frame()
+    assert sorted(chosen.Ag) == [0.25, 0.75, 1]
+
+
+def test_a_budget_in_a_large_grid_embeds_a_sample_of_its_prompts(workspace, toy, monkeypatch):
+    monkeypatch.setattr(choosing, "STORED_GRID", 1000)
+    result = workspace.screen("Ag-Pd-Pt", step=1, budget=4, model="toy", mode="prompt")
+    assert result.selected == 4 and result.encoded < result.candidates / 2

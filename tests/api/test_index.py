@@ -23,3 +23,14 @@ def test_index_covers_the_models_in_use_and_lists_unknown_elements(run, workspac
     assert words["elements"] + len(words["unknown_elements"]) == len(SYMBOLS)
     assert "exotic is skipped" in ran.err
     assert [row["encoded"] for row in run("index", "--format", "json").json] == [0, 0]
+
+
+def test_prompts_are_indexed_for_the_models_in_use_that_have_them(run, workspace, wafer, toy):
+    workspace.screen(wafer)
+    assert "a mode with prompts" in run("index", "--digits", 2).err
+    workspace.screen(wafer, model="toy")
+    assert [(one.model, one.encoded) for one in workspace.index(mode="prompt", tags="anneal=500C")] == [("toy", 175)]
+
+
+def test_one_formula_is_embedded_like_a_list_of_one(workspace):
+    assert workspace.embed(compositions="Ag20Pd80").tolist() == workspace.embed(compositions=["Ag20Pd80"]).tolist()

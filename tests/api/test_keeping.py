@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api import Workspace
+from compsieve.api.latest import latest_screen
 from compsieve.store.errors import NotFoundError, StoreError
 
 
@@ -136,3 +137,14 @@ def test_measurements_joined_at_the_same_time_are_all_kept(workspace, wafer):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda table: Workspace().add("wafer", measurements=table), rounds))
     assert len(workspace.sql("FROM measurements WHERE library = 'wafer' AND metric = 'R'")) == 6
+
+
+def test_a_repeated_screen_is_the_latest_again_and_is_still_recorded_once(workspace, wafer):
+    first = workspace.screen(wafer, budget=5, goal="min")
+    workspace.screen(wafer, budget=3)
+    workspace.screen(wafer, budget=5, goal="max")
+    workspace.screen(wafer, budget=3)
+    workspace.screen(wafer, budget=5, goal="min")
+    assert latest_screen(workspace) == latest_screen(workspace, "wafer") == first.id
+    assert workspace.recorded(first.id).evaluation.goal == "min"
+    assert len(workspace.sql("FROM screens")) == 2

@@ -38,7 +38,7 @@ def test_the_order_of_rows_and_columns_changes_nothing(fractions, prompt):
 def test_an_absent_element_and_the_scale_of_the_vectors_change_nothing():
     plain = candidates_at(wafer())
     wider = candidates_at(np.column_stack([wafer(), np.zeros(len(plain))]))
-    scaled = replace(plain, element_vectors=plain.element_vectors * 1024, concepts=plain.concepts / 64)
+    scaled = replace(plain, vectors=plain.vectors * 1024, concepts=plain.concepts / 64)
     assert choose(wider, 10).positions.tolist() == choose(plain, 10).positions.tolist()
     assert choose(scaled, 10).positions.tolist() == choose(plain, 10).positions.tolist()
 

@@ -9,8 +9,8 @@ from compsieve.query.similarity import cosines
 
 
 def front(candidates):
-    vectors = candidates.prompt_vectors
-    vectors = candidates.fractions @ candidates.element_vectors if vectors is None else vectors
+    given = candidates.vectors
+    vectors = given(np.arange(len(candidates))) if callable(given) else candidates.fractions @ given
     return np.flatnonzero(dual_front(cosines(vectors, candidates.concepts)))
 
 
@@ -53,9 +53,12 @@ def test_samples_on_the_front_stay_there_more_often_than_others_arrive():
     assert shares[on_front].mean() > 3 * shares[~on_front].mean()
 
 
-def test_a_twin_is_within_two_atomic_percent_in_every_element():
-    selections = [np.array([[0.5 + gap, 0.5 - gap]]) for gap in (0, 0.02, 0.021, 0.3)]
-    assert share_kept(np.array([[0.5, 0.5]]), selections).tolist() == [0.5]
+@pytest.mark.parametrize(
+    ("library", "twins"), [(wafer(), 2), (grid(2, 1), 2), (grid(2, 5), 4), (grid(2, 10), 5), (grid(2, 25), 2)]
+)
+def test_a_twin_is_within_two_atomic_percent_or_one_step_of_a_grid(library, twins):
+    selections = [np.array([[0.5 + gap, 0.5 - gap]]) for gap in (0, 0.02, 0.021, 0.05, 0.1, 0.25)]
+    assert share_kept(np.array([[0.5, 0.5]]), selections, library.round(6)).tolist() == [twins / 6]
 
 
 def test_remeasuring_moves_by_about_one_atomic_percent_and_adds_no_element():

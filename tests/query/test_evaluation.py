@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compsieve.query.evaluation import GOALS, choose_target, evaluate, iqr_narrowing, merit
+from compsieve.query.evaluation import evaluate, iqr_narrowing
+from compsieve.query.target import GOALS, choose_target, merit
 from compsieve.store.errors import InputError
 from compsieve.store.library import Library
 

@@ -35,7 +35,7 @@ def test_the_front_is_that_of_brute_force(way, grid, data):
     constraints = data.draw(st.just(Constraints()) | constraints_for(grid.elements))
     assume(grid.count(constraints))
     vectors = data.draw(vectors_for(grid.elements))
-    rows = grid.allowed_rows(constraints, grid.size)
+    rows = grid.allowed_rows(constraints)
     with patch.multiple(grid_fronts, **WAYS[way]):
         found = grid_front_rows(grid, *vectors, constraints, map_elsewhere)
     assert np.array_equal(found, rows[brute_front(grid, *vectors, rows) > 0])

@@ -17,7 +17,7 @@ from compsieve.store.grid import Grid
 
 @settings(max_examples=30)
 @given(grids().filter(lambda grid: len(grid.elements) <= 5), st.data())
-def test_each_system_has_its_own_front_and_the_palette_one_over_all(grid, data):
+def test_each_system_has_its_own_front_and_together_they_hold_the_palettes(grid, data):
     size = data.draw(st.integers(2, len(grid.elements)))
     constraints = data.draw(st.just(Constraints()) | constraints_for(grid.elements))
     element_vectors, concepts = data.draw(vectors_for(grid.elements))
@@ -26,7 +26,7 @@ def test_each_system_has_its_own_front_and_the_palette_one_over_all(grid, data):
     everything = everything.take(allowed & (np.count_nonzero(everything.fractions, axis=1) <= size))
     assume(len(everything))
     with patch.object(palette, "_PIECE_SYSTEMS", 4):
-        found = palette_fronts(grid.elements, element_vectors, concepts, size, grid.step, constraints, map_elsewhere)
+        found = palette_fronts(grid, element_vectors, concepts, size, constraints, map_elsewhere)
 
     expected = {}
     for members in map(list, combinations(range(len(grid.elements)), size)):
@@ -41,9 +41,8 @@ def test_each_system_has_its_own_front_and_the_palette_one_over_all(grid, data):
         for index, name in enumerate(found.systems)
     }
     codes = brute_front(grid, element_vectors, concepts, everything.rows)
-    assert np.array_equal(found.overall_rows, everything.rows[codes > 0])
-    assert np.array_equal(found.overall_codes, codes[codes > 0])
-    assert found.grid.count(found.constraints) == len(everything)
+    assert np.isin(everything.rows[codes > 0], found.rows).all()
+    assert found.candidates == len(everything)
 
 
 @pytest.mark.parametrize(
@@ -58,11 +57,11 @@ def test_each_system_has_its_own_front_and_the_palette_one_over_all(grid, data):
 def test_an_impossible_or_oversized_palette_is_refused_at_once(elements, size, step, error, message):
     vectors = np.eye(elements, dtype=np.float32)
     with pytest.raises(error, match=message):
-        palette_fronts(SYMBOLS[:elements], vectors, vectors[:2], size, step)
+        palette_fronts(Grid(SYMBOLS[:elements], 100 // step), vectors, vectors[:2], size)
 
 
 def test_fronts_past_the_limit_are_refused(monkeypatch):
     monkeypatch.setattr(palette, "MAX_SELECTED", 10)
     vectors = np.eye(5, dtype=np.float32)
     with pytest.raises(LimitError, match="coarser step"):
-        palette_fronts(ELEMENTS[:5], vectors, vectors[:2], 3, 10)
+        palette_fronts(Grid(ELEMENTS[:5], 10), vectors, vectors[:2], 3)

@@ -24,15 +24,15 @@ def test_allowed_rows_are_those_that_the_constraints_allow(grid, data):
     expected = np.flatnonzero(constraints.allows(grid.elements, every_composition(grid))) + 1
     assert grid.count(constraints) == len(expected)
     if len(expected):
-        assert np.array_equal(grid.allowed_rows(constraints, limit=len(expected)), expected)
+        assert np.array_equal(grid.allowed_rows(constraints), expected)
     else:
         with pytest.raises(InputError, match="no composition"):
-            grid.allowed_rows(constraints, limit=1000)
+            grid.check_size(1000, "a test", constraints)
 
 
 def test_a_few_rows_of_a_huge_grid_are_listed_without_visiting_the_rest():
     grid = Grid(SYMBOLS[20:35], 100)
-    fractions = grid.fractions_at(grid.allowed_rows(Constraints(require=("Fe",), max_elements=2), limit=2000))
+    fractions = grid.fractions_at(grid.allowed_rows(Constraints(require=("Fe",), max_elements=2)))
     assert grid.size > 10**17
     assert len(np.unique(fractions, axis=0)) == 1 + 14 * 99
     assert (fractions[:, grid.elements.index("Fe")] > 0).all()
@@ -74,7 +74,7 @@ def test_a_job_past_its_limit_is_told_its_size_and_a_step_that_fits():
 def test_row_numbers_never_overflow():
     grid = Grid(SYMBOLS[20:50], 100)
     with pytest.raises(LimitError, match=r"too many to number: a step of 4 at"):
-        grid.allowed_rows(Constraints(max_elements=2), limit=10**6)
+        grid.check_size(10**6, "a test", Constraints(max_elements=2))
     with pytest.raises(LimitError):
         grid.fractions_at(np.array([1]))
 
