@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from ..query.budget import UNLIKELY, percent
 from ..query.evaluation import Evaluation
 from ..query.selection import Selection
 
@@ -15,7 +16,7 @@ _HUGE_FRONT = 0.9
 
 def verdict(screen: "Screen") -> str:
     verb = {"fronts": "Kept", "budget": "Chose", "suggest": "Suggested"}[screen.method]
-    share = _percent(100 * screen.selected / screen.candidates)
+    share = _decimal(100 * screen.selected / screen.candidates)
     kept = f"{verb} {screen.selected:,} of {screen.candidates:,} samples ({share})"
     if screen.method == "suggest":
         return f"{kept} to measure next."
@@ -44,7 +45,13 @@ def cautions(selection: Selection, method: str, model: str, mentions: Mapping[st
             f"The fronts hold only {selected} sample{'s' * (selected > 1)}, too few to rely on; "
             "--budget N chooses exactly N."
         )
+    elif "predicted" in selection.picks.column_names and _all_unlikely(selection):
+        said.append("No pick is given a 1% chance of beating the best so far, so further rounds may gain little.")
     return said
+
+
+def _all_unlikely(selection: Selection) -> bool:
+    return all(UNLIKELY in reason for reason in selection.picks["reason"].to_pylist())
 
 
 def _against_chance(result: Evaluation, selected: int) -> str:
@@ -57,18 +64,17 @@ def _against_chance(result: Evaluation, selected: int) -> str:
         found += f"the best of all {result.measured:,} measured candidates"
     else:
         found += f"{_gap(result.error_pct, result.error_abs, result)} short of the best candidate ({best})"
-    odds = 100 * result.chance_probability
-    often = "under 1%" if odds < 1 else "over 99%" if 99 < odds < 100 else f"{odds:.0f}%"
+    often = percent(result.chance_probability)
     gap = _gap(result.chance_error_pct, result.chance_error_abs, result)
     random, do = (f"{picks:,} random picks fall", "do") if picks > 1 else ("a random pick falls", "does")
     return f"{found}, while {random} {gap} short on average and {do} at least as well {often} of the time"
 
 
-def _gap(percent: float | None, absolute: float, result: Evaluation) -> str:
-    return _value(absolute, result) if percent is None else _percent(percent)
+def _gap(relative: float | None, absolute: float, result: Evaluation) -> str:
+    return _value(absolute, result) if relative is None else _decimal(relative)
 
 
-def _percent(value: float) -> str:
+def _decimal(value: float) -> str:
     return "under 0.1%" if 0 < value < 0.1 else f"{value:.1f}%"
 
 

@@ -161,8 +161,6 @@ def load_encoder(record: ModelRecord, cache: VectorCache) -> Encoder:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.npz")
             path.write_bytes(cache.kept(record))
-            if word2vec.is_pickle(path):
-                raise ModelError(f"the cache's copy of {record.name} is a pickle, which compsieve never writes")
             return word2vec.load(str(path), record.identity)
     options = {"key_env": record.settings.get("key_env")} if record.backend == "remote" else {}
     encoder: Encoder = _backend(record).load(record.source, record.identity, **options)

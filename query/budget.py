@@ -11,6 +11,7 @@ from .candidates import Candidates, Space, keys, shuffled
 from .prior import PRIOR, Hypothesis, Prior, locate
 
 SHORTLIST = 2048
+UNLIKELY = "under 1%"
 _HYPOTHESES, _DRAWS = 48, 64
 _YARDSTICK = 128  # compositions on which a landscape's spread is taken
 
@@ -36,20 +37,20 @@ def choose(candidates: Candidates, budget: int, pending_fractions: Floats | None
     shares = np.bincount(simulated[:, batch].argmax(axis=1), minlength=len(batch)) / len(simulated)
     places = describe(candidates, space, pool[batch])
     reasons = [
-        f"{place}; the best pick for {100 * share:.2g}% of simulated properties" if share else f"{place}; adds coverage"
+        f"{place}; the best pick for {percent(share)} of simulated properties" if share else f"{place}; adds coverage"
         for place, share in zip(places, shares, strict=True)
     ]
     return filled(Picks(pool[batch], reasons), distinct, repeats, budget)
 
 
-def landscapes(space: Space, compositions: Floats, prior: Prior, hypotheses: int = _HYPOTHESES) -> Vectors:
+def landscapes(space: Space, compositions: Floats, prior: Prior) -> Vectors:
     """Simulated properties × compositions, each in units of its spread over the library."""
     yardstick = space.sample[:_YARDSTICK]
     x = np.vstack([yardstick, compositions])
     points, random = locate(space, x), np.random.default_rng(2)
     peaks = round(_DRAWS * prior.peaked / (1 - prior.peaked))
-    simulated = np.empty((hypotheses, _DRAWS + peaks, len(compositions)), dtype=np.float32)
-    for block, hypothesis in zip(simulated, Hypothesis.drawn(space, prior, hypotheses), strict=True):
+    simulated = np.empty((_HYPOTHESES, _DRAWS + peaks, len(compositions)), dtype=np.float32)
+    for block, hypothesis in zip(simulated, Hypothesis.drawn(space, prior, _HYPOTHESES), strict=True):
         # A Gaussian process in several dimensions nearly always peaks on the boundary. Materials often do not.
         peaked = 2 * random.dirichlet(np.ones(x.shape[1]), peaks) @ x.T - np.sum(x * x, axis=1)
         drawn = np.vstack([hypothesis.landscapes(points, _DRAWS, random), peaked], dtype=np.float32)
@@ -84,6 +85,10 @@ def filled(picks: Picks, distinct: Ints, repeats: Ints, size: int) -> Picks:
     return Picks(np.concatenate([picks.positions, others, again]), picks.reasons + reasons)
 
 
+def percent(share: float) -> str:
+    return UNLIKELY if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def describe(candidates: Candidates, space: Space, positions: Ints) -> list[str]:
     """Where each of these candidates lies in the library, in a few words."""
     symbols = [candidates.elements[column] for column in space.columns]
@@ -95,8 +100,8 @@ def describe(candidates: Candidates, space: Space, positions: Ints) -> list[str]
         high, low = offsets.argmax(), offsets.argmin()
         words = []
         if offsets[high] > 1:
-            words.append(f"most {symbols[high]}" if x[high] == most[high] else f"{symbols[high]}-rich")
+            words.append(f"most {symbols[high]}" if x[high] == most[high] else f"{symbols[high]} above average")
         if offsets[low] < -1:
-            words.append(f"{symbols[low]}-poor" if x[low] else f"no {symbols[low]}")
+            words.append(f"{symbols[low]} below average" if x[low] else f"no {symbols[low]}")
         places.append(f"pure {symbols[x.argmax()]}" if x.max() == 1 else ", ".join(words) or "near the centre")
     return places

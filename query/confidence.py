@@ -16,7 +16,6 @@ _TRIALS = 20
 _ERROR = 0.01  # standard deviation of each measured atomic fraction
 _TWIN = 0.02  # compositions this close in every element cannot be told apart at that error
 _COARSEST = 0.1  # up to this step, a grid's next composition stands in for a twin
-_HYPOTHESES = 24  # half of a screen's own
 _ROUNDING = 1e-5
 _RIVALS = 64
 _FRONT_RIVALS = 8192
@@ -28,14 +27,14 @@ def confidence(candidates: Candidates, picks: Ints) -> Floats:
     space = Space.of(candidates, distinct)
     pool = space.shortlist(candidates.fractions, distinct, SHORTLIST)
     # Trials choose among the candidates that stand a chance: the picks, and those of a larger budget.
-    simulated = landscapes(space, space.compositions(candidates.fractions[pool]), PRIOR, _HYPOTHESES)
+    simulated = landscapes(space, space.compositions(candidates.fractions[pool]), PRIOR)
     rivals = pool[greedy(simulated, len(picks) + _RIVALS, simulated.min(axis=1))]
     ranked = picks[:SHORTLIST]
     x = space.compositions(candidates.fractions[_once(candidates, np.append(ranked, rivals))])
     others, random = distinct[~np.isin(distinct, ranked)], np.random.default_rng(5)
     selections = []
     for varied, moved in _trials(space, x):
-        batch = best_batch(landscapes(varied, moved, PRIOR, _HYPOTHESES), len(ranked))
+        batch = best_batch(landscapes(varied, moved, PRIOR), len(ranked))
         # Past the shortlist a screen takes an even sample, and so does a trial.
         rest = random.choice(others, min(len(picks) - len(ranked), len(others)), replace=False)
         selections.append(np.vstack([x[batch], space.compositions(candidates.fractions[rest])]))

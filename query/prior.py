@@ -66,7 +66,7 @@ class Hypothesis:
 
     @classmethod
     def drawn(cls, space: Space, prior: Prior, count: int) -> list[Self]:
-        """Hypotheses from the prior. The same space gives the same ones, and a smaller count the first of them."""
+        """Hypotheses from the prior. The same space gives the same ones."""
         variances = locate(space, space.sample).coordinates.var(axis=0)
         random, elements = np.random.default_rng(1), len(space.columns)
         hypotheses = []

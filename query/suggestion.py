@@ -7,7 +7,7 @@ import numpy as np
 from ..store.composition import Floats, Ints, Mask
 from ..store.errors import InputError
 from .batch import best_batch
-from .budget import SHORTLIST, Picks, check_size, choose, describe, distinct_rows, filled
+from .budget import SHORTLIST, Picks, check_size, choose, describe, distinct_rows, filled, percent
 from .candidates import Candidates, Space, keys, shuffled
 from .prior import PRIOR, Prior, locate
 from .surrogate import Surrogate, fit
@@ -60,7 +60,7 @@ def suggest(
     chosen = best_batch(simulated[:, : len(pool)], batch, simulated[:, len(pool) :].max(axis=1, initial=surrogate.best))
     chances = np.mean(simulated[:, chosen] > surrogate.best, axis=0)
     reasons = [
-        f"{place}; {_percent(chance)} chance of beating the best so far"
+        f"{place}; {percent(chance)} chance of beating the best so far"
         for place, chance in zip(describe(candidates, space, pool[chosen]), chances, strict=True)
     ]
     picks = filled(Picks(pool[chosen], reasons), distinct, repeats, batch)
@@ -108,7 +108,3 @@ def _signs(space: Space, fractions: Floats, measured: Floats, negative: Mask) ->
 
 def _blocks(positions: Ints) -> list[Ints]:
     return np.array_split(positions, len(positions) // _BLOCK + 1)
-
-
-def _percent(chance: float) -> str:
-    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"

@@ -19,7 +19,6 @@ from ..literature.chemistry import ALSO_WORDS, without_lookalikes
 from ..literature.text import folded
 from . import vector_files
 from .base import Identity
-from .vector_files import is_pickle as is_pickle
 
 BUNDLED = Path(__file__).parents[1] / "bundled" / "w2v.npz"
 RARE_BELOW = 200  # mentions; docs/w2v.md gives the measurement behind it
@@ -117,7 +116,7 @@ def files(source: str) -> list[Path]:
     path = Path(source)
     if not path.is_file():
         raise NotFoundError(f"there is no file of word vectors at {source}")
-    if not is_pickle(path):
+    if not vector_files.is_pickle(path):
         return [path]
     return [path, *sorted(path.parent.glob(f"{glob.escape(path.name)}.*.np[yz]"))]
 

@@ -10,7 +10,7 @@ import pytest
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.test.utils import datapath
 
-from compsieve.indexer.encoders import word2vec
+from compsieve.indexer.encoders import vector_files, word2vec
 from compsieve.indexer.encoders.word2vec import BUNDLED, WordVectors
 from compsieve.store.errors import InputError, LimitError, NotFoundError
 
@@ -134,7 +134,7 @@ def test_saving_is_exact_and_repeatable(tmp_path):
 @pytest.mark.parametrize("binary", [False, True])
 def test_word2vec_formats_are_told_by_content(tmp_path, name, binary):
     keyed(CASED).save_word2vec_format(str(tmp_path / name), binary=binary)
-    assert not word2vec.is_pickle(tmp_path / name)
+    assert not vector_files.is_pickle(tmp_path / name)
     model = load(tmp_path / name)
     assert (model.words, model.counts) == (CASED.words, None)
     np.testing.assert_array_equal(model.vectors, CASED.vectors)
@@ -144,7 +144,7 @@ def test_gensim_models_and_their_side_files(tmp_path):
     trained = Word2Vec([["pt", "metal", "metal"]] * 3, vector_size=8, min_count=1, workers=1)
     path, side = tmp_path / "my[1].model", tmp_path / "my[1].model.wv.vectors.npy"
     trained.save(str(path), sep_limit=1)
-    assert word2vec.is_pickle(path)
+    assert vector_files.is_pickle(path)
     assert side in word2vec.files(str(path))
     model = load(path)
     assert (model.words, model.counts.tolist()) == (["metal", "pt"], [6, 3])
