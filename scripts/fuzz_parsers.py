@@ -31,6 +31,7 @@ TABLES = [
 OPTIONS = [
     *[ReadOptions()] * 4,
     ReadOptions(elements=("Ag", "Pd"), join="order"),
+    ReadOptions(join="source-order", remeasured="replace"),
     ReadOptions(exclude=("Ag",), join="id"),
     ReadOptions(decimal=",", join="j"),
     ReadOptions(formula_column="j", join="composition"),

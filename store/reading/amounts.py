@@ -49,7 +49,7 @@ def read_amounts(table: Table, options: ReadOptions) -> Amounts:
         amounts = _from_columns(table, columns, excluded)
         by_weight = _by_weight(table, columns, options.weight_percent)
         if not options.elements and not by_weight:
-            _compare_with_formulas(table, amounts)
+            _compare_with_formulas(table, amounts, sure=any(each.odds == Odds.SURE for each in columns))
     elif header := choose_formula_column(table, options.formula_column):
         elements, values = read_formulas(table, header)
         amounts = _only(Amounts(elements, values, f'formulas in "{header}"'), [e not in excluded for e in elements])
@@ -57,8 +57,8 @@ def read_amounts(table: Table, options: ReadOptions) -> Amounts:
     else:
         raise InputError(
             f"{table.label} has no element columns and no formula column. Its columns: {listing(table.columns)}. "
-            "A library has one row for each sample. Point to its columns with --elements or --formula-column, "
-            "or give a file of measurements alone with --measurements"
+            "A library has one row for each sample. Point to its columns with --elements or --formula-column. "
+            "If these are measurements, store their library first, then run: compsieve add LIBRARY --measurements FILE"
         )
 
     if amounts.elements and not (present := amounts.values.max(axis=0) > 0).all():
@@ -161,21 +161,37 @@ def _unknown_rows(table: Table, gaps: Mask, values: Floats, miss: Floats, used: 
     return unknown
 
 
-def _compare_with_formulas(table: Table, amounts: Amounts) -> None:
-    """Warn where a formula column tells another story than the element columns, as nominal and measured ones do."""
-    for header in filter(is_formula, formula_candidates(table)):
+def _compare_with_formulas(table: Table, amounts: Amounts, sure: bool) -> None:
+    """Warn where a formula column tells another story than the element columns, as nominal and measured ones do.
+
+    If no header is `sure` to be an element's, ask instead: the shares of a gas mix sum to a whole too.
+    """
+    for header in formula_candidates(table):
+        if sure and not is_formula(header):
+            continue
         head = replace(table, columns={header: table.columns[header][:1000]}, rows=table.rows[:1000])
         try:
             elements, written = read_formulas(head, header)
         except InputError:
             continue  # free text, which stays as it is
-        pairs = amounts.values[:1000], np.zeros_like(amounts.values[:1000])
+        ours = amounts.values[:1000]
+        theirs = np.zeros_like(ours)
         for place, element in enumerate(amounts.elements):
-            pairs[1][:, place] = written[:, elements.index(element)] if element in elements else 0
-        with np.errstate(invalid="ignore"):
-            ours, theirs = (each / each.sum(axis=1, keepdims=True) for each in pairs)
-        if (differs := (np.abs(ours - theirs) > _WHOLE).any(axis=1)).any():
-            table.warn(
-                f'the element columns were used, and "{header}" disagrees with them, first in row '
-                f"{head.rows[differs][0]}; --formula-column reads the formulas instead"
+            theirs[:, place] = written[:, elements.index(element)] if element in elements else 0
+        agrees = (np.abs(_shares(ours) - _shares(theirs)) <= _WHOLE).all(axis=1)
+        if not (rows := head.rows[ours.any(axis=1) & written.any(axis=1) & ~agrees]).size:
+            continue
+        if not sure:
+            raise InputError(
+                f'{table.label}: {listing(amounts.headers)} may be elements, but "{header}" gives another composition '
+                f'in row {rows[0]}. Choose with --formula-column "{header}" or --elements {",".join(amounts.elements)}'
             )
+        table.warn(
+            f'the element columns were used, and "{header}" disagrees with them, first in row {rows[0]}; '
+            "--formula-column reads the formulas instead"
+        )
+
+
+def _shares(values: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return values / values.sum(axis=1, keepdims=True)

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -23,7 +22,7 @@ from .table import Table, drop_furniture, listing, new_table, some_rows
 
 _HEAD_BYTES = 1 << 19
 _SEPARATORS = ("\t", ";", "|", ",", " ", "  ")  # two spaces stand for two or more, which lets a cell hold one
-_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_delimited(label: str, data: bytes, options: ReadOptions) -> Table:
@@ -34,13 +33,15 @@ def read_delimited(label: str, data: bytes, options: ReadOptions) -> Table:
     check_shape(label, 0, len(layout.headers))
     offset = head.offset
     marks = decimal_marks(row[place] for row in head.body for place in layout.numeric if place < len(row))
+    if head.separator == "," and b'"' not in data:  # no cell can hold a comma
+        marks = frozenset(".")
 
     columns = None
     # Arrow takes neither runs of spaces nor a space before a quote, and lets an unclosed quote swallow the file.
     if " " not in head.separator and (
         b'"' not in data or (data.count(b'"', offset) % 2 == 0 and b' "' not in data[offset:])
     ):
-        columns = _read_regular(data, offset, head.separator, layout, options.decimal or max(marks, default="."))
+        columns = _read_regular(data, offset, head.separator, layout, max(marks, default=options.decimal or "."))
     if columns is None:
         rows = _split(io.StringIO(data[offset:].decode(), newline=""), head.separator, strict=True)
         table = from_rows(label, layout, rows, aligned=" " in head.separator)
@@ -57,7 +58,8 @@ def from_rows(label: str, layout: Layout, rows: Iterable[list[str]], aligned: bo
     short = []
     try:
         for row in filter(any, rows):
-            if row[0].startswith("# ") or (aligned and row[0] == "#"):
+            fits = len(row) >= width and not any(row[width:])
+            if (row[0].startswith("# ") and not fits) or (aligned and row[0] == "#"):
                 row = [" ".join(row).strip()]
             if any(row[width:]) or (aligned and 1 < len(row) < width):
                 raise InputError(
@@ -89,24 +91,26 @@ def _lay_out(label: str, layout: Layout, columns: list[pa.ChunkedArray]) -> Tabl
 
 
 def _utf8(label: str, data: bytes, encoding: str | None) -> bytes:
-    if encoding is None and b"\0" not in data and (data.isascii() or data.decode(errors="ignore").encode() == data):
-        return data.removeprefix(BOM_UTF8)
+    if encoding or not data.isascii():
+        data = _decode(label, data, encoding).removeprefix("\ufeff").encode(errors="replace")
+    if b"\0" in data:
+        raise InputError(
+            f"{label} holds bytes that are not text, and is neither a workbook nor Parquet. Unpack it if it is "
+            "compressed. If it is text, name its encoding, as in --encoding gbk or --encoding utf-16-le"
+        )
+    return data
+
+
+def _decode(label: str, data: bytes, encoding: str | None) -> str:
     from charset_normalizer import from_bytes
 
     try:
-        text = (
-            data.decode(encoding)
-            if encoding
-            else str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=9).best() or "\0")
-        )
+        if encoding:
+            return data.decode(encoding)
+        # A table is not prose, so no sample of it is judged for making sense: the first encoding that fits is taken.
+        return str(from_bytes(data, steps=1, chunk_size=1, threshold=9, cp_isolation=_ENCODINGS).best() or "\0")
     except (LookupError, ValueError) as error:
         raise InputError(f"{label} cannot be read with --encoding {encoding}: {error}") from error
-    if "\0" in text:
-        raise InputError(
-            f"{label} holds bytes that are not text, and is neither a workbook nor Parquet. Unpack it if it is "
-            "compressed. For text that is not Unicode or Western European, give --encoding, such as --encoding gbk"
-        )
-    return text.removeprefix("\ufeff").encode(errors="replace")
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:

@@ -52,7 +52,10 @@ _RARELY_ELEMENTS = _words("Tc He Ne Ar Kr Xe Pm Po Rn Ra Ac Pa Am Cm")
 _NEVER_WEIGHED = frozenset({"At", "Fr", *SYMBOLS[SYMBOLS.index("Bk") :]})
 
 _ATOMIC = _words("at atom atomic atoms atpct atperc mol mole molar x")
-_WEIGHT = _words("wt weight mass wtpct gew")
+_WEIGHT = _words("wt weight mass wtpct")
+_ALSO_WT = re.compile(r"(?i:\b(?:w/w|by weight|by mass|gew|masse)\b)|(?<=[ (\[])w(?=[ .-]?%)")
+_MASS_UNIT = re.compile(r"[kmuµμn]?g\b|pp[mb]w?\b")
+_COMPOUND = re.compile(r"(?<![A-Za-z])(?:[A-Z][a-z]?\d+[A-Z]\w*|[HNO]2\b)")
 _AMOUNT = _words(
     "% pct perc percent percentage frac fraction fractions content conc concentration comp composition amount ratio "
     "norm normalised normalized nominal measured actual target edx eds xrf xps icp wds epma of in element"
@@ -82,6 +85,8 @@ def element_header(header: str, unit: str = "") -> ElementHeader | None:
         return None
     layer = re.search(r"(?i)\b(?:layer|film)[ _]?(\d*)", header)
     text = header.replace(layer[0], " ") if layer else header
+    text = _COMPOUND.sub("compound", text)  # a column of Fe2O3 or of O2 holds no element
+    text, unit = _ALSO_WT.sub("wt", text), _ALSO_WT.sub("wt", f" {unit}").strip()
     text = re.sub(r"\b([A-Z][a-z])([KLM][ab]?)\b|\b([xw])([A-Z][a-z])\b", r"\1\3 \2\4", text)  # NiK, xAg
     tokens = _TOKEN.findall(text)
     found = [
@@ -101,11 +106,12 @@ def _weigh(tokens: list[str], place: int, symbol: str, unit: str) -> tuple[Odds,
         return None
     lines = [word for word in after if _LINE.fullmatch(word)] if re.match(r"[klm]|\d[spdf]", "".join(after)) else []
     words = {*before, *after, *in_unit} - {*lines} - ({"w", "c"} if before in (["w"], ["c"]) else set())
-    basis = "weight" if words & _WEIGHT or before == ["w"] else "atomic" if words & _ATOMIC else None
+    by_weight = words & _WEIGHT or before == ["w"] or _MASS_UNIT.match(unit)
+    basis = "weight" if by_weight else "atomic" if words & _ATOMIC else None
     described = _ATOMIC | _WEIGHT | _AMOUNT
-    # Without a percent sign, `Ag mass` is in grams and `I (mA)` is a current.
+    # Without a percent sign, `Ag mass` may be a loading, and `I (mA)` is a current.
     if basis == "weight" and before != ["w"] and not words & (_AMOUNT | {"wt", "wtpct"}):
-        return (Odds.REMOTE, None) if token == symbol else None
+        return (Odds.REMOTE, basis) if token == symbol or token.lower() in _NAMED else None
     if words - described or in_unit - described or "x" in after:
         return (Odds.REMOTE, basis) if token == symbol or token.lower() in _NAMED else None
     if symbol in _NEVER_WEIGHED:
@@ -119,11 +125,11 @@ def _weigh(tokens: list[str], place: int, symbol: str, unit: str) -> tuple[Odds,
 
 def says_weight(notes: Iterable[str]) -> bool:
     """Whether a title or footnote puts the table in weight percent, as `All results in weight%` does."""
-    text = re.sub(r"\d\s*(?:wt|weight|mass)", "", " | ".join(notes).lower())  # `20 wt% Pt/C` names a sample
-    percent = r"[ .-]*(?:%|percent|fraction)"
-    return bool(re.search(rf"\b(?:wt|weight|mass){percent}", text)) and not re.search(
-        rf"\bat(?:om|omic)?{percent}", text
-    )
+    text = _ALSO_WT.sub("wt", " | ".join(notes)).lower()
+    text = re.sub(r"\d[\s%(]*(?:wt|weight|mass)", "", text)  # `20 wt% Pt/C` names a sample
+    percent = r"(?:%|percent|fraction)"
+    by_weight = re.search(rf"\b(?:wt|weight|mass)[ .-]*{percent}|{percent}[ (]*wt\b", text)
+    return bool(by_weight) and not re.search(rf"\bat(?:om|omic)?[ .-]*{percent}", text)
 
 
 def _plain(header: str) -> str:

@@ -1,8 +1,9 @@
 """Finding the sample that each row of measurements belongs to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from shlex import quote
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +12,11 @@ from ..composition import Floats, Ints, normalise
 from ..errors import InputError, NotFoundError
 from ..library import Library
 from .amounts import read_amounts
-from .arrays import first_cells, is_text
+from .arrays import filled, first_cells, is_text
 from .cells import is_word
 from .element_columns import element_headers
 from .formula_columns import formula_candidates
-from .headers import Odds, is_formula
+from .headers import Odds, is_formula, is_id
 from .nearness import NONE, SEVERAL, match_positions, nearest, points
 from .options import ReadOptions
 from .roles import Roles
@@ -34,40 +35,45 @@ class Match:
     option: str
     """The value of --join that asks for this."""
 
+    def count(self) -> int:
+        """How many rows found a sample."""
+        return int(np.count_nonzero(self.samples >= 0))
+
 
 def match_rows(library: Library, table: Table, roles: Roles, options: ReadOptions) -> Match:
     """Match as --join says, or else by every key that the two share, provided that those keys agree."""
-    if options.join == "order":
-        return _by_order(library, table, roles)
+    if options.join in ("order", "source-order"):
+        return _by_order(library, table, roles, options.join)
     fractions = _fractions(library, table, options) if options.join in (None, "composition") else None
-    ways = {
+    ways: dict[str, Callable[[], list[Match]]] = {
         "row": lambda: _by_row(library, table, asked=bool(options.join)),
         "id": lambda: _by_id(library, roles, asked=bool(options.join)),
         "position": lambda: _by_position(library, table, roles, options.tolerance),
-        "composition": lambda: None if fractions is None else _by_composition(library, fractions),
+        "composition": lambda: [] if fractions is None else [_by_composition(library, fractions)],
     }
     if options.join and options.join not in ways:
-        return _by_named_column(library, table, roles, options.join)
-    found = [match for name, way in ways.items() if options.join in (None, name) and (match := way())]
+        return _on_own_wafer(library, roles, _by_named_column(library, table, roles, options.join))
+    found = [match for name, way in ways.items() if options.join in (None, name) for match in way()]
+    found = [_on_own_wafer(library, roles, match) for match in found]
     if not found:
         raise InputError(
             f"{table.label} has no {options.join or 'row, id, position or composition'} to join by safely. It has "
             f'{listing(table.columns)}, and "{library.name}" has {listing([*library.columns, *library.elements])}. '
             "Name a shared column with --join, or give --join order if both list the same samples in the same order"
         )
-    best = max(found, key=lambda match: np.count_nonzero(match.samples >= 0))
+    best = max(found, key=Match.count)
     for other in found:
         if (clash := (best.samples >= 0) & (other.samples >= 0) & (best.samples != other.samples)).any():
             raise InputError(
                 f"{table.label}, row {table.rows[clash][0]}: its {best.key} and its {other.key} point to different "
-                f"samples. Choose with --join {best.option} or --join {other.option}"
+                f"samples. Choose with --join {quote(best.option)} or --join {quote(other.option)}"
             )
     if fractions is not None:
         distance = np.abs(fractions - library.fractions[np.maximum(best.samples, 0)]).max(axis=1)
         if (differs := (best.samples >= 0) & (distance > _OTHER_COMPOSITION)).any():
             raise InputError(
                 f'{table.label}, row {table.rows[differs][0]}: the sample of "{library.name}" with this {best.key} has '
-                f"another composition. If the file does belong to this library, give --join {best.option}"
+                f"another composition. If the file does belong to this library, give --join {quote(best.option)}"
             )
     return best
 
@@ -91,25 +97,44 @@ def _by_column(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> Ints:
     return samples
 
 
-def _by_row(library: Library, table: Table, asked: bool) -> Match | None:
+def _by_row(library: Library, table: Table, asked: bool) -> list[Match]:
     header = table.find("row")
     own = any(name.casefold() == "row" for name in library.columns)
     # A plate's own rows and columns are not library rows.
     if header is None or (not asked and (own or table.find("col") or table.find("column"))):
-        return None
-    return Match(_look_up(library.rows.tolist(), table.numbers(header).tolist()), "row number", "row")
+        return []
+    return [Match(_look_up(library.rows.tolist(), table.numbers(header).tolist()), "row number", "row")]
 
 
-def _by_id(library: Library, roles: Roles, asked: bool) -> Match | None:
+def _by_id(library: Library, roles: Roles, asked: bool) -> list[Match]:
+    """A match for each pair of id columns. Names outrank a count such as `index`, which each file may keep apart."""
+
+    def worded(header: str) -> bool:
+        return any(map(is_word, first_cells(roles.columns[header])))
+
     pairs = _shared_ids(library, roles)
     # Two columns of numbers may count differently: one from 0, the other from 1.
     if not asked:
         pairs = [(a, b) for a, b in pairs if not _off_by_one(library.columns[a], roles.columns[b])]
-    named = roles.ids and (asked or any(map(is_word, first_cells(roles.columns[roles.ids[0]]))))
-    if not pairs and library.id_column and named:
-        pairs = [(library.id_column, roles.ids[0])]
-    found = [Match(_by_column(library.columns[a], roles.columns[b]), f'"{b}"', "id") for a, b in pairs]
-    return max(found, key=lambda match: np.count_nonzero(match.samples >= 0), default=None)
+    if library.id_column:
+        unpaired = [header for header in roles.ids if all(header != b for _, b in pairs)]
+        pairs += [(library.id_column, b) for b in unpaired if worded(b) or (asked and not pairs and b == roles.ids[0])]
+    found = [Match(_by_column(library.columns[a], roles.columns[b]), f'"{b}"', b) for a, b in pairs]
+    found = [match for match in found if match.count() and (is_id(match.option) or worded(match.option))] or found
+    if asked and found:
+        return [max(found, key=lambda match: (match.option == "id", match.count()))]
+    return found
+
+
+def _on_own_wafer(library: Library, roles: Roles, match: Match) -> Match:
+    """A file may cover more wafers or plates than the library. Their rows are no replicates of its samples."""
+    samples = match.samples
+    for ours, theirs in _shared_ids(library, roles):
+        if re.match("(?i)wafer|plate|library", theirs):
+            known = _by_column(library.columns[ours], roles.columns[theirs]) != NONE
+            if known.any():  # a twin wafer, measured in the library's place, has another name throughout
+                samples = np.where(known | ~filled(roles.columns[theirs]), samples, NONE)
+    return replace(match, samples=samples)
 
 
 def _off_by_one(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> bool:
@@ -140,14 +165,14 @@ def _by_named_column(library: Library, table: Table, roles: Roles, name: str) ->
     )
 
 
-def _by_position(library: Library, table: Table, roles: Roles, tolerance: float | None) -> Match | None:
+def _by_position(library: Library, table: Table, roles: Roles, tolerance: float | None) -> list[Match]:
     if not library.position or not roles.position:
-        return None
+        return []
     units = library.units.get(library.position[0], ""), table.units.get(roles.position[0], "")
     known, wanted = points(library.columns, library.position), points(roles.columns, roles.position)
     wafers = [(library.columns[ours], roles.columns[theirs]) for ours, theirs in _shared_ids(library, roles)]
     samples, how = match_positions(known, wanted, units, tolerance, next(iter(wafers), None))
-    return Match(samples, f"position ({how})", "position")
+    return [Match(samples, f"position ({how})", "position")]
 
 
 def composition_headers(library: Library, table: Table, options: ReadOptions) -> list[str]:
@@ -190,21 +215,28 @@ def _by_composition(library: Library, fractions: Floats) -> Match:
     return Match(nearest(library.fractions, fractions, _SAME_COMPOSITION, np.inf), "composition", "composition")
 
 
-def _by_order(library: Library, table: Table, roles: Roles) -> Match:
-    """The nth row belongs to the nth sample, or to the nth row of a source that had rows set aside."""
+def _by_order(library: Library, table: Table, roles: Roles, option: str) -> Match:
+    """The nth row belongs to the nth sample, or to the nth row of a source that had rows set aside.
+
+    A library does not record rows that were set aside after its last sample. Only the user knows whether a longer
+    file covers those or is shifted, and says the former with `source-order`.
+    """
     order = np.arange(len(table.rows))
-    sizes = (len(library), int(library.rows[-1]))
-    if len(order) not in sizes and roles.position:  # repeats at one position count as one
+    last = int(library.rows[-1])
+    if len(order) not in (len(library), last) and roles.position:  # repeats at one position count as one
         _, first, inverse = np.unique(
             points(roles.columns, roles.position), axis=0, return_index=True, return_inverse=True
         )
         order = np.argsort(np.argsort(first))[inverse.ravel()]
-    count = order.max() + 1
-    if count not in sizes:
-        raise InputError(
-            f'--join order needs one row for each of the {len(library):,} samples in "{library.name}", and '
-            f'{table.label} has {len(table.rows):,}. Add a "row" column of row numbers, or join by id or position'
-        )
-    return Match(
-        order if count == len(library) else _look_up(library.rows.tolist(), (order + 1).tolist()), "row order", "order"
+    count = int(order.max()) + 1
+    longer = last < count < 2 * last  # twice as many are replicates
+    if count == len(library):
+        return Match(order, "row order", option)
+    if count == last or (longer and option == "source-order"):
+        return Match(_look_up(library.rows.tolist(), (order + 1).tolist()), "row order", option)
+    raise InputError(
+        f'--join {option} needs one row for each of the {len(library):,} samples in "{library.name}", and '
+        f'{table.label} has {count:,}. Add a "row" column of row numbers, or join by id or position'
+        + f". If those past row {last:,} belong to rows that were set aside, give --join source-order"
+        * longer
     )

@@ -1,7 +1,8 @@
 """Measurements from a separate file, added to a library's samples."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import count
 
@@ -22,26 +23,49 @@ from .samples import describe_metrics
 from .sources import read_table
 from .table import Table, counted, listing, some_rows
 
+_SPREAD = re.compile(r"(?i)std|\bs\.?[de]\b|err|dev|sigma|±")
+"""Words in a header's brackets that make `R (std)` another quantity than `R`."""
+
 
 def join_measurements(library: Library, source: Source, options: ReadOptions = DEFAULTS) -> Reading:
     """The library with the source's measurements. Replicates are averaged, and no earlier value changes unasked."""
-    if options.remeasured not in (None, "replace", "repeat"):
-        raise InputError(f'--remeasured must be replace or repeat, not "{options.remeasured}"')
-    table = read_table(source, options)
+    warnings: list[str] = []
+    try:
+        table = read_table(source, options)
+        warnings = table.warnings
+        library, summary = _join(library, table, options)
+    except InputError as error:  # what was noticed on the way, such as other sheets, is often the cause
+        raise type(error)("\n".join(_with_way_out(library, [str(error), *warnings]))) from error
+    return Reading(library, summary, _with_way_out(library, warnings))
+
+
+def _with_way_out(library: Library, messages: list[str]) -> tuple[str, ...]:
+    """One command's --sheet and --encoding cannot serve two files that differ in them."""
+    way_out = (
+        "to give --sheet or --encoding for the measurements alone, store the library first, then run: "
+        f'compsieve add "{library.name}" --measurements FILE'
+    )
+    return (*messages, way_out) if re.search("--sheet|--encoding", "".join(messages)) else tuple(messages)
+
+
+def _join(library: Library, table: Table, options: ReadOptions) -> tuple[Library, str]:
     elements = [e.header for e in element_headers(table) if e.symbol in library.elements and e.odds == Odds.SURE]
     roles = assign_roles(table, elements + composition_headers(library, table, options))
     match = match_rows(library, table, roles, options)
     _report_unmatched(library, table, match)
-    warn_of_spoilt(table, roles)
 
     columns, metrics, units, joined = dict(library.columns), list(library.metrics), dict(library.units), []
+    names = _library_names(library, roles.columns)
     for header, column in roles.columns.items():
-        name = _same_column(library, table, header)
+        name = names[header]
         own = columns.get(name)
+        _check_units(library, name, table, header)
         if is_bookkeeping(header) or (library.position if header in (roles.position or ()) else header == match.option):
             continue
-        if name in metrics and header in roles.spoilt:
-            raise InputError(f"{roles.spoilt[header]}: correct or empty the cell")
+        if header in roles.spoilt:
+            if name in metrics:
+                raise InputError(f"{roles.spoilt[header]}: correct or empty the cell")
+            continue  # stored as text, it would stand in the way of the corrected file
         if is_text(column):
             new = _first_texts(column, match.samples, len(library))
             columns[name] = new if own is None else compute("coalesce", own, new) if is_text(own) else own
@@ -60,12 +84,9 @@ def join_measurements(library: Library, source: Source, options: ReadOptions = D
             )
         if header in table.units:
             units.setdefault(name, table.units[header])
+    warn_of_spoilt(table, roles, "left out")
     if not joined:
-        raise InputError(
-            "\n".join(
-                [f"{table.label} has no column of measurements. Its columns: {listing(table.columns)}", *table.warnings]
-            )
-        )
+        raise InputError(f"{table.label} has no column of measurements. Its columns: {listing(table.columns)}")
 
     replicates = np.bincount(match.samples[match.samples >= 0])
     summary = (
@@ -76,10 +97,8 @@ def join_measurements(library: Library, source: Source, options: ReadOptions = D
         summary += f" Replicates, up to {replicates.max():,} for a sample, were averaged."
     if (match.samples < 0).any():
         summary += f" Left out {counted(int((match.samples < 0).sum()), 'unmatched row')}."
-    library = replace(
-        library, columns=columns, metrics=tuple(metrics), units=units, position=library.position or roles.position
-    )
-    return Reading(library, summary, tuple(table.warnings))
+    position = library.position or roles.position
+    return replace(library, columns=columns, metrics=tuple(metrics), units=units, position=position), summary
 
 
 def _report_unmatched(library: Library, table: Table, match: Match) -> None:
@@ -90,25 +109,34 @@ def _report_unmatched(library: Library, table: Table, match: Match) -> None:
         hint = "Most rows lie off the samples: check the origin of x and y, or set --tolerance. " * (
             match.option == "position"
         )
-        raise InputError(f"{'; '.join(table.warnings)}. {hint}--join chooses another key, or order")
+        raise InputError(f"{table.label}: no row could be joined. {hint}--join chooses another key, or order")
 
 
-def _same_column(library: Library, table: Table, header: str) -> str:
-    """The library's header for this column, if it has one. `current` continues `Current (mA)`, but `T` is not `t`."""
+def _library_names(library: Library, headers: Collection[str]) -> dict[str, str]:
+    """For each header, the library's column that it continues. In doubt, it starts a column of its own."""
+    by_stem = defaultdict(list)
+    for name in library.columns:
+        by_stem[split_unit(name)[0].casefold()].append(name)
+    alike = {h: [name for name in by_stem[split_unit(h)[0].casefold()] if _same_quantity(name, h)] for h in headers}
+    claims = Counter(name for names in alike.values() for name in names)
+    return {h: names[0] if len(names) == 1 and claims[names[0]] == 1 else h for h, names in alike.items()}
 
-    def key(name: str) -> str:
-        return name.casefold() if len(name) > 2 else name
 
-    for name in sorted(library.columns, key=lambda name: name != header):
-        if key(name) in (key(header), key(split_unit(header)[0])) or key(split_unit(name)[0]) == key(header):
-            ours, theirs = library.units.get(name), table.units.get(header)
-            if ours and theirs and ours != theirs and name in library.metrics:
-                raise InputError(
-                    f'{table.label}: "{header}" is in {theirs}, but "{library.name}" has it in {ours}. '
-                    "Convert the values, or give the column another header"
-                )
-            return name
-    return header
+def _same_quantity(name: str, header: str) -> bool:
+    """Of two headers with one stem: `current` and `Current [mA]` continue `Current (mA)`, but `T` is not `t`."""
+    (stem, unit), (other_stem, other_unit) = split_unit(name), split_unit(header)
+    if unit and other_unit:
+        return unit.casefold() == other_unit.casefold()
+    return (len(stem) > 2 or stem == other_stem) and not _SPREAD.search(unit + other_unit)
+
+
+def _check_units(library: Library, name: str, table: Table, header: str) -> None:
+    ours, theirs = library.units.get(name), table.units.get(header)
+    if ours and theirs and ours != theirs and name in library.metrics:
+        raise InputError(
+            f'{table.label}: "{header}" is in {theirs}, but "{library.name}" has it in {ours}. '
+            "Convert the values, or give the column another header"
+        )
 
 
 def _means(values: Floats, samples: Ints, size: int) -> Floats:

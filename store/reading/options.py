@@ -36,7 +36,7 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     join: str | None = None
-    """How measurements find their samples: `id`, `position`, `order` or a column name."""
+    """How measurements find their samples: a key such as `id`, `position` or `order`, or a column name."""
     tolerance: float | None = None
     """The furthest that a measurement may lie from its sample, in the units of the library's x and y."""
     remeasured: str | None = None
@@ -47,6 +47,8 @@ class ReadOptions:
             raise InputError(f'--decimal takes "." or ",", not "{self.decimal}"')
         if self.tolerance is not None and not 0 <= self.tolerance < float("inf"):
             raise InputError(f"--tolerance takes a distance of zero or more, not {self.tolerance}")
+        if self.remeasured not in (None, "replace", "repeat"):
+            raise InputError(f'--remeasured takes replace or repeat, not "{self.remeasured}"')
         if self.elements and self.formula_column:
             raise InputError("give --elements or --formula-column, not both; --exclude drops an element from formulas")
 

@@ -55,9 +55,9 @@ def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collecti
     return Roles(columns, tuple(sorted(ids, key=telling, reverse=True)), position, tuple(metrics), spoilt)
 
 
-def warn_of_spoilt(table: Table, roles: Roles) -> None:
+def warn_of_spoilt(table: Table, roles: Roles, fate: str) -> None:
     for stray in roles.spoilt.values():
-        table.warnings.append(f"{stray}, so the column was kept as text; correct or empty the cell to use its numbers")
+        table.warnings.append(f"{stray}, so the column was {fate}; correct or empty the cell to use its numbers")
 
 
 def _meant_as_numbers(column: pa.ChunkedArray) -> bool:

@@ -28,7 +28,7 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
         raise type(error)("\n".join([str(error), *table.warnings])) from error
 
     roles = assign_roles(table, amounts.headers, amounts.bystanders)
-    warn_of_spoilt(table, roles)
+    warn_of_spoilt(table, roles, "kept as text")
     library = Library(
         name=name,
         elements=amounts.elements,

@@ -115,7 +115,12 @@ def _from_frame(frame: "pd.DataFrame") -> Table:
         series = [frame.index.get_level_values(level).to_series() for level in levels] + series
         if len(names) == 1 and names[0] not in SYMBOLS and not axis(names[0]):
             index = names[0]
-    arrays = [
-        pa.array(each if each.dtype.kind in "iuf" else each.astype("string"), from_pandas=True) for each in series
-    ]
+    arrays = []
+    for header, each in zip(headers, series, strict=True):
+        try:
+            arrays.append(pa.array(each if each.dtype.kind in "iuf" else each.astype("string"), from_pandas=True))
+        except (pa.ArrowException, UnicodeDecodeError) as error:
+            raise InputError(
+                f'the DataFrame\'s column "{header}" is of type {each.dtype}: drop it, or make it float64 or text'
+            ) from error
     return _from_arrow("the DataFrame", pa.table(arrays, names=headers), index)

@@ -9,12 +9,26 @@ import pyarrow as pa
 from ..composition import Floats, Ints, Mask
 from ..errors import InputError
 from . import cells
-from .arrays import among, blank, compute, filled, first_cells, from_floats, is_text, keep, lengths, matches, to_floats
+from .arrays import (
+    among,
+    blank,
+    compute,
+    filled,
+    first_cells,
+    from_floats,
+    is_text,
+    keep,
+    lengths,
+    matches,
+    to_floats,
+    to_mask,
+)
 from .headers import is_counter, is_id, split_unit
 
 _STATISTIC_WORDS = (
     "total,totals,grand total,subtotal,sum,mean,mean value,average,avg,median,min,minimum,max,maximum,std,stdev,"
-    "std dev,std. dev,std. deviation,standard deviation,sigma,sigma mean,statistic,statistics,summe,mittelwert"
+    "std dev,std. dev,std. deviation,standard deviation,sd,s.d,rsd,std error,std. error,standard error,variance,"
+    "sigma,sigma mean,statistic,statistics,summe,mittelwert,standardabweichung"
 )
 _STATISTICS = cells.spellings(word + end for word in _STATISTIC_WORDS.split(",") for end in ("", ".", ":"))
 
@@ -124,21 +138,28 @@ def drop_furniture(table: Table) -> None:
         for header, column in others:
             repeated &= among(column, [header]) | ~filled(column)
         data &= ~repeated
-    if is_text(first) and (lone := data & ~rest).any():
-        remarks = lone & matches(first, "#\\s.*|```.*")
-        if others:
-            numbered = _mostly_numbers(keep(first, rest))
-            below = np.arange(len(rest)) > np.flatnonzero(rest).max(initial=-1)
-            remarks |= (
-                lone & below & (cells.strays(first) if numbered else matches(first, "[^0-9]*[a-z]{3}[^0-9]* [^0-9]*"))
-            )
-        if remarks.any():
-            footnotes = keep(first, remarks).to_pylist()
-            table.notes += footnotes
-            table.warn(f"skipped {counted(len(footnotes), 'line')} of comment: {listing(footnotes, 2)}")
-            data &= ~remarks
+    if is_text(first) and (remarks := _remarks(first, data, rest)).any():
+        footnotes = keep(first, remarks).to_pylist()
+        table.notes += footnotes
+        table.warn(f"skipped {counted(len(footnotes), 'line')} of comment: {listing(footnotes, 2)}")
+        data &= ~remarks
     table.keep_rows(data)
     table.rows = np.arange(1, len(table.rows) + 1)
+
+
+def _remarks(first: pa.ChunkedArray, data: Mask, rest: Mask) -> Mask:
+    """Comments and footnotes among the `data` rows. `rest` marks the rows that have more cells than their `first`."""
+    # A whole row may be commented out, but where most rows start with "# 1" and so on, those are ids.
+    remarks = to_mask(compute("starts_with", first, "# ")) & data & rest
+    remarks &= 2 * remarks.sum() <= rest.sum()
+    if (lone := data & ~rest).any():
+        remarks |= lone & matches(first, "#\\s.*|```.*")
+        if rest.any():
+            below = np.arange(len(rest)) > np.flatnonzero(rest)[-1]
+            numbered = _mostly_numbers(keep(first, rest))
+            worded = cells.strays(first) if numbered else matches(first, "[^0-9]*[a-z]{3}[^0-9]* [^0-9]*")
+            remarks |= lone & below & worded
+    return remarks
 
 
 def drop_statistics(table: Table) -> None:
@@ -171,26 +192,31 @@ def type_columns(table: Table, decimal: str | None) -> None:
             if not cells.strays(bare).any():
                 pending[header] = bare
                 table.units |= {header: unit} if unit else {}
+    for header, column in pending.items():
+        table.columns[header] = from_floats(cells.to_numbers(column, _settle_mark(table, header, column, decimal)))
     if decimal:
         table.marks = frozenset(decimal)
-    for header, column in pending.items():
-        table.columns[header] = from_floats(cells.to_numbers(column, decimal or _settle_mark(table, header, column)))
 
 
-def _settle_mark(table: Table, header: str, column: pa.ChunkedArray) -> str:
+def _settle_mark(table: Table, header: str, column: pa.ChunkedArray, asked: str | None) -> str:
     """The decimal mark under which to read a column's cells of the form 1,234 or 1.234."""
     open_cells = matches(column, cells.EITHER_MARK)
-    commas = open_cells & matches(column, ".*,.*") if open_cells.any() else open_cells
-    if not commas.any() and ("," not in table.marks or "." in table.marks or not open_cells.any()):
+    if not open_cells.any():
         return "."
-    marks = cells.decimal_marks(first_cells(blank(column, open_cells), 10_000)) or table.marks
+    commas = open_cells & matches(column, ".*,.*")
+    written = "," if commas.any() else "."
+    if written == "." and "," not in (*table.marks, asked):
+        return "."
+    # --decimal may be meant for another file of the command, so it makes no thousands against this file's evidence.
+    shown = cells.decimal_marks(first_cells(blank(column, open_cells), 10_000))
+    evidence = [{written} & {asked}, shown, table.marks, {asked} if asked else {written} & {"."}]
+    mark = next((min(marks) for marks in evidence if len(marks) == 1), None)
     position = int(np.argmax(commas if commas.any() else open_cells))
     where = f'{table.cell(header, position)}: "{column[position].as_py()}"'
-    if len(marks) != 1:
+    if mark is None:
         raise InputError(
             f'{where} may hold a decimal mark or a thousands separator: give --decimal "," or --decimal "."'
         )
-    (mark,) = marks
     if (commas if mark == "." else open_cells & ~commas).any():
         table.warnings.append(
             f'{where}: the decimal mark here is "{mark}", so the other was read as setting off thousands'

@@ -30,25 +30,34 @@ def read_workbook(label: str, data: bytes, sheet: str | None) -> Table:
             check_limit(label, unpacked, WORKBOOK_BYTES, "bytes in an unpacked workbook", _SAVE_AS_CSV)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        found: list[tuple[str, list[list[str]], Layout]] = []
-        for name in [_named(label, book.sheet_names, sheet)] if sheet else visible:
-            rows = _cells(label, book, name)
-            if any(map(any, rows[:HEAD_ROWS])):
-                layout = find_layout(rows[:HEAD_ROWS])
-                found.append((name, rows, layout))
-                if len(layout.numeric) > 1 or any(map(is_formula, layout.headers)):  # not a cover sheet
-                    found.reverse()
-                    break
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+        found = _first_table(label, book, [_named(label, book.sheet_names, str(sheet))] if sheet else visible)
+    except BaseException as error:
+        # A damaged xls can make calamine panic, which arrives as a BaseException that cannot be imported.
+        damage = (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError)
+        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+            raise
         raise InputError(f"{label} cannot be opened as a workbook ({error}): {_SAVE_AS_CSV}") from error
     if not found:
         raise InputError(f"{label} is empty" + (f' in sheet "{sheet}"' if sheet else ""))
-    name, rows, layout = found[0]
+    name, rows, layout = found
     others = [other for other in visible if other != name]
     table = from_rows(f'{label}, sheet "{name}"' if others else label, layout, rows[layout.start :])
     if others and not sheet:
         table.warn(f"only this sheet was read; --sheet chooses among the others: {listing(others)}")
     return table
+
+
+def _first_table(label: str, book: "CalamineWorkbook", names: list[str]) -> tuple[str, list[list[str]], Layout] | None:
+    """The first of these sheets that is more than a cover sheet, or else the first that is not empty."""
+    first = None
+    for name in names:
+        rows = _cells(label, book, name)
+        if any(map(any, rows[:HEAD_ROWS])):
+            layout = find_layout(rows[:HEAD_ROWS])
+            if len(layout.numeric) > 1 or any(map(is_formula, layout.headers)):
+                return name, rows, layout
+            first = first or (name, rows, layout)
+    return first
 
 
 def _named(label: str, names: list[str], sheet: str) -> str:

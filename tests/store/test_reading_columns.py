@@ -62,6 +62,7 @@ def test_headers_as_people_write_them(style):
         ("Ag,Pd,Pt\n50,50,0\n40,60,0", "Ag Pd"),
         ("Ag wt%,Pd wt%,Ag at%,Pd at%\n1,99,50,50", "Ag Pd"),
         ("formula,Tc,V\nMgB2,39,1\nNb3Sn,18,2", "Mg B Nb Sn"),
+        ("formula,H2,CO\nCu3Ag,40,60\nCuAg,30,69", "Cu Ag"),
     ],
 )
 def test_the_evidence_picks_the_elements(text, elements):
@@ -77,6 +78,8 @@ def test_the_evidence_picks_the_elements(text, elements):
         ("I,V,R\n0.05,0.93,2\n0.05,0.98,3", {}, "no element columns"),
         ("Element,Wt%\nO K,10\nFe K,90", {}, "one row for each sample"),
         ("Ag,Pd\nfailed,\n50,50\n40,60", {}, 'row 1, column "Ag": "failed"'),
+        ("Fe2O3,Co3O4\n50,50\n40,60", {}, "no element columns"),
+        ("film,Ar (%),He (%)\nCu3Ag,40,60\nCuAg,30,70", {}, '--formula-column "film" or --elements Ar,He'),
         ("Ag,j\n20,1\n30,2", {}, "only one element column"),
         ("Ag,Pd,Ag\n1,2,3", {}, "several columns for one element"),
         ("Ag nominal,Pd nominal,Ag EDX,Pd EDX\n1,1,2,3", {}, "several columns for one element"),
@@ -119,6 +122,13 @@ def test_excluding_oxygen_makes_an_oxide_agree_with_its_metals():
         ("w_Al,w_Au\n0.5,0.5", {}),
         ("Al (mass %),Au (mass %)\n50,50", {}),
         ("Al,Au\n50,50\nAll results in weight%", {}),
+        ("Al (% w/w),Au (% w/w)\n50,50", {}),
+        ("Al w%,Au w%\n50,50", {}),
+        ("Al (Masse-%),Au (Masse-%)\n50,50", {}),
+        ("Al mass (g),Au mass (g)\n50,50", {}),
+        ("Al (mg/L),Au (mg/L)\n3,3", {"elements": ("Al", "Au")}),
+        ("Composition in % by weight\nAl,Au\n50,50", {}),
+        ("Angaben in Gew.-%\nAl,Au\n50,50", {}),
         ("Al,Au\n50,50", {"weight_percent": True}),
         ("formula\nAl50Au50", {"weight_percent": True}),
     ],
@@ -129,8 +139,9 @@ def test_weight_percent_is_converted(text, options):
     assert "weight" in reading.summary
 
 
-def test_a_loading_in_the_title_is_not_a_unit():
-    assert shares(read("20 wt% on carbon\nAl,Au\n50,50").library) == [{"Al": 0.5, "Au": 0.5}]
+@pytest.mark.parametrize("title", ["20 wt% on carbon", "20% w/w on carbon", "20 % by weight on carbon"])
+def test_a_loading_in_the_title_is_not_a_unit(title):
+    assert shares(read(f"{title}\nAl,Au\n50,50").library) == [{"Al": 0.5, "Au": 0.5}]
 
 
 def test_an_empty_cell_is_zero_only_if_the_others_make_a_whole():
@@ -155,6 +166,7 @@ def test_absent_elements_may_be_left_empty_throughout():
         ("Ag,Pd,Pt\n50,50,0", "left out Pt"),
         ("Ag,Pd,V\n50,50,1.2\n40,60,1.4", '"V" is not needed'),
         ("Ag,Pd,formula\n50,50,AgPd\n40,60,Ag3Pd", '"formula" disagrees with them, first in row 2'),
+        ("Ag,Pd,formula\n50,50,CuAu", '"formula" disagrees with them, first in row 1'),
         ("Ag,Pd,j\n50,50,1\n40,60,broke", 'row 2, column "j": "broke" is not a number'),
         ("Ag,Pd,j\n50,50,1\n40,60,inf", '"j" is infinite in row 2'),
     ],

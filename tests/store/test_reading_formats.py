@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -58,14 +59,17 @@ SAVED = {
     "units and comments": f"{HEADER}\n,at.%,at.%,µA\n,EDX,EDX,at rest\n{BODY}",
     "blank rows": CLEAN.replace("a2", "\n  \n,,,\na2") + ",,,\n",
     "repeated header": CLEAN.replace("a2", HEADER + "\na2"),
-    "statistics": CLEAN + "Mean,25.2,74.8,600\nStd. deviation,20,20,3\n",
+    "statistics": CLEAN + "Mean,25.2,74.8,600\nStd. deviation,20,20,3\nSD,20,20,3\n",
+    "row commented out": CLEAN.replace("a2", "# a0,1,99,5\na2"),
     "footnote": CLEAN + "\nAll elements analysed",
     "trailing separator": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "short row": CLEAN.replace("50,\n", "50\n"),
     "percent cells": "id,Ag,Pd,j (µA)\na1,25.5%,74.5%,-1.234\na2,50%,50%,--\na3,0.1%,99.9%,1200.5\n",
     "workbook": workbook(Data=ROWS),
     "workbook with a cover": workbook(Cover=[["Run 7"], ["By", "the lab"]], Data=[["Title"], [], *ROWS]),
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-32", "cp1252")},
+    # Saved by LibreOffice 7.4: a cover sheet, a hidden sheet, then a title over a table with formulas and #DIV/0!.
+    **{kind: (Path(__file__).parent / "workbooks" / f"book.{kind}").read_bytes() for kind in ("xls", "ods")},
 }
 
 
@@ -115,7 +119,49 @@ def test_thousands_that_the_other_columns_settle_are_reported():
     assert "thousands" in reading.warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("text", "mark"),
+    [
+        ("j,Ag,Pd\n1.125,1,1\n2.500,1,2", ","),
+        ("j;Ag;Pd\n1.125;1;1\n2.5;1;2", ","),
+        ("j;Ag;Pd\n1,125;1;1\n2,5;1;2", "."),
+    ],
+)
+def test_a_decimal_mark_meant_for_another_file_makes_no_thousands(text, mark):
+    assert cells(read(text, decimal=mark).library, "j") == [1.125, 2.5]
+
+
+def test_a_column_shows_its_own_mark_in_a_file_that_has_both():
+    assert cells(read("Ag;Pd;t;n\n2,5;7,5;0.5;1.234\n5;5;0.25;1.500,5").library, "n") == [1234, 1500.5]
+
+
+def test_ids_that_start_with_a_hash_are_no_comments():
+    data = workbook(Data=[["id", "Ag", "Pd"], ["# 1", 1, 99], ["# 2", 50, 50]])
+    assert cells(read(data).library, "id") == ["# 1", "# 2"]
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("Å", "cp1252"), ("± é", "cp1252"), ("−1 V", "utf-8"), ("Ток", "utf-8")]
+)
+def test_a_table_need_not_look_like_prose(word, encoding):
+    text = f"Ag,Pd,{word}\n" + "".join(f"{n},{100 - n},{word}{n * 1.37:.3f}\n" for n in range(400))
+    assert list(read(text.encode(encoding)).library.columns) == [word]
+
+
+def test_a_damaged_xls_is_refused_with_a_message():
+    data = bytearray(SAVED["xls"])
+    data[4947] = 0  # makes calamine 0.12 panic
+    with pytest.raises(InputError, match="cannot be opened as a workbook"):
+        read(bytes(data))
+
+
+def test_a_column_that_arrow_cannot_hold_is_named():
+    with pytest.raises(InputError, match='column "Ag" is of type Sparse'):
+        read_library(pd.DataFrame({"Ag": pd.arrays.SparseArray([1.0, 0]), "Pd": [1, 2]}), "lab")
+
+
 def test_other_scripts():
+    assert len(read(CLEAN.encode("utf-16-le"), encoding="utf-16-le").library) == 3
     assert read("Ag,Pd,Ток\n1,99,0.5\r\n").library.metrics == ("Ток",)
     assert read("Ag,Pd,电流\n1,1,2\n".encode("gbk"), encoding="gbk").library.metrics == ("电流",)
 
@@ -123,7 +169,7 @@ def test_other_scripts():
 def test_sheets_are_chosen_by_name_or_number():
     data = workbook(First=ROWS, Second=[["Ni", "Fe"], [1, 1]])
     assert '--sheet chooses among the others: "Second"' in read(data).warnings[0]
-    assert read(data, sheet="second").library.elements == read(data, sheet="2").library.elements == ("Ni", "Fe")
+    assert read(data, sheet="second").library.elements == read(data, sheet=2).library.elements == ("Ni", "Fe")
     with pytest.raises(NotFoundError, match='"First", "Second"'):
         read(data, sheet="Third")
 
@@ -144,6 +190,7 @@ def test_a_second_table_is_not_dropped_silently():
         ("Ag Pd j\n1 2 3\n1 2 3\n2 3\n1 2 3\n", {}, "row 3: 2 cells under 3 headers"),
         ('Ag,Pd,note\n1,1,fine\n1,2,"never closed\n1,3,lost\n', {}, "row 2: a quote"),
         (b"\x1f\x8b\x08\x00\x00\x00\x81\x8d\x00", {}, "not text"),
+        (CLEAN.encode("utf-16-le"), {}, "--encoding utf-16-le"),
         (b"PK\x03\x04 cut short", {}, "cannot be opened as a workbook"),
         (b"PAR1\x15 cut short", {}, "cannot be read as Parquet"),
         (CLEAN, {"encoding": "ascii"}, "--encoding ascii"),

@@ -69,6 +69,62 @@ def test_wafers_that_share_positions_are_told_apart_by_id():
         join(wafers, "x,y,j\n0,0,5")
 
 
+@pytest.mark.parametrize(("header", "first", "second"), [("x,y", "0,0", "1,0"), ("well", "A1", "A2")])
+def test_another_wafer_in_the_file_is_no_replicate(header, first, second):
+    wafer = read(f"wafer,{header},Ag,Pd\nA,{first},1,1\nA,{second},1,2").library
+    reading = join(wafer, f"wafer,{header},j\nA,{first},1\nA,{second},2\nB,{first},100")
+    assert (cells(reading.library, "j"), "Left out 1" in reading.summary) == ([1, 2], True)
+    assert cells(join(wafer, f"wafer,{header},j\ntwin,{second},2").library, "j") == [None, 2]
+
+
+@pytest.mark.parametrize("text", ["index,Sample ID,j\n0,c,3\n1,typo,9", "index,name,j\n0,c,3"])
+def test_names_outrank_each_file_s_own_count(text):
+    named = read("index,Sample ID,Ag,Pd\n0,a,1,1\n1,b,1,2\n2,c,1,3").library
+    assert cells(join(named, text).library, "j") == [None, None, 3]
+
+
+def test_ids_that_disagree_are_asked_about():
+    named, text = read("id,Sample name,Ag,Pd\n1,a,1,1\n2,b,1,2").library, "id,Sample name,j\n1,b,5"
+    with pytest.raises(InputError, match="--join id or --join 'Sample name'"):
+        join(named, text)
+    assert cells(join(named, text, join="id").library, "j") == [5, None]
+    assert cells(join(named, text, join="Sample name").library, "j") == [None, 5]
+
+
+@pytest.mark.parametrize(
+    ("own", "text", "expected"),
+    [
+        ("R", "R,R (std)\n6,0.1", {"R": [6], "R (std)": [0.1]}),
+        ("R", "R (std)\n0.1", {"R": [5], "R (std)": [0.1]}),
+        ("R", "R (dark),R (lit)\n6,7", {"R": [5], "R (dark)": [6], "R (lit)": [7]}),
+        ("R (Ohm)", "R [Ohm]\n6", {"R (Ohm)": [6]}),
+    ],
+)
+def test_a_column_continues_only_its_own_quantity(own, text, expected):
+    joined = join(read(f"Ag,Pd,{own}\n1,1,5").library, text, join="order", remeasured="replace").library
+    assert {name: cells(joined, name) for name in joined.columns} == expected
+
+
+def test_a_file_with_a_stray_cell_can_be_corrected_and_brought_again(library):
+    first = join(library, "id,j,k\n01,1,1\n02,broke,2")
+    assert "left out; correct or empty the cell" in first.warnings[0]
+    assert cells(join(first.library, "id,j,k\n01,1,1\n02,2,2").library, "j") == [1, 2, None]
+
+
+def test_a_file_may_cover_rows_set_aside_after_the_last_sample(library):
+    text = "j\n5\n6\n0\n7\n0"
+    with pytest.raises(InputError, match=r"past row 4 .* --join source-order"):
+        join(library, text, join="order")
+    assert cells(join(library, text, join="source-order").library, "j") == [5, 6, 7]
+    with pytest.raises(InputError, match="one row for each"):
+        join(library, "j" + "\n5" * 8, join="source-order")
+
+
+def test_an_encoding_meant_for_the_library_has_a_way_out(library):
+    with pytest.raises(InputError, match='compsieve add "lab" --measurements FILE'):
+        join(library, "id,j\n01,1".encode("utf-16"), encoding="gbk")
+
+
 def test_counting_from_zero_is_not_joined_to_counting_from_one():
     with pytest.raises(InputError, match="--join order"):
         join(read("Index,Ag,Pd\n1,1,1\n2,1,2\n3,1,3").library, "index,j\n0,5\n1,6\n2,7")
