@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ..http.limits import Limits
 from . import options
 
 
@@ -28,21 +29,26 @@ def export(**keywords: Any) -> None:
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs $COMPSIEVE_TOKEN.")
 @click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="A further name that clients call it by.")
-@click.option("--sql-seconds", type=click.FloatRange(min=0.1), help="When to stop a query. [default: 30]")
-@click.option("--sql-memory", type=click.IntRange(min=256), metavar="MIB", help="Likewise. [default: 2048]")
-def serve(port: int, host: str, hosts: tuple[str, ...], sql_seconds: float | None, sql_memory: int | None) -> None:
-    """Serve the workspace and the cache over HTTP.
+@click.option(
+    "--sql-seconds", type=click.FloatRange(min=0.1), default=Limits.sql_seconds, show_default=True, help="For a query."
+)
+@click.option(
+    "--sql-memory",
+    type=click.IntRange(min=256),
+    default=Limits.sql_memory_bytes // 2**20,
+    show_default=True,
+    metavar="MIB",
+    help="For a query.",
+)
+def serve(port: int, host: str, hosts: tuple[str, ...], sql_seconds: float, sql_memory: int) -> None:
+    """Serve the workspace and the cache's models over HTTP.
 
     \b
     compsieve serve --port 8000
     """
     from ..http import app
-    from ..http.limits import Limits
 
-    limits = Limits(
-        sql_seconds=sql_seconds or Limits.sql_seconds,
-        sql_memory_bytes=sql_memory * 2**20 if sql_memory else Limits.sql_memory_bytes,
-    )
+    limits = Limits(sql_seconds=sql_seconds, sql_memory_bytes=sql_memory * 2**20)
     app.serve(options.workspace(), host, port, hosts, limits)
 
 

@@ -1,6 +1,5 @@
 """The FastAPI application, and the server that runs it."""
 
-import base64
 import os
 import socket
 from collections.abc import AsyncIterator, Collection
@@ -17,12 +16,12 @@ from ...store.version import VERSION
 from ..notes import log
 from ..tables import records
 from ..workspace import Workspace
-from . import choices, libraries, shapes
+from . import choices, embeddings, libraries, shapes
 from .guard import Guard, is_loopback
 from .limits import Limits
-from .registered import model_names, registered
-from .replies import check_json_rows, handle_errors, json_reply, stream_reply
-from .requests import DescriptorsBody, EmbeddingsBody, SimilarBody, SqlBody
+from .registered import registered
+from .replies import handle_errors, json_reply, stream_reply
+from .requests import DescriptorsBody, SimilarBody, SqlBody
 from .sandbox import WORKERS, Sandbox
 
 TOKEN_VARIABLE = "COMPSIEVE_TOKEN"
@@ -54,6 +53,7 @@ def create_app(
     handle_errors(app)
     app.include_router(choices.router(workspace, limits))
     app.include_router(libraries.router(workspace))
+    app.include_router(embeddings.router(workspace))
 
     @app.get("/health", response_model=shapes.Health)
     async def health() -> Response:
@@ -62,14 +62,17 @@ def create_app(
     @app.post("/descriptors", response_model=shapes.Descriptors)
     def descriptors(body: DescriptorsBody) -> Response:
         """The two concepts that the literature gives a performance metric."""
-        registered(workspace, body.model)
-        return json_reply(workspace.descriptors(body.metric, model=body.model).to_json())
+        with registered(workspace, body.model):
+            return json_reply(workspace.descriptors(body.metric, model=body.model).to_json())
 
     @app.post("/similar", response_model=shapes.Similar)
     def similar(body: SimilarBody) -> Response:
         """The stored samples and the words nearest to a composition."""
-        registered(workspace, body.model, body.mode)
-        return json_reply(workspace.similar(**body.keywords()).to_json())
+        if body.mode == "prompt":  # every stored sample would be encoded
+            stored = workspace.files.manifest()["libraries"].values()
+            limits.check_prompts("the workspace", sum(entry["samples"] for entry in stored if not entry["divisions"]))
+        with registered(workspace, body.model, body.mode):
+            return json_reply(workspace.similar(**body.keywords()).to_json())
 
     @app.post("/sql", response_model=list[dict[str, Any]], responses=shapes.STREAMS)
     async def sql(body: SqlBody) -> Response:
@@ -79,30 +82,10 @@ def create_app(
             table = sandbox.run(body.query, body.parameters)
             if body.format != "json":
                 return stream_reply(table, body.format)
-            check_json_rows(len(table), limits.json_rows, "LIMIT and OFFSET")
+            limits.check_json_rows(len(table), "LIMIT and OFFSET")
             return json_reply(records(table))
 
         return await anyio.to_thread.run_sync(reply, limiter=sql_turns)
-
-    @app.get("/v1/models", response_model=shapes.ModelList)
-    def models() -> Response:
-        """The registered models, as OpenAI lists its own."""
-        data = [
-            {"id": name, "object": "model", "created": 0, "owned_by": "compsieve"} for name in model_names(workspace)
-        ]
-        return json_reply({"object": "list", "data": data})
-
-    @app.post("/v1/embeddings", response_model=shapes.Embeddings)
-    def embeddings(body: EmbeddingsBody) -> Response:
-        """OpenAI's embeddings route, answered from the cache. Tokens are not counted."""
-        registered(workspace, body.model)
-        vectors = workspace.embed(body.input, model=body.model).astype("<f4")
-        values = (
-            vectors.tolist() if body.encoding_format == "float" else [base64.b64encode(v).decode() for v in vectors]
-        )
-        data = [{"object": "embedding", "index": index, "embedding": value} for index, value in enumerate(values)]
-        usage = {"prompt_tokens": 0, "total_tokens": 0}
-        return json_reply({"object": "list", "model": body.model, "data": data, "usage": usage})
 
     return app
 

@@ -53,7 +53,7 @@ def router(workspace: Workspace) -> APIRouter:
     def store(options: Uploading, source: Any, measurements: list[Any]) -> Response:
         if options.library:
             source, measurements = workspace.project.open(options.library), [as_table(source), *measurements]
-        added = workspace.add(source, measurements=measurements, **options.keywords("library", "compositions"))
+        added = workspace.add(source, measurements=measurements, **options.keywords("library"))
         return json_reply(asdict(added))
 
     return routes
@@ -64,11 +64,8 @@ async def _contents(request: Request, options: Uploading) -> tuple[Uploading, An
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if kind == "application/json":
         rows = Rows.model_validate_json(await request.body())
-        return (
-            options.model_copy(update={name: getattr(rows, name) for name in rows.model_fields_set}),
-            rows.compositions,
-            [],
-        )
+        given = {name: getattr(rows, name) for name in rows.model_fields_set - {"compositions"}}
+        return options.model_copy(update=given), rows.compositions, []
     if kind != "multipart/form-data":
         return options, Upload("-", await request.body()), []
     async with request.form(max_files=20) as form:
@@ -77,8 +74,10 @@ async def _contents(request: Request, options: Uploading) -> tuple[Uploading, An
         for field, value in form.multi_items():
             if isinstance(value, UploadFile) and field in files:
                 files[field].append(Upload(value.filename or "-", await value.read()))
+            elif field in ("elements", "exclude"):
+                fields.setdefault(field, []).append(value)
             else:
-                fields[field] = [value] if field in ("elements", "exclude") else value
+                fields[field] = value
     if len(files["file"]) != 1:
         raise InputError('the form needs exactly one upload in the field "file"')
     return Uploading.model_validate(fields), files["file"][0], files["measurements"]

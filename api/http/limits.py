@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ...store.errors import LimitError
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -15,3 +17,12 @@ class Limits:
     sql_seconds: float = 30
     sql_memory_bytes: int = 2 * 2**30
     sql_result_bytes: int = 256 * 2**20
+
+    def check_prompts(self, owner: str, samples: int) -> None:
+        if samples > self.prompts:
+            raise LimitError(f"{owner} has {samples:,} samples, and prompt mode over HTTP takes {self.prompts:,}")
+
+    def check_json_rows(self, rows: int, how_to_page: str) -> None:
+        if rows > self.json_rows:
+            ways_out = f'use {how_to_page}, or "format": "csv"'
+            raise LimitError(f"{rows:,} rows are past the limit of {self.json_rows:,} for JSON: {ways_out}")

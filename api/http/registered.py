@@ -1,10 +1,12 @@
 """The models that a request may name: those that the operator has already used or added, and never a path."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ...indexer.embedding import Model
 from ...indexer.models import DEFAULT_MODEL
-from ...store.errors import NotFoundError
+from ...store.errors import InputError, ModelError, NotFoundError
 from ..workspace import Workspace
 
 
@@ -13,10 +15,19 @@ def model_names(workspace: Workspace) -> list[str]:
     return sorted(name for name in names if not Path(name).is_absolute())
 
 
-def registered(workspace: Workspace, name: str, mode: str = "elements") -> Model:
-    if name != DEFAULT_MODEL and (Path(name).is_absolute() or workspace.cache.model(name) is None):
+@contextmanager
+def registered(workspace: Workspace, name: str, mode: str = "elements") -> Iterator[Model]:
+    """Use the model within the block. A complaint about its files or its key is no fault of the request."""
+    record = workspace.cache.model(name)
+    if name != DEFAULT_MODEL and (record is None or Path(name).is_absolute()):
         raise NotFoundError(
             f'the model "{name}" is not registered here; there are {", ".join(model_names(workspace))}, and the '
             "operator adds others with `compsieve models add`"
         )
-    return workspace.catalogue.resolve(name, mode)
+    private = (record.source, record.settings.get("key_env")) if record else ()
+    try:
+        yield workspace.catalogue.resolve(name, mode)
+    except InputError as error:
+        if any(text and text in str(error) for text in private):
+            raise ModelError(str(error)) from error
+        raise

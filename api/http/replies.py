@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -11,12 +12,13 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
-from ...store.errors import CompsieveError, LimitError, NotFoundError, ServiceError, StoreError
+from ...store.errors import CompsieveError, LimitError, ModelError, NotFoundError, ServiceError, StoreError
 from ..notes import log
 from ..tables import csv_chunks
 
 ARROW = "application/vnd.apache.arrow.stream"
-_STATUSES = {NotFoundError: 404, LimitError: 413, ServiceError: 502, StoreError: 503}
+_STATUSES = {NotFoundError: 404, LimitError: 413, ModelError: 502, ServiceError: 502, StoreError: 503}
+_UNION_MEMBER = re.compile(r"constrained-str|float|int|bool|(list|dict)\[.*\]")  # pydantic puts these in a field's path
 
 
 def json_reply(value: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -29,17 +31,12 @@ def stream_reply(table: pa.Table, style: str) -> Response:
     return StreamingResponse(_arrow_chunks(table), media_type=ARROW)
 
 
-def check_json_rows(rows: int, limit: int, how_to_page: str) -> None:
-    if rows > limit:
-        raise LimitError(
-            f'{rows:,} rows are past the limit of {limit:,} for JSON: use {how_to_page}, or "format": "csv"'
-        )
-
-
 def error_reply(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
     """`detail` is where FastAPI's clients look, and `error` where OpenAI's do."""
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else headers
-    return json_reply({"detail": message, "error": {"message": message}}, status, headers)
+    kind = "server_error" if status >= 500 else "invalid_request_error"
+    error = {"message": message, "type": kind, "param": None, "code": None}
+    return json_reply({"detail": message, "error": error}, status, headers)
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -53,13 +50,24 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        faults = error.errors()
-        message = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults[:5])
-        return error_reply(422, message)
+        return error_reply(422, _complaint(error.errors()))
 
     @app.exception_handler(HTTPException)
     async def http(request: Request, error: HTTPException) -> Response:
         return error_reply(error.status_code, error.detail, dict(error.headers or {}))
+
+
+def _complaint(faults: Sequence[Any]) -> str:
+    """Pydantic lists a fault for each member of a union. The deepest is from the member that the client meant."""
+    if faults[0]["type"] == "model_attributes_type":
+        return "send a JSON object, with the header Content-Type: application/json"
+    said = {
+        tuple(str(part) for part in fault["loc"] if not _UNION_MEMBER.fullmatch(str(part))): fault["msg"]
+        for fault in faults
+    }
+    depth = max(map(len, said))
+    deepest = [f"{'.'.join(path) or 'body'}: {message}" for path, message in said.items() if len(path) == depth]
+    return "; ".join(deepest[:5])
 
 
 def _arrow_chunks(table: pa.Table) -> Iterator[bytes]:

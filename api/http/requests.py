@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from ...indexer.embedding import MAX_TEXT
 from ...indexer.models import DEFAULT_MODEL
@@ -11,10 +11,11 @@ Name = Annotated[str, Field(min_length=1, max_length=200)]
 Names = Annotated[list[Name], Field(max_length=200)]
 Size = Annotated[int, Field(ge=1, le=1000)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
+Cell = Annotated[str, Field(max_length=MAX_TEXT)] | float | None
 Mode = Literal["elements", "prompt"]
 Format = Literal["json", "csv", "arrow"]
 Compositions = Annotated[
-    list[Text] | list[dict[Name, float | Text | None]],
+    list[Text | dict[Name, Cell]],
     Field(min_length=1, max_length=100_000, description="Formulas, or rows of element amounts and other columns."),
 ]
 
@@ -99,12 +100,20 @@ class SimilarBody(Body):
 
 class SqlBody(Body):
     query: Annotated[str, Field(min_length=1, max_length=100_000, examples=["FROM libraries"])]
-    parameters: list[Text | int | float | None] | dict[Name, Text | int | float | None] | None = None
+    parameters: list[Cell | int | bool] | dict[Name, Cell | int | bool] | None = None
     format: Format = "json"
 
 
 class EmbeddingsBody(Body):
-    input: Text | Annotated[list[Text], Field(min_length=1, max_length=2048)]
+    input: Annotated[list[Text], Field(min_length=1, max_length=2048)]
     model: Name
-    encoding_format: Literal["float", "base64"] = "float"
+    encoding_format: Literal["float", "base64"] | None = "float"
+    dimensions: int | None = Field(None, description="Only the model's own.")
     user: str | None = Field(None, description="Ignored.")
+
+    @field_validator("input", mode="before", json_schema_input_type=Text | list[Text])
+    @classmethod
+    def _texts(cls, given: Any) -> Any:
+        if isinstance(given, list) and given and isinstance(given[0], int | list):
+            raise ValueError("send texts, since token ids mean nothing to another model")
+        return [given] if isinstance(given, str) else given

@@ -19,10 +19,12 @@ import psutil
 import pyarrow as pa
 
 from ...query import views
-from ...store.errors import CompsieveError, InputError, LimitError
+from ...store.errors import CompsieveError, InputError, LimitError, StoreError
+from ...store.manifest import Manifest
 from ..querying import Parameters, sql_errors
 from ..workspace import Workspace
 from .limits import Limits
+from .own_vectors import OwnVectors
 
 WORKERS = 2
 _POLL_SECONDS = 0.02
@@ -105,12 +107,20 @@ def _serve(pipe: Connection, path: str, cache: str, limits: Limits) -> None:
         except EOFError:
             return
         try:
-            if connection is None or workspace.files.manifest() is not manifest:
+            if connection is None or not _unchanged(workspace, manifest):
                 connection = _sealed(workspace, limits)
             with connection:
                 pipe.send(_answer(connection, query, parameters, limits))
         except CompsieveError as error:
-            pipe.send(error)
+            # DuckDB reports a file that Arrow failed to read as a fault of the query.
+            is_ours = any(place in str(error) and place not in query for place in (path, cache))
+            pipe.send(StoreError(str(error)) if is_ours else error)
+
+
+def _unchanged(workspace: Workspace, manifest: Manifest | None) -> bool:
+    now = workspace.files.manifest()
+    with_data = (entry for section in now.values() for entry in section.values() if "crc32" in entry)
+    return now is manifest and all(map(workspace.files.intact, with_data))
 
 
 def _end_with_server() -> None:
@@ -121,12 +131,19 @@ def _end_with_server() -> None:
 
 def _sealed(workspace: Workspace, limits: Limits) -> Any:
     with sql_errors():
-        return views.connect(workspace.files, workspace.cache, sealed=True).execute(f"""
+        connection = views.connect(workspace.files, workspace.cache, sealed=True)
+        connection.register("vectors", OwnVectors(workspace))  # in place of the whole cache
+        # The two folders would otherwise show the operator's home in settings and messages.
+        return connection.execute(f"""
             RESET VARIABLE manifest;
+            SET home_directory = '/';
+            SET secret_directory = '/';
             SET memory_limit = '{limits.sql_memory_bytes // 2}B';
             SET python_enable_replacements = false;
-            SET enable_external_access = false;
+            SET allow_persistent_secrets = false;
+            SET allow_community_extensions = false;
             SET autoload_known_extensions = false;
+            SET enable_external_access = false;
             SET lock_configuration = true""")
 
 
@@ -134,8 +151,8 @@ def _answer(connection: Any, query: str, parameters: Parameters, limits: Limits)
     import duckdb
 
     with sql_errors():
-        statements = connection.extract_statements(query)
-        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+        kinds = [statement.type.name for statement in connection.extract_statements(query)]
+        if kinds not in (["SELECT"], ["MULTI"]):  # a PIVOT is typed MULTI
             raise InputError("SQL over HTTP is read-only: send one SELECT")
         try:
             table = connection.sql(query, params=parameters).to_arrow_table()

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import httpx
 import numpy as np
@@ -15,6 +16,8 @@ from served import served
 
 from compsieve.api import Workspace
 from compsieve.api.http.limits import Limits
+from compsieve.api.latest import latest_screen
+from compsieve.store.errors import ModelError
 
 TOKEN = "a-secret-of-some-length"
 
@@ -59,6 +62,44 @@ def test_a_reply_is_not_repeated_once_the_data_has_changed(client, wafer):
     assert rows(client.post("/screen", json={"library": "wafer"}).json()) == sorted(61 - row for row in rows(before))
 
 
+def test_a_reply_is_not_repeated_after_a_removal_or_for_another_model(client, workspace, wafer, toy):
+    def fourth_reply():
+        return [client.post("/screen", json={"library": "wafer", "model": "toy"}) for _ in range(4)][-1]
+
+    Workspace().add(wafer)
+    first = fourth_reply().json()
+    Workspace().remove_screen(first["screen"])
+    assert fourth_reply().json()["screen"] in workspace.files.manifest()["screens"]
+    Workspace().cache.pin(replace(workspace.cache.model("toy"), identity={"toy": 2}))
+    assert fourth_reply().json()["fingerprint"] != first["fingerprint"]
+    Workspace().remove_library("wafer")
+    assert fourth_reply().status_code == 404
+
+
+def test_a_repeated_reply_makes_its_screen_and_its_evaluation_the_latest(client, workspace, wafer):
+    workspace.add(wafer)
+    for options in [{"goal": "min"}, {"goal": "max"}, {"bounds": {"Pt": [20, None]}}] * 3:
+        reply = client.post("/screen", json={"library": "wafer", **options}).json()
+        latest = workspace.recorded(latest_screen(workspace))
+        assert (latest.id, latest.evaluation.goal) == (reply["screen"], reply["evaluation"]["goal"])
+
+
+def test_measurements_that_arrive_during_a_suggestion_count_in_the_next(client, workspace, monkeypatch):
+    other, opening = Workspace(), workspace.project.open
+    body = {"library": "Ag-Pd", "learn_from": ["known"], "metric": "R", "goal": "min", "batch": 1}
+    other.add([{"Ag": x, "Pd": 4 - x, "R": x} for x in range(5)], name="known")
+    client.post("/suggest", json=body).raise_for_status()  # so that asking again records nothing new
+
+    def overtaken(name):
+        opened = opening(name)
+        other.add([{"Ag": x, "Pd": 4 - x, "R": 100 - x} for x in range(5)], name="known")
+        return opened
+
+    monkeypatch.setattr(workspace.project, "open", overtaken)
+    client.post("/suggest", json=body).raise_for_status()
+    assert client.post("/suggest", json=body).json()["rows"][0]["predicted"] > 90
+
+
 def test_large_results_are_paged_or_streamed(client):
     body = {"library": "Ag-Pd-Pt", "step": 2, "all": True}
     assert client.post("/screen", json=body).status_code == 413
@@ -83,6 +124,31 @@ def test_libraries_arrive_as_a_body_a_form_or_json_and_take_measurements(client,
     assert len(set(rows(suggested)) - {1, 2, 3, 4}) == 3
 
 
+def test_a_form_keeps_every_value_of_a_repeated_field(client):
+    file = {"file": ("film.csv", "Ag,Pd,O,Si\n10,20,30,40\n20,10,30,40")}
+    assert client.post("/libraries", files=file, data={"exclude": ["O", "Si"]}).json()["elements"] == ["Ag", "Pd"]
+
+
+def test_a_refusal_names_the_offender(client):
+    one_bad = {"compositions": [{"Ag": 1}] * 9 + [{"Ag": [1]}]}
+    assert client.post("/screen", json=one_bad).json()["detail"].startswith("body.compositions.9.Ag: ")
+    assert "Content-Type: application/json" in client.post("/screen", content='{"library": "Ag-Pd"}').json()["detail"]
+
+
+def test_a_failing_model_shows_its_address_and_its_files_only_in_the_log(client, toy, monkeypatch, tmp_path, caplog):
+    def changed(texts):
+        raise ModelError("the model at https://lab.example/v1 has changed")
+
+    monkeypatch.setattr(toy, "encode", changed)
+    file = tmp_path / "private.txt"
+    file.write_text("2 2\nAg 1 0\nPd 0 1\n")
+    Workspace().add_model("mine", str(file))
+    file.unlink()
+    for model, private in (("toy", "lab.example"), ("mine", "private.txt")):
+        reply = client.post("/v1/embeddings", json={"model": model, "input": "Ag"})
+        assert (reply.status_code, private in reply.text, private in caplog.text) == (502, False, True)
+
+
 def test_descriptors_and_similar(client, workspace, wafer):
     workspace.add(wafer)
     found = client.post("/descriptors", json={"phrase": "current density"}).json()
@@ -97,13 +163,17 @@ def test_the_openai_client_and_another_compsieve_reuse_the_vectors(client, works
     url = str(client.base_url.join("/v1"))
     library = openai.OpenAI(base_url=url, api_key="unused")
     assert {model.id for model in library.models.list()} == {"toy", "w2v"}
-    for encoding in ({}, {"encoding_format": "float"}):
+    for encoding in ({}, {"encoding_format": "float", "dimensions": 16}):
         reply = library.embeddings.create(model="toy", input=["a", "b"], **encoding)
         assert np.array_equal(
             np.float32([item.embedding for item in reply.data]), workspace.embed(["a", "b"], model="toy")
         )
     with pytest.raises(openai.NotFoundError, match="not registered"):
         library.embeddings.create(model="qwen", input="a")
+    for asked, message in (({"input": [[1, 2]]}, "token ids"), ({"input": "a", "dimensions": 8}, "16 dimensions")):
+        with pytest.raises(openai.UnprocessableEntityError, match=message) as refused:
+            library.embeddings.create(model="toy", **asked)
+        assert refused.value.type == "invalid_request_error"
 
     expected = workspace.screen("Ag-Pd-Pt", model="toy", mode="prompt")
     colleague = Workspace(tmp_path / "theirs", tmp_path / "their-cache")
@@ -111,6 +181,22 @@ def test_the_openai_client_and_another_compsieve_reuse_the_vectors(client, works
     batches = len(toy.batches)
     assert colleague.screen("Ag-Pd-Pt", model="lab", mode="prompt").rows == expected.rows
     assert len(toy.batches) == batches
+
+
+def test_vectors_holds_no_text_of_another_project(client, workspace, toy, tmp_path):
+    def texts(query):
+        return {row["text"] for row in client.post("/sql", json={"query": query}).json()}
+
+    for mode in ("elements", "prompt"):
+        Workspace(tmp_path / "theirs").screen(["IrRu", "Os"], model="toy", mode=mode, concepts=["secret", "idea"])
+    assert texts("FROM vectors") == set()
+    for mode in ("elements", "prompt"):
+        workspace.screen(["Ag"], model="toy", mode=mode)
+    client.post("/v1/embeddings", json={"model": "toy", "input": "another client's text"}).raise_for_status()
+    own = {"Ag is a chemical element.", "conductivity material property", "dielectric material property"}
+    assert texts("FROM vectors") == own | {"material composition: Ag=1.000"}
+    assert texts("SELECT text FROM vectors WHERE kind <> 'prompt'") == own
+    assert texts("SELECT view_name AS text FROM duckdb_views() WHERE view_name LIKE '%vectors%'") == {"vectors"}
 
 
 def test_long_encoding_blocks_no_other_request(client, toy, monkeypatch):
@@ -144,6 +230,13 @@ def test_limits_answer_at_once(client, toy):
     assert (huge.status_code, toy.loads) == (413, 0)
     assert "would fit" in huge.json()["detail"]
     assert client.post("/v1/embeddings", json={"model": "toy", "input": ["a"] * 2049}).status_code == 422
+
+
+def test_the_limit_on_prompts_holds_for_stored_samples(workspace, wafer, toy):
+    workspace.add(wafer)
+    with served(workspace, limits=Limits(prompts=59)) as client:
+        for route, body in (("/screen", {"library": "wafer"}), ("/similar", {"formula": "AgPd"})):
+            assert client.post(route, json=body | {"model": "toy", "mode": "prompt"}).status_code == 413
 
 
 def test_another_host_or_origin_is_refused(client):

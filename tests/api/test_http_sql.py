@@ -1,3 +1,6 @@
+import time
+from pathlib import Path
+
 import pytest
 from served import served
 
@@ -32,7 +35,30 @@ def test_every_view_has_the_rows_that_python_sees(ask, workspace):
         assert ask(query).json() == workspace.sql(query).replace({float("nan"): None}).to_dict("records")
 
 
+def test_a_file_that_is_damaged_while_the_server_waits_is_noticed(tmp_path, wafer):
+    workspace = Workspace(tmp_path / "damaged")
+    workspace.add(wafer)
+    with served(workspace) as client:
+        client.post("/sql", json={"query": "FROM samples"}).raise_for_status()
+        time.sleep(1)  # for the next connection to be made
+        (file,) = tmp_path.glob("damaged/data/*")
+        file.write_bytes(bytes(100) + file.read_bytes()[100:])
+        reply = client.post("/sql", json={"query": "FROM samples"})
+        assert (reply.status_code, str(tmp_path) in reply.text) == (503, False)
+
+
+@pytest.mark.parametrize("function", ["duckdb_settings", "duckdb_secrets", "duckdb_extensions"])
+def test_the_operators_home_is_not_shown(function, ask):
+    assert str(Path.home() / ".duckdb") not in ask(f"FROM {function}()").text
+
+
+def test_a_pivot_counts_as_a_select(ask):
+    pivot = "PIVOT (FROM compositions WHERE library = 'two' AND row = 1) ON element USING sum(fraction) GROUP BY row"
+    assert ask(pivot).json() == [{"row": 1, "Ag": 0.25, "Pd": 0.75}]
+
+
 def test_parameters_and_csv(ask):
+    assert ask("SELECT ? AS a, ? AS b, ? AS c", parameters=["", True, 2]).text == '[{"a": "", "b": true, "c": 2}]'
     assert (
         ask("SELECT value FROM measurements WHERE library = ?", parameters=["two"], format="csv").text
         == "value\r\n2.5\r\n"
@@ -49,6 +75,7 @@ def test_parameters_and_csv(ask):
         "COPY (SELECT 1) TO '{folder}/private.csv'",
         "WITH x AS (COPY (SELECT 1) TO '{folder}/private.csv') SELECT 1",
         "WITH x AS (COPY (SELECT 1) TO '{data}') SELECT 1",
+        "COPY (PIVOT compositions ON element) TO '{folder}/private.csv'",
         "ATTACH '{folder}/new.duckdb'",
         "EXPORT DATABASE '{folder}/out'",
         "SET enable_external_access = true",
