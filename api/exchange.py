@@ -15,7 +15,7 @@ from ..indexer.models import BUILT_IN, DEFAULT_MODEL
 from ..store.archive import Archive, Packed, open_archive, write_archive
 from ..store.cache import KEPT, VectorCache, kept_file
 from ..store.errors import InputError, NotFoundError
-from ..store.folder import is_local
+from ..store.folder import expanded, is_local
 from ..store.model_record import ModelRecord
 from ..store.progress import progress
 from .notes import tell
@@ -55,16 +55,16 @@ def export_cache(
     if not current and not older:
         raise InputError(f"the cache at {cache.folder.uri} is empty: `compsieve index` fills it")
     # Listed once, so that the file holds one moment's rows whatever is written meanwhile.
-    labels = {record.fingerprint: cache.table(record.fingerprint).columns(["key"]) for record in current + older}
-    with progress(sum(len(keys or ()) for keys in labels.values()), "exporting", "vectors") as bar:
+    keys_of = {record.fingerprint: cache.table(record.fingerprint).keys() for record in current + older}
+    with progress(sum(map(len, keys_of.values())), "exporting", "vectors") as bar:
         parts = []
         for record in current + older:
-            keys, is_current = labels[record.fingerprint], record in current
+            keys, is_current = keys_of[record.fingerprint], record in current
             trained = cache.kept(record) if is_current and record.source.startswith(KEPT) else None
             travelling = replace(record, settings=_hub_settings(record))
-            rows = cache.table(record.fingerprint).rows(keys["key"].to_numpy()) if keys else iter(())
-            parts.append((Packed(travelling, is_current, len(keys or ()), bool(trained)), _counted(rows, bar), trained))
-        write_archive(Path(path).expanduser(), parts)
+            rows = _counted(cache.table(record.fingerprint).rows(keys), bar)
+            parts.append((Packed(travelling, is_current, len(keys), bool(trained)), rows, trained))
+        write_archive(expanded(path), parts)
     return [Exported(packed.record.name, packed.record.fingerprint, packed.vectors) for packed, _, _ in parts]
 
 
@@ -75,7 +75,7 @@ def import_cache(workspace: "Workspace", path: str | os.PathLike[str]) -> list[I
     `name@hash`.
     """
     cache, imported = workspace.cache, []
-    with open_archive(Path(path).expanduser()) as archive:
+    with open_archive(expanded(path)) as archive:
         total = sum(packed.vectors for packed in archive.models)
         with progress(total, "checking", "vectors") as bar:
             records = [_admitted(cache, archive, packed, bar) for packed in archive.models]

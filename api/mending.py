@@ -1,6 +1,7 @@
 """Finding damage in a workspace, and deriving again whatever can be derived."""
 
 import json
+import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from ..indexer.prompts import PromptOptions, composition_prompts
 from ..query.scoring import Method, score
 from ..query.selection import stored_rows
 from ..store.damage import Fault
-from ..store.errors import CompsieveError, ModelError, StoreError
+from ..store.errors import CompsieveError, StoreError
 from ..store.folder import DamageError
 from ..store.grid import Grid
 from ..store.library import Library
@@ -23,6 +24,10 @@ from ..store.stored import Stored
 
 if TYPE_CHECKING:
     from .workspace import Workspace
+
+
+class _UnderivableError(CompsieveError):
+    """What a result was derived from is gone, as opposed to out of reach for now."""
 
 
 def workspace_faults(workspace: "Workspace") -> Iterator[Fault]:
@@ -53,8 +58,8 @@ def _fault(workspace: "Workspace", section: str, key: str, entry: Entry, library
     if section == "libraries" and entry["divisions"]:
         return Fault(f"grid {name}", problem, "derive it again", partial(_grid, workspace, key, entry))
     if section == "libraries":
-        source = entry["source"] or "its source"
-        remedy = f'add {source} again as "{name}", which keeps its screens, or run `compsieve remove library {name}`'
+        source, removal = entry["source"] or "its source", f"compsieve remove library {shlex.quote(name)}"
+        remedy = f'add {source} again as "{name}", which keeps its screens, or run `{removal}`'
         return Fault(f"library {name}", problem, remedy)
     subject = f"screen {key} of {name}" if section in ("screens", "systems") else f"{section} of {name}"
     if not library["divisions"] and not workspace.files.intact(library):
@@ -78,6 +83,9 @@ def _derive(workspace: "Workspace", section: str, key: str, entry: Entry) -> str
     except StoreError:
         raise
     except CompsieveError as error:
+        # Scores can be had again at any time, but a screen is the record of a choice.
+        if section in ("screens", "systems") and not isinstance(error, _UnderivableError):
+            raise StoreError(f"{error}; then repair again, or run `compsieve remove screen {key}`") from error
         why = str(error)
     if workspace.project.has(section, key):
         return "derived it again"
@@ -121,21 +129,24 @@ def _screen(workspace: "Workspace", stored: Stored, key: str, entry: Entry) -> N
     """The same picks have the same key, so running it again replaces the file."""
     options = json.loads(entry["parameters"]) | json.loads(entry["options"])
     if "learn_from" in options or "pending" in options:
-        raise ModelError("it drew on other libraries or pending samples, so run `compsieve suggest` again")
+        raise _UnderivableError("it drew on other libraries or pending samples, so run `compsieve suggest` again")
+    library = workspace.files.manifest()["libraries"][stored.key]  # joining measurements makes this entry anew
+    if entry["method"] == "suggest" and library["created"] > entry["created"]:
+        raise _UnderivableError("measurements have been joined since, which would give another batch")
     options.pop("measured", None)
     run = workspace.suggest if entry["method"] == "suggest" else workspace.screen
     run(stored, model=_same_model(workspace, entry), mode=entry["mode"], concepts=entry["concepts"], **options)
 
 
 def _study(workspace: "Workspace", stored: Stored, key: str, entry: Entry) -> None:
-    raise ModelError("run `compsieve study` again")
+    raise _UnderivableError("run `compsieve study` again")
 
 
 def _same_model(workspace: "Workspace", entry: Entry) -> str:
     name = entry["model"]
     known = name == DEFAULT_MODEL or workspace.cache.model(name)  # resolving any other would ask the hub
     if not known or workspace.catalogue.resolve(name).fingerprint != entry["fingerprint"]:
-        raise ModelError(f"{name} has since been changed or removed")
+        raise _UnderivableError(f"{name} has since been changed or removed")
     return name
 
 

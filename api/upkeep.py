@@ -1,6 +1,5 @@
 """Looking after the cache and the workspace: what they hold, whether they are sound, and getting space back."""
 
-import re
 import time
 from dataclasses import dataclass
 from itertools import chain
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 __all__ = ["cache_stats", "compact", "export_cache", "import_cache", "remove_model", "verify"]
 
-_TRAINED = re.compile(r"files/[0-9a-f]{16}\.npz")
 _ABANDONED_S = 3600  # a younger file may be one that its writer is about to name
 
 
@@ -76,14 +74,14 @@ def compact(workspace: "Workspace") -> Freed:
     before = _size(cache)
     for table in cache.tables():
         table.compact()
-    _sweep(cache)
+    _delete_drafts(cache)
     return Freed(max(before - _size(cache), 0), swept)
 
 
 def remove_model(workspace: "Workspace", name: str) -> int:
     """Forget a name, or a fingerprint, and delete the vectors that no other name needs. Returns the bytes freed.
 
-    A name's superseded revisions go with it. The scores and screens in workspaces stay.
+    A name's superseded revisions go with it, and so does a trained model itself. Scores and screens stay.
     """
     cache, before = workspace.cache, _size(workspace.cache)
     pinned, described = cache.models(), cache.records("fingerprints")
@@ -119,13 +117,11 @@ def _handled(fault: Fault, repair: bool) -> Damage:
         return Damage(fault.subject, fault.problem, f"the repair failed: {error}", False)
 
 
-def _sweep(cache: VectorCache) -> None:
-    """Delete the drafts of writers that were killed, and trained models that no record names."""
-    needed = {kept_file(record) for record in cache.models() + cache.records("fingerprints")}
+def _delete_drafts(cache: VectorCache) -> None:
+    """Those of writers that were killed. A trained model stays even if no record names it: it cannot be derived."""
     for subfolder in ("models", "fingerprints", "shortcuts", "files"):
         for name, info in cache.folder.files(subfolder).items():
-            unused = DRAFT.fullmatch(info.base_name) or (_TRAINED.fullmatch(name) and name not in needed)
-            if unused and time.time() - info.mtime_ns / 1e9 > _ABANDONED_S:
+            if DRAFT.fullmatch(info.base_name) and time.time() - info.mtime_ns / 1e9 > _ABANDONED_S:
                 cache.folder.delete(name)
 
 

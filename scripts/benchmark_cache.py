@@ -89,7 +89,7 @@ def report(title, workspace, texts, peer, clock, rng):
 def search(workspace, clock, rng, top=10):
     cache, queries = workspace.cache, prompts(50, rng)[1]
     table, cosines, texts = cache.table(MODEL.fingerprint), [], []
-    for rows in table.rows(table.columns(["key"])["key"].to_numpy()):
+    for rows in table.rows(table.keys()):
         cosines.append(rows["vector"].combine_chunks().flatten().to_numpy().reshape(-1, DIMENSIONS) @ queries.T)
         texts += rows["text"].to_pylist()
     exact = [{texts[row] for row in column.argpartition(-top)[-top:]} for column in np.concatenate(cosines).T]

@@ -159,6 +159,8 @@ def _refusing(path: Path) -> Iterator[None]:
         yield
     except CompsieveError:
         raise
+    except PermissionError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
     except Exception as error:  # a damaged archive can raise nearly anything
         raise InputError(
             f"{path} is damaged, or was not made by `compsieve cache export` ({str(error)[:200]}): ask for it again"

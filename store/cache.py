@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -39,10 +40,13 @@ class VectorCache:
     def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
         self.folder = Folder(location or default_location(), "cache")
         self._tables: dict[str, VectorTable] = {}
-        marker = self.folder.read_json("format.json", "delete it, unless a newer compsieve has used this cache")
+        remedy = "delete it, unless a newer compsieve has used this cache"
+        marker = self.folder.read_json("format.json", remedy)
         self._marked = marker is not None
-        if marker:
-            self.folder.check_format(marker.get("format", FORMAT), FORMAT)
+        if marker is not None:
+            if not isinstance(marker.get("format"), int):
+                raise DamageError(f"{self.folder.uri}/format.json is damaged: {remedy}")
+            self.folder.check_format(marker["format"], FORMAT)
 
     def model(self, name: str) -> ModelRecord | None:
         return self.record(model_file(name))
@@ -63,7 +67,7 @@ class VectorCache:
             raise DamageError(f"{self.folder.uri}/{file} is damaged: {REPAIR}") from error
 
     def record_files(self, subfolder: str) -> list[str]:
-        return [f"{subfolder}/{name}" for name in self.folder.names(subfolder) if name.endswith(".json")]
+        return [f"{subfolder}/{key}.json" for key in self._keys(subfolder, "json")]
 
     def records(self, subfolder: str) -> list[ModelRecord]:
         return [record for file in self.record_files(subfolder) if (record := self.record(file))]
@@ -94,8 +98,7 @@ class VectorCache:
         return self._tables.setdefault(fingerprint, VectorTable(self.folder, fingerprint))
 
     def tables(self) -> list[VectorTable]:
-        names = self.folder.names("vectors")
-        return [self.table(name.removesuffix(".lance")) for name in names if name.endswith(".lance")]
+        return [self.table(fingerprint) for fingerprint in self._keys("vectors", "lance")]
 
     def get(self, fingerprint: str, kind: str, texts: Sequence[str]) -> dict[str, Vectors]:
         """The vectors of those texts that are cached."""
@@ -151,6 +154,11 @@ class VectorCache:
             writer.write_table(rows)
         data = sink.getvalue().to_pybytes()
         self.folder.write(shortcut_file(fingerprint), _checksum(data) + data)
+
+    def _keys(self, subfolder: str, suffix: str) -> list[str]:
+        """Anything named otherwise is not ours to read, let alone to repair."""
+        matches = (re.fullmatch(rf"([0-9a-f]{{16}})\.{suffix}", name) for name in self.folder.names(subfolder))
+        return [match[1] for match in matches if match]
 
     def _mark(self) -> None:
         if not self._marked:

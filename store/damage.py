@@ -9,11 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from .cache import KEPT, VectorCache, kept_file, model_file, shortcut_file
-from .folder import DamageError
+from .errors import StoreError
+from .folder import DamageError, Folder
+from .lance import briefly, streamed
 from .neighbours import is_indexed, search
-from .snapshot import Snapshot, briefly
-from .vector_rows import each_vector, sound, text_keys
-from .vector_table import BLOCK, VectorTable, streamed
+from .snapshot import Snapshot
+from .vector_rows import each_vector, row_schema, sound, text_keys, vector_rows
+from .vector_table import BLOCK, VectorTable
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,16 @@ def cache_faults(cache: VectorCache) -> Iterator[Fault]:
 
 def _restore_record(cache: VectorCache, file: str) -> str:
     """A name and a fingerprint each hold a copy of the record, so either can stand in for the other."""
-    cache.folder.delete(file)
     if file.startswith("fingerprints/"):
+        cache.folder.delete(file)
         return "deleted it; the model's next write records it again"
     copies = [record for record in cache.records("fingerprints") if model_file(record.name) == file]
     if len(copies) != 1:
-        return "forgot the name: add or import the model again, and its vectors will be found"
+        cache.folder.delete(file)
+        return (
+            "forgot the name: add or import the model again, and its vectors will be found; "
+            f"trained models are in {cache.folder.uri}/files"
+        )
     cache.pin(copies[0])
     return f"restored {copies[0].name} as it was when its first vector was stored"
 
@@ -78,9 +84,9 @@ def _check(table: VectorTable, copied: list[str]) -> None:
         hint = table.folder.read_json(table.hint)
 
     def survey(now: Snapshot) -> int:
-        now.table.list_versions()
+        now.table.list_versions()  # a damaged older version would stop every tidying
         keys, sample = [np.empty(0, np.int64)], None
-        for rows in _readable(table, now):
+        for rows in _readable(table, now, set()):
             keys.append(rows["key"].to_numpy().copy())  # a view would hold on to the whole block
             sample = next(each_vector(rows)).copy()
         total, good, distinct = now.table.count_rows(), sum(map(len, keys)), len(np.unique(np.concatenate(keys)))
@@ -97,26 +103,34 @@ def _check(table: VectorTable, copied: list[str]) -> None:
         raise DamageError("a file that lists them is missing")
 
 
-def _readable(table: VectorTable, now: Snapshot) -> Iterator[pa.Table]:
-    """The sound rows, in blocks that never span two files, so that a bad file costs only its own."""
+def _readable(table: VectorTable, now: Snapshot, done: set[bytes]) -> Iterator[pa.Table]:
+    """The sound rows, in blocks that never span two files, so that a bad file costs only its own.
+
+    Blocks that are whole are noted in `done`, and those noted there are skipped.
+    """
     ids = now.columns(["_rowid"])["_rowid"].to_numpy()  # the file's number, then the row's; no data file is read
     for file in np.split(ids, np.flatnonzero(np.diff(ids >> 32)) + 1):
         for start in range(0, len(file), BLOCK):
-            rows = None
+            block, rows = file[start : start + BLOCK], None
+            if block.tobytes() in done:
+                continue
             with suppress(DamageError), table.explaining("read"):
-                block = now.table.take_row_ids(file[start : start + BLOCK].tolist()).to_arrow()
-                rows = block if (mask := sound(block)).all() else block.filter(mask)
+                read = now.table.take_row_ids(block.tolist()).to_arrow()
+                rows = read if (mask := sound(read)).all() else read.filter(mask)
             if rows:
+                if len(rows) == len(block):
+                    done.add(block.tobytes())
                 yield rows
 
 
 def _salvage(table: VectorTable) -> str:
     """Copy what is readable into a new version, in one commit, and only then delete the old ones."""
+    _rehearse(table.folder)
     with table.folder.lock(table.fingerprint):
         table.folder.delete(shortcut_file(table.fingerprint))
-        now = _newest_readable(table)
-        with table.writing(), streamed(_distinct(_readable(table, now)) if now else iter(())) as (stream, counts):
-            if now and stream:
+        _delete_unreadable_versions(table)
+        with table.writing(), streamed(_distinct(_ever_readable(table))) as (stream, counts):
+            if stream:
                 table.open().add(stream, mode="overwrite", write_parallelism=1)
         if not counts:
             table.delete()
@@ -127,21 +141,46 @@ def _salvage(table: VectorTable) -> str:
     return f"kept {sum(counts):,} vectors; any others are encoded again when they are needed"
 
 
-def _newest_readable(table: VectorTable) -> Snapshot | None:
-    """Deletes the versions after it."""
-    for name in table.versions():
+def _rehearse(folder: Folder) -> None:
+    """If even a new table looks damaged, the fault is LanceDB's or its settings', and the vectors must stay."""
+    table = VectorTable(folder, "rehearsal")
+    table.drop()
+    try:
+        table.insert(lambda: [vector_rows(["word"], ["a"], np.ones((1, 8), np.float32))])
+        _check(table, ["a"])
+    except DamageError as error:
+        cause = briefly(error.__cause__ or error)
+        raise StoreError(f"LanceDB fails here even on a new table ({cause}), so nothing was discarded") from error
+    finally:
+        table.drop()
+
+
+def _delete_unreadable_versions(table: VectorTable) -> None:
+    """From the newest back to one that has a sound row, since LanceDB opens a table only through its newest."""
+    for version in table.versions():
         with suppress(DamageError), table.explaining("read"):
-            now = Snapshot(table.open())
-            if next(_readable(table, now), None):
-                return now
-        table.folder.delete(name)
-    return None
+            if next(_readable(table, Snapshot(table.open()), set()), None):
+                return
+        table.folder.delete(version)
+
+
+def _ever_readable(table: VectorTable) -> Iterator[pa.Table]:
+    """An older version may still lead to rows that a damaged newer one has lost track of."""
+    done: set[bytes] = set()
+    for version in table.versions():
+        with suppress(DamageError), table.explaining("read"):
+            for rows in _readable(table, Snapshot(table.open(version)), done):
+                yield rows.cast(row_schema(rows.schema.field("vector").type.list_size))
 
 
 def _distinct(blocks: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """The first row of each key."""
     seen: set[int] = set()
     for rows in blocks:
-        firsts = {key: row for row, key in reversed(list(enumerate(rows["key"].to_pylist()))) if key not in seen}
-        seen.update(firsts)
+        firsts = []
+        for row, key in enumerate(rows["key"].to_pylist()):
+            if key not in seen:
+                seen.add(key)
+                firsts.append(row)
         if firsts:
-            yield rows.take(sorted(firsts.values()))
+            yield rows.take(firsts)

@@ -1,8 +1,10 @@
 """Small files in a local folder or under an S3 URI, written whole or not at all."""
 
+import errno
 import json
 import os
 import re
+import shutil
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
@@ -30,10 +32,10 @@ class Folder:
 
     def __init__(self, location: str | os.PathLike[str], what: str) -> None:
         text = os.fspath(location).removeprefix("file://")
-        if "://" in text and not re.fullmatch(r"s3://[\w.-]+(/[^?#%]*)?", text):
+        if "://" in text and not re.fullmatch(r"s3://[\w.-]+(/[^/?#%]+)*/*", text):
             # Not quoted, since it may hold a key.
             raise InputError(f"the {what}'s location must be a folder, or look like s3://bucket/prefix")
-        self.path = None if "://" in text else Path(text).expanduser().resolve()
+        self.path = None if "://" in text else expanded(text).resolve()
         self.uri = str(self.path) if self.path else text.rstrip("/")
         self.what = what
 
@@ -56,7 +58,8 @@ class Folder:
         """Replace a file atomically. Once this returns, the file survives a power cut."""
         with self.reporting("write to"):
             if self.path:
-                replace_file(self.path / name, data)
+                with _drafting(self.path / name) as file:
+                    file.write(data)
             else:
                 with self._filesystem.open_output_stream(self._at(name), compression=None) as stream:
                     stream.write(data)
@@ -170,6 +173,13 @@ def unsealed(data: bytes) -> dict[str, Any]:
     return value
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError as error:
+        raise InputError(f"{path} begins with the home folder of an unknown user") from error
+
+
 def is_local(text: str, test: Callable[[Path], bool] = Path.exists) -> bool:
     """Whether a user's text names something on this disk, as opposed to a library, a model or a URL."""
     try:
@@ -185,6 +195,19 @@ def replace_file(target: Path, data: bytes | memoryview) -> None:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[BinaryIO]:
+    """A user's file, to write whole or not at all. Links and permissions stay, and a pipe or device is written to."""
+    if target.exists() and not target.is_file():
+        with target.open("wb") as file:
+            yield file
+        return
+    with _drafting(target.resolve()) as file:
+        with suppress(OSError):  # a new file, or a file system without permissions
+            shutil.copymode(target, file.name)
+        yield file
+
+
+@contextmanager
+def _drafting(target: Path) -> Iterator[BinaryIO]:
     """A file to write, which takes the target's place only if the block ends well."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f"{uuid.uuid4().hex}.tmp")
@@ -204,5 +227,8 @@ def _sync(path: Path) -> None:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # which is how a file system says that it cannot sync folders
+                raise
         finally:
             os.close(descriptor)

@@ -23,8 +23,6 @@ def nearest(table: VectorTable, vector: Vectors, top: int, kind: str | None) -> 
     rows, dimension = table.shape()
     if kind not in (None, *KINDS):
         raise InputError(f'the kind must be one of {", ".join(KINDS)}, not "{kind}"')
-    if rows and vector.shape != (dimension,):
-        raise InputError(f"this model's vectors have {dimension} dimensions, not {vector.size}")
     if rows >= INDEXED_FROM and dimension % 8 == 0 and not table.read(is_indexed, True):
         with suppress(StoreError):  # a read-only cache is searched exactly
             _build_index(table)

@@ -1,10 +1,6 @@
-"""One version of a model's table, which no writer changes, and LanceDB's errors put into words."""
+"""One version of a model's table, which no writer changes."""
 
-import errno
-import os
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,13 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from .composition import Ints, Vectors
-from .errors import CompsieveError, StoreError
-from .folder import REPAIR, DamageError, Folder
 from .vector_rows import checksums, each_vector, sound, text_keys
 
 _BUCKETS = 1 << 20
-# Failures that say nothing about the files, and must never make a repair discard them.
-_OUT_OF_REACH = re.compile(r"error sending request|timed out|status code: (40[0139]|429|5\d\d)|[Cc]onflict|upgrade")
 
 
 class Snapshot:
@@ -69,27 +61,3 @@ def checked(rows: pa.Table) -> pa.Table:
     if not sound(rows).all():
         raise ValueError("a vector does not match its checksum")
     return rows
-
-
-def briefly(error: BaseException) -> str:
-    """Without the place in LanceDB's source."""
-    return re.split(r",? (?:location: )?/\S+\.rs:\d", str(error))[0][:400]
-
-
-@contextmanager
-def explained(folder: Folder, fingerprint: str, action: str) -> Iterator[None]:
-    """LanceDB has no error types of its own, so its text must tell a full disk from damage."""
-    try:
-        yield
-    except (CompsieveError, MemoryError, ImportError):
-        raise
-    except Exception as error:  # damaged files raise nearly anything
-        cause = briefly(error)
-        code = re.search(r"(?:os error|Os \{ code:) (\d+)", str(error))
-        if code and int(code[1]) not in (errno.ENOENT, errno.EINVAL):
-            cause = os.strerror(int(code[1]))
-        elif not _OUT_OF_REACH.search(str(error)):
-            raise DamageError(
-                f"the vectors of {fingerprint} in the cache at {folder.uri} are damaged ({cause}): {REPAIR}"
-            ) from error
-        raise StoreError(f"cannot {action} the cache at {folder.uri}: {cause}") from error

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from .composition import Ints, Mask, Vectors
+from .errors import InputError
 
 KINDS = ("element", "prompt", "concept", "word")
 
@@ -26,8 +27,11 @@ def vector_rows(kinds: Sequence[str], texts: Sequence[str], vectors: Vectors) ->
 
 
 def text_keys(texts: Iterable[str]) -> Ints:
-    """The first 64 bits of each text's SHA-256. Should two ever collide, the checksum keeps their vectors apart."""
-    return np.frombuffer(b"".join([hashlib.sha256(text.encode()).digest()[:8] for text in texts]), "<i8")
+    """The first 64 bits of each text's SHA-256. Should two ever collide, the later text fails the checksum."""
+    try:
+        return np.frombuffer(b"".join([hashlib.sha256(text.encode()).digest()[:8] for text in texts]), "<i8")
+    except UnicodeEncodeError as error:
+        raise InputError(f"the text {error.object[:100]!a} is not valid Unicode") from error
 
 
 def checksums(texts: Iterable[str], vectors: Iterable[Vectors]) -> Ints:

@@ -4,9 +4,8 @@ Local writers take turns under a lock; on S3 they race, and LanceDB's commits se
 versions are deleted at once, which keeps the table small, and a reader that loses its files starts over on the new one.
 """
 
-import itertools
-import os
 import random
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,16 +18,18 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from . import s3
 from .composition import Ints, Mask, Vectors
-from .errors import CompsieveError, StoreError
+from .errors import StoreError
 from .folder import Folder
-from .snapshot import Snapshot, explained
+from .lance import connect, explained, streamed
+from .snapshot import Snapshot
 
 T = TypeVar("T")
 
 BLOCK = 16_384
 """The rows that are read at a time, and that make a file which is never rewritten."""
+_VERSION = re.compile(r"\d{20}\.manifest")
+_LAST_VERSION = 2**64 - 1  # the files' names count down from it
 _TIDY_EVERY = 16  # versions
 _ATTEMPTS = 8
 _S3_GRACE = timedelta(minutes=10)  # a writer needs the versions since it began, to see what it conflicts with
@@ -45,7 +46,7 @@ class VectorTable:
     def versions(self) -> list[str]:
         """The files that describe its versions, newest first."""
         names = self.folder.names(f"{self.home}/_versions")
-        return [f"{self.home}/_versions/{name}" for name in names if name.endswith(".manifest")]
+        return [f"{self.home}/_versions/{name}" for name in names if _VERSION.fullmatch(name)]
 
     def exists(self) -> bool:
         return bool(self.versions())
@@ -63,6 +64,10 @@ class VectorTable:
     def columns(self, names: list[str]) -> pa.Table | None:
         """Whole columns, so not `vector`."""
         return self.read(lambda now: now.columns(names), None)
+
+    def keys(self) -> Ints:
+        """Each key once, in the order of the rows."""
+        return self.read(lambda now: now.columns(["key"])["key"].unique().to_numpy(), np.empty(0, np.int64))
 
     def rows(self, keys: Ints) -> Iterator[pa.Table]:
         """The rows that have these keys, in blocks. Each is a read of its own, so a slow consumer is safe."""
@@ -138,9 +143,10 @@ class VectorTable:
             self.folder.delete(name)
         self.folder.delete_folder(self.home)
 
-    def open(self) -> Any:
+    def open(self, version: str | None = None) -> Any:
         """A new connection each time: an old one's caches would outlive a table that was removed and made again."""
-        return self._connect().open_table(self.fingerprint)
+        number = _LAST_VERSION - int(Path(version).stem) if version else None
+        return self._connect().open_table(self.fingerprint, version=number)
 
     def explaining(self, action: str) -> AbstractContextManager[None]:
         return explained(self.folder, self.fingerprint, action)
@@ -170,7 +176,7 @@ class VectorTable:
     def _upload_empty(self, schema: pa.Schema) -> None:
         """Of two racing `create_table`s, the later overwrites the other's rows. Two empty first versions harm none."""
         with tempfile.TemporaryDirectory() as scratch:
-            _lancedb().connect(scratch).create_table("empty", schema=schema)
+            connect(scratch).create_table("empty", schema=schema)
             (first,) = Path(scratch).glob("empty.lance/_versions/*.manifest")
             if not self.exists():
                 self.folder.write(f"{self.home}/_versions/{first.name}", first.read_bytes())
@@ -199,40 +205,12 @@ class VectorTable:
             return action(opened[1])
 
     def _stamp(self) -> object:
-        """Changes with every commit. None if there is no table."""
-        return next(((name, self.folder.state(name)) for name in self.versions()), None)
+        """Changes whenever a version comes or goes. None if there is no table."""
+        versions = self.versions()
+        return (versions, self.folder.state(versions[0])) if versions else None
 
     def _connect(self) -> Any:
-        options = None if self.folder.path else s3.lance_options()
-        return _lancedb().connect(f"{self.folder.uri}/vectors", storage_options=options)
-
-
-@contextmanager
-def streamed(blocks: Iterator[pa.Table]) -> Iterator[tuple[pa.RecordBatchReader | None, list[int]]]:
-    """The blocks as a stream for LanceDB, or None if there are none, and the lengths of those that it has taken."""
-    first, counts, failures = next(blocks, None), [], []
-
-    def batches(first: pa.Table) -> Iterator[pa.RecordBatch]:
-        try:
-            for block in itertools.chain([first], blocks):
-                counts.append(len(block))
-                yield from block.to_batches()
-        except CompsieveError as error:  # which LanceDB would pass on as mere text
-            failures.append(error)
-            raise
-
-    try:
-        yield None if first is None else pa.RecordBatchReader.from_batches(first.schema, batches(first)), counts
-    finally:
-        if failures:
-            raise failures[0]
-
-
-def _lancedb() -> Any:
-    os.environ.setdefault("LANCEDB_LOG", "off")  # its errors reach the user as ours, and its warnings come in hundreds
-    import lancedb
-
-    return lancedb
+        return connect(f"{self.folder.uri}/vectors")
 
 
 def _among(now: Snapshot, keys: Ints) -> Mask:

@@ -1,14 +1,17 @@
 """An S3-compatible server on loopback: MinIO where it is installed, else moto."""
 
+import http.client
 import importlib.util
 import os
 import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from unittest import mock
 
@@ -56,6 +59,37 @@ def s3_server(folder):
     finally:
         server.kill()
         server.wait()
+
+
+@contextmanager
+def faulty_proxy(url, status, body):
+    """The URL of a proxy that passes reads on, but answers those of data files itself and then hangs up."""
+
+    class Proxy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            with closing(http.client.HTTPConnection(url.removeprefix("http://"))) as server:
+                server.request(self.command, self.path, headers=dict(self.headers))
+                reply = server.getresponse()
+                code, headers, data = reply.status, dict(reply.getheaders()), reply.read()
+            if self.command == "GET" and ".lance/data/" in self.path:
+                code, data = status or code, body
+                headers = {"Content-Length": len(body)} if status else headers
+            self.send_response_only(code)
+            for name, value in headers.items():
+                if name != "Transfer-Encoding":
+                    self.send_header(name, value)
+            self.send_header("Connection", "close")
+            self.end_headers()
+            self.wfile.write(data)
+
+        do_HEAD = do_GET
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{proxy.server_port}"
+        finally:
+            proxy.shutdown()
 
 
 def _answers(url):

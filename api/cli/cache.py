@@ -122,7 +122,7 @@ def nearest(output: Output, **keywords: Any) -> None:
 _GOES_TOO = {
     "library": "with its measurements, scores and screens",
     "screen": "with its evaluations",
-    "model": "with its vectors, for every project that uses this cache",
+    "model": "with its vectors and, if it was trained, its weights, for every project that uses this cache",
 }
 
 

@@ -1,14 +1,18 @@
 import io
+import os
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from compsieve.api import Workspace
 from compsieve.api.upkeep import cache_stats, compact, remove_model, verify
+from compsieve.indexer import models
 from compsieve.indexer.encoders.word2vec import WordVectors
 from compsieve.store import manifest
-from compsieve.store.errors import NotFoundError, StoreError
+from compsieve.store.errors import NotFoundError, ServiceError, StoreError
+from compsieve.store.snapshot import Snapshot
 from compsieve.store.vector_rows import vector_rows
 
 
@@ -44,11 +48,67 @@ def test_a_table_that_is_gone_is_found_and_filled_again(workspace, toy):
     assert len(workspace.sql("FROM vectors")) == 4
 
 
-def test_duplicates_are_found_and_merged(workspace, toy):
+def test_duplicates_are_found_and_merged(workspace, toy, tmp_path):
     vectors = workspace.embed(["a", "b"], model="toy")
     workspace.cache.tables()[0].open().add(vector_rows(["prompt"], ["a"], vectors[:1]))
+    workspace.export_cache(tmp_path / "all.zip")
+    assert Workspace(cache=tmp_path / "theirs").import_cache(tmp_path / "all.zip")[0].added == 2
     assert [one.problem for one in verify(workspace, repair=True)] == ["1 of 3 vectors are duplicates"]
     assert sorted(workspace.sql("SELECT text FROM vectors").text) == ["a", "b"]
+
+
+def test_a_repair_finds_through_older_versions_what_the_newest_has_lost(workspace, toy):
+    workspace.embed(["a"], model="toy")
+    (file,) = workspace.cache.folder.path.glob("vectors/*/data/*")
+    workspace.embed(["b"], model="toy")
+    newest = workspace.cache.folder.path / workspace.cache.tables()[0].versions()[0]
+    flip(newest, newest.read_bytes().rindex(file.name.encode()))
+    assert [one.repaired for one in verify(workspace, repair=True)] == [True]
+    assert (verify(workspace), sorted(workspace.sql("SELECT text FROM vectors").text)) == ([], ["a", "b"])
+
+
+def test_a_repair_leaves_the_table_of_a_newer_lancedb_alone(workspace, toy):
+    workspace.embed(["a"], model="toy")
+    (version,) = workspace.cache.folder.path.glob("vectors/*/_versions/*.manifest")
+    version.write_bytes(newer := version.read_bytes().replace(b"lance\x12\x032.2", b"lance\x12\x039.9"))
+    with pytest.raises(StoreError, match="upgrade lancedb"):
+        verify(workspace, repair=True)
+    assert version.read_bytes() == newer
+
+
+def test_a_repair_discards_nothing_if_lancedb_itself_fails(workspace, toy, monkeypatch):
+    workspace.embed(["a"], model="toy")
+    with monkeypatch.context() as patch:
+        patch.setattr("lancedb.table.LanceTable.take_row_ids", None)
+        (damage,) = verify(workspace, repair=True)
+    assert (damage.repaired, "nothing was discarded" in damage.remedy) == (False, True)
+    assert (verify(workspace), cache_stats(workspace)[0].vectors) == ([], 1)
+
+
+def test_a_version_that_is_pruned_during_a_check_is_not_damage(workspace, toy, monkeypatch):
+    for text in "ab":
+        workspace.embed([text], model="toy")
+    columns = Snapshot.columns
+
+    def overtaken(*_):
+        monkeypatch.setattr(Snapshot, "columns", columns)
+        workspace.cache.folder.delete(workspace.cache.tables()[0].versions()[-1])
+        raise RuntimeError("Not found")
+
+    monkeypatch.setattr(Snapshot, "columns", overtaken)
+    assert verify(workspace) == []
+
+
+def test_strangers_files_in_the_cache_are_neither_read_nor_repaired(workspace, toy):
+    workspace.embed(["a"], model="toy")
+    (table,) = workspace.cache.tables()
+    strangers = ["models/config.json", "vectors/mine.lance/data/rows", f"{table.home}/_versions/._1.manifest"]
+    for name in strangers:
+        workspace.cache.folder.write(name, b"{}")
+    assert len(workspace.embed(["a", "b"], model="toy")) == 2
+    assert verify(workspace, repair=True) == []
+    compact(workspace)
+    assert [workspace.cache.folder.read(name) for name in strangers[:2]] == [b"{}"] * 2
 
 
 def test_all_derived_data_comes_back(workspace, wafer, toy):
@@ -72,6 +132,33 @@ def test_what_cannot_be_derived_is_forgotten_with_the_reason(workspace, wafer, t
     (damage,) = verify(workspace, repair=True)
     assert "toy has since been changed or removed" in damage.remedy
     assert workspace.sql("FROM selections").empty
+
+
+def test_a_screen_is_not_forgotten_because_its_model_is_out_of_reach(workspace, wafer, toy, monkeypatch):
+    def unreachable(*_):
+        raise ServiceError("no answer")
+
+    screen = workspace.screen(wafer, model="toy")
+    for path in paths(workspace, "scores", "screens"):
+        path.unlink()
+    for subfolder in ("vectors", "shortcuts"):
+        workspace.cache.folder.delete_folder(subfolder)
+    with monkeypatch.context() as patch:
+        patch.setattr(models, "load_encoder", unreachable)
+        assert not verify(Workspace(), repair=True)[-1].repaired
+    assert [one.remedy for one in verify(Workspace(), repair=True)] == ["derived it again"]
+    assert workspace.recorded(screen.id).rows == screen.rows
+
+
+def test_a_repair_makes_up_no_suggestion_from_later_measurements(workspace, toy):
+    samples = pd.DataFrame({"id": list("abcdef"), "Ag": range(6), "Pd": range(6, 0, -1), "gain": [1, 2] + [None] * 4})
+    workspace.add(samples, name="film")
+    workspace.suggest("film", batch=1, metric="gain", goal="max", model="toy")
+    workspace.add("film", measurements=pd.DataFrame({"id": ["f"], "gain": [3]}))
+    paths(workspace, "screens")[0].unlink()
+    (damage,) = verify(workspace, repair=True)
+    assert "measurements have been joined since" in damage.remedy
+    assert workspace.sql("FROM screens").empty
 
 
 def test_a_damaged_library_is_mended_by_adding_it_again(workspace, wafer):
@@ -137,6 +224,17 @@ def test_a_trained_models_file_is_checked_and_removed_with_it(workspace):
     assert [(one.subject, one.repaired) for one in verify(workspace, repair=True)] == [("model mine", False)]
     remove_model(workspace, "mine")
     assert not file.exists()
+
+
+def test_a_trained_model_outlives_the_loss_of_its_record(workspace):
+    workspace.catalogue.add_trained("mine", WordVectors(["Ag"], np.ones((1, 3), np.float32)))
+    (file,), (record,) = (workspace.cache.folder.path.glob(pattern) for pattern in ("files/*", "models/*"))
+    os.utime(file, (0, 0))
+    flip(record, 12)
+    verify(workspace, repair=True)
+    compact(workspace)
+    workspace.add_model("mine", file)
+    assert workspace.embed(["Ag"], model="mine").tolist() == [[1, 1, 1]]
 
 
 @pytest.mark.parametrize(("answer", "flags", "left"), [("", [], 1), ("n\n", [], 1), ("y\n", [], 0), ("", ["--yes"], 0)])

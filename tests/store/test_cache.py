@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from compsieve.query.cached_vectors import CachedVectors
-from compsieve.store import neighbours, vector_table
+from compsieve.store import neighbours, snapshot, vector_rows, vector_table
 from compsieve.store.cache import VectorCache
-from compsieve.store.errors import InputError
+from compsieve.store.errors import InputError, StoreError
 from compsieve.store.model_record import ModelRecord
 from compsieve.store.snapshot import Snapshot
 
@@ -28,6 +28,26 @@ def test_the_first_vector_stays_and_each_text_finds_its_own():
     assert cache.missing(ONE.fingerprint, ["text 3", "absent", "text 3"]) == ["absent"]
 
 
+def test_texts_whose_keys_collide_never_share_a_vector(monkeypatch):
+    for module in (vector_rows, snapshot):
+        monkeypatch.setattr(module, "text_keys", lambda texts: np.zeros(len(texts), np.int64))
+    cache = VectorCache()
+    for start in range(2):
+        fill(cache, ONE, 1, start=start)
+    assert list(cache.get(ONE.fingerprint, "prompt", ["text 0"])) == ["text 0"]
+    with pytest.raises(StoreError, match="checksum"):
+        cache.get(ONE.fingerprint, "prompt", ["text 1"])
+
+
+def test_bad_input_is_not_blamed_on_the_cache():
+    cache = VectorCache()
+    fill(cache, ONE, 1)
+    with pytest.raises(InputError, match="Unicode"):
+        cache.get(ONE.fingerprint, "prompt", ["\ud800"])
+    with pytest.raises(InputError, match="unknown user"):
+        VectorCache("~no-such-user/cache")
+
+
 def test_small_writes_stay_small_without_compacting():
     cache = VectorCache()
     for number in range(60):
@@ -47,7 +67,7 @@ def test_a_slow_reader_outlives_the_files_that_it_began_with(monkeypatch):
         return take(*arguments)
 
     monkeypatch.setattr(Snapshot, "take", overtaken)
-    blocks = table.rows(table.columns(["key"])["key"].to_numpy())
+    blocks = table.rows(table.keys())
     assert sorted(text for block in blocks for text in block["text"].to_pylist()) == sorted(texts)
 
 

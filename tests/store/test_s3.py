@@ -7,7 +7,7 @@ from threading import Barrier
 
 import numpy as np
 import pytest
-from s3_server import BUCKET, s3_server
+from s3_server import BUCKET, faulty_proxy, s3_server
 
 from compsieve.api import Workspace, upkeep
 from compsieve.store.cache import VectorCache
@@ -57,6 +57,17 @@ def test_a_damaged_object_costs_only_its_own_rows(remains, workspace, toy):
     assert (upkeep.verify(workspace), workspace.sql("SELECT text FROM vectors").text.tolist()) == ([], ["b"])
 
 
+@pytest.mark.parametrize(("status", "body"), [(None, b""), (407, b"<Error><Token-0>hunter2</Token-0></Error>")])
+def test_a_failing_network_is_not_damage_and_shows_no_token(status, body, workspace, server, toy, monkeypatch):
+    workspace.embed(["a"], model="toy")
+    with faulty_proxy(server["AWS_ENDPOINT_URL"], status, body) as url:
+        for name in ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"):
+            monkeypatch.setenv(name, url)
+        with pytest.raises(StoreError, match="cannot read the cache") as failure:
+            upkeep.verify(Workspace())
+    assert "hunter2" not in str(failure.value)
+
+
 def test_racing_first_writes_all_survive(workspace):
     def write(record, writer):
         cache = VectorCache()
@@ -82,7 +93,8 @@ def test_a_missing_bucket_is_a_message(workspace):
         Workspace(cache="s3://absent/cache").embed(["Ag"])
 
 
-def test_a_key_in_the_uri_is_refused_and_not_repeated(workspace):
+@pytest.mark.parametrize("uri", [f"s3://user:hunter2@{BUCKET}/cache", f"s3://{BUCKET}//hunter2"])
+def test_a_faulty_uri_is_refused_and_not_repeated(uri, workspace):
     with pytest.raises(InputError) as refusal:
-        Workspace(cache=f"s3://user:hunter2@{BUCKET}/cache")
+        Workspace(cache=uri)
     assert "hunter2" not in str(refusal.value)
