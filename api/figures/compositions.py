@@ -47,9 +47,7 @@ def element_trends(screen: "Screen") -> "Figure":
     samples, present = screen.selection.samples, elements_present(screen)
     spreads = samples.fractions[:, present].std(axis=0)
     shown = present[-1:] if len(present) < 3 else present[np.sort(np.argsort(-spreads)[:_MOST_PANELS])]
-    values, label = marks.measured(screen), marks.metric_label(screen)
-    if values is None or not np.isfinite(values[screen.selection.positions]).any():
-        values, label = screen.selection.scores[:, 0], marks.similarity_label(screen.concepts[0])
+    values, label, dots = _heights(screen)
     across = min(len(shown), 2 if len(shown) == 4 else 3)
     down = math.ceil(len(shown) / across)
     figure = style.canvas(height=max(4.8, 1.8 * down))
@@ -58,8 +56,8 @@ def element_trends(screen: "Screen") -> "Figure":
         axes = style.axes(figure, down, across, index + 1, x=f"{samples.elements[column]} (at.%{rest})")
         axes.tick_params(labelleft=index % across == 0)
         points = np.column_stack([100 * samples.fractions[:, column], values])
-        marks.draw_samples(axes, screen, points, coloured=False, size=6 if across > 1 else None)
-    figure.supylabel(label, fontsize=10)
+        marks.draw_samples(axes, screen, points, grey_as=dots, numbered=across == 1, size=6 if across > 1 else None)
+    figure.supylabel(label, fontsize=10, multialignment="center")
     return marks.finish(figure, screen, "the compositions" if across == 1 else "element by element")
 
 
@@ -69,6 +67,18 @@ def elements_present(screen: "Screen") -> Ints:
     if len(samples) < screen.candidates:
         return np.arange(len(samples.elements))
     return np.flatnonzero(samples.fractions.max(axis=0) > 0)
+
+
+def _heights(screen: "Screen") -> tuple[Floats, str, str]:
+    """A value that the picks have too, or they could not be drawn, with the labels of its axis and of its dots."""
+    values, picks, positions = marks.measured(screen), screen.selection.picks, screen.selection.positions
+    if values is not None and np.isfinite(values[positions]).any():
+        return values, marks.metric_label(screen), "measured"
+    if values is not None and "predicted" in picks.column_names:
+        values = values.copy()
+        values[positions] = picks["predicted"].to_numpy()
+        return values, f"{marks.metric_label(screen)}\nas measured or, for the batch, as predicted", "measured"
+    return screen.selection.scores[:, 0], marks.similarity_label(screen.concepts[0]), "candidates"
 
 
 def _ternary_scales(axes: style.Axes, corners: Floats, elements: list[str]) -> None:

@@ -5,6 +5,7 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
 from ...indexer.prompts import PromptOptions
 from ...query.scoring import Method, composition_vectors
@@ -12,6 +13,7 @@ from ...store.composition import Floats, Ints, Vectors
 from ...store.errors import InputError, ModelError
 from ...store.library import Library
 from . import marks, style
+from .names import without_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,7 +29,7 @@ def concept_plane(screen: "Screen") -> "Figure":
     """Each sample's similarity to the two concepts, with the selection."""
     figure, (a, b) = style.canvas(), screen.concepts
     axes = style.axes(figure, x=marks.similarity_label(b), y=marks.similarity_label(a))
-    axes.locator_params("x", nbins=4)  # similarities take many digits
+    axes.locator_params("x", nbins=5, min_n_ticks=3)  # similarities take many digits
     marks.draw_samples(axes, screen, screen.selection.scores[:, ::-1])
     return marks.finish(figure, screen, "the concept plane")
 
@@ -39,14 +41,16 @@ def wafer_map(screen: "Screen") -> "Figure":
         raise InputError(f'"{screen.library}" has no x and y columns, so it has no wafer map')
     points = np.column_stack([samples.values(name) for name in samples.position])
     x, y = (style.quantity(name, samples.units.get(name)) for name in samples.position)
-    wafers = _wafers(samples, points)
+    wafers = _wafers(samples)
     across = math.ceil(math.sqrt(len(wafers)))
     down = math.ceil(len(wafers) / across)
     figure = style.canvas() if across == 1 else style.canvas(2 * across + 1.2, 2 * down + 1.2)
-    for index, (name, among) in enumerate(wafers.items(), 1):
-        axes = style.axes(figure, down, across, index, x=x, y=y, aspect="equal")
+    for index, (name, among) in enumerate(wafers, 1):
+        first = figure.axes[0] if figure.axes else None  # only the outer panels show their scales
+        axes = style.axes(figure, down, across, index, x=x, y=y, aspect="equal", sharex=first, sharey=first)
+        axes.set_adjustable("datalim" if across == 1 else "box")  # a line scan would have a box of no height
         axes.set_title(name, fontsize=9)
-        size = float(np.clip((19_000 if across == 1 else 3_500) / len(among), 2, 90))
+        size = float(np.clip((16_500 if across == 1 else 3_500) / len(among), 2, 90))
         marks.draw_samples(axes, screen, points, among, size=size)
         axes.label_outer()
     return marks.finish(figure, screen, "the wafer" if across == 1 else "the wafers")
@@ -64,8 +68,8 @@ def embedding_projection(workspace: "Workspace", screen: "Screen") -> "Figure":
     points = np.full((len(samples), 2), np.nan)
     points[drawn], (x, y) = principal_plane(composition_vectors(samples.take(drawn), method))
     figure = style.canvas()
-    marks.draw_samples(style.axes(figure, x=x, y=y), screen, points)
-    return marks.finish(figure, screen, f"the vectors of {style.text(screen.model, 30)}")
+    marks.draw_samples(style.axes(figure, x=x, y=y, aspect="equal", adjustable="datalim"), screen, points)
+    return marks.finish(figure, screen, f"the vectors of {style.text(without_folder(screen.model), 30)}")
 
 
 def principal_plane(vectors: Vectors | Floats) -> tuple[Floats, list[str]]:
@@ -78,16 +82,27 @@ def principal_plane(vectors: Vectors | Floats) -> tuple[Floats, list[str]]:
     return centred @ directions[:, :-3:-1], labels
 
 
-def _wafers(samples: Library, points: Floats) -> dict[str, Ints]:
-    """Where positions repeat, the samples by the first column that tells their wafers apart."""
-    spots = np.unique(points[:, 0] + 1j * points[:, 1], return_inverse=True)[1]
-    if spots.max() < len(points) / 1.5:
-        for name, column in samples.columns.items():
-            if name not in (samples.position or ()) and len(column.unique()) <= _MOST_WAFERS:
-                coded = column.cast("string").fill_null("").combine_chunks().dictionary_encode()
-                wafer = coded.indices.to_numpy()
-                if len(np.unique(spots * _MOST_WAFERS + wafer)) == len(points):
-                    labels = [f"{style.text(name, 12)} {style.text(v, 14)}" for v in coded.dictionary.to_pylist()]
-                    if len(set(labels)) == len(labels):
-                        return {label: np.flatnonzero(wafer == code) for code, label in enumerate(labels)}
-    return {"": np.arange(len(points))}
+def wafer_column(samples: Library) -> str | None:
+    """Where a third of the positions or more repeat, the first column that tells their wafers apart."""
+    if samples.position is None:
+        return None
+    table = pa.table(dict(samples.columns))
+    if len(table.group_by(list(samples.position)).aggregate([])) > 2 / 3 * len(samples):
+        return None
+    for name, column in samples.columns.items():
+        few = name not in samples.position and len(column.unique()) <= _MOST_WAFERS
+        if few and len(table.group_by([name, *samples.position]).aggregate([])) == len(samples):
+            return name
+    return None
+
+
+def _wafers(samples: Library) -> list[tuple[str, Ints]]:
+    """Each wafer's title and samples."""
+    name = wafer_column(samples)
+    if name is None:
+        return [("", np.arange(len(samples)))]
+    wafers = samples.columns[name].cast("string").fill_null("").to_numpy()
+    return [
+        (f"{style.text(name, 12)} {style.text(wafer, 14)}", np.flatnonzero(wafers == wafer))
+        for wafer in dict.fromkeys(wafers)
+    ]

@@ -1,6 +1,6 @@
 """A screen's samples on any plane: the candidates, coloured by their measurement, and the selection on top."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,15 @@ if TYPE_CHECKING:
 
     from ..result import Screen
 
-_MOST_NUMBERED, _MOST_HALOS = 30, 60
+_MOST_NUMBERED = 30
+_FEW = 60  # marks that do not crowd each other
 _OUTLIERS = 2  # % of the values at each end, which would otherwise use up the colour scale
+
+
+class _Colours(NamedTuple):
+    low: float
+    high: float
+    least_is_darkest: bool
 
 
 def measured(screen: "Screen") -> Floats | None:
@@ -40,28 +47,35 @@ def draw_samples(
     screen: "Screen",
     points: Floats,
     among: Ints | None = None,
-    coloured: bool = True,
+    grey_as: str | None = None,
+    numbered: bool = True,
     size: float | None = None,
 ) -> None:
-    """`points` has an x and a y for each sample. `among` limits the drawing to some, and `size` is a dot's area."""
+    """`points` has an x and a y for each sample. `among` limits the drawing to some, and `size` is a dot's area.
+
+    With the label `grey_as`, the samples are not coloured by their measurement.
+    """
     visible, picks = np.isfinite(points.sum(axis=1)), screen.selection.positions
     if among is not None:
         visible &= np.isin(np.arange(len(points)), among)
     values = measured(screen)
     if len(points) == screen.candidates:
-        _draw_candidates(axes, screen, points, np.flatnonzero(visible), values if coloured else None, size)
+        if grey_as or values is None:
+            pending = screen.selection.mask & (screen.method == "suggest")  # these have only their ring
+            _draw_grey(axes, points[visible & ~pending], grey_as or "candidates", size)
+        else:
+            _draw_coloured(axes, points[visible], values[visible], _colours(screen, values), size)
     ring = float(np.clip(5000 / screen.selected, 12, 80)) if size is None else 1.7 * size + 10
     for label, group, look in _groups(screen):
         _draw_picks(axes, points[style.thinned(picks[group][visible[picks[group]]])], ring, label=label, **look)
-    numbered = picks[: _MOST_NUMBERED if screen.method != "fronts" and (coloured or size is None) else 0]
-    for rank, position in enumerate(numbered, 1):
+    ranked = picks[: _MOST_NUMBERED if numbered and screen.method != "fronts" else 0]
+    for rank, position in enumerate(ranked, 1):
         if visible[position]:
             _draw_rank(axes, points[position], rank)
     if values is not None and screen.evaluation:
         best = np.nanargmax(merit(values, screen.evaluation.goal))
         if visible[best]:
-            star = {"marker": "*", "color": "white", "edgecolors": style.INK, "lw": 0.9, "zorder": 5, "clip_on": False}
-            axes.scatter(*points[best], s=750 if best in numbered else 130, label="best measured", **star)
+            _draw_best(axes, points[best], best in ranked)
 
 
 def finish(figure: "Figure", screen: "Screen", subject: str) -> "Figure":
@@ -71,28 +85,37 @@ def finish(figure: "Figure", screen: "Screen", subject: str) -> "Figure":
     if scaled:
         figure.colorbar(scaled[0], ax=panels, label=metric_label(screen), extend="both", shrink=0.8, aspect=25)
     style.legend(figure)
-    only = f", only the selected of {screen.candidates:,} drawn" * (len(screen.selection.samples) < screen.candidates)
-    style.title(figure, f"{style.text(screen.library)}: {subject}{only}")
+    caveat = ""
+    if len(screen.selection.samples) < screen.candidates:
+        caveat = f"(of {screen.candidates:,} candidates, only the selected)"
+    elif screen.candidates > style.MOST_DRAWN:
+        caveat = f"(a random sample of the {screen.candidates:,} candidates)"
+    style.title(figure, f"{style.text(screen.library)}: {subject}", caveat)
     return figure
 
 
-def _draw_candidates(
-    axes: style.Axes, screen: "Screen", points: Floats, every: Ints, values: Floats | None, size: float | None
-) -> None:
-    has_value = np.zeros(len(points), dtype=np.bool_) if values is None else np.isfinite(values)
-    plain, known = style.thinned(every[~has_value[every]]), style.thinned(every[has_value[every]])
-    look = style.dots(len(plain) + len(known)) | ({"s": size} if size else {})
-    if len(plain):
-        sampled = f" ({len(plain):,} drawn)" * (len(plain) + len(known) < len(every))
-        label, shrunk = ("candidates", 1.0) if values is None else ("not measured", 0.35)
-        axes.scatter(*points[plain].T, color=style.PALE, label=label + sampled, **look | {"s": shrunk * look["s"]})
-    if values is not None and len(known):
-        # The best values are the darkest, and where samples coincide they lie on top.
-        least_is_best = _least_is_best(screen, values)
-        known = known[np.argsort(values[known])[:: -1 if least_is_best else 1]]
-        low, high = np.nanpercentile(values, [_OUTLIERS, 100 - _OUTLIERS])
-        look = style.dots(len(known)) | ({"s": size} if size else {})
-        axes.scatter(*points[known].T, c=values[known], cmap=style.scale(least_is_best), vmin=low, vmax=high, **look)
+def _draw_grey(axes: style.Axes, points: Floats, label: str, size: float | None) -> None:
+    points = points[style.thinned(np.arange(len(points)))]
+    colour = style.GREY if len(points) <= _FEW else style.PALE
+    axes.scatter(*points.T, color=colour, label=label, **style.dots(len(points), size))
+
+
+def _draw_coloured(axes: style.Axes, points: Floats, values: Floats, colours: _Colours, size: float | None) -> None:
+    unknown, known = (style.thinned(np.flatnonzero(mask)) for mask in (np.isnan(values), ~np.isnan(values)))
+    if len(unknown):
+        look = style.dots(len(points), size)
+        axes.scatter(*points[unknown].T, color=style.PALE, label="not measured", **look | {"s": 0.35 * look["s"]})
+    if len(known):
+        # Where samples coincide, the darkest lies on top.
+        known = known[np.argsort(values[known])[:: -1 if colours.least_is_darkest else 1]]
+        scale = {"cmap": style.scale(colours.least_is_darkest), "vmin": colours.low, "vmax": colours.high}
+        axes.scatter(*points[known].T, c=values[known], **scale, **style.dots(len(known), size))
+
+
+def _colours(screen: "Screen", values: Floats) -> _Colours:
+    """The best values are the darkest. Only an evaluation tells which those are; without one, the highest are."""
+    low, high = np.nanpercentile(values, [_OUTLIERS, 100 - _OUTLIERS])
+    return _Colours(low, high, bool(screen.evaluation and screen.evaluation.best == np.nanmin(values)))
 
 
 def _groups(screen: "Screen") -> list[tuple[str, Ints, dict[str, Any]]]:
@@ -112,7 +135,7 @@ def _groups(screen: "Screen") -> list[tuple[str, Ints, dict[str, Any]]]:
 def _draw_picks(axes: style.Axes, points: Floats, size: float, label: str, **look: Any) -> None:
     ring = {"s": size, "facecolors": "none", "rasterized": style.dots(len(points))["rasterized"], **look}
     width = min(0.7 + size / 70, 1.8)
-    if len(points) <= _MOST_HALOS:  # a halo sets a ring off from any colour, but in a crowd hides the neighbours
+    if len(points) <= _FEW:  # a halo sets a ring off from any colour, but in a crowd hides the neighbours
         axes.scatter(*points.T, **ring | {"edgecolors": "white"}, lw=width + 1.2, zorder=3)
     axes.scatter(*points.T, **ring, lw=width, label=label, zorder=4)
 
@@ -124,9 +147,8 @@ def _draw_rank(axes: style.Axes, point: Floats, rank: int) -> None:
     axes.text(*point, str(rank), ha="center", va="center_baseline", fontsize=7.5, weight="bold", zorder=layer + 1)
 
 
-def _least_is_best(screen: "Screen", values: Floats) -> bool:
-    """Without an evaluation, a suggested batch shows the direction: it is predicted to beat the typical sample."""
-    if screen.evaluation:
-        return bool(screen.evaluation.best == np.nanmin(values))
-    picks = screen.selection.picks
-    return "predicted" in picks.column_names and bool(picks["predicted"][0].as_py() < np.nanmedian(values))
+def _draw_best(axes: style.Axes, point: Floats, has_rank: bool) -> None:
+    """A star that shows round its own disc, and over those of its neighbours."""
+    size, layer = (750, 5) if has_rank else (130, 6 + 2 * _MOST_NUMBERED)
+    look = {"marker": "*", "color": "white", "edgecolors": style.INK, "lw": 0.9, "clip_on": False}
+    axes.scatter(*point, s=size, zorder=layer, label="best measured", **look)

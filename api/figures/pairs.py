@@ -8,6 +8,7 @@ from ...query.descriptors import measure
 from ...query.similarity import unit
 from . import style
 from .maps import principal_plane
+from .names import without_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,9 +26,9 @@ def pair_space(found: "Descriptors") -> "Figure":
     second = (first + random.integers(1, count, size=_SAMPLED_PAIRS)) % count
     sample = measure(found.vectors, found.metric_vector, np.column_stack([first, second]))
     labels = {
-        "low": "Lower similarity to the metric (min)",
-        "high": "Higher similarity to the metric (max)",
-        "cosine": "Cosine between the two words (min)",
+        "low": "Lower similarity to the metric, minimised",
+        "high": "Higher similarity to the metric, maximised",
+        "cosine": "Cosine between the two words, minimised",
     }
     figure = style.canvas(11, 4.2)
     for index, (x, y) in enumerate([("low", "high"), ("low", "cosine"), ("high", "cosine")], 1):
@@ -58,5 +59,5 @@ def word_map(found: "Descriptors") -> "Figure":
         place = {"xytext": (0, 11 if order % 2 else -18), "textcoords": "offset points", "ha": "center"}
         axes.annotate(style.text(names[index], 28), points[index], **place, weight="bold", zorder=5)
     style.legend(figure, 4)
-    style.title(figure, f"The words of {style.text(found.model)}")
+    style.title(figure, f"The words of {style.text(without_folder(found.model))}")
     return figure

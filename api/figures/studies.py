@@ -6,6 +6,7 @@ import numpy as np
 
 from ...query.study import CURVE_PCT
 from . import style
+from .names import without_folders
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,8 +20,8 @@ _MOST_LIBRARIES, _MOST_METHODS = 60, 16
 
 def error_heat_map(study: "Study") -> "Figure":
     """Each library's error under each method, with that of as many random samples in brackets."""
-    cells = _cells(study)
-    libraries, methods = cells["case"].unique()[:_MOST_LIBRARIES], cells["method"].unique()
+    cells, caveat = _cells(study, _MOST_LIBRARIES)
+    libraries, methods = cells["case"].unique(), cells["method"].unique()
     errors, chances = (
         cells.pivot(index="case", columns="method", values=name).reindex(libraries)[methods].to_numpy(np.float64)
         for name in ("error_pct", "chance_error_pct")
@@ -39,13 +40,14 @@ def error_heat_map(study: "Study") -> "Figure":
     axes.tick_params(length=0, labelsize=8)
     axes.spines[:].set_visible(False)
     figure.colorbar(mesh, label=_ERROR, aspect=25)
-    style.title(figure, "Error of each selection (and of as many random picks)")
+    style.title(figure, "Error of each selection (and of as many random picks)", caveat)
     return figure
 
 
 def retained_bars(study: "Study") -> "Figure":
     """The mean share of candidates that each method keeps, with a dot for each library."""
-    methods = dict(list(_cells(study).groupby("method", sort=False)["retained_pct"]))
+    cells, caveat = _cells(study)
+    methods = dict(list(cells.groupby("method", sort=False)["retained_pct"]))
     figure = style.canvas(height=max(3.2, 1.6 + 0.5 * len(methods)))
     axes = style.axes(figure, x=_RETAINED)
     for index, kept in enumerate(methods.values()):
@@ -55,13 +57,17 @@ def retained_bars(study: "Study") -> "Figure":
     axes.set_yticks(range(len(methods)), [_stacked(method) for method in methods], fontsize=8)
     axes.invert_yaxis()
     style.legend(figure)
-    style.title(figure, "How much each method keeps")
+    style.title(figure, "How much each method keeps", caveat)
     return figure
 
 
 def trade_off(study: "Study") -> "Figure":
-    """Error against retained fraction, a point for each library and method, over the curves of random picks."""
-    methods = _cells(study).groupby("method", sort=False)
+    """Error against retained fraction, a point for each library and method, over the curves of random picks.
+
+    A line ties each point to the error of as many random picks from its own library.
+    """
+    cells, caveat = _cells(study)
+    methods = cells.groupby("method", sort=False)
     figure = style.canvas(height=4.6 + 0.2 * len(methods))
     axes = style.axes(figure, x=_RETAINED, y=_ERROR, xscale="log")
     if curves := study.chance_curves:
@@ -71,10 +77,11 @@ def trade_off(study: "Study") -> "Figure":
     for index, (method, rows) in enumerate(methods):
         look = style.series(index) | {"s": 40, "edgecolors": "white", "lw": 0.5, "clip_on": False, "zorder": 3}
         axes.scatter(rows["retained_pct"], rows["error_pct"], label=style.text(method, 76), **look)
+        axes.vlines(rows["retained_pct"], rows["error_pct"], rows["chance_error_pct"], color=look["color"], lw=0.7)
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_formatter("{x:g}")
     style.legend(figure, 1 if max(map(len, methods.groups)) > 30 else 2)
-    style.title(figure, "Error against the fraction retained")
+    style.title(figure, "Error against the fraction retained", caveat)
     return figure
 
 
@@ -82,20 +89,29 @@ def _stacked(method: str) -> str:
     return "\n".join(style.text(part, 30) for part in method.split(", "))
 
 
-def _cells(study: "Study") -> "pd.DataFrame":
-    """A row for each `case` and `method`, labelled by what varies. Random pairs count as one, by their mean."""
-    rows = study.to_frame()
+def _cells(study: "Study", most_cases: int | None = None) -> tuple["pd.DataFrame", str]:
+    """A row for each `case` and `method`, labelled by what varies, and a caveat if some are left out.
+
+    Random pairs count as one method, by their mean.
+    """
+    rows = without_folders(study).to_frame()
     rows["pair"] = (rows["concept_a"] + " + " + rows["concept_b"]).mask(rows["origin"] == "random", "random pairs")
     rows["pair"] = rows["pair"].mask(rows["origin"] == "literature", "for “" + rows["chosen_for"].astype(str) + "”")
-    rows["short"] = rows["model"].str.replace(r".*[/\\]", "", regex=True)
-    model = "short" if rows["short"].nunique() == rows["model"].nunique() else "model"
+    without_owner = rows["model"].str.rpartition("/")[2]
+    if without_owner.nunique() == rows["model"].nunique():
+        rows["model"] = without_owner
     several_metrics = rows.groupby("library")["metric"].nunique().max() > 1
     parts = {
-        "case": ["library", *["metric"] * int(several_metrics)],
-        "method": [name for name in (model, "mode", "pair") if rows[name].nunique() > 1] or [model],
+        "case": ["library", "metric"] if several_metrics else ["library"],
+        "method": [name for name in ("model", "mode", "pair") if rows[name].nunique() > 1] or ["model"],
     }
     for label, columns in parts.items():
         rows[label] = [", ".join(names) for names in rows[columns].to_numpy()]
-    rows = rows[rows["method"].isin(rows["method"].unique()[:_MOST_METHODS])]
+    cut = []
+    for label, plural, most in (("case", "libraries", most_cases), ("method", "methods", _MOST_METHODS)):
+        if most and len(names := rows[label].unique()) > most:
+            rows = rows[rows[label].isin(names[:most])]
+            cut.append(f"{most} of {len(names):,} {plural}")
     figures = ["retained_pct", "error_pct", "chance_error_pct"]
-    return rows.groupby(["case", "method"], sort=False)[figures].mean().reset_index()
+    cells = rows.groupby(["case", "method"], sort=False)[figures].mean().reset_index()
+    return cells, f"(the first {' and '.join(cut)})" if cut else ""

@@ -21,6 +21,7 @@ Axes = Any
 """matplotlib's. Its own annotations allow neither `*point` for x and y, nor keywords from a dict."""
 
 FORMATS = ("png", "svg", "pdf")
+MOST_DRAWN = 20_000
 
 # Okabe and Ito's palette for colour-blind readers.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
@@ -28,7 +29,6 @@ INK, GREY, PALE = "#1A1A1A", "#707070", "#CFCFCF"
 
 _COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
 _SHAPES = "os^Dv<>P"
-_MOST_DRAWN = 20_000
 _MOST_VECTOR_POINTS = 1_000  # more are embedded as an image, which keeps an SVG or PDF small
 
 
@@ -84,20 +84,25 @@ def quantity(name: str, unit: str | None) -> str:
     return text(with_unit(name, unit), 52)
 
 
-def title(figure: "Figure", words: str) -> None:
-    figure.suptitle(textwrap.fill(words, int(11 * figure.get_figwidth())), fontsize=11)
+def title(figure: "Figure", words: str, caveat: str = "") -> None:
+    """One that is too long for a line breaks after its colon. `caveat` says what the figure leaves out."""
+    width = int(11 * figure.get_figwidth())
+    parts = [*(words.rpartition(": ")[::2] if len(words) > width else [words]), caveat]
+    lines = [line for part in parts for line in textwrap.wrap(part, width)]
+    figure.suptitle("\n".join(lines), fontsize=11)
 
 
-def thinned(positions: Ints, most: int = _MOST_DRAWN) -> Ints:
+def thinned(positions: Ints, most: int = MOST_DRAWN) -> Ints:
     """All of them, or a seeded sample of as many as an eye can tell apart."""
     if len(positions) <= most:
         return positions
     return np.sort(np.random.default_rng(0).choice(positions, most, replace=False))
 
 
-def dots(count: int) -> dict[str, Any]:
+def dots(count: int, size: float | None = None) -> dict[str, Any]:
     """Keywords that let a scatter of this many points fill its axes without merging."""
-    return {"s": float(np.clip(16_000 / max(count, 1), 4, 26)), "lw": 0, "rasterized": count > _MOST_VECTOR_POINTS}
+    size = size or float(np.clip(16_000 / max(count, 1), 4, 26))
+    return {"s": size, "lw": 0, "rasterized": count > _MOST_VECTOR_POINTS}
 
 
 def image_format(path: Path) -> str:

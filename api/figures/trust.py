@@ -28,7 +28,7 @@ def against_chance(screen: "Screen") -> "Figure":
     relative = result.error_pct is not None
     scale = 100 / abs(result.best) if relative else 1.0
     figure = style.canvas()
-    shortfall = style.quantity("Shortfall from the best", "%" if relative else result.unit)
+    shortfall = "Shortfall from the best (%)" if relative else f"Shortfall in {marks.metric_label(screen)}"
     axes = style.axes(figure, x=f"Samples measured (of {len(known):,})", y=shortfall, xscale="log")
     sizes = np.unique(np.append(np.rint(np.geomspace(1, len(known), 30)).astype(np.int64), len(picked)))
     expected = [scale * chance(known, int(size), "max") for size in sizes]

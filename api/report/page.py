@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ...store.errors import LimitError, NotFoundError
-from ...store.manifest import Manifest
+from ...store.manifest import Entry, Manifest
 from ...store.progress import progress
+from ...store.recency import by_recency
 from ...store.stored import is_displaced
 from ...store.version import VERSION
+from ..figures.names import without_folder
 from ..history import recorded
 from ..latest import latest_screen
 from ..sources import listed
@@ -36,14 +38,15 @@ def page(workspace: "Workspace", screens: Sequence[str] | str | None) -> str:
         raise LimitError(f"a report presents at most {MAX_NAMED} screens, not {len(named):,}: split it")
     if not manifest["screens"] and not manifest["studies"]:
         raise NotFoundError(f"there is nothing to report in {workspace.files.path}: run `compsieve screen` first")
-    latest = _latest_of_each_library(manifest)
+    newest_first = dict(reversed(by_recency(workspace.files, "screens").items()))
+    latest = _latest_of_each_library(manifest, newest_first)
     keys, presented = named or latest[:PRESENTED], []
     with progress(len(keys), "drawing", "screens") as bar:
         for key in keys:
             presented.append(sections.of_screen(recorded(workspace, key), manifest))
             bar.update()
     # A report of named screens may be meant for others, so it tells nothing of the rest of the workspace.
-    everything = [] if named else list(reversed(manifest["screens"]))
+    everything = [] if named else list(newest_first)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -55,25 +58,26 @@ def page(workspace: "Workspace", screens: Sequence[str] | str | None) -> str:
         screens=presented,
         other_libraries=0 if named else len(latest) - len(keys),
         study=sections.of_study(recorded_study(workspace), manifest) if manifest["studies"] and not named else None,
-        history=_history(manifest, everything[:_LISTED_SCREENS]) if len(everything) > len(keys) else None,
+        history=_history(workspace, everything[:_LISTED_SCREENS]) if len(everything) > len(keys) else None,
         recorded=len(everything),
         version=VERSION,
         written=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
     )
 
 
-def _latest_of_each_library(manifest: Manifest) -> list[str]:
-    """Newest first. Data that newer data has displaced is no guide to what to measure, unless it is all there is."""
+def _latest_of_each_library(manifest: Manifest, screens: dict[str, Entry]) -> list[str]:
+    """Data that newer data has displaced is no guide to what to measure, unless it is all there is."""
     latest: dict[str, str] = {}
-    for key, entry in reversed(manifest["screens"].items()):
+    for key, entry in screens.items():
         latest.setdefault(entry["library"], key)
     names = {library: manifest["libraries"][library]["name"] for library in latest}
     current = [key for library, key in latest.items() if not is_displaced(library, names[library])]
     return current or list(latest.values())
 
 
-def _history(manifest: Manifest, keys: list[str]) -> sections.Table:
-    evaluations = {entry["screen"]: entry for entry in manifest["evaluations"].values()}
+def _history(workspace: "Workspace", keys: list[str]) -> sections.Table:
+    manifest = workspace.files.manifest()
+    evaluations = {entry["screen"]: entry for entry in by_recency(workspace.files, "evaluations").values()}
     rows: list[dict[str, Any]] = []
     for key in keys:
         entry, judged = manifest["screens"][key], evaluations.get(key, {})
@@ -81,7 +85,7 @@ def _history(manifest: Manifest, keys: list[str]) -> sections.Table:
             {
                 "Library": manifest["libraries"][entry["library"]]["name"],
                 "Method": entry["method"],
-                "Model": f"{entry['model']}, {entry['mode']}",
+                "Model": f"{without_folder(entry['model'])}, {entry['mode']}",
                 "Concepts": " + ".join(entry["concepts"]),
                 "Selected": entry["rows"],
                 "Candidates": entry["candidates"],
@@ -91,4 +95,4 @@ def _history(manifest: Manifest, keys: list[str]) -> sections.Table:
                 "Screen": key,
             }
         )
-    return sections.table(pa.Table.from_pylist(rows))
+    return sections.table(sections.rounded(pa.Table.from_pylist(rows)))

@@ -1,20 +1,21 @@
 """A screen's or a study's part of the report, as plain values for the template."""
 
 import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
 
 from ...store.manifest import Manifest
 from .. import figures
 from ..figures.compositions import elements_present
 from ..figures.marks import measured
-from ..figures.style import image, with_unit
+from ..figures.names import without_folder, without_folders
+from ..figures.style import image
 from ..result import Screen
 from ..study_result import Study
-from ..tables import cells, csv_chunks, distinct_names
+from ..tables import cells
+from .picks import picks_csv, picks_table
 from .provenance import screen_provenance, study_provenance
 from .trust import trust
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _OPEN_ROWS, _FOLDED_ROWS, _ATTACHED_ROWS = 24, 300, 5_000
-_ELEMENT_COLUMNS = 8  # with more, the compositions go into one column
 _COLUMN_INCHES = 6.5
 _STUDY_HEADERS = {
     "retained_pct": "Retained (%)",
@@ -44,25 +44,33 @@ class Table:
 
 
 def table(columns: pa.Table) -> Table:
-    """Percentages, which a header marks as such, get one decimal."""
-    texts = [
-        ["" if value is None else f"{value:.1f}" for value in column.to_pylist()]
-        if header.endswith(("(%)", "(at.%)")) and pa.types.is_floating(column.type)
-        else cells(column)
-        for header, column in zip(columns.column_names, columns.columns, strict=True)
-    ]
     numeric = [not pa.types.is_string(kind) for kind in columns.schema.types]
+    texts = [
+        cells(column) if is_number else column.fill_null("").to_pylist()  # `cells` would cut a long text short
+        for column, is_number in zip(columns.columns, numeric, strict=True)
+    ]
     return Table(columns.column_names, numeric, list(zip(*texts, strict=True)))
 
 
+def rounded(columns: pa.Table) -> pa.Table:
+    """With one decimal in the errors and other percentages. Not for users' own columns, whose values may be tiny."""
+    return pa.table(
+        {
+            header: [value and round(value, 1) for value in column.to_pylist()] if header.endswith("(%)") else column
+            for header, column in zip(columns.column_names, columns.columns, strict=True)
+        }
+    )
+
+
 def of_screen(screen: Screen, manifest: Manifest) -> dict[str, Any]:
-    attached = "".join(csv_chunks(screen.to_arrow()[:_ATTACHED_ROWS])).encode()
+    model = without_folder(screen.model)
+    screen = replace(screen, model=model, notes=tuple(note.replace(screen.model, model) for note in screen.notes))
     return {
         "screen": screen,
         "trust": trust(screen, manifest["screens"][screen.id]),
-        "picks": table(_picks(screen)),
+        "picks": table(picks_table(screen, _FOLDED_ROWS)),
         "open_rows": _OPEN_ROWS,
-        "csv": _data_url("text/csv", attached),
+        "csv": _data_url("text/csv", picks_csv(screen, _ATTACHED_ROWS).encode()),
         "csv_rows": min(screen.selected, _ATTACHED_ROWS),
         "figures": _screen_figures(screen),
         "provenance": screen_provenance(screen, manifest),
@@ -70,6 +78,7 @@ def of_screen(screen: Screen, manifest: Manifest) -> dict[str, Any]:
 
 
 def of_study(study: Study, manifest: Manifest) -> dict[str, Any]:
+    study = without_folders(study)
     summaries, results = (
         rows.rename_columns(
             [_STUDY_HEADERS.get(name, name.replace("_", " ").capitalize()) for name in rows.column_names]
@@ -77,46 +86,17 @@ def of_study(study: Study, manifest: Manifest) -> dict[str, Any]:
         for rows in (study.brief(summary=True), study.brief())
     )
     drawn = [
-        (figures.trade_off(study), "A point below its library's curve beat random picks."),
+        (figures.trade_off(study), "A line ties each point to its library's chance. A point at the lower end beat it."),
         (figures.retained_bars(study), "Keeping more makes a small error easier, and saves fewer measurements."),
         (figures.error_heat_map(study), "Darker is worse. The brackets give the error of as many random picks."),
     ]
     return {
-        "id": study.id,
-        "summaries": table(summaries[:_FOLDED_ROWS]),
-        "results": table(results[:_FOLDED_ROWS]),
+        "summaries": table(rounded(summaries[:_FOLDED_ROWS])),
+        "results": table(rounded(results[:_FOLDED_ROWS])),
         "result_count": len(results),
         "figures": [_embedded(*one) for one in drawn],
         "provenance": study_provenance(study, manifest),
     }
-
-
-def _picks(screen: Screen) -> pa.Table:
-    """Where each pick is, what it is made of, and what the method and the measurements say about it."""
-    picks = screen.selection.picks[:_FOLDED_ROWS]
-    samples = screen.selection.samples.take(screen.selection.positions[:_FOLDED_ROWS])
-    said = dict(zip(picks.column_names, picks.columns, strict=True))
-
-    columns = [(name.capitalize(), said[name]) for name in ("rank", "row") if name in said]
-    places = [name for name in (samples.id_column, *(samples.position or ())) if name]
-    columns += [(with_unit(name, samples.units.get(name)), samples.columns[name]) for name in places]
-    shares = {samples.elements[column]: 100 * samples.fractions[:, column] for column in elements_present(screen)}
-    if len(shares) <= _ELEMENT_COLUMNS:
-        columns += [(f"{element} (at.%)", share) for element, share in shares.items()]
-    else:
-        mixes = [", ".join(f"{e} {x[at]:.1f}" for e, x in shares.items() if x[at]) for at in range(len(samples))]
-        columns.append(("Composition (at.%)", mixes))
-    metric = screen.metric or ""
-    label = with_unit(metric, samples.units.get(metric))
-    if metric in samples.columns and np.isfinite(samples.values(metric)).any():
-        columns.append((label, samples.columns[metric]))
-    if "predicted" in said:
-        columns.append((f"Predicted {label}", said["predicted"]))
-        columns.append(("± 1 SD", said["uncertainty"]))
-    if "confidence" in said:
-        columns.append(("Confidence (%)", np.rint(100 * said["confidence"].to_numpy()).astype(np.int64)))
-    columns += [(header, said[name]) for name, header in (("front", "Front"), ("reason", "Why")) if name in said]
-    return pa.table([column for _, column in columns], names=distinct_names([header for header, _ in columns]))
 
 
 def _screen_figures(screen: Screen) -> list[dict[str, Any]]:

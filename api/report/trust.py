@@ -12,6 +12,7 @@ from ..result import Screen
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
 _FEW_MEASUREMENTS = 10
+_BEST = {"min": "lowest", "max": "highest", "max-abs": "largest in magnitude"}
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,11 @@ class Trust:
 def trust(screen: Screen, entry: Entry) -> Trust:
     picks = screen.selection.picks
     if "predicted" in picks.column_names:
-        level, headline, reason = _of_predictions(json.loads(entry["parameters"])["measured"])
+        level, headline, reason = _of_predictions(json.loads(entry["parameters"]))
     elif screen.evaluation:
         level, headline, reason = _of_evaluation(screen.evaluation)
     else:
-        level, headline = "unknown", "Not checked against measurements"
-        reason = (
-            "This choice rests on the compositions and a text model alone. It is a reasoned place to start, and it "
-            "can miss the best sample. Once these are measured, “compsieve suggest” chooses the next batch."
-        )
+        level, headline, reason = _unchecked(screen)
     reasons = [reason]
     if "confidence" in picks.column_names:
         firm = int(np.sum(picks["confidence"].to_numpy() >= _FIRM))
@@ -48,10 +45,9 @@ def trust(screen: Screen, entry: Entry) -> Trust:
 def _of_evaluation(result: Evaluation) -> tuple[str, str, str]:
     if result.measured_selected == result.measured:
         return "unknown", "No comparison with chance is possible", "Every measured sample is among the selected."
-    best = {"min": "lowest", "max": "highest", "max-abs": "largest in magnitude"}[result.goal]
     reason = (
         f"The best selected sample ranks {result.best_selected_rank:,} of {result.measured:,} measured, where the "
-        f"{best} counts as best. The measurements played no part in the choice."
+        f"{_BEST[result.goal]} counts as best. The measurements played no part in the choice."
     )
     if result.chance_probability < _UNLIKELY:
         return "good", "Clearly better than random picks on this library", reason
@@ -60,12 +56,28 @@ def _of_evaluation(result: Evaluation) -> tuple[str, str, str]:
     return "poor", "No better than random picks on this library", reason
 
 
-def _of_predictions(count: int) -> tuple[str, str, str]:
-    reason = (
-        "The batch is the one expected to improve most on the best value so far, so it mixes likely winners with "
-        "unexplored regions. If the model is right, about two in three measurements will fall within ± 1 SD of their "
-        "prediction."
+def _unchecked(screen: Screen) -> tuple[str, str, str]:
+    samples = screen.selection.samples
+    measured = any(np.isfinite(samples.values(name)[screen.selection.positions]).any() for name in samples.metrics)
+    next_step = (
+        "To check it against the library's measurements, screen again with --metric and --goal."
+        if measured
+        else "Once these are measured, “compsieve suggest” chooses the next batch."
     )
+    reason = (
+        "This choice rests on the compositions and a text model alone. It is a reasoned place to start, and it can "
+        f"miss the best sample. {next_step}"
+    )
+    return "unknown", "Not checked against measurements", reason
+
+
+def _of_predictions(parameters: Entry) -> tuple[str, str, str]:
+    reason = (
+        f"The batch is the one expected to improve most on the best {parameters['metric']} so far, where the "
+        f"{_BEST[parameters['goal']]} counts as best. It mixes likely winners with unexplored regions. If the model is "
+        "right, about two in three measurements will fall within ± 1 SD of their prediction."
+    )
+    count = parameters["measured"]
     basis = f"{count:,} measurement{'s' * (count != 1)}"
     if count < _FEW_MEASUREMENTS:
         return "unknown", f"Rough predictions, from only {basis}", reason

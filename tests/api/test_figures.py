@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,8 +36,37 @@ def test_a_ternary_puts_pure_elements_by_their_labels_and_a_binary_counts_in_per
 
 def test_a_file_of_several_wafers_gets_a_panel_for_each(workspace, wafer):
     table = pd.read_csv(wafer).drop(columns="id")
-    both = pd.concat([table.assign(wafer="A"), table.assign(wafer="B", Ag=table["Pd"], Pd=table["Ag"])])
-    assert [axes.get_title() for axes in figures.wafer_map(workspace.screen(both)).axes[:2]] == ["wafer A", "wafer B"]
+    both = pd.concat([table.assign(wafer="A"), table.assign(wafer="B", Ag=table["Pd"], Pd=table["Ag"])[:40]])
+    a, b, _ = figures.wafer_map(workspace.screen(both)).axes
+    assert (a.get_title(), b.get_title()) == ("wafer A", "wafer B")
+    assert a.get_ylim() == b.get_ylim()  # only the first shows its scale
+
+
+def test_a_suggestion_is_drawn_at_its_predictions_among_the_measurements(workspace):
+    known = [{"Ni": 10 - x, "Ru": x, "R": 5.0 + x if x in (2, 5, 8) else None} for x in range(11)]
+    batch = workspace.suggest(known, metric="R", goal="max", batch=2)
+    axes = figures.composition_plot(batch).axes[0]
+    assert drawn(axes, "to measure next")[:, 1].tolist() == batch.to_frame()["predicted"].tolist()
+    assert drawn(axes, "measured")[:, 1].tolist() == [7, 10, 13]
+
+
+def test_the_colours_follow_the_goal_and_never_a_guess_at_it(workspace, wafer):
+    def highest_is_darkest(screen):
+        (dots,) = [one for one in figures.concept_plane(screen).axes[0].collections if one.get_array() is not None]
+        return sum(dots.cmap(1.0)) < sum(dots.cmap(0.0))
+
+    assert [highest_is_darkest(workspace.screen(wafer, goal=goal)) for goal in ("min", "max")] == [False, True]
+    known = [{"Ni": 10 - x, "Ru": x, "R": {7: 3.0, 8: 7.0, 9: 4.0}.get(x)} for x in range(10)]
+    batch = workspace.suggest(known, metric="R", goal="max", batch=1)
+    exploring = batch.selection.picks.drop_columns("predicted").append_column("predicted", [[1.0]])
+    assert highest_is_darkest(replace(batch, selection=replace(batch.selection, picks=exploring)))
+
+
+def test_a_figure_says_what_it_leaves_out(workspace, wafer, monkeypatch):
+    monkeypatch.setattr(figures.style, "MOST_DRAWN", 50)
+    monkeypatch.setattr(figures.studies, "_MOST_METHODS", 1)
+    assert "random sample of the 60" in figures.concept_plane(workspace.screen(wafer)).get_suptitle()
+    assert "first 1 of 2 methods" in figures.trade_off(workspace.study(wafer, random=1)).get_suptitle()
 
 
 def test_the_chance_curve_passes_through_the_evaluations_chance(workspace, wafer):

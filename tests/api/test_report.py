@@ -69,6 +69,7 @@ def test_a_suggestion_for_six_elements_shows_its_predictions(workspace, written)
     workspace.suggest(table.assign(eta=(400 - 50 * table["Ni"])[:12]), metric="eta", goal="min", batch=3)
     found = written()
     assert "Predictions from 12 measurements" in found.text and "Predicted eta" in found.texts
+    assert "best eta so far, where the lowest counts as best" in found.text
     assert found.tags.count("img") == 4
 
 
@@ -86,6 +87,44 @@ def test_the_provenance_repeats_the_screen(workspace, wafer, toy, written, no_fi
     ]
     calls = [text for text in written().texts if text.startswith("Workspace()")]
     assert [eval(call, {"Workspace": Workspace}).id for call in reversed(calls)] == [screen.id for screen in screens]
+
+
+def test_a_report_passes_on_no_folder_and_no_column_that_it_does_not_show(workspace, wafer, written, tmp_path):
+    models = [tmp_path / folder / "words.txt" for folder in ("private-a", "private-b")]
+    for number, file in enumerate(models):
+        file.parent.mkdir()
+        file.write_text(f"5 3\nAg 1 0 0\nPd 0 1 0\nPt 0 0 1\nconductivity 1 2 {number}\ndielectric 3 1 2\n")
+    workspace.screen(pd.read_csv(wafer).assign(remark="private-c"), name="film", model=str(models[0]))
+    workspace.study("film", models=[str(file) for file in models])
+    found = written()
+    embedded = [base64.b64decode(link.partition(",")[2]).decode() for link in found.links if link.startswith("data:")]
+    assert {"words.txt", "words.txt_2"} <= set(found.texts)
+    assert not any("private-" in text or "vate-a" in text for text in [found.text, *embedded])
+
+
+def test_tables_lose_no_trace_element_small_value_or_wafer(workspace, written, no_figures):
+    rows = [
+        {"plate": plate, "x": x, "y": 0, "Zn": 99.96 - x, "Al": 0.04, "Ga": x, "Yield (%)": 0.012}
+        for plate in ("left", "right")
+        for x in (1, 2)
+    ]
+    workspace.screen(rows, budget=4, metric="Yield (%)", goal="max")
+    workspace.screen(["AgAuCoCrCuFeIrMnNiPdPtRhRu"])
+    found = written()
+    assert {"0.04", "0.012", "left", "right"} <= set(found.texts) and "Rh 7.69, Ru 7.69" in found.text
+
+
+def test_a_table_shows_the_mean_of_repeats_which_the_verdict_rests_on(workspace, written, no_figures):
+    rows = [{"Ag": 1, "Pd": 3, "R": 10.0, "R repeat 1": 17.0}, {"Ag": 3, "Pd": 1}]
+    workspace.screen(rows, metric="R", goal="min")
+    found = written()
+    assert "13.5" in found.texts and "nan" not in found.texts
+
+
+def test_a_screen_that_is_asked_for_again_is_the_one_presented(workspace, written, no_figures):
+    for budget in (3, 4, 3):
+        workspace.screen("Ag-Pd", budget=budget)
+    assert "Ag-Pd_step5: 3 of 21 samples" in written().texts
 
 
 def test_a_crowded_workspace_gives_a_short_report(workspace, written, no_figures, monkeypatch):

@@ -1,0 +1,66 @@
+"""A screen's selected samples, as the page lists them and as its CSV file holds them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...store.composition import Floats
+from ...store.library import Library, replicate_columns
+from ..figures.compositions import elements_present
+from ..figures.maps import wafer_column
+from ..figures.style import with_unit
+from ..result import Screen
+from ..tables import csv_chunks, distinct_names
+
+_ELEMENT_COLUMNS = 8  # with more, the compositions go into one column
+
+
+def picks_csv(screen: Screen, most: int) -> str:
+    """As `screen -o` writes it, so that it can come back with measurements.
+
+    The source's other columns stay out, so that a report passes on nothing that its sender cannot see.
+    """
+    samples = screen.selection.samples
+    shown = _places(samples) + (replicate_columns(screen.metric, samples.columns) if screen.metric else [])
+    samples = replace(samples, columns={name: column for name, column in samples.columns.items() if name in shown})
+    screen = replace(screen, selection=replace(screen.selection, samples=samples))
+    return "".join(csv_chunks(screen.to_arrow()[:most]))
+
+
+def picks_table(screen: Screen, most: int) -> pa.Table:
+    """Where each pick is, what it is made of, and what the method and the measurements say about it."""
+    picks = screen.selection.picks[:most]
+    samples = screen.selection.samples.take(screen.selection.positions[:most])
+    said = dict(zip(picks.column_names, picks.columns, strict=True))
+
+    columns: list[tuple[str, Any]] = [(name.capitalize(), said[name]) for name in ("rank", "row") if name in said]
+    places = _places(screen.selection.samples)
+    columns += [(with_unit(name, samples.units.get(name)), samples.columns[name]) for name in places]
+    percent = np.round(100 * samples.fractions, 10)  # or 35 at.% would be 35.00000000000001
+    shares = {samples.elements[column]: percent[:, column] for column in elements_present(screen)}
+    if len(shares) > _ELEMENT_COLUMNS:
+        columns.append(("Composition (at.%)", [_mix(shares, position) for position in range(len(samples))]))
+    else:
+        columns += [(f"{element} (at.%)", share) for element, share in shares.items()]
+    metric = screen.metric or ""
+    label = with_unit(metric, samples.units.get(metric))
+    if metric in samples.columns and np.isfinite(samples.values(metric)).any():
+        columns.append((label, pa.array(samples.values(metric), from_pandas=True)))
+    if "predicted" in said:
+        columns += [(f"Predicted {label}", said["predicted"]), ("± 1 SD", said["uncertainty"])]
+    if "confidence" in said:
+        columns.append(("Confidence (%)", np.rint(100 * said["confidence"].to_numpy()).astype(np.int64)))
+    columns += [(header, said[name]) for name, header in (("front", "Front"), ("reason", "Why")) if name in said]
+    return pa.table([column for _, column in columns], names=distinct_names([header for header, _ in columns]))
+
+
+def _places(samples: Library) -> list[str]:
+    """The columns that tell where to find a sample."""
+    names = [wafer_column(samples), samples.id_column, *(samples.position or ())]
+    return [name for name in dict.fromkeys(names) if name]
+
+
+def _mix(shares: dict[str, Floats], position: int) -> str:
+    return ", ".join(f"{element} {share[position]:.3g}" for element, share in shares.items() if share[position])
