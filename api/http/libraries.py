@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
+from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from ...store.errors import InputError
@@ -48,6 +49,8 @@ def router(workspace: Workspace) -> APIRouter:
             options, source, measurements = await _contents(request, options)
         except ValidationError as error:
             raise RequestValidationError(error.errors()) from error
+        except ClientDisconnect as error:
+            raise InputError("the upload was cut off") from error
         return await run_in_threadpool(store, options, source, measurements)
 
     def store(options: Uploading, source: Any, measurements: list[Any]) -> Response:

@@ -41,7 +41,7 @@ class Uploading(Reading):
     encoding: Name | None = None
     join: Name | None = None
     tolerance: float | None = None
-    remeasured: Literal["replace", "repeat"] | None = None
+    remeasured: Literal["replace", "repeat", "withdraw"] | None = None
     library: Name | None = Field(None, description="A stored library, to which the body is joined as measurements.")
 
 

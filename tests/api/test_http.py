@@ -1,5 +1,6 @@
 import io
 import re
+import socket
 import subprocess
 import sys
 import threading
@@ -122,6 +123,15 @@ def test_libraries_arrive_as_a_body_a_form_or_json_and_take_measurements(client,
     body = {"library": "raw", "metric": "R", "goal": "min", "batch": 3, "pending": [4]}
     suggested = client.post("/suggest", json=body).json()
     assert len(set(rows(suggested)) - {1, 2, 3, 4}) == 3
+
+
+def test_an_upload_that_is_cut_off_stores_nothing_and_logs_no_traceback(workspace, capfd):
+    with served(workspace) as client:
+        with socket.create_connection((client.base_url.host, client.base_url.port)) as upload:
+            upload.sendall(b"POST /libraries HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\nAg,Pd\n1,2\n")
+            client.get("/health")
+        assert client.get("/libraries").json() == []
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_a_form_keeps_every_value_of_a_repeated_field(client):
