@@ -15,7 +15,7 @@ from ..store.grid import Grid
 from ..store.library import Library
 from ..store.recency import by_recency
 from .result import Screen
-from .wording import cautions
+from .wording import OUTDATED, cautions
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -63,6 +63,7 @@ def recorded(workspace: "Workspace", screen: str) -> Screen:
         evaluation=evaluation,
         metric=evaluation.metric if evaluation else parameters.get("metric"),
         reading="",
-        notes=tuple(cautions(selection, entry["method"], entry["model"], rare)),
+        notes=(OUTDATED,) * (entry.get("digest", stored.digest) != stored.digest)
+        + tuple(cautions(selection, entry["method"], entry["model"], rare)),
         selection=selection,
     )

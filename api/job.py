@@ -20,6 +20,7 @@ from ..store.project import Item
 from ..store.recency import make_latest
 from ..store.stored import Stored
 from ..store.version import VERSION
+from .named import Purpose
 from .notes import tell
 from .result import Screen
 from .sources import Opened, Source, SourceKeywords, listed, open_source
@@ -49,12 +50,12 @@ class Job:
     cluster: Cluster | None
 
     @classmethod
-    def open(cls, workspace: "Workspace", source: Source, **options: Unpack[JobKeywords]) -> Self:
+    def open(cls, workspace: "Workspace", source: Source, purpose: Purpose, /, **options: Unpack[JobKeywords]) -> Self:
         rest: dict[str, Any] = dict(options)
         constraints = Constraints.parse(*(rest.pop(key, None) for key in ("bounds", "require", "max_elements")))
         prompt = PromptOptions.parse(**{key: rest.pop(key, None) for key in PromptKeywords.__annotations__})
         cluster = Cluster(address) if (address := rest.pop("ray", None)) else None
-        opened = open_source(workspace.project, source, **rest)
+        opened = open_source(workspace.project, source, purpose, **rest)
         constraints.check(opened.stored.data.elements)
         tell(opened.summary, opened.warnings)
         return cls(workspace, opened, constraints, prompt, cluster)
@@ -86,7 +87,7 @@ class Job:
         # The picks are part of the key: should a later version choose differently, that is another screen.
         key = short_key(entry, hashlib.sha256(selection.picks["row"].to_numpy().data).hexdigest())
         if kind == "suggest":  # its predictions change when a measurement is corrected, even if the picks do not
-            key = short_key(key, self.stored.digest)
+            key, entry["digest"] = short_key(key, self.stored.digest), self.stored.digest
         a, b = np.array(selection.scores[selection.positions].T)
         picks = selection.picks.append_column("similarity_a", [a]).append_column("similarity_b", [b])
         items = [*selection.items, Item("screens", key, entry | {"version": VERSION}, picks)]

@@ -15,7 +15,7 @@ def latest_screen(workspace: "Workspace", name: str | None = None) -> str:
     if name is not None and name in screens:
         return name
     named = [key for key, entry in libraries.items() if name in (None, entry["name"])]
-    grids = [key for key, entry in libraries.items() if entry["divisions"] and "-".join(entry["elements"]) == name]
+    grids = list(workspace.project.grids(name.split("-"))) if name else []
     if name is not None and not named and not grids:
         raise NotFoundError(f'there is no screen or library "{name}" in this workspace{workspace.project.hint(name)}')
     found = [key for key, entry in screens.items() if entry["library"] in (named or grids)]

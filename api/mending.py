@@ -20,6 +20,7 @@ from ..store.grid import Grid
 from ..store.library import Library
 from ..store.manifest import SPARE, Entry
 from ..store.project import Item
+from ..store.recency import keeping_order
 from ..store.stored import Stored
 
 if TYPE_CHECKING:
@@ -135,7 +136,8 @@ def _screen(workspace: "Workspace", stored: Stored, key: str, entry: Entry) -> N
         raise _UnderivableError("measurements have been joined since, which would give another batch")
     options.pop("measured", None)
     run = workspace.suggest if entry["method"] == "suggest" else workspace.screen
-    run(stored, model=_same_model(workspace, entry), mode=entry["mode"], concepts=entry["concepts"], **options)
+    with keeping_order(workspace.files):
+        run(stored, model=_same_model(workspace, entry), mode=entry["mode"], concepts=entry["concepts"], **options)
 
 
 def _study(workspace: "Workspace", stored: Stored, key: str, entry: Entry) -> None:

@@ -50,7 +50,7 @@ def screen(
         raise InputError("--systems takes no --budget or --confidence: use --max-elements to choose across systems")
     budget = None if budget is None else whole(budget, "budget")
     systems = None if systems is None else whole(systems, "size of a system")
-    job = Job.open(workspace, source, **options)
+    job = Job.open(workspace, source, "screen", **options)
     data = job.stored.data
     if not isinstance(data, Library) and (metric or goal):
         raise InputError("a grid has no measurements, so it takes no metric or goal")

@@ -18,8 +18,8 @@ from ..store.grid import Grid, is_system
 from ..store.project import Project
 from ..store.reading import ReadOptions, Upload, join_measurements, parse_formula, read_library
 from ..store.stored import Stored, identify
+from .named import Purpose, by_name, refuse_step
 
-DEFAULT_STEP = 5.0
 COMPOSITION_KEYWORDS = ("elements", "exclude", "formula_column", "weight_percent")
 FORMAT_KEYWORDS = ("sheet", "decimal", "encoding")
 
@@ -59,9 +59,12 @@ class Opened:
     stored: Stored
     summary: str = ""
     warnings: tuple[str, ...] = ()
+    sheet: str | None = None
 
 
-def open_source(project: Project, source: Source, **keywords: Unpack[SourceKeywords]) -> Opened:
+def open_source(
+    project: Project, source: Source, purpose: Purpose = "screen", /, **keywords: Unpack[SourceKeywords]
+) -> Opened:
     given: dict[str, Any] = dict(keywords)
     name, step, measurements = (given.pop(key, None) for key in ("name", "step", "measurements"))
     if unknown := given.keys() - ReadKeywords.__annotations__.keys():
@@ -71,7 +74,7 @@ def open_source(project: Project, source: Source, **keywords: Unpack[SourceKeywo
     options, tables = ReadOptions(**given), sources(measurements)
     if not tables and (options.join or options.remeasured or options.tolerance is not None):
         raise InputError("--join, --tolerance and --remeasured go with --measurements")
-    found = _find(project, source, step)
+    found = _find(project, source, step, "join" if tables else purpose)
     if isinstance(found, Stored):
         if any(given.get(key) for key in COMPOSITION_KEYWORDS + (() if tables else FORMAT_KEYWORDS)):
             raise InputError(f'"{found.name}" is not a file, so options on how to read one do not apply')
@@ -133,31 +136,27 @@ def as_table(source: Source) -> Any:
         raise InputError(f"the compositions mix numbers and text under one key: {error}") from error
 
 
-def by_name(project: Project, name: str, step: float | None = None, sought: str = "stored library") -> Stored:
-    """A stored library or else a system's grid, never a file. A step asks for the grid."""
-    if is_system(name) and (step is not None or not project.key_of(name)):
-        grid = Grid.parse(name, DEFAULT_STEP if step is None else step)
-        stored = identify(grid.name, grid)
-        measured = project.files.manifest()["libraries"].get(stored.key)
-        return project.load(stored.key, measured) if measured and not measured["divisions"] else stored
-    if not project.key_of(name):
-        raise NotFoundError(f'there is no {sought} "{name}", nor is it a system such as Ag-Pd-Pt{project.hint(name)}')
-    _refuse_step(step)
-    return project.open(name)
+def _find(project: Project, source: Source, step: float | None, purpose: Purpose) -> Any:
+    if not (isinstance(source, str) and is_named(source)):
+        refuse_step(step)
+        return source if isinstance(source, Stored) else as_table(source)
+    if project.key_of(source) or is_system(source):
+        return by_name(project, source, step, purpose)
+    if is_local(source, Path.is_dir):
+        raise InputError(f"{source} is a folder: name the files in it, as in {Path(source, '*.csv')}")
+    raise NotFoundError(
+        f'there is no file or stored library "{source}", nor is it a system such as Ag-Pd-Pt{project.hint(source)}'
+    )
 
 
-def _find(project: Project, source: Source, step: float | None) -> Any:
-    if isinstance(source, str) and is_named(source):
-        if is_local(source, Path.is_dir) and not (project.key_of(source) or is_system(source)):
-            raise InputError(f"{source} is a folder: name the files in it, as in {Path(source, '*.csv')}")
-        return by_name(project, source, step, "file or stored library")
-    _refuse_step(step)
-    return source if isinstance(source, Stored) else as_table(source)
-
-
-def _refuse_step(step: float | None) -> None:
-    if step is not None:
-        raise InputError("a step is for a system such as Ag-Pd-Pt, not for a file or a stored library")
+def _measurements(project: Project, source: Source) -> Any:
+    """A stored library's measurements come with its ids and positions, or else its row numbers."""
+    if not (isinstance(source, str) and is_named(source) and project.key_of(source)):
+        return as_table(source)
+    library = project.samples(project.files.manifest()["libraries"][project.require(source)])
+    return pa.table(
+        dict(library.columns) if library.id_column or library.position else {"row": library.rows, **library.columns}
+    )
 
 
 def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
@@ -169,7 +168,9 @@ def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
     library = reading.library
     if name is None:  # named after its content, so that unnamed tables never displace each other
         library = replace(library, name=f"{'-'.join(library.elements[:8])}_{library.digest[:6]}")
-    return Opened(identify(library.name, library, file.name if file else None), reading.summary, reading.warnings)
+    return Opened(
+        identify(library.name, library, file.name if file else None), reading.summary, reading.warnings, reading.sheet
+    )
 
 
 def _joined(project: Project, opened: Opened, tables: list[Source], options: ReadOptions) -> Opened:
@@ -180,10 +181,10 @@ def _joined(project: Project, opened: Opened, tables: list[Source], options: Rea
             return opened
         library.check_size(STORED_GRID, "joining measurements, which `suggest --learn-from FILE` does without")
         library = library.library()
-    # A sheet named beside a library's own file is that file's.
-    options = replace(options, sheet=None) if opened.summary else options
+    # A sheet named beside a library's own workbook is that workbook's.
+    options = replace(options, sheet=None) if opened.sheet else options
     for table in tables:
-        reading = join_measurements(library, as_table(table), options)
+        reading = join_measurements(library, _measurements(project, table), options)
         library, lines, warnings = reading.library, [*lines, reading.summary], warnings + reading.warnings
     stored = opened.stored.with_measurements(library) if is_grid else project.continued(opened.stored, library)
     if stored.data is not library:

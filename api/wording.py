@@ -10,6 +10,8 @@ from ..query.selection import Selection
 if TYPE_CHECKING:
     from .result import Screen
 
+OUTDATED = "Measurements have been added or corrected since this batch was suggested: run `compsieve suggest` again."
+
 _TINY_FRONT = 3
 _HUGE_FRONT = 0.9
 

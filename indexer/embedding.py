@@ -7,7 +7,7 @@ import numpy as np
 
 from ..store.cache import SHORTCUT_KINDS, VectorCache
 from ..store.composition import SYMBOLS, Vectors
-from ..store.errors import InputError, ModelError
+from ..store.errors import InputError, ModelError, StoreError
 from ..store.model_record import ModelRecord
 from ..store.progress import progress
 from .cluster import Cluster
@@ -60,6 +60,8 @@ class Model:
             self._encode(missing, kind)
             # Read back, so that writers who raced for a text all go on with the one vector that was kept.
             found |= self._cache.get(self.fingerprint, kind, missing)
+            if not found.keys() >= set(missing):
+                raise StoreError(f"the vectors of {self.name} were removed from the cache meanwhile: run this again")
         return np.array([found[text] for text in texts], dtype=np.float32)
 
     def precompute(self, texts: Iterable[str], kind: str = "prompt") -> None:

@@ -69,7 +69,7 @@ def distinct_rows(candidates: Candidates, fractions: Floats | None) -> Floats:
 
 def check_size(option: str, size: int, available: int) -> None:
     if not available:
-        raise InputError("no candidate is left: every composition is measured or pending")
+        raise InputError("no candidate is left: every composition is measured, pending, failed or faint")
     if not 1 <= size <= available:
         raise InputError(f"the {option} must be between 1 and the {available:,} candidates that are left, not {size:,}")
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..store.composition import SYMBOLS, Floats, Ints, Vectors, alphabetical
+from ..store.composition import SYMBOLS, Floats, Ints, Mask, Vectors, alphabetical
 from .similarity import gram_form, unit
 
 _DIGITS = 1e6  # compositions that agree to six decimals are the same
@@ -24,6 +24,8 @@ class Candidates:
     vectors: Vectors | Callable[[Ints], Vectors]
     """One for each element. In mode `prompt`, a function that embeds the candidates at some positions."""
     concepts: Vectors
+    barred: Mask | None = None
+    """Those that are never picked."""
 
     def __len__(self) -> int:
         return len(self.fractions)
@@ -44,6 +46,8 @@ def shuffled(candidates: Candidates, taken: Floats | None = None) -> tuple[Ints,
     """One position for each distinct composition, then those of the repeats, both without what is `taken`."""
     hashes = keys(candidates.elements, candidates.fractions)
     order = np.argsort(hashes, kind="stable")
+    if candidates.barred is not None:
+        order = order[~candidates.barred[order]]
     if taken is not None:
         order = order[~np.isin(hashes[order], keys(candidates.elements, taken))]
     first = np.ones(len(order), dtype=np.bool_)

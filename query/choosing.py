@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from ..store.composition import Floats, Ints
 from ..store.constraints import Constraints
 from ..store.grid import Grid
-from ..store.library import Library
+from ..store.library import FAINT, Library, failure_name
 from ..store.project import Project
 from ..store.stored import Stored
 from .budget import Picks, choose
@@ -23,7 +23,7 @@ from .suggestion import suggest
 
 def select_budget(project: Project, stored: Stored, method: Method, constraints: Constraints, size: int) -> Selection:
     pool = allowed(stored.data, constraints, method.mode)
-    candidates = _candidates(pool, method, pool.elements)
+    candidates = replace(_candidates(pool, method, pool.elements), barred=pool.marked(FAINT))
     with _one_thread():
         picks = choose(candidates, size)
         shares = confidence(candidates, picks.positions)
@@ -36,18 +36,20 @@ def select_batch(
     method: Method,
     constraints: Constraints,
     size: int,
+    metric: str | None,
     goal: str,
     measured: Sequence[tuple[Library, Floats]],
     pending: Sequence[Library],
 ) -> Selection:
     """`measured` holds samples with their values, and `pending` those under way. Both may be of other libraries."""
-    if not measured and not pending:
-        return select_budget(project, stored, method, constraints, size)
     pool = allowed(stored.data, constraints, method.mode)
+    failed = pool.marked(failure_name(metric or ""))
+    if not (measured or pending or failed.any()):
+        return select_budget(project, stored, method, constraints, size)
     known = [samples for samples, _ in measured]
     elements = tuple(dict.fromkeys(element for one in (pool, *known, *pending) for element in one.elements))
     values = np.concatenate([np.empty(0), *(values for _, values in measured)])
-    candidates = _candidates(pool, method, elements)
+    candidates = replace(_candidates(pool, method, elements), barred=pool.marked(FAINT) | failed)
     with _one_thread():
         picks = suggest(candidates, _stacked(known, elements), values, goal, size, _stacked(pending, elements))
     forecast = {"predicted": picks.predicted, "uncertainty": picks.uncertainty} if measured else {}

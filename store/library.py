@@ -5,12 +5,16 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count, takewhile
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from .composition import Floats, Ints, Mask
+
+FAINT = "faint signal"
+"""The text column that marks the samples whose composition is an instrument's noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +41,20 @@ class Library:
         return len(self.rows)
 
     def values(self, column: str) -> Floats:
-        """A numeric column, with NaN where nothing was measured."""
-        return self.columns[column].to_numpy()
+        """A numeric column, averaged with its repeats. NaN where nothing was measured."""
+        first, *repeats = replicates = self.replicates(column)
+        if not repeats:
+            return first
+        counts = np.isfinite(replicates).sum(axis=0)
+        return np.nansum(replicates, axis=0) / np.where(counts, counts, np.nan)
+
+    def replicates(self, column: str) -> list[Floats]:
+        """A numeric column, and then each of its columns of repeats."""
+        return [self.columns[name].to_numpy() for name in replicate_columns(column, self.columns)]
+
+    def marked(self, column: str) -> Mask:
+        """The samples with a cell in this column, which need not exist."""
+        return self.columns[column].is_valid().to_numpy() if column in self.columns else np.zeros(len(self), bool)
 
     def take(self, which: Ints | Mask) -> Self:
         """The samples at these 0-based positions, or under this mask, with their row numbers kept."""
@@ -71,6 +87,22 @@ class Library:
             for part in _canonical_bytes(column):
                 digest.update(part)
         return digest.hexdigest()
+
+
+def failure_name(metric: str) -> str:
+    """The text column that marks the samples whose measurement failed."""
+    return f"{metric} failed"
+
+
+def repeat_name(metric: str, number: int) -> str:
+    """The column of a metric's further measurements, which `measurements` in query/sql/views.sql recognises too."""
+    return f"{metric} repeat {number}"
+
+
+def replicate_columns(metric: str, columns: Mapping[str, pa.ChunkedArray]) -> list[str]:
+    """The metric's own column, and those of its repeats."""
+    repeats = takewhile(columns.__contains__, (repeat_name(metric, number) for number in count(1)))
+    return [metric, *(name for name in repeats if pa.types.is_floating(columns[name].type))]
 
 
 def _canonical_bytes(column: pa.ChunkedArray) -> list[memoryview]:

@@ -59,9 +59,33 @@ class Project:
         entries = self.files.manifest()["libraries"].items()
         return [self.load(key, entry) for key, entry in entries if not is_displaced(key, entry["name"])]
 
+    def grids(self, elements: Sequence[str]) -> dict[str, Entry]:
+        """The stored grids of these elements, in any order and at any step, measured or not."""
+        return {
+            key: entry
+            for key, entry in self.files.manifest()["libraries"].items()
+            if set(entry["elements"]) == set(elements)
+            and entry["name"].startswith("-".join(entry["elements"]) + "_step")
+            and not is_displaced(key, entry["name"])
+        }
+
     def load(self, key: str, entry: Entry) -> Stored:
-        data = Grid(tuple(entry["elements"]), entry["divisions"]) if entry["divisions"] else self._library(entry)
+        data = Grid(tuple(entry["elements"]), entry["divisions"]) if entry["divisions"] else self.samples(entry)
         return Stored(key, entry["name"], data, entry["digest"], entry["origin"], entry["source"], is_new=False)
+
+    def samples(self, entry: Entry) -> Library:
+        """The rows that a library's file holds."""
+        library = self._loaded.get(entry["file"])
+        if library is None:
+            table = self.files.read(entry)
+            if table is None:
+                raise StoreError(
+                    f'the data of library "{entry["name"]}" ({self.files.path / entry["file"]}) is missing or damaged: '
+                    "add its source file again, which also brings back its screens"
+                )
+            library = library_file.from_table(entry, table)
+            self._loaded = dict([*self._loaded.items(), (entry["file"], library)][-_LIBRARIES_IN_MEMORY:])
+        return replace(library, name=entry["name"])
 
     def continued(self, read: Stored, joined: Library) -> Stored:
         """What to store for a library as it was `read`, once any measurements are `joined` to it.
@@ -78,7 +102,7 @@ class Project:
             if entry and entry["digest"] == fresh.digest:
                 return replace(fresh, key=key)
             if entry and (entry["origin"] == read.origin or key == fresh.key) and self.files.read(entry):
-                known = replace(self._library(entry), name=read.name)
+                known = replace(self.samples(entry), name=read.name)
                 if known.covers(joined):
                     return replace(fresh, key=key, data=known, digest=entry["digest"])
                 if joined.covers(known):
@@ -88,7 +112,13 @@ class Project:
     def hint(self, name: str) -> str:
         names = [entry["name"] for entry in self.files.manifest()["libraries"].values()]
         near = difflib.get_close_matches(name, names, n=3)
-        return f" (did you mean {', '.join(near)}?)" if near else ""
+        if not names:
+            return " (the workspace is empty: is this the project's folder?)"
+        return (
+            f" (did you mean {', '.join(near)}?)"
+            if near
+            else f" (it has {', '.join(names[-5:])}{', …' * (len(names) > 5)})"
+        )
 
     def read(self, section: str, key: str) -> pa.Table | None:
         """A recorded table, or None if there is none or it is damaged and must be derived again."""
@@ -132,19 +162,6 @@ class Project:
                     ]
                     for orphan in orphans:
                         del entries[orphan]
-
-    def _library(self, entry: Entry) -> Library:
-        library = self._loaded.get(entry["file"])
-        if library is None:
-            table = self.files.read(entry)
-            if table is None:
-                raise StoreError(
-                    f'the data of library "{entry["name"]}" ({self.files.path / entry["file"]}) is missing or damaged: '
-                    "add its source file again, which also brings back its screens"
-                )
-            library = library_file.from_table(entry, table)
-            self._loaded = dict([*self._loaded.items(), (entry["file"], library)][-_LIBRARIES_IN_MEMORY:])
-        return replace(library, name=entry["name"])
 
     def _make_way(self, manifest: Manifest, stored: Stored) -> list[str]:
         """Drop the entry that this version of a library supersedes, and the evaluations that rest on its values."""
@@ -203,5 +220,10 @@ def _claim_name(manifest: Manifest, stored: Stored) -> list[str]:
         if key != stored.key and entry["name"] == stored.name:
             entry["name"] = displaced_name(key, stored.name)
             notes.append(f'"{stored.name}" held different data, which is now "{entry["name"]}", with its screens.')
+            if entry["digest"] != entry["origin"]:
+                notes.append(
+                    f"The measurements that were joined to it went along. If these are the same samples, `compsieve "
+                    f'add "{stored.name}" --measurements "{entry["name"]}"` joins them again.'
+                )
     manifest["libraries"][stored.key]["name"] = stored.name
     return notes

@@ -4,7 +4,8 @@ An identical result is recorded once, so asking for it again leaves the manifest
 its own, whose loss costs only the order.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -31,6 +32,17 @@ def make_latest(files: WorkspaceFiles, section: str, key: str) -> None:
     times = {other: time for other, time in _times(files).items() if any(other in entries for entries in sections)}
     with suppress(StoreError):  # a read-only workspace still repeats its results
         files.folder.write_json(_FILE, times | {key: now()})
+
+
+@contextmanager
+def keeping_order(files: WorkspaceFiles) -> Iterator[None]:
+    """For results that are derived again without anyone asking for them."""
+    before = _times(files)
+    try:
+        yield
+    finally:
+        if _times(files) != before:
+            files.folder.write_json(_FILE, before)
 
 
 def _times(files: WorkspaceFiles) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import importlib
 import logging
-import os
 import pkgutil
 import sys
 
@@ -40,7 +39,6 @@ class _ToStderr(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 2 for anything that has a message, and with 130 after Ctrl-C."""
-    os.environ.setdefault("LANCEDB_LOG", "off")  # its errors reach the user as ours
     log = logging.getLogger("compsieve")
     log.handlers, log.propagate = [_ToStderr()], False
     log.setLevel(logging.INFO)
@@ -50,6 +48,10 @@ def main(arguments: list[str] | None = None) -> None:
                 raise InputError(f"the argument {argument!a} is not valid UTF-8 text")
         sys.exit(cli.main(arguments, "compsieve", standalone_mode=False) or 0)
     except click.ClickException as error:
+        if isinstance(error, click.NoSuchOption) and error.option_name in ("--workspace", "--cache"):
+            error = click.UsageError(
+                f"{error.option_name} goes before the command: compsieve {error.option_name} DIR …"
+            )
         error.show()
         sys.exit(2)
     except (CompsieveError, OSError) as error:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ...store.errors import InputError
+from ..notes import tell
 from . import options
 from .output import Output, prints_rows
 
@@ -24,11 +25,16 @@ def add(files: tuple[str, ...], output: Output, **keywords: Any) -> None:
     """
     import pyarrow as pa
 
+    from ...store.grid import is_system
     from ..keeping import add_all
+    from ..sources import is_named
 
     if len(files) > 1 and (keywords["name"] or keywords["measurements"]):
         raise InputError("--name and --measurements go with one library at a time")
-    added = add_all(options.workspace(), [options.file_or_stdin(file) for file in files], **keywords)
+    workspace = options.workspace()
+    if len(files) > 1 and is_named(files[0]) and (workspace.project.key_of(files[0]) or is_system(files[0])):
+        raise InputError(f"to join {files[1]} to {files[0]}, put --measurements before it; to store it, add it alone")
+    added = add_all(workspace, [options.file_or_stdin(file) for file in files], **keywords)
     output.rows(
         pa.Table.from_pylist([asdict(one) for one in added]).select(["library", "samples", "elements", "metrics"])
     )
@@ -73,7 +79,10 @@ def sql(query: str, output: Output) -> None:
     """
     from ..querying import running
 
-    with running(options.workspace(), sys.stdin.read() if query == "-" else query) as result:
+    workspace = options.workspace()
+    if not workspace.files.path.exists():
+        tell("", [f"There is no workspace at {workspace.files.path} yet, so the project's views are empty."])
+    with running(workspace, sys.stdin.read() if query == "-" else query) as result:
         table = result.to_arrow_table()
     output.rows(table)
 

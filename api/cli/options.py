@@ -71,8 +71,14 @@ source = together(
     click.option("--step", type=float, metavar="PCT", help="A grid's step in at.%. [default: 5]"),
     click.option("--name", help="What to store the file as. [default: its stem]"),
     click.option("--measurements", multiple=True, metavar="FILE", help="Measurements to join to the samples."),
-    click.option("--join", metavar="KEY", help="Match them by row, id, position, composition, order or a column."),
-    click.option("--remeasured", type=click.Choice(["replace", "repeat"]), help="What a sample's second value is."),
+    click.option(
+        "--join", metavar="KEY", help="Match them by row, id, position, composition, order, source-order or a column."
+    ),
+    click.option(
+        "--remeasured",
+        type=click.Choice(["replace", "repeat", "withdraw"]),
+        help="The values correct earlier ones, repeat them, or are to be taken back.",
+    ),
     click.option("--tolerance", type=float, help="How far a measurement may lie from its sample, in x and y."),
     click.option("--elements", multiple=True, metavar="EL,...", help="The element columns, if they are not plain."),
     click.option("--exclude", multiple=True, metavar="EL,...", help="Elements to leave out of the mix, such as O."),

@@ -50,7 +50,7 @@ def screen(source: str, everything: bool, output: Output, **keywords: Any) -> No
 @click.argument("source")
 @click.option("--batch", type=int, required=True, metavar="N", help="How many samples to measure next.")
 @click.option("--learn-from", multiple=True, metavar="SOURCE", help="Another file or library with measurements.")
-@click.option("--pending", multiple=True, metavar="ROW,...|FORMULA|FILE", help="Samples that are being measured now.")
+@click.option("--pending", multiple=True, metavar="SAMPLES", help="Being measured now: a file, rows, ids or a formula.")
 @_SHARED
 def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> None:
     """Choose the next batch from the measurements so far.

@@ -14,24 +14,33 @@ CREATE VIEW compositions AS
         ON COLUMNS(* EXCLUDE (entry, row)) INTO NAME element VALUE fraction
     ) AS r JOIN stored.libraries AS l ON l.key = r.entry;
 
+CREATE VIEW stored.numbers AS
+    UNPIVOT (SELECT entry, row, COLUMNS('^n\d+$') FROM stored.libraries_rows)
+    ON COLUMNS(* EXCLUDE (entry, row)) INTO NAME slot VALUE number;
+
+CREATE VIEW stored.headers AS SELECT key AS entry, name AS library, unnest(columns) AS header FROM stored.libraries;
+
 -- Every column of the user's file other than the elements, one row for each filled cell.
 CREATE VIEW attributes AS
-    WITH cells AS (
-        UNPIVOT (SELECT entry, row, COLUMNS('^n\d+$') FROM stored.libraries_rows)
-        ON COLUMNS(* EXCLUDE (entry, row)) INTO NAME slot VALUE number
-    ), texts AS (
+    WITH texts AS (
         UNPIVOT (SELECT entry, row, COLUMNS('^t\d+$') FROM stored.libraries_rows)
         ON COLUMNS(* EXCLUDE (entry, row)) INTO NAME slot VALUE text
-    ), headers AS (
-        SELECT key AS entry, name AS library, unnest(columns) AS header FROM stored.libraries
     )
     SELECT library, row, header.name, header.role, header.unit, number,
         coalesce(text, regexp_replace(number::VARCHAR, '\.0$', '')) AS text
-    FROM (FROM cells UNION ALL BY NAME FROM texts) AS r
-    JOIN headers ON headers.entry = r.entry AND header.slot = r.slot;
+    FROM (FROM stored.numbers UNION ALL BY NAME FROM texts) AS r
+    JOIN stored.headers ON headers.entry = r.entry AND header.slot = r.slot;
 
+-- A value that was measured again is the mean of its own column and of those called `… repeat N`.
 CREATE VIEW measurements AS
-    SELECT library, row, name AS metric, number AS value, unit FROM attributes WHERE role = 'metric';
+    WITH slots AS (
+        SELECT metric.entry, metric.library, own.header.slot, metric.header.name AS metric, metric.header.unit
+        FROM stored.headers AS metric JOIN stored.headers AS own ON own.entry = metric.entry
+            AND metric.header.name IN (own.header.name, regexp_replace(own.header.name, ' repeat [1-9]\d*$', ''))
+        WHERE metric.header.role = 'metric'
+    )
+    SELECT library, row, metric, avg(number) AS value, unit
+    FROM stored.numbers JOIN slots USING (entry, slot) GROUP BY ALL;
 
 CREATE VIEW samples AS
     SELECT library, row, formula, id, x, y

@@ -1,7 +1,7 @@
 """The one reader of users' files, for the command line, Python and HTTP uploads."""
 
 from .formulas import parse_formula
-from .measurements import join_measurements, repeats_of
+from .measurements import join_measurements
 from .options import Reading, ReadOptions, Source, Upload
 from .samples import read_library
 
@@ -13,5 +13,4 @@ __all__ = [
     "join_measurements",
     "parse_formula",
     "read_library",
-    "repeats_of",
 ]

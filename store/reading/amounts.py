@@ -16,6 +16,7 @@ from .table import Table, listing, some_rows
 
 _WHOLE = 0.02
 """A row within this share of 1 or 100 sums to a whole."""
+_FAINT = 0.25  # of the usual share of the chosen elements
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Amounts:
     """The columns that they replace."""
     bystanders: tuple[str, ...] = ()
     """Columns of elements that were left out, which are not measurements either."""
+    faint: Mask | None = None
+    """The rows that are nearly all of those elements."""
 
 
 def read_amounts(table: Table, options: ReadOptions) -> Amounts:
@@ -97,6 +100,9 @@ def _from_columns(table: Table, columns: list[ElementHeader], excluded: set[str]
     for place, each in enumerate(chosen):
         if is_text(table.columns[each.header]) and (stray := table.stray(each.header)):
             raise InputError(f"{stray}. Write 0 if the element is absent, or empty the cell to set the row aside")
+        if each.header in table.failed:
+            cell = table.cell(each.header, int(np.argmax(table.failed[each.header])))
+            raise InputError(f'{cell}: "failed" is not an amount. Empty the cell to set the row aside')
         values[:, place] = column = table.numbers(each.header)
         if (huge := np.abs(column) > 1e300).any():
             raise InputError(f"{table.cell(each.header, int(np.argmax(huge)))}: {column[huge][0]} is not an amount")
@@ -120,6 +126,7 @@ def _from_columns(table: Table, columns: list[ElementHeader], excluded: set[str]
         values[unknown] = 0
         used &= ~unknown
 
+    faint = _faint_rows(table, own, totals, used) if left_out else None
     percent = used & (totals > 10)
     if (off := used & (miss > _WHOLE)).any() or 0 < percent.sum() < used.sum():
         odd = off if off.any() else min(percent, used & ~percent, key=np.count_nonzero)
@@ -137,7 +144,21 @@ def _from_columns(table: Table, columns: list[ElementHeader], excluded: set[str]
     )
     bystanders = [e.header for e in others if e in left_out or e.odds == Odds.SURE]
     bystanders += [header for header in table.columns if re.fullmatch("(?i)substrate .*%.?", header)]
-    return Amounts(tuple(e.symbol for e in chosen), values, origin, tuple(e.header for e in chosen), tuple(bystanders))
+    return Amounts(
+        tuple(e.symbol for e in chosen), values, origin, tuple(e.header for e in chosen), tuple(bystanders), faint
+    )
+
+
+def _faint_rows(table: Table, own: Floats, totals: Floats, used: Mask) -> Mask:
+    """Off the film an instrument sees only substrate, and the ratios of the chosen elements are its noise."""
+    shares = own / np.where(used, totals, np.inf)
+    faint = used & (shares < _FAINT * np.median(shares[used])) if used.any() else used
+    if faint.any():
+        table.warn(
+            f"in {some_rows(table.rows[faint])} the chosen elements are faint beside those left out, as on bare "
+            "substrate, so --budget and suggest pass them over"
+        )
+    return faint
 
 
 def _unknown_rows(table: Table, gaps: Mask, values: Floats, miss: Floats, used: Mask) -> Mask:

@@ -55,6 +55,11 @@ def from_texts(texts: Sequence[str]) -> pa.ChunkedArray:
     return _column(pa.string(), sizes > 0, np.append(0, sizes).cumsum(dtype=np.int32), b"".join(encoded))
 
 
+def labelled(which: Mask, text: str) -> pa.ChunkedArray:
+    """A string column with this text under a mask, and null elsewhere."""
+    return take(from_texts([text]), np.where(which, 0, -1))
+
+
 def take(column: pa.ChunkedArray, positions: Ints) -> pa.ChunkedArray:
     """The cells at these positions, with null where a position is negative."""
     return column.take(_column(pa.int64(), positions >= 0, np.ascontiguousarray(positions)))

@@ -21,6 +21,7 @@ def spellings(words: Iterable[str]) -> tuple[str, ...]:
 MISSING = spellings(
     "- -- --- – — . ? NA N/A n.a. NaN -NaN null None missing <NA> #N/A #NV #DIV/0! #VALUE! #NUM! #REF! #NAME?".split()  # noqa: SIM905
 )
+FAILED = spellings(["failed", "fail"])
 
 _SPACES = " '’\u00a0\u202f\u2009"
 

@@ -1,10 +1,7 @@
 """Measurements from a separate file, added to a library's samples."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 import pyarrow as pa
@@ -12,19 +9,19 @@ import pyarrow as pa
 from ..composition import Floats, Ints
 from ..errors import InputError
 from ..library import Library
-from .arrays import compute, filled, from_floats, is_text, take, to_floats
+from .arrays import among, blank, compute, filled, from_floats, is_text, take, to_floats
+from .cells import FAILED, strays
+from .continuing import continued_names
 from .element_columns import element_headers
-from .headers import Odds, is_bookkeeping, split_unit
+from .headers import Odds, is_bookkeeping
 from .matching import Match, composition_headers, match_rows
+from .merging import Record, merge
 from .nearness import NONE, SEVERAL
 from .options import DEFAULTS, Reading, ReadOptions, Source
 from .roles import assign_roles, warn_of_spoilt
 from .samples import describe_metrics
 from .sources import read_table
 from .table import Table, counted, listing, some_rows
-
-_SPREAD = re.compile(r"(?i)std|\bs\.?[de]\b|err|dev|sigma|±")
-"""Words in a header's brackets that make `R (std)` another quantity than `R`."""
 
 
 def join_measurements(library: Library, source: Source, options: ReadOptions = DEFAULTS) -> Reading:
@@ -53,52 +50,60 @@ def _join(library: Library, table: Table, options: ReadOptions) -> tuple[Library
     roles = assign_roles(table, elements + composition_headers(library, table, options))
     match = match_rows(library, table, roles, options)
     _report_unmatched(library, table, match)
+    keys = (*(roles.position or ()), match.option) if library.position else {match.option} - {*(roles.position or ())}
+    # A batch file has the library's columns, and those that nobody filled in say nothing.
+    said = [h for h, column in roles.columns.items() if column.null_count < len(column) or h in table.failed]
+    names = continued_names(library, table, [h for h in said if h not in keys and not is_bookkeeping(h)])
 
-    columns, metrics, units, joined = dict(library.columns), list(library.metrics), dict(library.units), []
-    names = _library_names(library, roles.columns)
-    for header, column in roles.columns.items():
-        name = names[header]
-        own = columns.get(name)
-        _check_units(library, name, table, header)
-        if is_bookkeeping(header) or (library.position if header in (roles.position or ()) else header == match.option):
-            continue
-        if header in roles.spoilt:
-            if name in metrics:
-                raise InputError(f"{roles.spoilt[header]}: correct or empty the cell")
-            continue  # stored as text, it would stand in the way of the corrected file
-        if is_text(column):
-            new = _first_texts(column, match.samples, len(library))
-            columns[name] = new if own is None else compute("coalesce", own, new) if is_text(own) else own
-        elif own is None or name in metrics:
-            values = _means(to_floats(column), match.samples, len(library))
-            if options.remeasured == "replace" and own is not None:
-                listed = np.isin(np.arange(len(library)), match.samples)
-                columns[name] = from_floats(np.where(listed, np.nan, to_floats(own)))
-            _fill_in(columns, name, values, library.rows, table, may_repeat=options.remeasured == "repeat")
-            if header in roles.metrics:
-                joined.append(name)
-                metrics += [name] * (name not in metrics)
-        elif header in roles.metrics and is_text(own):
+    columns, metrics, size = dict(library.columns), list(library.metrics), len(library)
+    joined, changes, valued = [], "", np.zeros(size, bool)
+    for header, name in names.items():
+        column, own = roles.columns[header], columns.get(name)
+        if is_text(column) and name in metrics and not strays(blank(column, among(column, FAILED))).any():
+            table.failed[header], column = among(column, FAILED), from_floats(table.numbers(header))
+        if is_text(column) and name in metrics and (header in roles.spoilt or own.null_count < size):
+            raise InputError(f'{table.stray(header)}: correct or empty the cell, or write "failed"')
+        if header in roles.metrics and own is not None and is_text(own):
             raise InputError(
                 f'{table.label}: "{name}" is a text column of "{library.name}". Give the measurement another header'
             )
-        if header in table.units:
-            units.setdefault(name, table.units[header])
+        if not is_text(column) and (name in metrics or (own is None and header in roles.metrics)):
+            values = _means(table, header, to_floats(column), match.samples, size)
+            failed = np.isin(np.arange(size), match.samples[table.failed.get(header, [])]) & np.isnan(values)
+            old, where = Record.of(columns, name, size), f'{table.label}: "{name}"'
+            record, change = merge(old, values, failed, options.remeasured, where, library.rows)
+            columns, changes, valued = record.written(columns, name), changes + change, valued | ~np.isnan(values)
+            joined.append(name)
+        # A spoilt column, stored as text, would stand in the way of the corrected file.
+        elif options.remeasured != "withdraw" and header not in roles.spoilt:
+            columns[name] = _filled_in(own, _first_cells(column, match.samples, size))
     warn_of_spoilt(table, roles, "left out")
     if not joined:
         raise InputError(f"{table.label} has no column of measurements. Its columns: {listing(table.columns)}")
 
-    replicates = np.bincount(match.samples[match.samples >= 0])
-    summary = (
-        f"Joined {describe_metrics(joined, units)} from {table.label} to {np.count_nonzero(replicates):,} of "
-        f"{counted(len(library), 'sample')} by {match.key}."
+    units = {name: table.units[header] for header, name in names.items() if header in table.units} | {**library.units}
+    result = replace(
+        library,
+        columns=columns,
+        metrics=tuple(n for n in dict.fromkeys(metrics + joined) if n in columns and not is_text(columns[n])),
+        units={name: unit for name, unit in units.items() if name in columns},
+        position=library.position or (roles.position if set(roles.position or ()) <= set(columns) else None),
     )
-    if replicates.max() > 1:
-        summary += f" Replicates, up to {replicates.max():,} for a sample, were averaged."
-    if (match.samples < 0).any():
-        summary += f" Left out {counted(int((match.samples < 0).sum()), 'unmatched row')}."
-    position = library.position or roles.position
-    return replace(library, columns=columns, metrics=tuple(metrics), units=units, position=position), summary
+    if options.remeasured == "withdraw":
+        if not changes:
+            raise InputError(f'"{library.name}" has none of the values in {table.label}, so none was withdrawn')
+        return result, changes.strip()
+    summary = (
+        f"Joined {describe_metrics(joined, units)} from {table.label} to {valued.sum():,} of "
+        f"{counted(size, 'sample')} by {match.key}."
+    )
+    return result, summary + _on_rows(match) + changes
+
+
+def _on_rows(match: Match) -> str:
+    most, unmatched = np.bincount(match.samples[match.samples >= 0]).max(), int((match.samples < 0).sum())
+    averaged = f" Replicates, up to {most:,} for a sample, were averaged." if most > 1 else ""
+    return averaged + (f" Left out {counted(unmatched, 'unmatched row')}." if unmatched else "")
 
 
 def _report_unmatched(library: Library, table: Table, match: Match) -> None:
@@ -112,40 +117,20 @@ def _report_unmatched(library: Library, table: Table, match: Match) -> None:
         raise InputError(f"{table.label}: no row could be joined. {hint}--join chooses another key, or order")
 
 
-def _library_names(library: Library, headers: Collection[str]) -> dict[str, str]:
-    """For each header, the library's column that it continues. In doubt, it starts a column of its own."""
-    by_stem = defaultdict(list)
-    for name in library.columns:
-        by_stem[split_unit(name)[0].casefold()].append(name)
-    alike = {h: [name for name in by_stem[split_unit(h)[0].casefold()] if _same_quantity(name, h)] for h in headers}
-    claims = Counter(name for names in alike.values() for name in names)
-    return {h: names[0] if len(names) == 1 and claims[names[0]] == 1 else h for h, names in alike.items()}
-
-
-def _same_quantity(name: str, header: str) -> bool:
-    """Of two headers with one stem: `current` and `Current [mA]` continue `Current (mA)`, but `T` is not `t`."""
-    (stem, unit), (other_stem, other_unit) = split_unit(name), split_unit(header)
-    if unit and other_unit:
-        return unit.casefold() == other_unit.casefold()
-    return (len(stem) > 2 or stem == other_stem) and not _SPREAD.search(unit + other_unit)
-
-
-def _check_units(library: Library, name: str, table: Table, header: str) -> None:
-    ours, theirs = library.units.get(name), table.units.get(header)
-    if ours and theirs and ours != theirs and name in library.metrics:
-        raise InputError(
-            f'{table.label}: "{header}" is in {theirs}, but "{library.name}" has it in {ours}. '
-            "Convert the values, or give the column another header"
-        )
-
-
-def _means(values: Floats, samples: Ints, size: int) -> Floats:
+def _means(table: Table, header: str, values: Floats, samples: Ints, size: int) -> Floats:
     measured = (samples >= 0) & ~np.isnan(values)
-    counts = np.bincount(samples[measured], minlength=size)
-    return np.bincount(samples[measured], values[measured], size) / np.where(counts, counts, np.nan)
+    values, samples = values[measured], samples[measured]
+    counts = np.bincount(samples, minlength=size)
+    means = np.bincount(samples, values, size) / np.where(counts, counts, np.nan)
+    if counts.max() > 1 and (odd := np.abs(values - means[samples]) > np.median(np.abs(values))).any():
+        table.warn(
+            f'replicates of "{header}" lie further from their mean than a typical value is large, in '
+            f"{some_rows(table.rows[measured][odd])}: check them for a slip"
+        )
+    return means
 
 
-def _first_texts(column: pa.ChunkedArray, samples: Ints, size: int) -> pa.ChunkedArray:
+def _first_cells(column: pa.ChunkedArray, samples: Ints, size: int) -> pa.ChunkedArray:
     rows = np.flatnonzero((samples >= 0) & filled(column))
     found, first = np.unique(samples[rows], return_index=True)
     positions = np.full(size, NONE)
@@ -153,30 +138,8 @@ def _first_texts(column: pa.ChunkedArray, samples: Ints, size: int) -> pa.Chunke
     return take(column, positions)
 
 
-def _fill_in(
-    columns: dict[str, pa.ChunkedArray], name: str, values: Floats, rows: Ints, table: Table, may_repeat: bool
-) -> None:
-    """Fill a column's empty cells. A value that differs from an earlier one may go to a column of repeats beside it."""
-    for repeat in count():
-        target = f"{name} repeat {repeat}" if repeat else name
-        if target in columns and is_text(columns[target]):
-            continue
-        earlier = to_floats(columns[target]) if target in columns else np.full(len(values), np.nan)
-        columns[target] = from_floats(np.where(np.isnan(earlier), values, earlier))
-        # A value that went through a spreadsheet comes back rounded.
-        differs = ~np.isnan(earlier) & ~np.isnan(values) & ~np.isclose(values, earlier, rtol=1e-5, atol=0)
-        if not differs.any():
-            return
-        if not may_repeat:
-            first = int(np.argmax(differs))
-            raise InputError(
-                f'{table.label}: "{name}" already has other values in library {some_rows(rows[differs])}, such as '
-                f"{earlier[first]:g} against {values[first]:g} now. Give --remeasured replace if this file corrects "
-                "them, or --remeasured repeat if it holds further measurements"
-            )
-        values = np.where(differs, values, np.nan)
-
-
-def repeats_of(metric: str, names: Iterable[str]) -> list[str]:
-    """Those of `names` that hold the metric: its own column, and the columns of repeats that `_fill_in` adds."""
-    return [name for name in names if re.fullmatch(re.escape(metric) + r"( repeat \d+)?", name)]
+def _filled_in(own: pa.ChunkedArray | None, new: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column that is no measurement keeps its cells, and takes the later file's where it has none."""
+    if own is None or own.null_count == len(own):
+        return new
+    return compute("coalesce", own, new) if own.type == new.type else own

@@ -40,15 +40,16 @@ class ReadOptions:
     tolerance: float | None = None
     """The furthest that a measurement may lie from its sample, in the units of the library's x and y."""
     remeasured: str | None = None
-    """Whether another value for a measured sample is to `replace` the earlier one, or is a `repeat`."""
+    """Whether another value for a measured sample is to `replace` the earlier one or is a `repeat`, or whether to
+    `withdraw` the file's values."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f'--decimal takes "." or ",", not "{self.decimal}"')
         if self.tolerance is not None and not 0 <= self.tolerance < float("inf"):
             raise InputError(f"--tolerance takes a distance of zero or more, not {self.tolerance}")
-        if self.remeasured not in (None, "replace", "repeat"):
-            raise InputError(f'--remeasured takes replace or repeat, not "{self.remeasured}"')
+        if self.remeasured not in (None, "replace", "repeat", "withdraw"):
+            raise InputError(f'--remeasured takes replace, repeat or withdraw, not "{self.remeasured}"')
         if self.elements and self.formula_column:
             raise InputError("give --elements or --formula-column, not both; --exclude drops an element from formulas")
 
@@ -63,3 +64,5 @@ class Reading:
     library: Library
     summary: str
     warnings: tuple[str, ...] = ()
+    sheet: str | None = None
+    """If it came from a workbook."""

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from ..library import replicate_columns
 from .arrays import compute, first_cells, from_floats, is_text, matches, to_floats
 from .cells import is_number, is_word, without_missing
 from .headers import axis, is_bookkeeping, is_counter, is_id
 from .table import Table, some_rows
+
+NO_READING = (-999, -9999, -99999, 9.9e37, -9.9e37, 9.91e37)  # the last are SCPI's overflow and not-a-number
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collecti
             if header not in unmeasured and _meant_as_numbers(column) and (stray := table.stray(header)):
                 spoilt[header] = stray
         else:
-            column = _finite(table, header)
+            column = _measured(table, header)
             if coordinate:
                 axes.setdefault(coordinate, header)
             elif header not in unmeasured and not is_bookkeeping(header):
@@ -46,6 +49,9 @@ def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collecti
         columns[header] = column
     if "x" not in axes or "y" not in axes:  # a lone y is a data scientist's target, and a lone Z an impedance
         metrics = [header for header in columns if header in (*metrics, axes.get("y"), axes.get("z"))]
+
+    repeats = {name for header in metrics for name in replicate_columns(header, columns)[1:]}
+    metrics = [header for header in metrics if header not in repeats]
 
     def telling(header: str) -> tuple[bool, bool, bool, bool]:
         sample = first_cells(columns[header], 1000)
@@ -90,11 +96,19 @@ def _as_ids(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
-def _finite(table: Table, header: str) -> pa.ChunkedArray:
+def _measured(table: Table, header: str) -> pa.ChunkedArray:
+    """The column without infinities, and without the numbers that instruments write for "no reading"."""
     column = table.columns[header]
     values = to_floats(column)
-    if np.isfinite(values).sum() == len(column) - column.null_count:
+    void = np.isinf(values)
+    if (marks := np.isin(values, NO_READING)).any():
+        others = np.abs(values[~marks & np.isfinite(values)])
+        void |= marks & (np.abs(values) > 10 * others.max()) if len(others) else False
+    if void.any():
+        table.warn(
+            f'"{header}" is infinite or an instrument\'s mark ({values[void][0]:g}) in {some_rows(table.rows[void])}, '
+            "which counts as unmeasured"
+        )
+    elif np.isnan(values).sum() == column.null_count:
         return column
-    if (infinite := np.isinf(values)).any():
-        table.warn(f'"{header}" is infinite in {some_rows(table.rows[infinite])}, which counts as unmeasured')
-    return from_floats(np.where(infinite, np.nan, values))
+    return from_floats(np.where(void, np.nan, values))

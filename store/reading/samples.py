@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from ..composition import normalise
 from ..errors import InputError
-from ..library import Library
+from ..library import FAINT, Library, failure_name
 from .amounts import read_amounts
-from .arrays import keep
+from .arrays import keep, labelled
 from .headers import split_unit
 from .options import DEFAULTS, Reading, ReadOptions, Source
 from .roles import assign_roles, warn_of_spoilt
@@ -29,12 +29,15 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
 
     roles = assign_roles(table, amounts.headers, amounts.bystanders)
     warn_of_spoilt(table, roles, "kept as text")
+    marks = {failure_name(h): labelled(failed, "failed") for h, failed in table.failed.items() if h in roles.metrics}
+    if amounts.faint is not None and amounts.faint.any():
+        marks[FAINT] = labelled(amounts.faint, "faint")
     library = Library(
         name=name,
         elements=amounts.elements,
         fractions=normalise(amounts.elements, amounts.values if kept.all() else amounts.values[kept]),
         rows=table.rows[kept],
-        columns={header: keep(column, kept) for header, column in roles.columns.items()},
+        columns={header: keep(column, kept) for header, column in (roles.columns | marks).items()},
         metrics=roles.metrics,
         units={
             header: unit for header, unit in table.units.items() if header in roles.columns and header not in roles.ids
@@ -51,7 +54,7 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
     summary += f"\nMetrics: {describe_metrics(library.metrics, library.units)}."
     if not kept.all():
         summary += f" Set aside {some_rows(table.rows[~kept])} with no composition."
-    return Reading(library, summary, tuple(table.warnings))
+    return Reading(library, summary, tuple(table.warnings), table.sheet)
 
 
 def describe_metrics(metrics: Sequence[str], units: Mapping[str, str], most: int = 6) -> str:

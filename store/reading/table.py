@@ -48,6 +48,9 @@ class Table:
     """The decimal marks that the file is known to use."""
     index: str | None = None
     """The column that was a DataFrame's index."""
+    sheet: str | None = None
+    failed: dict[str, Mask] = field(default_factory=dict)
+    """For columns of numbers, the cells that said `failed` instead."""
     warnings: list[str] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
@@ -59,7 +62,7 @@ class Table:
 
     def stray(self, header: str) -> str | None:
         """A sentence on the first cell that keeps a text column from being numbers."""
-        found = np.flatnonzero(cells.strays(self.columns[header]))
+        found = np.flatnonzero(cells.strays(self.columns[header]) & ~among(self.columns[header], cells.FAILED))
         if not len(found):
             return None
         return f'{self.cell(header, found[0])}: "{shorten(self.columns[header][found[0]].as_py())}" is not a number'
@@ -186,12 +189,17 @@ def type_columns(table: Table, decimal: str | None) -> None:
     """Turn each text column that holds only numbers and missing marks into float64. Ids stay as written."""
     pending = {}
     for header, column in table.columns.items():
-        if is_text(column) and not is_id(header) and header != table.index and _mostly_numbers(column):
+        if not is_text(column) or is_id(header) or header == table.index:
+            continue
+        failed = among(column, cells.FAILED)
+        if _mostly_numbers(column := blank(column, failed)):
             bare, unit = cells.split_cell_unit(cells.without_missing(column))
             table.marks |= cells.decimal_marks(first_cells(bare))
-            if not cells.strays(bare).any():
+            # Without any number, `failed` is a status rather than a measurement.
+            if not cells.strays(bare).any() and (filled(bare).any() or not failed.any()):
                 pending[header] = bare
                 table.units |= {header: unit} if unit else {}
+                table.failed |= {header: failed} if failed.any() else {}
     for header, column in pending.items():
         table.columns[header] = from_floats(cells.to_numbers(column, _settle_mark(table, header, column, decimal)))
     if decimal:

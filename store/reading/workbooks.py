@@ -42,6 +42,7 @@ def read_workbook(label: str, data: bytes, sheet: str | None) -> Table:
     name, rows, layout = found
     others = [other for other in visible if other != name]
     table = from_rows(f'{label}, sheet "{name}"' if others else label, layout, rows[layout.start :])
+    table.sheet = name
     if others and not sheet:
         table.warn(f"only this sheet was read; --sheet chooses among the others: {listing(others)}")
     return table

@@ -168,7 +168,7 @@ def test_absent_elements_may_be_left_empty_throughout():
         ("Ag,Pd,formula\n50,50,AgPd\n40,60,Ag3Pd", '"formula" disagrees with them, first in row 2'),
         ("Ag,Pd,formula\n50,50,CuAu", '"formula" disagrees with them, first in row 1'),
         ("Ag,Pd,j\n50,50,1\n40,60,broke", 'row 2, column "j": "broke" is not a number'),
-        ("Ag,Pd,j\n50,50,1\n40,60,inf", '"j" is infinite in row 2'),
+        ("Ag,Pd,j\n50,50,1\n40,60,inf", "(inf) in row 2"),
     ],
 )
 def test_warnings(text, warning):

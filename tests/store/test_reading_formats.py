@@ -17,6 +17,7 @@ from lab_tables import cells, read, shares
 
 from compsieve.store.errors import InputError, LimitError, NotFoundError
 from compsieve.store.reading import ReadOptions, limits, read_library, sources, workbooks
+from compsieve.store.reading.roles import NO_READING
 
 CLEAN = "id,Ag,Pd,j (µA)\na1,25.5,74.5,-1.234\na2,50,50,\na3,0.1,99.9,1200.5\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -99,7 +100,12 @@ def test_a_meaningful_index_is_the_id():
     assert read_library(frame.set_index("Ag"), "lab").library.elements == ("Ag", "Pd")
 
 
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=5), st.sampled_from(".,"))
+@given(
+    st.lists(
+        st.floats(allow_nan=False, allow_infinity=False).filter(lambda x: x not in NO_READING), min_size=1, max_size=5
+    ),
+    st.sampled_from(".,"),
+)
 def test_numbers_are_read_exactly(values, mark):
     text = "Ag;Pd;j\n" + "".join(f"0.25;0.75;{value!r}\n" for value in values)
     assert cells(read(text.replace(".", mark)).library, "j") == values

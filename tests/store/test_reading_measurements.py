@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from lab_tables import cells, join, read
 
 from compsieve.store.errors import InputError
-from compsieve.store.reading import repeats_of
 
 
 @pytest.fixture
@@ -50,7 +52,7 @@ def test_later_rounds_lose_nothing(library):
     later = "row,current\n1,\n2,9\n4,7"
     with pytest.raises(InputError, match=r"library row 2, such as 6 against 9 now.*--remeasured"):
         join(first, later)
-    assert cells(join(first, later, remeasured="replace").library, "Current (mA)") == [None, 9, 7]
+    assert cells(join(first, later, remeasured="replace").library, "Current (mA)") == [5, 9, 7]
     second = join(first, later, remeasured="repeat")
     assert second.library.metrics == ("Current (mA)",)
     assert cells(second.library, "Current (mA)") == [5, 6, 7]
@@ -150,6 +152,69 @@ def test_unsafe_joins_are_refused(library, text, options, cause):
         join(library, text, **options)
 
 
-def test_a_metric_is_found_with_its_repeats_and_nothing_else():
-    names = ["j (mA)", "j (mA) repeat 1", "j (mA) repeat 12", "j (mA) repeatability", "j mA", "T repeat 1"]
-    assert repeats_of("j (mA)", names) == names[:3]
+def test_a_correction_leaves_the_samples_with_empty_cells_alone(library):
+    both = join(join(library, "row,R\n1,1\n2,2\n4,").library, "row,R\n1,\n2,\n4,30").library
+    reading = join(both, "row,R\n1,\n2,\n4,3", remeasured="replace")
+    assert cells(reading.library, "R") == [1, 2, 3]
+    assert "to 1 of 3 samples" in reading.summary and "Replaced the value in library row 4." in reading.summary
+
+
+def test_a_wrong_repeat_is_withdrawn_and_the_first_value_stays(library):
+    first = join(library, "row,R\n1,1\n2,2").library
+    twice = join(first, "row,R\n1,0.011\n2,4", remeasured="repeat").library
+    assert join(twice, "row,R\n2,4", remeasured="replace").library.digest == twice.digest
+    with pytest.raises(InputError, match="row 1, so it is unclear which"):
+        join(twice, "row,R\n1,1.1\n2,4", remeasured="replace")
+    mended = join(join(twice, "row,R\n1,0.011", remeasured="withdraw").library, "row,R\n1,2", remeasured="repeat")
+    assert mended.library.values("R")[:2].tolist() == [1.5, 3]
+    assert cells(join(twice, "row,R\n2,2", remeasured="withdraw").library, "R") == [1, 4, None]
+    with pytest.raises(InputError, match="none was withdrawn"):
+        join(twice, "row,R\n1,5", remeasured="withdraw")
+
+
+def test_withdrawing_a_whole_file_undoes_it(library):
+    first, text = join(library, "row,R (ohm)\n1,1").library, "row,R (dark)\n1,5\n2,failed"
+    second = join(first, text)
+    assert 'of its own beside "R (ohm)"' in second.warnings[0]
+    assert join(second.library, text, remeasured="withdraw").library.digest == first.digest
+
+
+@given(st.lists(st.lists(st.integers(1, 4) | st.none(), min_size=3, max_size=3).filter(any), min_size=1, max_size=4))
+def test_repeats_keep_every_different_value_of_a_sample(files):
+    library = read("Ag,Pd\n1,1\n1,2\n1,3").library
+    for values in files:
+        text = "row,R\n" + "\n".join(f"{row},{value or ''}" for row, value in enumerate(values, 1))
+        library = join(library, text, remeasured="repeat").library
+    for held, given_values in zip(np.transpose(library.replicates("R")), zip(*files, strict=True), strict=True):
+        assert held[~np.isnan(held)].tolist() == list(dict.fromkeys(filter(None, given_values)))
+
+
+@pytest.mark.parametrize("later", ["row,R\n2,Failed\n4,7", "row,R\n2,failed"])
+def test_a_failure_is_noted_and_a_later_value_clears_it(library, later):
+    joined = join(join(library, "row,R\n1,5").library, later).library
+    assert (cells(joined, "R")[:2], cells(joined, "R failed")) == ([5, None], [None, "failed", None])
+    assert "R failed" not in join(joined, "row,R\n2,6").library.columns
+    with pytest.raises(InputError, match="5 against a failure"):
+        join(joined, "row,R\n1,failed")
+
+
+def test_a_column_that_nobody_filled_in_is_passed_over(library):
+    first = join(library, "row,R (ohm),Notes\n1,5,ok").library
+    second = join(first, "row,R (ohm),Notes,R [Ω]\n2,,,6").library
+    assert (second.metrics, cells(second, "R (ohm)")) == (("R (ohm)",), [5, 6, None])
+    noted = join(read("Ag,Pd,R,Notes\n1,1,,\n1,2,,").library, "row,R,Notes\n1,5,peeled").library
+    assert (noted.metrics, cells(noted, "Notes")) == (("R",), ["peeled", None])
+
+
+def test_a_unit_may_be_spelled_otherwise_but_not_scaled(library):
+    first = join(library, "row,R (ohm),j (µA/cm²)\n1,5,1").library
+    assert join(first, "row,R(Ohm),j [uA/cm^2]\n2,6,2").library.metrics == first.metrics
+    for header in ("R (mohm)", "R (kΩ)", "j (mA/cm2)"):
+        with pytest.raises(InputError, match="Convert the values"):
+            join(first, f"row,{header}\n2,6")
+
+
+def test_an_instruments_mark_is_no_value_and_a_slip_among_replicates_is_named(library):
+    marked = join(library, "row,R,E\n1,0.4,-999\n2,-999,-850\n4,9.9e37,-900").library
+    assert (cells(marked, "R"), cells(marked, "E")) == ([0.4, None, None], [-999, -850, -900])
+    assert "check them for a slip" in join(library, "row,R\n1,1\n1,1\n1,100\n2,1").warnings[0]

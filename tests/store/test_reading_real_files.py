@@ -55,7 +55,8 @@ def test_lab_files(lab, name, samples, elements, metrics):
 
 def test_substrate_is_left_out_on_request(lab):
     reading = lab("191017-K2-1_EDX.txt", elements=("Ru", "Pd", "Ag", "Ir", "Pt"))
-    assert (reading.library.metrics, reading.library.position, reading.warnings) == ((), ("X (mm)", "Y (mm)"), ())
+    assert (reading.library.metrics, reading.library.position) == ((), ("X (mm)", "Y (mm)"))
+    assert "6 rows (4, 19," in "".join(reading.warnings)
     assert f"Set aside {420 - len(reading.library)} rows" in reading.summary
 
 
