@@ -74,22 +74,18 @@ class Model:
         for text in texts:
             if not text.strip() or len(text) > MAX_TEXT:
                 raise InputError(f"a text to embed must have 1 to {MAX_TEXT:,} characters, not {len(text.strip()):,}")
-        # Sorted, so that neighbours share prefixes. Fixed chunks, so that a resumed run repeats the same batches.
-        texts = sorted(texts)
-        size = 512 if len(texts) <= 100_000 else 4096
-        chunks = [texts[start : start + size] for start in range(0, len(texts), size)]
         with progress(len(texts), f"{self.name}: encoding {kind}s", "texts", quiet=kind in SHORTCUT_KINDS) as bar:
-            for done, vectors in self._batches(chunks):
+            for done, vectors in self._batches(sorted(texts)):  # sorted, so that neighbours share prefixes
                 self._cache.put(self.record, kind, done, self._checked(done, vectors))
                 self.encoded += len(done)
                 bar.update(len(done))
 
-    def _batches(self, chunks: list[list[str]]) -> Iterator[Batch]:
+    def _batches(self, texts: list[str]) -> Iterator[Batch]:
         if self.cluster and self.record.backend == "transformer" and self.record.source:
-            yield from self.cluster.encode(self.record, chunks)
+            yield from self.cluster.encode(self.record, _chunks(texts))
             return
         encoder = self._load()
-        for chunk in chunks:
+        for chunk in _chunks(texts, getattr(encoder, "texts_at_once", 0)):
             if hasattr(encoder, "encode_batches"):
                 yield from encoder.encode_batches(chunk)
             else:
@@ -103,3 +99,9 @@ class Model:
 
     def _worded(self, template: str, word: str) -> str:
         return word if self.is_word_model else template.format(word)
+
+
+def _chunks(texts: list[str], least: int = 0) -> list[list[str]]:
+    """What is committed at a time. The size is fixed, so that a resumed run repeats the same batches."""
+    size = max(least, 512 if len(texts) <= 100_000 else 4096)
+    return [texts[start : start + size] for start in range(0, len(texts), size)]

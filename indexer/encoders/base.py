@@ -21,6 +21,9 @@ Its hash is the model's fingerprint, and equal fingerprints share cached vectors
 
 
 class Encoder(Protocol):
+    """It may also have `texts_at_once`, to be given more than the usual chunk, and `encode_batches(texts)`, which
+    yields (texts, vectors) as parts of a chunk finish, so that those are kept if a later part fails."""
+
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One float32 row for each text, in order. Scaling to unit length is left to the caller."""
         ...

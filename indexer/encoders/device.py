@@ -8,6 +8,7 @@ from typing import Any
 
 CPU_BATCH_TOKENS = 1024  # larger batches are no faster
 GPU_BATCH_TOKENS = 65_536  # at most
+GPU_TEXTS = 4096  # between two commits to the cache, each of which leaves the GPU idle; more are no faster
 
 
 def place(model: Any) -> str:

@@ -30,6 +30,7 @@ class Network:
             self.device = device.place(self.model)
             self.pool = load_pooling(recipe, identity["pooling"], self.device)
             self.batch_tokens = device.batch_tokens(self.device, self.model.config.get_text_config().hidden_size)
+        self.texts_at_once = 0 if self.device == "cpu" else device.GPU_TEXTS
         self.longest_for_tree = longest_for_tree(self.model.config)
 
     def encode(self, texts: Sequence[str]) -> Vectors:
@@ -127,6 +128,7 @@ def _read_model(recipe: Recipe, identity: Identity) -> Any:
         recipe.network,
         config=config,
         dtype=identity["precision"],
+        use_kernels=False,  # or a GPU would fetch code from the hub, and with it vectors that no fingerprint pins
         output_loading_info=True,
         ignore_mismatched_sizes=True,  # so that they are named below
         **_LOCAL,

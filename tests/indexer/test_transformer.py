@@ -69,7 +69,7 @@ def load(source, **settings):
 def token_vectors(source, texts, kind=transformers.AutoModel):
     """The reference: each text alone through transformers' own model."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
-    model = kind.from_pretrained(source, dtype=torch.float32)
+    model = kind.from_pretrained(source, dtype=torch.float32, use_kernels=False)
     with torch.inference_mode():
         return [model(torch.tensor([tokenizer(text)["input_ids"]]))[0][0].numpy() for text in texts]
 
@@ -226,6 +226,10 @@ def test_threads_and_the_callers_precision_settings_change_no_vector(original, r
     with ThreadPoolExecutor(4) as pool:
         assert_same(np.array(list(pool.map(encode, TEXTS * 3))), np.tile(expected, (3, 1)))
     assert seen == {"ieee"} and torch.backends.cuda.matmul.fp32_precision == "tf32"
+
+
+def test_no_kernel_is_fetched_from_the_hub(original):
+    assert load(original).model.use_kernels is False
 
 
 def test_reduced_precision_is_another_model(original):
