@@ -4,7 +4,7 @@ Averaging matters with the handful of measurements that a first round gives, whe
 wrong. The mean and the amplitude are integrated out exactly, so each process predicts a Student's t.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -32,6 +32,8 @@ class Scale:
     reach: float
     """From the median to the best value, or to the lower quartile where that is farther."""
     unit: float
+    depth: float
+    """Reaches from the median down to the worst value."""
 
     @classmethod
     def of(cls, merits: Floats) -> Self:
@@ -40,15 +42,19 @@ class Scale:
         reach = float(
             max(merits.max() - median, median - np.quantile(merits, 0.25)) or np.ptp(merits) or abs(median) / 4 or 1
         )
-        return cls(median, reach, float(cls(median, reach, 1).standard(merits).std() or reach))
+        scale = cls(median, reach, 1, min((median - float(merits.min())) / reach, _DEEPEST))
+        return replace(scale, unit=float(scale.standard(merits).std() or reach))
 
     def standard(self, merits: Floats) -> Floats:
         above = (merits - self.median) / self.reach
         return (np.maximum(above, 0) - np.log1p(np.clip(-above, 0, _DEEPEST))) * self.reach / self.unit
 
     def merits(self, standard: Floats) -> Floats:
+        """The inverse. Below the worst value it goes on straight, since nothing says that the values plunge there."""
         above = standard * self.unit / self.reach
-        return self.median + self.reach * (np.maximum(above, 0) - np.expm1(np.clip(-above, 0, 30)))
+        curved = np.clip(-above, 0, np.log1p(self.depth))
+        below = np.expm1(curved) + (np.maximum(-above, 0) - curved) * (1 + self.depth)
+        return self.median + self.reach * (np.maximum(above, 0) - below)
 
 
 @dataclass(frozen=True, eq=False)

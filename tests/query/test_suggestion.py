@@ -125,6 +125,13 @@ def test_few_equal_or_wild_values_give_a_full_and_finite_batch(values, goal):
     assert (np.isfinite(found.uncertainty) & (found.uncertainty > 0)).all()
 
 
+@pytest.mark.parametrize("values", [[2.0], [3.2, 6.8, 6.5, 6.6]])
+def test_the_uncertainty_of_a_few_values_stays_on_their_scale(values):
+    fractions = grid(3, 5)
+    found = suggest(candidates_at(fractions), fractions[100 : 100 + len(values)], np.array(values), "max", 4)
+    assert found.uncertainty.max() < 20 * max(values)
+
+
 def test_two_best_values_that_happen_to_agree_do_not_make_it_sure():
     found = suggest(CANDIDATES, MEASURED[:3], np.array([1, 5, 5.001]), "max", 3)
     assert (found.uncertainty > 0.3).all()
