@@ -10,9 +10,9 @@ from ..indexer.embedding import Model
 from ..indexer.models import DEFAULT_MODEL
 from ..query.descriptors import Pairs, check_rule, pair_front, ranked
 from ..query.vocabulary import WordFilter, word_vectors
+from ..store.arguments import listed
 from ..store.composition import Floats, Vectors
 from ..store.errors import InputError
-from .sources import listed
 from .tables import render
 
 if TYPE_CHECKING:

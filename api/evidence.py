@@ -27,6 +27,7 @@ class Evidence:
     goal: str
     measured: list[tuple[Library, Floats]]
     """Samples with their values. A sample that was measured again is in several."""
+    warnings: list[str]
 
     @property
     def count(self) -> int:
@@ -51,19 +52,19 @@ def gather(project: Project, stored: Stored, others: list[Library], metric: str 
     own = stored.data
     if metric is None and goal is None:
         metric, goal = _last_target(project, stored) or (None, None)
-    teachers = others
+    teachers, warnings = others, []
     if isinstance(own, Library) and _teaches(own, metric, others):
         teachers = [own, *others]
     elif isinstance(own, Library) and own.metrics:
         unused = ", ".join(own.metrics)
-        tell("", [f'"{own.name}" has other metrics only ({unused}), so its samples all count as unmeasured.'])
+        warnings.append(f'"{own.name}" has other metrics only ({unused}), so its samples all count as unmeasured.')
     if not teachers:
         _refuse_to_start_over(project, stored, metric)
-        return Evidence(None, check_goal(goal or "max"), [])
+        return Evidence(None, check_goal(goal or "max"), [], warnings)
     target = choose_target(teachers[0], metric, goal)
     if target is None:
         raise InputError(f"say what to improve, with --metric ({', '.join(teachers[0].metrics)}) and --goal")
-    return Evidence(*target, _measured(teachers, metric or target[0]))
+    return Evidence(*target, _measured(teachers, metric or target[0]), warnings)
 
 
 def other_library(project: Project, source: Source, reading: dict[str, Any]) -> Library:
@@ -75,8 +76,10 @@ def other_library(project: Project, source: Source, reading: dict[str, Any]) -> 
     return opened.stored.data
 
 
-def under_way(project: Project, own: Library | Grid, pending: Source, reading: dict[str, Any]) -> list[Library]:
-    """The pending samples, given as row numbers, ids, formulas, files or tables."""
+def under_way(
+    project: Project, own: Library | Grid, pending: Source, reading: dict[str, Any]
+) -> tuple[list[int], list[Library]]:
+    """The rows that are pending by number or by id, and the samples that are by formula, file or table."""
     rows: list[int] = []
     libraries = []
     for item in sources(pending):
@@ -86,14 +89,16 @@ def under_way(project: Project, own: Library | Grid, pending: Source, reading: d
             rows += with_ids.tolist()
         else:
             libraries.append(other_library(project, or_formula(project, item), reading))
-    if not rows:
-        return libraries
+    return sorted(set(rows)), libraries
+
+
+def at_rows(own: Library | Grid, rows: list[int]) -> Library:
+    """The pending samples with these ascending row numbers."""
     last = own.size if isinstance(own, Grid) else own.rows[-1]
     absent = [row for row in rows if not 1 <= row <= last or (isinstance(own, Library) and row not in own.rows)]
     if absent:
         raise InputError(f'row {absent[0]} is pending, but "{own.name}" has no such sample')
-    numbers = np.unique(rows)
-    return [own.library(numbers) if isinstance(own, Grid) else own.take(np.isin(own.rows, numbers)), *libraries]
+    return own.library(np.array(rows)) if isinstance(own, Grid) else own.take(np.isin(own.rows, rows))
 
 
 def _rows_with_ids(own: Library | Grid, item: Source) -> Ints | None:

@@ -13,13 +13,13 @@ import pyarrow as pa
 
 from ..indexer.models import BUILT_IN, DEFAULT_MODEL
 from ..store.archive import Archive, Packed, open_archive, write_archive
+from ..store.arguments import listed
 from ..store.cache import KEPT, VectorCache, kept_file
 from ..store.errors import InputError, NotFoundError
 from ..store.folder import expanded, is_local
 from ..store.model_record import ModelRecord
 from ..store.progress import progress
 from .notes import tell
-from .sources import listed
 
 if TYPE_CHECKING:
     from .workspace import Workspace

@@ -9,24 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ..indexer.prompts import CONCEPT_PHRASE
 from ..query.scripts import sql_script
+from ..store.arguments import listed
 from ..store.errors import InputError
 from .querying import sql_errors
-from .sources import listed
 from .tables import csv_chunks, distinct_names, workbook
 
 if TYPE_CHECKING:
     from .workspace import Workspace
 
-# The cache serves other projects too, and their texts are not this project's to hand on.
-_OWN_VECTORS = """
-FROM vectors WHERE fingerprint IN (SELECT fingerprint FROM stored.scores) AND (
-    kind = 'element' OR text IN (
-        SELECT text FROM prompts
-        UNION SELECT concept FROM stored.scores UNION SELECT printf(?, concept) FROM stored.scores
-    )
-)"""
 _LOADER = "load.sql"
 
 
@@ -69,19 +60,19 @@ def _check_target(target: Path, overwrite: bool) -> None:
         raise InputError(f"{target} exists: choose another name, or replace it with --overwrite")
 
 
-def _relations(connection: Any) -> dict[str, Any]:
-    names = connection.sql(
-        "SELECT view_name FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"
-    ).fetchall()
-    relations = {name: connection.sql(f'FROM "{name}"') for (name,) in names}
-    return relations | {"vectors": connection.sql(_OWN_VECTORS, params=[CONCEPT_PHRASE.format("%s")])}
+def _relations(workspace: "Workspace", connection: Any) -> dict[str, Any]:
+    from ..query.own_vectors import OwnVectors
+
+    connection.register("vectors", OwnVectors(workspace.files, workspace.cache))
+    views = connection.sql("SELECT view_name FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal")
+    return {name: connection.sql(f'FROM "{name}"') for (name,) in views.fetchall()}
 
 
 def _database(workspace: "Workspace", draft: Path, screens: list[str]) -> None:
     from duckdb import ConstantExpression
 
     with workspace.connect() as connection:
-        relations = _relations(connection)
+        relations = _relations(workspace, connection)
         connection.execute(f"ATTACH {ConstantExpression(str(draft))} AS export")
         for name, relation in relations.items():
             relation.create(f"export.main.{name}")
@@ -92,7 +83,7 @@ def _parquet_folder(workspace: "Workspace", draft: Path, screens: list[str]) -> 
     draft.mkdir()
     lines = ["-- In this folder: duckdb -init load.sql\n"]
     with workspace.connect() as connection:
-        for name, relation in _relations(connection).items():
+        for name, relation in _relations(workspace, connection).items():
             relation.to_parquet(str(draft / f"{name}.parquet"))
             lines.append(f"CREATE VIEW {name} AS FROM '{name}.parquet';")
     (draft / _LOADER).write_text("\n".join([*lines, "", sql_script("fronts")]), encoding="utf-8")

@@ -62,6 +62,7 @@ def recorded(workspace: "Workspace", screen: str) -> Screen:
         encoded=0,
         evaluation=evaluation,
         metric=evaluation.metric if evaluation else parameters.get("metric"),
+        goal=evaluation.goal if evaluation else parameters.get("goal") if "metric" in parameters else None,
         reading="",
         notes=(OUTDATED,) * (entry.get("digest", stored.digest) != stored.digest)
         + tuple(cautions(selection, entry["method"], entry["model"], rare)),

@@ -10,12 +10,13 @@ from ..indexer.models import DEFAULT_MODEL
 from ..indexer.prompts import PromptKeywords, PromptOptions
 from ..query.scoring import CONCEPTS, Method, composition_vectors, score
 from ..query.selection import stored_rows
+from ..store.arguments import listed
 from ..store.composition import SYMBOLS, Vectors
 from ..store.errors import InputError
 from ..store.library import Library
 from ..store.stored import Stored
 from .notes import tell
-from .sources import Source, listed, open_source, or_formula
+from .sources import Source, open_source, or_formula
 
 if TYPE_CHECKING:
     from .workspace import Workspace

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
@@ -13,6 +13,8 @@ from ..indexer.prompts import PromptKeywords, PromptOptions
 from ..query.evaluation import Evaluation
 from ..query.scoring import CONCEPTS, Method
 from ..query.selection import Selection
+from ..query.target import Target
+from ..store.arguments import listed
 from ..store.constraints import Constraints
 from ..store.errors import InputError
 from ..store.keys import canonical, short_key
@@ -23,7 +25,7 @@ from ..store.version import VERSION
 from .named import Purpose
 from .notes import tell
 from .result import Screen
-from .sources import Opened, Source, SourceKeywords, listed, open_source
+from .sources import Opened, Source, SourceKeywords, open_source
 from .wording import cautions
 
 if TYPE_CHECKING:
@@ -64,6 +66,12 @@ class Job:
     def stored(self) -> Stored:
         return self.opened.stored
 
+    def telling(self, summary: str, warnings: Sequence[str] = ()) -> Self:
+        """Tell the user now, and keep it for the result, which is all that a client over HTTP gets."""
+        tell(summary, warnings)
+        said = f"{self.opened.summary}\n{summary}".strip()
+        return replace(self, opened=replace(self.opened, summary=said, warnings=(*self.opened.warnings, *warnings)))
+
     def method(self, model: str, mode: str, concepts: Sequence[str] | None) -> Method:
         pair = tuple(str(concept).strip() for concept in listed(concepts) or CONCEPTS)
         if len(pair) != 2:
@@ -78,7 +86,7 @@ class Job:
         kind: str,
         parameters: dict[str, Any],
         selection: Selection,
-        metric: str | None = None,
+        target: Target | None = None,
         evaluation: Evaluation | None = None,
     ) -> Screen:
         parameters = parameters | {name: value for name, value in self.constraints.to_json().items() if value}
@@ -112,7 +120,8 @@ class Job:
             method=kind,
             encoded=method.model.encoded,
             evaluation=evaluation,
-            metric=metric,
+            metric=target and target[0],
+            goal=target and target[1],
             reading=self.opened.summary,
             notes=(*self.opened.warnings, *notes),
             selection=selection,

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..indexer.models import BUILT_IN, DEFAULT_MODEL, check_new_name
+from ..store.arguments import listed
 from ..store.errors import InputError
 from ..store.model_record import ModelRecord
-from .sources import listed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -39,6 +39,7 @@ class Screen:
     """How many texts this call sent to a model."""
     evaluation: Evaluation | None
     metric: str | None
+    goal: str | None
     reading: str
     """What was read from the source."""
     notes: tuple[str, ...]

@@ -10,12 +10,13 @@ from ..query.evaluation import evaluate
 from ..query.scoring import Method
 from ..query.selection import Selection, select_fronts, select_systems
 from ..query.target import choose_target
+from ..store.arguments import whole
 from ..store.errors import InputError
 from ..store.library import Library
 from .job import Job, JobKeywords
 from .notes import tell
 from .result import Screen
-from .sources import Source, whole
+from .sources import Source
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -63,7 +64,7 @@ def screen(
         method = replace(method, concepts=tuple(found.pair))
     kind, parameters, selection = _select(job, method, budget, confidence, systems)
     evaluation = target and evaluate(selection.samples, selection.mask, *target)
-    return job.finish(method, kind, parameters, selection, target and target[0], evaluation)
+    return job.finish(method, kind, parameters, selection, target, evaluation)
 
 
 def _select(

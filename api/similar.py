@@ -15,6 +15,7 @@ from ..query.selection import stored_rows
 from ..query.similarity import cosines
 from ..query.vocabulary import WordFilter, word_vectors
 from ..store import composition
+from ..store.arguments import listed
 from ..store.composition import Vectors
 from ..store.constraints import element_symbol
 from ..store.errors import InputError, LimitError
@@ -22,7 +23,6 @@ from ..store.library import Library
 from ..store.reading import parse_formula
 from .describing import vocabulary
 from .notes import tell
-from .sources import listed
 from .tables import distinct_names, render
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ class Similar:
     samples: list[Neighbour]
     words: dict[str, float]
     """With their similarities. Both samples and words come nearest first."""
+    notes: list[str]
 
     @property
     def summary(self) -> str:
@@ -105,8 +106,9 @@ def similar(
     asked = _as_library(formula, listed(exclude, split=True))
     method = Method(workspace.catalogue.resolve(model, mode), mode, CONCEPTS, PromptOptions.parse(**prompt))
     target, wanted = composition_vectors(asked, method)[0], _composition(asked, 0)
-    found = []
-    for library in _searched(workspace, libraries, method):
+    found, (searched, notes) = [], _searched(workspace, libraries, method)
+    tell("", notes)
+    for library in searched:
         scores = cosines_to(library, method, target[None])[:, 0]
         found += [_neighbour(library, int(at), float(scores[at]), wanted) for at in highest(scores, top)]
     near_words = _nearest_words(workspace, method, target, words) if words else {}
@@ -119,6 +121,7 @@ def similar(
         encoded=method.model.encoded,
         samples=sorted(found, key=lambda sample: -sample.similarity)[:top],
         words=near_words,
+        notes=notes,
     )
 
 
@@ -131,19 +134,22 @@ def _as_library(formula: str, exclude: list[str]) -> Library:
     return Library(formula, tuple(amounts), fractions, np.array([1]))
 
 
-def _searched(workspace: "Workspace", names: Sequence[str] | str | None, method: Method) -> list[Library]:
+def _searched(
+    workspace: "Workspace", names: Sequence[str] | str | None, method: Method
+) -> tuple[list[Library], list[str]]:
+    """The libraries to search, and a note on each that cannot be."""
     project, known = workspace.project, method.model.known_elements()
     named = [project.open(name) for name in dict.fromkeys(listed(names))]
-    searched = []
+    searched, notes = [], []
     for stored in named or [one for one in project.current() if isinstance(one.data, Library)]:
         samples = stored_rows(stored)
         if samples is None:
             raise LimitError(f"{stored.name} is too large a grid to search: use a coarser step")
         if unknown := [element for element in samples.elements if element not in known]:
-            tell("", [f"{method.model.name} does not know {', '.join(unknown)}, so {stored.name} is not searched."])
+            notes.append(f"{method.model.name} does not know {', '.join(unknown)}, so {stored.name} is not searched.")
         else:
             searched.append(replace(samples, name=stored.name))
-    return searched
+    return searched, notes
 
 
 def _neighbour(library: Library, position: int, similarity: float, wanted: dict[str, float]) -> Neighbour:

@@ -4,13 +4,13 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from numbers import Integral
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 import pyarrow as pa
 
 from ..query.selection import STORED_GRID
+from ..store.arguments import listed
 from ..store.composition import SYMBOLS
 from ..store.errors import InputError, NotFoundError
 from ..store.folder import is_local
@@ -84,24 +84,10 @@ def open_source(
     return _joined(project, opened, tables, options)
 
 
-def listed(value: Any, split: bool = False) -> list[Any]:
-    """Nothing, one thing or several as a list. With `split`, "Ag,Pd" counts as two."""
-    several = isinstance(value, list | tuple | range | set) or getattr(value, "ndim", None) == 1
-    values = [] if value is None else list(value) if several else [value]
-    return [part.strip() for text in values for part in text.split(",") if part.strip()] if split else values
-
-
 def sources(value: Any) -> list[Source]:
     """One source or several. A list of dicts is one table."""
     values = listed(value)
     return [values] if values and all(isinstance(item, Mapping) for item in values) else values
-
-
-def whole(value: Any, option: str) -> int:
-    """A count, which in a notebook is often one of NumPy's."""
-    if not isinstance(value, Integral):
-        raise InputError(f"the {option} must be a whole number, not {value!r}")
-    return int(value)
 
 
 def is_named(source: Source) -> bool:

@@ -14,6 +14,7 @@ from ..query.scoring import CONCEPTS, Method
 from ..query.study import Pair, chance_curve, random_pairs, results, with_change
 from ..query.target import Target, choose_target
 from ..query.vocabulary import WordFilter
+from ..store.arguments import listed
 from ..store.errors import InputError, LimitError
 from ..store.keys import short_key
 from ..store.library import Library
@@ -24,7 +25,7 @@ from ..store.stored import Stored
 from ..store.version import VERSION
 from .describing import WordKeywords, describe, vocabulary, word_filter
 from .notes import tell
-from .sources import Source, listed, open_source
+from .sources import Source, open_source
 from .study_result import Study, recorded_study
 
 if TYPE_CHECKING:

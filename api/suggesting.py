@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from ..indexer.models import DEFAULT_MODEL
 from ..query.choosing import select_batch
+from ..store.arguments import whole
 from ..store.errors import InputError
-from .evidence import gather, other_library, under_way
+from .evidence import at_rows, gather, other_library, under_way
 from .job import Job, JobKeywords
-from .notes import tell
 from .result import Screen
-from .sources import COMPOSITION_KEYWORDS, FORMAT_KEYWORDS, Source, is_named, sources, whole
+from .sources import COMPOSITION_KEYWORDS, FORMAT_KEYWORDS, Source, is_named, sources
+from .track_record import track_record
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -37,15 +38,16 @@ def suggest(
     as row numbers, ids, formulas, files or tables. `metric` and `goal` default to those of the library's last
     suggestion. With no measurement at all, this is `screen` with a budget.
     """
-    batch, others = whole(batch, "batch"), sources(learn_from)
-    reading = _reading_options(source, others, options)
+    batch, reading = whole(batch, "batch"), _reading_options(source, sources(learn_from), options)
     job, project = Job.open(workspace, source, "suggest", **options), workspace.project
-    teachers = [other_library(project, other, reading) for other in others]
+    teachers = [other_library(project, other, reading) for other in sources(learn_from)]
     evidence = gather(project, job.stored, teachers, metric, goal)
-    waiting = under_way(
-        project, job.stored.data, pending, {"exclude": reading.get("exclude") or options.get("exclude")}
-    )
-    tell(evidence.summary)
+    exclude = reading.get("exclude") or options.get("exclude")
+    rows, others = under_way(project, job.stored.data, pending, {"exclude": exclude})
+    waiting = [at_rows(job.stored.data, rows), *others] if rows else others
+    job = job.telling(evidence.summary, evidence.warnings)
+    if evidence.metric and (record := track_record(project, job.stored, evidence.metric)):
+        job = job.telling(record.summary)
     method = job.method(model, mode, concepts)
     selection = select_batch(
         project, job.stored, method, job.constraints, batch, evidence.metric, evidence.goal, evidence.measured, waiting
@@ -56,10 +58,12 @@ def suggest(
         "metric": evidence.metric,
         "goal": evidence.goal,
         "measured": evidence.count,
-        "pending": [library.digest for library in waiting],
+        "pending": [*rows, *(library.digest for library in others)],
     }
     given = {name: value for name, value in parameters.items() if value}
-    return job.finish(method, "suggest", given, selection, evidence.metric)
+    return job.finish(
+        method, "suggest", given, selection, (evidence.metric, evidence.goal) if evidence.metric else None
+    )
 
 
 def _reading_options(source: Source, others: list[Source], options: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self, TypedDict
 
+from ..store.arguments import listed
 from ..store.composition import alphabetical
 from ..store.errors import InputError
 from ..store.keys import canonical
@@ -48,12 +49,11 @@ class PromptOptions:
         tags: Mapping[str, object] | Sequence[str] | None = None,
         tag_columns: Sequence[str] | None = None,
     ) -> Self:
-        tags = [tags] if isinstance(tags, str) else tags
-        pairs = tags.items() if isinstance(tags, Mapping) else [tag.partition("=")[::2] for tag in tags or ()]
+        pairs = tags.items() if isinstance(tags, Mapping) else [tag.partition("=")[::2] for tag in listed(tags)]
         named = {name.strip(): str(value).strip() for name, value in pairs}
         if not all(name and value for name, value in named.items()) or len(named) < len(pairs):
             raise InputError("each tag needs a name of its own and a value, as in anneal=500C")
-        columns = (tag_columns,) if isinstance(tag_columns, str) else tuple(tag_columns or ())
+        columns = tuple(listed(tag_columns))
         return cls(TEMPLATE if template is None else template, DIGITS if digits is None else digits, named, columns)
 
     def to_text(self) -> str:

@@ -37,7 +37,7 @@ def choose(candidates: Candidates, budget: int, pending_fractions: Floats | None
     shares = np.bincount(simulated[:, batch].argmax(axis=1), minlength=len(batch)) / len(simulated)
     places = describe(candidates, space, pool[batch])
     reasons = [
-        f"{place}; the best pick for {percent(share)} of simulated properties" if share else f"{place}; adds coverage"
+        f"{place}; the best pick in {percent(share)} of simulations" if share else f"{place}; adds coverage"
         for place, share in zip(places, shares, strict=True)
     ]
     return filled(Picks(pool[batch], reasons), distinct, repeats, budget)

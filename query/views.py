@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ..store.cache import VectorCache
 from ..store.errors import InputError, StoreError
+from ..store.library import repeat_name
 from ..store.manifest import Entry, Manifest, WorkspaceFiles
 from .scripts import sql_script
 
@@ -41,7 +42,8 @@ def connect(files: WorkspaceFiles, cache: VectorCache, sealed: bool = False) -> 
             listed = duckdb.ConstantExpression([glob.escape(path) for path in paths])
             rows += f" UNION ALL BY NAME FROM read_parquet({listed}, union_by_name = true, hive_partitioning = false)"
         connection.execute(f"CREATE VIEW stored.{section}_rows AS {rows}")
-    connection.execute(sql_script("views") + sql_script("studies") + sql_script("fronts"))
+    scripts = ["views", "studies", "fronts"] + ["repeats"] * any(map(_has_repeats, manifest["libraries"].values()))
+    connection.execute("".join(map(sql_script, scripts)))
     return _with_vectors(connection, cache)
 
 
@@ -56,7 +58,7 @@ class Connections:
         import duckdb
 
         manifest, shared = self._files.manifest(), self._shared
-        if shared is None or shared[0] is not manifest or not _all_intact(self._files, manifest):
+        if shared is None or not self._files.unchanged(shared[0]):
             shared = self._shared = manifest, connect(self._files, self._cache)
         cursor = shared[1].cursor()
         statements = cursor.extract_statements(query)
@@ -73,8 +75,9 @@ def _with_vectors(connection: "DuckDBPyConnection", cache: VectorCache) -> "Duck
     return connection.register("vectors", CachedVectors(cache))
 
 
-def _all_intact(files: WorkspaceFiles, manifest: Manifest) -> bool:
-    return all(files.intact(entry) for section in _SECTIONS_WITH_ROWS for entry in manifest[section].values())
+def _has_repeats(library: Entry) -> bool:
+    names = {column["name"] for column in library["columns"]}
+    return any(repeat_name(name, 1) in names for name in names)
 
 
 def _dataset(paths: list[str]) -> Any:

@@ -1,12 +1,13 @@
 """Which compositions may be chosen: bounds for each element, required elements, a maximum number of elements."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
+from .arguments import listed
 from .composition import SYMBOLS, Floats, Mask
 from .errors import InputError
 
@@ -50,7 +51,11 @@ class Constraints:
         max_elements: int | None = None,
     ) -> Self:
         """From options such as `["Pt=10:40", "Ru=:5"]` or `{"Pt": (10, 40), "Ru": (None, 5)}`, and `["Ag,Pd"]`."""
-        pairs = bounds.items() if isinstance(bounds, Mapping) else [text.partition("=")[::2] for text in _items(bounds)]
+        pairs = (
+            bounds.items()
+            if isinstance(bounds, Mapping)
+            else [text.partition("=")[::2] for text in listed(bounds, split=True)]
+        )
         ranges: dict[str, tuple[float, float]] = {}
         for name, ends in pairs:
             ends, element = _range(name, ends), element_symbol(name)
@@ -58,7 +63,7 @@ class Constraints:
                 raise InputError(f"{element} has two bounds: give both ends in one, as in {element}=10:40")
         if max_elements is not None and not (isinstance(max_elements, Integral) and max_elements >= 1):
             raise InputError(f"the maximum number of elements must be a whole number from 1 up, not {max_elements!r}")
-        required = sorted({element_symbol(name) for name in _items(require)})
+        required = sorted({element_symbol(name) for name in listed(require, split=True)})
         return cls(ranges, tuple(required), None if max_elements is None else int(max_elements))
 
     @property
@@ -102,12 +107,6 @@ def element_symbol(text: str) -> str:
     if symbol not in SYMBOLS:
         raise InputError(f'"{text}" is not an element symbol such as Ag or Pt')
     return symbol
-
-
-def _items(options: Iterable[str] | None) -> list[str]:
-    """Repeated and comma-separated options as one list."""
-    text = options if isinstance(options, str) else ",".join(map(str, options or ()))
-    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 def _range(element: str, ends: Any) -> tuple[float, float]:

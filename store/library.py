@@ -95,7 +95,7 @@ def failure_name(metric: str) -> str:
 
 
 def repeat_name(metric: str, number: int) -> str:
-    """The column of a metric's further measurements, which `measurements` in query/sql/views.sql recognises too."""
+    """The column of a metric's further measurements, which query/sql/repeats.sql recognises too."""
     return f"{metric} repeat {number}"
 
 

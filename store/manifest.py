@@ -124,6 +124,11 @@ class WorkspaceFiles:
         state = self._state(entry)
         return state is not None and (self._verdicts.get(state) or self.verified(entry) is not None)
 
+    def unchanged(self, manifest: Manifest) -> bool:
+        """Whether a manifest that was read earlier is still the current one, and all of its data is intact."""
+        with_data = (entry for section in manifest.values() for entry in section.values() if "crc32" in entry)
+        return self.manifest() is manifest and all(map(self.intact, with_data))
+
     def sweep(self) -> int:
         """Delete the files that the manifest no longer names. Returns the bytes freed."""
         if not (self.path / "manifest.json").exists():

@@ -72,8 +72,8 @@ def draw_samples(
     for rank, position in enumerate(ranked, 1):
         if visible[position]:
             _draw_rank(axes, points[position], rank)
-    if values is not None and screen.evaluation:
-        best = np.nanargmax(merit(values, screen.evaluation.goal))
+    if values is not None and screen.goal:
+        best = np.nanargmax(merit(values, screen.goal))
         if visible[best]:
             _draw_best(axes, points[best], best in ranked)
 
@@ -113,9 +113,10 @@ def _draw_coloured(axes: style.Axes, points: Floats, values: Floats, colours: _C
 
 
 def _colours(screen: "Screen", values: Floats) -> _Colours:
-    """The best values are the darkest. Only an evaluation tells which those are; without one, the highest are."""
+    """The best values are the darkest."""
     low, high = np.nanpercentile(values, [_OUTLIERS, 100 - _OUTLIERS])
-    return _Colours(low, high, bool(screen.evaluation and screen.evaluation.best == np.nanmin(values)))
+    best = values[np.nanargmax(merit(values, screen.goal or "max"))]
+    return _Colours(low, high, bool(best == np.nanmin(values)))
 
 
 def _groups(screen: "Screen") -> list[tuple[str, Ints, dict[str, Any]]]:

@@ -19,12 +19,11 @@ import psutil
 import pyarrow as pa
 
 from ...query import views
+from ...query.own_vectors import OwnVectors
 from ...store.errors import CompsieveError, InputError, LimitError, StoreError
-from ...store.manifest import Manifest
 from ..querying import Parameters, sql_errors
 from ..workspace import Workspace
 from .limits import Limits
-from .own_vectors import OwnVectors
 
 WORKERS = 2
 _POLL_SECONDS = 0.02
@@ -107,7 +106,7 @@ def _serve(pipe: Connection, path: str, cache: str, limits: Limits) -> None:
         except EOFError:
             return
         try:
-            if connection is None or not _unchanged(workspace, manifest):
+            if manifest is None or connection is None or not workspace.files.unchanged(manifest):
                 connection = _sealed(workspace, limits)
             with connection:
                 pipe.send(_answer(connection, query, parameters, limits))
@@ -115,12 +114,6 @@ def _serve(pipe: Connection, path: str, cache: str, limits: Limits) -> None:
             # DuckDB reports a file that Arrow failed to read as a fault of the query.
             is_ours = any(place in str(error) and place not in query for place in (path, cache))
             pipe.send(StoreError(str(error)) if is_ours else error)
-
-
-def _unchanged(workspace: Workspace, manifest: Manifest | None) -> bool:
-    now = workspace.files.manifest()
-    with_data = (entry for section in now.values() for entry in section.values() if "crc32" in entry)
-    return now is manifest and all(map(workspace.files.intact, with_data))
 
 
 def _end_with_server() -> None:
@@ -132,7 +125,7 @@ def _end_with_server() -> None:
 def _sealed(workspace: Workspace, limits: Limits) -> Any:
     with sql_errors():
         connection = views.connect(workspace.files, workspace.cache, sealed=True)
-        connection.register("vectors", OwnVectors(workspace))  # in place of the whole cache
+        connection.register("vectors", OwnVectors(workspace.files, workspace.cache))  # in place of the whole cache
         # The two folders would otherwise show the operator's home in settings and messages.
         return connection.execute(f"""
             RESET VARIABLE manifest;

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from ...store.arguments import listed
 from ...store.errors import LimitError, NotFoundError
 from ...store.manifest import Entry, Manifest
 from ...store.progress import progress
@@ -16,7 +17,6 @@ from ...store.version import VERSION
 from ..figures.names import without_folder
 from ..history import recorded
 from ..latest import latest_screen
-from ..sources import listed
 from ..study_result import recorded_study
 from . import sections
 
@@ -43,7 +43,7 @@ def page(workspace: "Workspace", screens: Sequence[str] | str | None) -> str:
     keys, presented = named or latest[:PRESENTED], []
     with progress(len(keys), "drawing", "screens") as bar:
         for key in keys:
-            presented.append(sections.of_screen(recorded(workspace, key), manifest))
+            presented.append(sections.of_screen(workspace.project, recorded(workspace, key)))
             bar.update()
     # A report of named screens may be meant for others, so it tells nothing of the rest of the workspace.
     everything = [] if named else list(newest_first)

@@ -56,7 +56,10 @@ def _call(screen: Screen, entry: Entry, manifest: Manifest) -> str:
         keywords |= {"metric": screen.evaluation.metric, "goal": screen.evaluation.goal}
     names = {other["digest"]: other["name"] for other in manifest["libraries"].values()}
     for name in {"learn_from", "pending"} & set(parameters):
-        keywords[name] = [names.get(digest, f"<the samples with SHA-256 {digest}>") for digest in parameters[name]]
+        keywords[name] = [
+            one if isinstance(one, int) else names.get(one, f"<the samples with SHA-256 {one}>")
+            for one in parameters[name]
+        ]
     source = "-".join(library["elements"]) if library["divisions"] else screen.library
     arguments = ", ".join([repr(source), *(f"{name}={value!r}" for name, value in keywords.items())])
     return f"Workspace().{'suggest' if screen.method == 'suggest' else 'screen'}({arguments})"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ...store.manifest import Manifest
+from ...store.project import Project
 from .. import figures
 from ..figures.compositions import elements_present
 from ..figures.marks import measured
@@ -15,6 +16,7 @@ from ..figures.style import image
 from ..result import Screen
 from ..study_result import Study
 from ..tables import cells
+from ..track_record import track_record
 from .picks import picks_csv, picks_table
 from .provenance import screen_provenance, study_provenance
 from .trust import trust
@@ -62,12 +64,14 @@ def rounded(columns: pa.Table) -> pa.Table:
     )
 
 
-def of_screen(screen: Screen, manifest: Manifest) -> dict[str, Any]:
+def of_screen(project: Project, screen: Screen) -> dict[str, Any]:
+    manifest = project.files.manifest()
+    record = track_record(project, project.open(screen.library), screen.metric) if screen.metric else None
     model = without_folder(screen.model)
     screen = replace(screen, model=model, notes=tuple(note.replace(screen.model, model) for note in screen.notes))
     return {
         "screen": screen,
-        "trust": trust(screen, manifest["screens"][screen.id]),
+        "trust": trust(screen, project.screen(screen.id), record),
         "picks": table(picks_table(screen, _FOLDED_ROWS)),
         "open_rows": _OPEN_ROWS,
         "csv": _data_url("text/csv", picks_csv(screen, _ATTACHED_ROWS).encode()),

@@ -6,8 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...query.evaluation import Evaluation
+from ...query.target import merit
 from ...store.manifest import Entry
+from ..figures.marks import measured
 from ..result import Screen
+from ..track_record import TrackRecord
+from ..wording import OUTDATED
 
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
@@ -23,10 +27,10 @@ class Trust:
     reasons: list[str]
 
 
-def trust(screen: Screen, entry: Entry) -> Trust:
+def trust(screen: Screen, entry: Entry, record: TrackRecord | None) -> Trust:
     picks = screen.selection.picks
     if "predicted" in picks.column_names:
-        level, headline, reason = _of_predictions(json.loads(entry["parameters"]))
+        level, headline, reason = _of_predictions(screen, json.loads(entry["parameters"])["measured"], record)
     elif screen.evaluation:
         level, headline, reason = _of_evaluation(screen.evaluation)
     else:
@@ -39,6 +43,8 @@ def trust(screen: Screen, entry: Entry) -> Trust:
             "or more. Confidence is how often a sample, or one near it, is picked again when the compositions and the "
             "model vary within their errors. It says how stable a pick is, and not how good."
         )
+    if OUTDATED in screen.notes:
+        return Trust("poor", "Out of date", [OUTDATED, *reasons, *(note for note in screen.notes if note != OUTDATED)])
     return Trust(level, headline, [*reasons, *screen.notes])
 
 
@@ -58,10 +64,10 @@ def _of_evaluation(result: Evaluation) -> tuple[str, str, str]:
 
 def _unchecked(screen: Screen) -> tuple[str, str, str]:
     samples = screen.selection.samples
-    measured = any(np.isfinite(samples.values(name)[screen.selection.positions]).any() for name in samples.metrics)
+    has_values = any(np.isfinite(samples.values(name)[screen.selection.positions]).any() for name in samples.metrics)
     next_step = (
         "To check it against the library's measurements, screen again with --metric and --goal."
-        if measured
+        if has_values
         else "Once these are measured, “compsieve suggest” chooses the next batch."
     )
     reason = (
@@ -71,14 +77,21 @@ def _unchecked(screen: Screen) -> tuple[str, str, str]:
     return "unknown", "Not checked against measurements", reason
 
 
-def _of_predictions(parameters: Entry) -> tuple[str, str, str]:
-    reason = (
-        f"The batch is the one expected to improve most on the best {parameters['metric']} so far, where the "
-        f"{_BEST[parameters['goal']]} counts as best. It mixes likely winners with unexplored regions. If the model is "
-        "right, about two in three measurements will fall within ± 1 SD of their prediction."
+def _of_predictions(screen: Screen, count: int, record: TrackRecord | None) -> tuple[str, str, str]:
+    goal = screen.goal or "max"
+    said = [
+        f"The batch is the one expected to improve most on the best {screen.metric} so far, where the {_BEST[goal]} "
+        "counts as best."
+    ]
+    if (values := measured(screen)) is not None:
+        best = np.nanargmax(merit(values, goal))
+        said.append(f"Among these candidates that is {values[best]:.4g}, in row {screen.selection.samples.rows[best]}.")
+    said.append(
+        record.summary
+        if record
+        else "If the model is right, about two in three measurements will fall within ± 1 SD of their prediction."
     )
-    count = parameters["measured"]
     basis = f"{count:,} measurement{'s' * (count != 1)}"
     if count < _FEW_MEASUREMENTS:
-        return "unknown", f"Rough predictions, from only {basis}", reason
-    return "unknown", f"Predictions from {basis}, not yet checked", reason
+        return "unknown", f"Rough predictions, from only {basis}", " ".join(said)
+    return "unknown", f"Predictions from {basis}" + ", not yet checked" * (not record), " ".join(said)

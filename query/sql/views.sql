@@ -31,16 +31,9 @@ CREATE VIEW attributes AS
     FROM (FROM stored.numbers UNION ALL BY NAME FROM texts) AS r
     JOIN stored.headers ON headers.entry = r.entry AND header.slot = r.slot;
 
--- A value that was measured again is the mean of its own column and of those called `… repeat N`.
+-- repeats.sql replaces this where something was measured again.
 CREATE VIEW measurements AS
-    WITH slots AS (
-        SELECT metric.entry, metric.library, own.header.slot, metric.header.name AS metric, metric.header.unit
-        FROM stored.headers AS metric JOIN stored.headers AS own ON own.entry = metric.entry
-            AND metric.header.name IN (own.header.name, regexp_replace(own.header.name, ' repeat [1-9]\d*$', ''))
-        WHERE metric.header.role = 'metric'
-    )
-    SELECT library, row, metric, avg(number) AS value, unit
-    FROM stored.numbers JOIN slots USING (entry, slot) GROUP BY ALL;
+    SELECT library, row, name AS metric, number AS value, unit FROM attributes WHERE role = 'metric';
 
 CREATE VIEW samples AS
     SELECT library, row, formula, id, x, y

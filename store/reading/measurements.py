@@ -61,7 +61,7 @@ def _join(library: Library, table: Table, options: ReadOptions) -> tuple[Library
         column, own = roles.columns[header], columns.get(name)
         if is_text(column) and name in metrics and not strays(blank(column, among(column, FAILED))).any():
             table.failed[header], column = among(column, FAILED), from_floats(table.numbers(header))
-        if is_text(column) and name in metrics and (header in roles.spoilt or own.null_count < size):
+        if is_text(column) and name in metrics and (header in roles.spoilt or columns[name].null_count < size):
             raise InputError(f'{table.stray(header)}: correct or empty the cell, or write "failed"')
         if header in roles.metrics and own is not None and is_text(own):
             raise InputError(

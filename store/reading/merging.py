@@ -31,7 +31,7 @@ class Record:
     def written(self, columns: Mapping[str, pa.ChunkedArray], name: str) -> dict[str, pa.ChunkedArray]:
         """The columns with this record in them. A metric that has nothing left is gone."""
         packed = np.take_along_axis(self.values, np.argsort(np.isnan(self.values), axis=0, kind="stable"), axis=0)
-        depth = max(np.isfinite(packed).any(axis=1).sum(), self.failed.any())
+        depth = int(max(np.isfinite(packed).any(axis=1).sum(), self.failed.any()))
         own = {repeat_name(name, at) if at else name: from_floats(packed[at]) for at in range(depth)}
         if self.failed.any():
             own[failure_name(name)] = labelled(self.failed, "failed")

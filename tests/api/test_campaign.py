@@ -62,6 +62,17 @@ def test_a_suggestion_remembers_its_target_and_knows_when_it_is_outdated(run, wo
     assert "3 values of R in wafer. The best so far, by max, is 3 (row 3)" in run("suggest", "wafer", "--batch", 2).err
 
 
+def test_earlier_predictions_are_held_to_the_measurements(workspace, wafer, tmp_path):
+    workspace.add(wafer, measurements=values([1, 2, 3], [1, 2, 3]))
+    batch = workspace.suggest("wafer", metric="R", goal="max", batch=4).to_frame()[:3]
+    workspace.add("wafer", measurements=values(batch.row, batch.predicted + batch.uncertainty * [0.5, -1.5, 3]))
+    assert "Out of date" in workspace.report(tmp_path / "report.html").read_text()
+    verdict = "3 can be checked: 1 came within one uncertainty of the measurement and 2 within two"
+    assert verdict in workspace.suggest("wafer", batch=2, pending=[60]).to_json()["reading"]
+    page = workspace.report(tmp_path / "report.html").read_text()
+    assert verdict in page and "Out of date" not in page and "pending=[60]" in page
+
+
 def test_pending_samples_may_be_named_by_id(workspace, wafer):
     workspace.add(wafer, measurements=values([1, 2], [1, 2]))
     assert not {5, 7} & set(workspace.suggest("wafer", metric="R", goal="max", batch=56, pending="s5, s7").rows)

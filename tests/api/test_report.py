@@ -150,7 +150,7 @@ def test_a_crowded_workspace_gives_a_short_report(workspace, written, no_figures
 )
 def test_trust_follows_the_comparison_with_chance(workspace, wafer, figures, level):
     screen = workspace.screen(wafer)
-    assert trust(replace(screen, evaluation=replace(screen.evaluation, **figures)), {}).level == level
+    assert trust(replace(screen, evaluation=replace(screen.evaluation, **figures)), {}, None).level == level
 
 
 def test_nothing_is_written_without_a_screen_or_over_a_data_file(run, workspace, wafer, tmp_path):

@@ -1,22 +1,23 @@
-"""The SQL view `vectors` as clients see it. The cache serves other projects too, whose texts are not theirs to read."""
+"""The SQL view `vectors` for HTTP and exports. The cache serves other projects too, whose texts are not handed on."""
 
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from ...indexer.prompts import CONCEPT_PHRASE, ELEMENT_SENTENCE
-from ...query.cached_vectors import CachedVectors
-from ...store.composition import SYMBOLS
-from ..workspace import Workspace
+from ..indexer.prompts import CONCEPT_PHRASE, ELEMENT_SENTENCE
+from ..store.cache import VectorCache
+from ..store.composition import SYMBOLS
+from ..store.manifest import WorkspaceFiles
+from .cached_vectors import CachedVectors
 
 
 class OwnVectors(CachedVectors):
     """Filtered before DuckDB sees a row, because a query could name whatever a filtering view is built on."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace.cache)
-        self._files = workspace.files
+    def __init__(self, files: WorkspaceFiles, cache: VectorCache) -> None:
+        super().__init__(cache)
+        self._files = files
 
     def scanner(self, columns: list[str] | None = None, filter: Any = None) -> Any:
         own = self._used_here()
