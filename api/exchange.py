@@ -16,7 +16,7 @@ from ..store.archive import Archive, Packed, open_archive, write_archive
 from ..store.arguments import listed
 from ..store.cache import KEPT, VectorCache, kept_file
 from ..store.errors import InputError, NotFoundError
-from ..store.folder import expanded, is_local
+from ..store.files import expanded, is_local
 from ..store.model_record import ModelRecord
 from ..store.progress import progress
 from .notes import tell

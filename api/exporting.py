@@ -12,6 +12,7 @@ import pyarrow as pa
 from ..query.scripts import sql_script
 from ..store.arguments import listed
 from ..store.errors import InputError
+from ..store.files import expanded
 from .querying import sql_errors
 from .tables import csv_chunks, distinct_names, workbook
 
@@ -32,7 +33,7 @@ def export(
 
     A `.csv` or `.xlsx` file gets the selected samples with the source's own columns, of all screens or those named.
     """
-    target = Path(os.path.expanduser(path)).resolve()  # noqa: PTH111 (pathlib raises for an unknown ~user)
+    target = expanded(path).resolve()
     write = {".duckdb": _database, "": _parquet_folder, ".csv": _csv, ".xlsx": _xlsx}.get(target.suffix.lower())
     if write is None:
         raise InputError(f"{target.name} must end in .duckdb, .csv or .xlsx, or have no ending for a Parquet folder")

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..indexer.models import BUILT_IN, DEFAULT_MODEL, check_new_name
 from ..store.arguments import listed
 from ..store.errors import InputError
+from ..store.files import expanded
 from ..store.model_record import ModelRecord
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def train(
     from ..indexer.literature.training import train as train_vectors
 
     check_new_name(name)
-    documents = read_documents([Path(file).expanduser() for file in listed(files)])
+    documents = read_documents([expanded(file) for file in listed(files)])
     return workspace.catalogue.add_trained(name, train_vectors(documents, **_given(**settings)))
 
 

@@ -13,7 +13,7 @@ from ..query.selection import STORED_GRID
 from ..store.arguments import listed
 from ..store.composition import SYMBOLS
 from ..store.errors import InputError, NotFoundError
-from ..store.folder import is_local
+from ..store.files import expanded, is_local
 from ..store.grid import Grid, is_system
 from ..store.project import Project
 from ..store.reading import ReadOptions, Upload, join_measurements, parse_formula, read_library
@@ -107,7 +107,7 @@ def or_formula(project: Project, source: Source) -> Source:
 def as_table(source: Source) -> Any:
     """What the reader takes: a path, an upload or a table."""
     if isinstance(source, str | os.PathLike):
-        return Path(source).expanduser()
+        return expanded(source)
     if not isinstance(source, list | tuple) and getattr(source, "ndim", None) != 1:
         return source
     source = list(source)

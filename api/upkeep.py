@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..store.cache import KEPT, SUBFOLDERS, VectorCache, fingerprint_file, kept_file, model_file, shortcut_file
 from ..store.damage import Fault, cache_faults
 from ..store.errors import StoreError
-from ..store.folder import DRAFT
+from ..store.files import DRAFT
 from .exchange import export_cache, import_cache, named
 from .mending import workspace_faults
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from ..store.cache import KEPT, VectorCache
 from ..store.errors import InputError, ModelError, NotFoundError, ServiceError, StoreError
-from ..store.folder import is_local
+from ..store.files import is_local
 from ..store.keys import short_key
 from ..store.model_record import ModelRecord
 from ..store.stored import displaced_name

@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 
 from .errors import CompsieveError, InputError, LimitError, NotFoundError, StoreError
-from .folder import replacing
+from .files import replacing
 from .model_record import ModelRecord
 from .vector_rows import as_matrix, row_schema, sound
 

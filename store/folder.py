@@ -1,24 +1,19 @@
 """Small files in a local folder or under an S3 URI, written whole or not at all."""
 
-import errno
 import json
 import os
 import re
-import shutil
-import uuid
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from . import s3
 from .errors import InputError, StoreError
+from .files import drafting, expanded, sync
 
 REPAIR = "run `compsieve cache verify --repair`"
-DRAFT = re.compile(r"[0-9a-f]{32}\.tmp")
-"""The name of a file that is being written, or whose writer was killed."""
 
 _SEAL = b', "crc32": '
 
@@ -58,7 +53,7 @@ class Folder:
         """Replace a file atomically. Once this returns, the file survives a power cut."""
         with self.reporting("write to"):
             if self.path:
-                with _drafting(self.path / name) as file:
+                with drafting(self.path / name) as file:
                     file.write(data)
             else:
                 with self._filesystem.open_output_stream(self._at(name), compression=None) as stream:
@@ -123,7 +118,7 @@ class Folder:
             with self.reporting("write to"):
                 for path in [*new, *{folder for file in new for folder in file.parents[:3]}]:
                     with suppress(FileNotFoundError):
-                        _sync(path)
+                        sync(path)
 
     def check_format(self, found: int, known: int) -> None:
         if found > known:
@@ -171,64 +166,3 @@ def unsealed(data: bytes) -> dict[str, Any]:
     if "crc32" in value and value.pop("crc32") != zlib.crc32(data.rpartition(_SEAL)[0]):
         raise ValueError("wrong checksum")
     return value
-
-
-def expanded(path: str | os.PathLike[str]) -> Path:
-    try:
-        return Path(path).expanduser()
-    except RuntimeError as error:
-        raise InputError(f"{path} begins with the home folder of an unknown user") from error
-
-
-def is_local(text: str, test: Callable[[Path], bool] = Path.exists) -> bool:
-    """Whether a user's text names something on this disk, as opposed to a library, a model or a URL."""
-    try:
-        return bool(text) and test(Path(text).expanduser())
-    except (OSError, RuntimeError):  # too long for a path, or an unknown ~user
-        return False
-
-
-def replace_file(target: Path, data: bytes | memoryview) -> None:
-    with replacing(target) as file:
-        file.write(data)
-
-
-@contextmanager
-def replacing(target: Path) -> Iterator[BinaryIO]:
-    """A user's file, to write whole or not at all. Links and permissions stay, and a pipe or device is written to."""
-    if target.exists() and not target.is_file():
-        with target.open("wb") as file:
-            yield file
-        return
-    with _drafting(target.resolve()) as file:
-        with suppress(OSError):  # a new file, or a file system without permissions
-            shutil.copymode(target, file.name)
-        yield file
-
-
-@contextmanager
-def _drafting(target: Path) -> Iterator[BinaryIO]:
-    """A file to write, which takes the target's place only if the block ends well."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f"{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-    _sync(target.parent)  # the new name is durable only once its folder is
-
-
-def _sync(path: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno != errno.EINVAL:  # which is how a file system says that it cannot sync folders
-                raise
-        finally:
-            os.close(descriptor)

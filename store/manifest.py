@@ -15,7 +15,8 @@ import numpy as np
 import pyarrow as pa
 
 from .errors import InputError, StoreError
-from .folder import DRAFT, REPAIR, DamageError, Folder, sealed, unsealed
+from .files import DRAFT
+from .folder import REPAIR, DamageError, Folder, sealed, unsealed
 
 FORMAT = 1
 SECTIONS = ("libraries", "scores", "prompts", "screens", "evaluations", "systems", "studies", "superseded")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...store.errors import InputError
-from ...store.folder import is_local, replace_file
+from ...store.files import is_local, replace_file
 
 if TYPE_CHECKING:
     import pyarrow as pa

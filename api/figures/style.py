@@ -11,7 +11,7 @@ import numpy as np
 
 from ...store.composition import Ints
 from ...store.errors import InputError
-from ...store.folder import replace_file
+from ...store.files import expanded, replace_file
 
 if TYPE_CHECKING:
     from matplotlib.colors import Colormap
@@ -129,5 +129,5 @@ def image(figure: "Figure", format: str) -> bytes:
 
 def save(figure: "Figure", path: str | os.PathLike[str]) -> None:
     """Write a figure as PNG, SVG or PDF, by the file's ending."""
-    file = Path(path).expanduser()
+    file = expanded(path)
     replace_file(file, image(figure, image_format(file)))

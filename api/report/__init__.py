@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...store.errors import InputError
-from ...store.folder import replace_file
+from ...store.files import expanded, replace_file
 
 if TYPE_CHECKING:
     from ..workspace import Workspace
@@ -20,7 +20,7 @@ def report(workspace: "Workspace", path: str | os.PathLike[str], *, screens: Seq
     """
     from .page import page
 
-    file = Path(path).expanduser()
+    file = expanded(path)
     if file.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a report is a web page, so its name must end in .html, unlike {file.name}")
     replace_file(file, page(workspace, screens).encode())

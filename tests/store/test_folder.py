@@ -4,7 +4,8 @@ import stat
 
 import pytest
 
-from compsieve.store.folder import Folder, replace_file
+from compsieve.store.files import replace_file
+from compsieve.store.folder import Folder
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="links, pipes and permissions")
 
