@@ -1,24 +1,26 @@
 """What a suggestion goes by: the measurements so far, and the samples that are under way."""
 
 import json
-import re
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from ..query.target import Target, check_goal, choose_target, columns_called, find_metric, merit
-from ..store.composition import Floats, Ints
+from ..store.composition import Floats
 from ..store.errors import InputError
 from ..store.grid import Grid
-from ..store.library import Library
+from ..store.library import Library, failure_name
 from ..store.project import Project
+from ..store.reading.continuing import plain_unit
+from ..store.reading.headers import split_unit
+from ..store.reading.table import counted
 from ..store.recency import by_recency
-from ..store.stored import Stored, displaced_name
+from ..store.stored import Stored, is_named_after
 from .notes import tell
-from .sources import Source, is_named, open_source, or_formula, sources
+from .sources import Source, is_named, open_source
+
+_NOTHING_MEASURED = "Nothing is measured yet, so this batch is chosen as `screen --budget` chooses."
 
 
 @dataclass(frozen=True)
@@ -27,31 +29,29 @@ class Evidence:
     goal: str
     measured: list[tuple[Library, Floats]]
     """Samples with their values. A sample that was measured again is in several."""
+    failed: list[Library]
+    summary: str
     warnings: list[str]
 
     @property
     def count(self) -> int:
         return sum(len(values) for _, values in self.measured)
 
-    @property
-    def summary(self) -> str:
-        if not self.measured:
-            return "Nothing is measured yet, so this batch is chosen as `screen --budget` chooses."
-        names = dict.fromkeys(library.name for library, _ in self.measured)
-        library, values = max(self.measured, key=lambda part: merit(part[1], self.goal).max())
-        at = merit(values, self.goal).argmax()
-        where = f"row {library.rows[at]}" + f" of {library.name}" * (len(names) > 1)
-        return (
-            f"Learned from {self.count:,} value{'s' * (self.count > 1)} of {self.metric} in {', '.join(names)}. "
-            f"The best so far, by {self.goal}, is {values[at]:.4g} ({where})."
-        )
-
 
 def gather(project: Project, stored: Stored, others: list[Library], metric: str | None, goal: str | None) -> Evidence:
     """The measurements of the source itself and of the `others`."""
+    if not isinstance(metric, str | None):
+        raise InputError(f"a suggestion improves one metric, named as text, not {metric!r}")
     own = stored.data
-    if metric is None and goal is None:
-        metric, goal = _last_target(project, stored) or (None, None)
+    last = _last_target(project, stored)
+    if (
+        last
+        and goal is None
+        and (metric is None or split_unit(metric)[0].casefold() == split_unit(last[0])[0].casefold())
+    ):
+        metric, goal = metric or last[0], last[1]
+    if metric:
+        _refuse_to_leave_behind(project, stored, others, metric)
     teachers, warnings = others, []
     if isinstance(own, Library) and _teaches(own, metric, others):
         teachers = [own, *others]
@@ -59,12 +59,16 @@ def gather(project: Project, stored: Stored, others: list[Library], metric: str 
         unused = ", ".join(own.metrics)
         warnings.append(f'"{own.name}" has other metrics only ({unused}), so its samples all count as unmeasured.')
     if not teachers:
-        _refuse_to_start_over(project, stored, metric)
-        return Evidence(None, check_goal(goal or "max"), [], warnings)
+        return Evidence(None, check_goal(goal or "max"), [], [], _NOTHING_MEASURED, warnings)
     target = choose_target(teachers[0], metric, goal)
     if target is None:
         raise InputError(f"say what to improve, with --metric ({', '.join(teachers[0].metrics)}) and --goal")
-    return Evidence(*target, _measured(teachers, metric or target[0]), warnings)
+    columns = _columns(teachers, metric or target[0])
+    parts = [(library, values) for library, name in columns for values in library.replicates(name)]
+    measured = [(one.take(filled), values[filled]) for one, values in parts if (filled := ~np.isnan(values)).any()]
+    failed = [one.take(marked) for one, name in columns if (marked := one.marked(failure_name(name))).any()]
+    count = sum(len(values) for _, values in measured)
+    return Evidence(*target, measured, failed, _summary(columns, count, *target), warnings)
 
 
 def other_library(project: Project, source: Source, reading: dict[str, Any]) -> Library:
@@ -76,48 +80,12 @@ def other_library(project: Project, source: Source, reading: dict[str, Any]) -> 
     return opened.stored.data
 
 
-def under_way(
-    project: Project, own: Library | Grid, pending: Source, reading: dict[str, Any]
-) -> tuple[list[int], list[Library]]:
-    """The rows that are pending by number or by id, and the samples that are by formula, file or table."""
-    rows: list[int] = []
-    libraries = []
-    for item in sources(pending):
-        if isinstance(item, Integral) or (isinstance(item, str) and re.fullmatch(r"[0-9][0-9,\s]*", item)):
-            rows += [int(number) for number in re.findall(r"-?[0-9]+", str(item))]
-        elif (with_ids := _rows_with_ids(own, item)) is not None:
-            rows += with_ids.tolist()
-        else:
-            libraries.append(other_library(project, or_formula(project, item), reading))
-    return sorted(set(rows)), libraries
-
-
-def at_rows(own: Library | Grid, rows: list[int]) -> Library:
-    """The pending samples with these ascending row numbers."""
-    last = own.size if isinstance(own, Grid) else own.rows[-1]
-    absent = [row for row in rows if not 1 <= row <= last or (isinstance(own, Library) and row not in own.rows)]
-    if absent:
-        raise InputError(f'row {absent[0]} is pending, but "{own.name}" has no such sample')
-    return own.library(np.array(rows)) if isinstance(own, Grid) else own.take(np.isin(own.rows, rows))
-
-
-def _rows_with_ids(own: Library | Grid, item: Source) -> Ints | None:
-    """The rows that a text such as "A25,A3" names, or None if it names no id."""
-    if not (isinstance(item, str) and isinstance(own, Library) and own.id_column):
-        return None
-    ids = own.columns[own.id_column].cast(pa.string()).to_numpy()
-    wanted = [item] if item in ids else [part.strip() for part in item.split(",") if part.strip()]
-    unknown = [name for name in wanted if name not in ids]
-    if len(unknown) == len(wanted):
-        return None
-    if unknown:
-        raise InputError(f'"{unknown[0]}" is pending, but "{own.name}" has no such {own.id_column}')
-    return own.rows[np.isin(ids, wanted)]
-
-
 def _last_target(project: Project, stored: Stored) -> Target | None:
+    """That of the latest suggestion for a library of this name, whose file may have changed since."""
+    libraries = project.files.manifest()["libraries"]
     for entry in reversed(by_recency(project.files, "screens").values()):
-        if entry["library"] == stored.key and "metric" in (parameters := json.loads(entry["parameters"])):
+        key, parameters = entry["library"], json.loads(entry["parameters"])
+        if "metric" in parameters and is_named_after(key, libraries[key]["name"], stored.name):
             return parameters["metric"], parameters["goal"]
     return None
 
@@ -128,22 +96,42 @@ def _teaches(own: Library, metric: str | None, others: list[Library]) -> bool:
     return any(columns_called(own, name) for name in names) or bool(own.metrics and not others)
 
 
-def _refuse_to_start_over(project: Project, stored: Stored, metric: str | None) -> None:
-    """A changed file or another step starts a new library, which must not silently leave a campaign's values behind."""
-    grids = project.grids(stored.data.elements) if isinstance(stored.data, Grid) else {}
-    for key, entry in project.files.manifest()["libraries"].items():
-        earlier = key in grids or entry["name"] in (stored.name, displaced_name(key, stored.name))
-        joined = key != stored.key and entry["digest"] != entry["origin"]
-        if metric and earlier and joined and columns_called(project.samples(entry), metric):
+def _refuse_to_leave_behind(project: Project, stored: Stored, others: list[Library], metric: str) -> None:
+    """A changed file or another step starts a new library, which must not silently lack a campaign's values."""
+    if stored.digest != stored.origin:
+        return
+    is_plain_grid = isinstance(stored.data, Grid) and stored.name == stored.data.name
+    grids = project.grids(stored.data.elements) if is_plain_grid and not others else {}
+    for key, entry in reversed(project.files.manifest()["libraries"].items()):
+        earlier = key != stored.key and (key in grids or is_named_after(key, entry["name"], stored.name))
+        unused = entry["digest"] not in (entry["origin"], *(other.digest for other in others))
+        if earlier and unused and columns_called(project.samples(entry), metric):
+            option = "--learn-from" if key in grids else "--measurements"
             raise InputError(
-                f'"{stored.name}" as given has no {metric}, but the stored library "{entry["name"]}", which differs '
-                f'from it, has. Give --learn-from "{entry["name"]}" to use those values, or no --metric to start afresh'
+                f'values of {metric} were joined to the stored library "{entry["name"]}", but this source differs from '
+                f'it and lacks them. Add {option} "{entry["name"]}" to use them, or --name NEW to start afresh'
             )
 
 
-def _measured(teachers: list[Library], metric: str) -> list[tuple[Library, Floats]]:
-    columns = [(library, find_metric(library, metric)) for library in {one.digest: one for one in teachers}.values()]
-    if len(units := {library.units[name] for library, name in columns if name in library.units}) > 1:
+def _summary(columns: list[tuple[Library, str]], count: int, metric: str, goal: str) -> str:
+    if not count:
+        return _NOTHING_MEASURED
+    known = [(library, values) for library, name in columns if np.isfinite(values := library.values(name)).any()]
+    library, values = max(known, key=lambda part: np.nanmax(merit(part[1], goal)))
+    best, names = int(np.nanargmax(merit(values, goal))), dict.fromkeys(library.name for library, _ in known)
+    where = f"{library.label(best)} of {library.name}" if len(names) > 1 else library.label(best)
+    return (
+        f"Learned from {counted(count, 'value')} of {metric} in {', '.join(names)}. "
+        f"The best so far, by {goal}, is {values[best]:.4g} ({where})."
+    )
+
+
+def _columns(teachers: list[Library], metric: str) -> list[tuple[Library, str]]:
+    """Each library once, with its name for the metric. Some may give the unit in the header, and others not."""
+    columns = [
+        (library, find_metric(library, metric if columns_called(library, metric) else split_unit(metric)[0]))
+        for library in {one.digest: one for one in teachers}.values()
+    ]
+    if len(units := {plain_unit(library.units[name]) for library, name in columns if name in library.units}) > 1:
         raise InputError(f"the libraries give {metric} in different units ({', '.join(sorted(units))}): convert one")
-    parts = [(library, values) for library, name in columns for values in library.replicates(name)]
-    return [(library.take(filled), values[filled]) for library, values in parts if (filled := ~np.isnan(values)).any()]
+    return columns

@@ -1,6 +1,7 @@
 """A workspace's data in files that open without compsieve."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -74,7 +75,8 @@ def _database(workspace: "Workspace", draft: Path, screens: list[str]) -> None:
 
     with workspace.connect() as connection:
         relations = _relations(workspace, connection)
-        connection.execute(f"ATTACH {ConstantExpression(str(draft))} AS export")
+        # In the format that every DuckDB since 1.0 opens.
+        connection.execute(f"ATTACH {ConstantExpression(str(draft))} AS export (STORAGE_VERSION 'v1.0.0')")
         for name, relation in relations.items():
             relation.create(f"export.main.{name}")
         connection.execute("USE export;" + sql_script("fronts"))
@@ -111,4 +113,8 @@ def _csv(workspace: "Workspace", draft: Path, screens: list[str]) -> None:
 
 
 def _xlsx(workspace: "Workspace", draft: Path, screens: list[str]) -> None:
-    draft.write_bytes(workbook({table["screen"][0].as_py(): table for table in _selections(workspace, screens)}))
+    tables = _selections(workspace, screens)
+    names = (re.sub(r"[^\w .@-]", "_", table["library"][0].as_py())[:24] for table in tables)  # as Excel allows
+    draft.write_bytes(
+        workbook({f"{n} {name}": table for n, (name, table) in enumerate(zip(names, tables, strict=True), 1)})
+    )

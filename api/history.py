@@ -39,7 +39,7 @@ def recorded(workspace: "Workspace", screen: str) -> Screen:
     elif systems and isinstance(stored.data, Library):  # a grid that has been measured since
         samples = stored.data.take(np.unique(systems["row"].to_numpy()) - 1)
     else:
-        constraints = Constraints.parse(*(parameters.get(key) for key in ("bounds", "require", "max_elements")))
+        constraints = Constraints.taken_from(dict(parameters))
         samples = allowed(stored.data, constraints, entry["mode"])
     scores = stored_scores(project, entry, samples.rows)
     if scores is None:
@@ -51,6 +51,9 @@ def recorded(workspace: "Workspace", screen: str) -> Screen:
     evaluation = Evaluation(**{field.name: judged[-1][field.name] for field in fields(Evaluation)}) if judged else None
     record = workspace.cache.model(entry["model"])
     rare = record.rare_elements if record and record.fingerprint == entry["fingerprint"] else {}
+    notes = cautions(selection, entry["method"], entry["model"], rare)
+    if entry.get("digest", stored.digest) != stored.digest:  # only a suggestion has one
+        notes.insert(0, OUTDATED)
     return Screen(
         id=screen,
         library=stored.name,
@@ -64,7 +67,6 @@ def recorded(workspace: "Workspace", screen: str) -> Screen:
         metric=evaluation.metric if evaluation else parameters.get("metric"),
         goal=evaluation.goal if evaluation else parameters.get("goal") if "metric" in parameters else None,
         reading="",
-        notes=(OUTDATED,) * (entry.get("digest", stored.digest) != stored.digest)
-        + tuple(cautions(selection, entry["method"], entry["model"], rare)),
+        notes=tuple(notes),
         selection=selection,
     )

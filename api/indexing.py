@@ -74,8 +74,10 @@ def embed(
     if (texts is None) == (compositions is None):
         raise InputError("give either texts or compositions=")
     if texts is not None:
-        resolved = workspace.catalogue.resolve(model)
-        return resolved.embed([texts] if isinstance(texts, str) else list(texts))
+        texts = [texts] if isinstance(texts, str) else list(texts)
+        if not all(isinstance(text, str) for text in texts):
+            raise InputError("texts must all be strings; compositions go in compositions=")
+        return workspace.catalogue.resolve(model).embed(texts)
     opened = open_source(workspace.project, or_formula(workspace.project, compositions))
     samples = stored_rows(opened.stored)
     if samples is None:

@@ -18,8 +18,8 @@ from ..store.arguments import listed
 from ..store.constraints import Constraints
 from ..store.errors import InputError
 from ..store.keys import canonical, short_key
-from ..store.project import Item
 from ..store.recency import make_latest
+from ..store.recording import Item
 from ..store.stored import Stored
 from ..store.version import VERSION
 from .named import Purpose
@@ -54,8 +54,8 @@ class Job:
     @classmethod
     def open(cls, workspace: "Workspace", source: Source, purpose: Purpose, /, **options: Unpack[JobKeywords]) -> Self:
         rest: dict[str, Any] = dict(options)
-        constraints = Constraints.parse(*(rest.pop(key, None) for key in ("bounds", "require", "max_elements")))
-        prompt = PromptOptions.parse(**{key: rest.pop(key, None) for key in PromptKeywords.__annotations__})
+        constraints = Constraints.taken_from(rest)
+        prompt = PromptOptions.taken_from(rest)
         cluster = Cluster(address) if (address := rest.pop("ray", None)) else None
         opened = open_source(workspace.project, source, purpose, **rest)
         constraints.check(opened.stored.data.elements)

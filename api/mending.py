@@ -19,8 +19,8 @@ from ..store.folder import DamageError
 from ..store.grid import Grid
 from ..store.library import Library
 from ..store.manifest import SPARE, Entry
-from ..store.project import Item
 from ..store.recency import keeping_order
+from ..store.recording import Item
 from ..store.stored import Stored
 
 if TYPE_CHECKING:
@@ -61,6 +61,8 @@ def _fault(workspace: "Workspace", section: str, key: str, entry: Entry, library
     if section == "libraries":
         source, removal = entry["source"] or "its source", f"compsieve remove library {shlex.quote(name)}"
         remedy = f'add {source} again as "{name}", which keeps its screens, or run `{removal}`'
+        if entry["digest"] != entry["origin"]:
+            remedy = f"run `compsieve undo {shlex.quote(name)}` and join the last measurements again; or {remedy}"
         return Fault(f"library {name}", problem, remedy)
     subject = f"screen {key} of {name}" if section in ("screens", "systems") else f"{section} of {name}"
     if not library["divisions"] and not workspace.files.intact(library):
@@ -131,8 +133,7 @@ def _screen(workspace: "Workspace", stored: Stored, key: str, entry: Entry) -> N
     options = json.loads(entry["parameters"]) | json.loads(entry["options"])
     if "learn_from" in options or "pending" in options:
         raise _UnderivableError("it drew on other libraries or pending samples, so run `compsieve suggest` again")
-    library = workspace.files.manifest()["libraries"][stored.key]  # joining measurements makes this entry anew
-    if entry["method"] == "suggest" and library["created"] > entry["created"]:
+    if entry["method"] == "suggest" and entry.get("digest") != stored.digest:
         raise _UnderivableError("measurements have been joined since, which would give another batch")
     options.pop("measured", None)
     run = workspace.suggest if entry["method"] == "suggest" else workspace.screen

@@ -18,9 +18,7 @@ def by_name(project: Project, name: str, step: float | None = None, purpose: Pur
         grid = Grid.parse(name, DEFAULT_STEP if step is None else step)
         if purpose != "screen" and (continued := _grid_in_use(project, grid, step is not None, purpose)):
             return project.open(continued)
-        stored = identify(grid.name, grid)
-        measured = project.files.manifest()["libraries"].get(stored.key)
-        return project.load(stored.key, measured) if measured and not measured["divisions"] else stored
+        return project.continued(identify(grid.name, grid))
     if not project.key_of(name):
         raise NotFoundError(f'there is no library "{name}", nor is it a system such as Ag-Pd-Pt{project.hint(name)}')
     refuse_step(step)
@@ -34,13 +32,13 @@ def refuse_step(step: float | None) -> None:
 
 def _grid_in_use(project: Project, grid: Grid, step_given: bool, purpose: Purpose) -> str | None:
     """The stored grid that a campaign goes on with. Another step or order of elements would number the rows anew."""
-    names = [
-        entry["name"]
-        for entry in project.grids(grid.elements).values()
-        if (purpose == "join" or not entry["divisions"])
-        and (not step_given or entry["name"].endswith(grid.name.removeprefix(grid.system)))
+    libraries = project.files.manifest()["libraries"]
+    grids = {key: one for key, one in project.grids(grid.elements).items() if not step_given or one.step == grid.step}
+    if purpose == "suggest":
+        grids = {key: one for key, one in grids.items() if not libraries[key]["divisions"]} or grids  # the measured
+    names = [one.name for one in grids.values() if one.elements == grid.elements] or [
+        one.name for one in grids.values()
     ]
-    names = [name for name in names if name.startswith(grid.system + "_")] or names
     if len(names) > 1:
         raise InputError(f"{grid.system} could mean {' or '.join(names)}: give one of these names")
     if not names and not step_given and purpose == "join":

@@ -1,7 +1,6 @@
 """What `screen` and `suggest` return."""
 
 import html
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from ..query.evaluation import Evaluation
 from ..query.selection import STORED_GRID, Selection
 from ..store.composition import Ints
 from ..store.errors import LimitError
-from ..store.library import Library
+from ..store.library import FAINT, Library, failure_name, repeat_columns
 from .tables import distinct_names, render
 from .wording import verdict
 
@@ -77,7 +76,7 @@ class Screen:
         """As `to_frame`. `brief` leaves out what would make a printed table too wide."""
         positions, about = self._shown(all)
         samples = self.selection.samples.take(positions)
-        own = _own_columns(samples)
+        own = _telling_columns(samples)
         if brief and len(own) > _BRIEF_COLUMNS:
             telling = (samples.id_column, *(samples.position or ()), self.metric)
             own = {name: column for name, column in own.items() if name in telling}
@@ -109,11 +108,23 @@ class Screen:
                 samples.fractions.tolist(),
                 self.selection.scores[positions[page]].tolist(),
                 pa.table(about)[page].to_pylist(),
-                pa.table(_own_columns(samples)).to_pylist() or [{}] * len(samples),
+                pa.table(dict(samples.columns)).to_pylist() or [{}] * len(samples),
                 strict=True,
             )
         ]
-        named = ("library", "model", "fingerprint", "mode", "method", "candidates", "selected", "encoded", "summary")
+        named = (
+            "library",
+            "model",
+            "fingerprint",
+            "mode",
+            "method",
+            "metric",
+            "goal",
+            "candidates",
+            "selected",
+            "encoded",
+            "summary",
+        )
         return {
             "screen": self.id,
             **{name: getattr(self, name) for name in named},
@@ -153,10 +164,7 @@ class Screen:
         return positions, {"selected": selected, **dict(zip(said.column_names, said.columns, strict=True))}
 
 
-def _own_columns(samples: Library) -> dict[str, pa.ChunkedArray]:
-    """The source's other columns, with numbered ids as the whole numbers that they were."""
-    columns = dict(samples.columns)
-    if samples.id_column and pa.types.is_floating(columns[samples.id_column].type):
-        with suppress(pa.ArrowInvalid):
-            columns[samples.id_column] = columns[samples.id_column].cast(pa.int64())
-    return columns
+def _telling_columns(samples: Library) -> dict[str, pa.ChunkedArray]:
+    """The source's other columns, less those of compsieve's marks and repeats that are empty in these rows."""
+    ours = {FAINT, *(name for m in samples.metrics for name in (failure_name(m), *repeat_columns(m, samples.columns)))}
+    return {name: cells for name, cells in samples.columns.items() if name not in ours or cells.null_count < len(cells)}

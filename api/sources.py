@@ -9,15 +9,15 @@ from typing import Any, TypedDict, Unpack
 
 import pyarrow as pa
 
-from ..query.selection import STORED_GRID
 from ..store.arguments import listed
 from ..store.composition import SYMBOLS
 from ..store.errors import InputError, NotFoundError
 from ..store.files import expanded, is_local
-from ..store.grid import Grid, is_system
+from ..store.grid import is_system
 from ..store.project import Project
-from ..store.reading import ReadOptions, Upload, join_measurements, parse_formula, read_library
+from ..store.reading import ReadOptions, Upload, parse_formula, read_library
 from ..store.stored import Stored, identify
+from .joining import join
 from .named import Purpose, by_name, refuse_step
 
 COMPOSITION_KEYWORDS = ("elements", "exclude", "formula_column", "weight_percent")
@@ -72,6 +72,8 @@ def open_source(
     for key in ("elements", "exclude"):
         given[key] = tuple(listed(given.get(key), split=True)) or getattr(ReadOptions, key)
     options, tables = ReadOptions(**given), sources(measurements)
+    if not all(isinstance(table, str | os.PathLike | Upload) or hasattr(table, "__len__") for table in tables):
+        raise InputError("measurements must be a file or a table, with a column such as `row` that names the samples")
     if not tables and (options.join or options.remeasured or options.tolerance is not None):
         raise InputError("--join, --tolerance and --remeasured go with --measurements")
     found = _find(project, source, step, "join" if tables else purpose)
@@ -135,16 +137,6 @@ def _find(project: Project, source: Source, step: float | None, purpose: Purpose
     )
 
 
-def _measurements(project: Project, source: Source) -> Any:
-    """A stored library's measurements come with its ids and positions, or else its row numbers."""
-    if not (isinstance(source, str) and is_named(source) and project.key_of(source)):
-        return as_table(source)
-    library = project.samples(project.files.manifest()["libraries"][project.require(source)])
-    return pa.table(
-        dict(library.columns) if library.id_column or library.position else {"row": library.rows, **library.columns}
-    )
-
-
 def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
     if isinstance(source, Path | Upload) and any("\ud800" <= c <= "\udfff" for c in source.name):
         raise InputError(f"the file name {source.name!a} holds characters that are not text: rename the file")
@@ -160,19 +152,16 @@ def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
 
 
 def _joined(project: Project, opened: Opened, tables: list[Source], options: ReadOptions) -> Opened:
-    library, lines, warnings = opened.stored.data, [opened.summary], opened.warnings
-    is_grid = isinstance(library, Grid)
-    if isinstance(library, Grid):
-        if not tables:
-            return opened
-        library.check_size(STORED_GRID, "joining measurements, which `suggest --learn-from FILE` does without")
-        library = library.library()
-    # A sheet named beside a library's own workbook is that workbook's.
-    options = replace(options, sheet=None) if opened.sheet else options
-    for table in tables:
-        reading = join_measurements(library, _measurements(project, table), options)
-        library, lines, warnings = reading.library, [*lines, reading.summary], warnings + reading.warnings
-    stored = opened.stored.with_measurements(library) if is_grid else project.continued(opened.stored, library)
-    if stored.data is not library:
+    """Measurements pile up on the stored library of the same source, and reading that again takes none away."""
+    stored, lines, warnings = project.continued(opened.stored), [opened.summary], opened.warnings
+    if stored is not opened.stored:
         lines.append(f'The measurements that were joined to "{stored.name}" earlier are kept.')
+    if tables:
+        named = [
+            one if isinstance(one, str) and is_named(one) and project.key_of(one) else as_table(one) for one in tables
+        ]
+        # A sheet named beside a library's own workbook is that workbook's.
+        stored, readings = join(project, stored, named, replace(options, sheet=None) if opened.sheet else options)
+        lines += [reading.summary for reading in readings]
+        warnings += tuple(warning for reading in readings for warning in reading.warnings)
     return Opened(stored, "\n".join(lines).strip(), warnings)

@@ -19,8 +19,8 @@ from ..store.errors import InputError, LimitError
 from ..store.keys import short_key
 from ..store.library import Library
 from ..store.progress import progress
-from ..store.project import Item
 from ..store.recency import make_latest
+from ..store.recording import Item
 from ..store.stored import Stored
 from ..store.version import VERSION
 from .describing import WordKeywords, describe, vocabulary, word_filter
@@ -72,7 +72,7 @@ def study(
             f"a study takes 0 to {MAX_RANDOM:,} random pairs, not {random}"
         )
     rest: dict[str, Any] = dict(options)
-    prompt = PromptOptions.parse(**{key: rest.pop(key, None) for key in PromptKeywords.__annotations__})
+    prompt = PromptOptions.taken_from(rest)
     among = word_filter(**rest)
     given = [Pair.given(words) for words in pairs or [CONCEPTS]]
     subjects = _subjects(workspace, libraries, metric, goal, changes or ())

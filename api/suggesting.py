@@ -7,8 +7,9 @@ from ..indexer.models import DEFAULT_MODEL
 from ..query.choosing import select_batch
 from ..store.arguments import whole
 from ..store.errors import InputError
-from .evidence import at_rows, gather, other_library, under_way
+from .evidence import gather, other_library
 from .job import Job, JobKeywords
+from .pending import at_rows, under_way
 from .result import Screen
 from .sources import COMPOSITION_KEYWORDS, FORMAT_KEYWORDS, Source, is_named, sources
 from .track_record import track_record
@@ -50,7 +51,7 @@ def suggest(
         job = job.telling(record.summary)
     method = job.method(model, mode, concepts)
     selection = select_batch(
-        project, job.stored, method, job.constraints, batch, evidence.metric, evidence.goal, evidence.measured, waiting
+        project, job.stored, method, job.constraints, batch, evidence.goal, evidence.measured, waiting, evidence.failed
     )
     parameters = {
         "batch": batch,

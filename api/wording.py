@@ -23,7 +23,7 @@ def verdict(screen: "Screen") -> str:
     if screen.method == "suggest":
         return f"{kept} to measure next."
     if screen.evaluation:
-        return f"{kept}; {_against_chance(screen.evaluation, screen.selected)}."
+        return f"{kept}; {_against_chance(screen.evaluation, screen.selected, screen.candidates)}."
     if screen.metric:
         return f"{kept}; none of them has a measured {screen.metric} yet."
     if metrics := screen.selection.samples.metrics:
@@ -52,11 +52,16 @@ def cautions(selection: Selection, method: str, model: str, mentions: Mapping[st
     return said
 
 
+def mostly_unmeasured(result: Evaluation, candidates: int) -> bool:
+    """Then the measured ones were probably chosen, by `suggest` or by hand, and picks among them are not random."""
+    return 2 * result.measured < candidates
+
+
 def _all_unlikely(selection: Selection) -> bool:
     return all(UNLIKELY in reason for reason in selection.picks["reason"].to_pylist())
 
 
-def _against_chance(result: Evaluation, selected: int) -> str:
+def _against_chance(result: Evaluation, selected: int, candidates: int) -> str:
     picks, best = result.measured_selected, _value(result.best, result)
     if picks == result.measured:
         return f"the best {result.metric} is {best}, and no other candidate is measured to compare with"
@@ -66,6 +71,8 @@ def _against_chance(result: Evaluation, selected: int) -> str:
         found += f"the best of all {result.measured:,} measured candidates"
     else:
         found += f"{_gap(result.error_pct, result.error_abs, result)} short of the best candidate ({best})"
+    if mostly_unmeasured(result, candidates):
+        return f"{found}, but {result.measured:,} measured samples are too few to stand for random picks"
     often = percent(result.chance_probability)
     gap = _gap(result.chance_error_pct, result.chance_error_abs, result)
     random, do = (f"{picks:,} random picks fall", "do") if picks > 1 else ("a random pick falls", "does")

@@ -12,6 +12,7 @@ from . import (
     exporting,
     history,
     indexing,
+    joining,
     keeping,
     modelling,
     nearby,
@@ -43,6 +44,7 @@ class Workspace:
         return f"Workspace({str(self.files.path)!r}, cache={self.cache.folder.uri!r})"
 
     add = keeping.add
+    undo = joining.undo
     libraries = keeping.libraries
     remove_library = keeping.remove_library
     remove_screen = keeping.remove_screen

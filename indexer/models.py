@@ -18,7 +18,7 @@ from ..store.errors import InputError, ModelError, NotFoundError, ServiceError, 
 from ..store.files import is_local
 from ..store.keys import short_key
 from ..store.model_record import ModelRecord
-from ..store.stored import displaced_name
+from ..store.stored import displaced_name, is_displaced
 from .embedding import MODES, Model
 from .encoders import word2vec
 from .encoders.base import Encoder
@@ -56,7 +56,7 @@ class Models:
                 f"prompt mode needs a transformer or a remote model, but {name} is a Word2Vec model, which has "
                 "vectors for single words only: use --mode elements, or another --model"
             )
-        if pinned is not None and _stamp(wanted) in ("", pinned.stamp):
+        if pinned is not None and (is_displaced(pinned.fingerprint, name) or _stamp(wanted) in ("", pinned.stamp)):
             return self._model(pinned)
         try:
             record = self._identified(wanted)
@@ -165,7 +165,8 @@ def load_encoder(record: ModelRecord, cache: VectorCache) -> Encoder:
     options = {"key_env": record.settings.get("key_env")} if record.backend == "remote" else {}
     encoder: Encoder = _backend(record).load(record.source, record.identity, **options)
     if _stamp(record) != record.stamp:
-        raise ModelError(f"the files of {record.name} changed while it was loading: run this again")
+        remedy = "restore them" if is_displaced(record.fingerprint, record.name) else "run this again"
+        raise ModelError(f"the files of {record.name} have changed since it was identified: {remedy}")
     return encoder
 
 

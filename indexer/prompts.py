@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self, TypedDict
+from typing import Any, Self, TypedDict
 
 from ..store.arguments import listed
 from ..store.composition import alphabetical
@@ -55,6 +55,11 @@ class PromptOptions:
             raise InputError("each tag needs a name of its own and a value, as in anneal=500C")
         columns = tuple(listed(tag_columns))
         return cls(TEMPLATE if template is None else template, DIGITS if digits is None else digits, named, columns)
+
+    @classmethod
+    def taken_from(cls, keywords: dict[str, Any]) -> Self:
+        """Parse the keywords that are about prompts, and remove them."""
+        return cls.parse(**{key: keywords.pop(key, None) for key in PromptKeywords.__annotations__})
 
     def to_text(self) -> str:
         """Canonical JSON of what differs from the defaults: the `options` column in SQL."""

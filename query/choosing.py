@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_limits
 from ..store.composition import Floats, Ints
 from ..store.constraints import Constraints
 from ..store.grid import Grid
-from ..store.library import FAINT, Library, failure_name
+from ..store.library import FAINT, Library
 from ..store.project import Project
 from ..store.stored import Stored
 from .budget import Picks, choose
-from .candidates import Candidates
+from .candidates import Candidates, keys
 from .confidence import confidence, front_confidence
 from .scoring import Method, composition_vectors, score
 from .selection import STORED_GRID, Selection, allowed
@@ -36,20 +36,25 @@ def select_batch(
     method: Method,
     constraints: Constraints,
     size: int,
-    metric: str | None,
     goal: str,
     measured: Sequence[tuple[Library, Floats]],
     pending: Sequence[Library],
+    failed: Sequence[Library],
 ) -> Selection:
-    """`measured` holds samples with their values, and `pending` those under way. Both may be of other libraries."""
-    pool = allowed(stored.data, constraints, method.mode)
-    failed = pool.marked(failure_name(metric or ""))
-    if not (measured or pending or failed.any()):
+    """`measured` holds samples with their values, `pending` those under way, and `failed` those not to try again.
+
+    All may be of other libraries.
+    """
+    if not (measured or pending or failed):
         return select_budget(project, stored, method, constraints, size)
+    pool = allowed(stored.data, constraints, method.mode)
     known = [samples for samples, _ in measured]
-    elements = tuple(dict.fromkeys(element for one in (pool, *known, *pending) for element in one.elements))
+    elements = tuple(dict.fromkeys(element for one in (pool, *known, *pending, *failed) for element in one.elements))
     values = np.concatenate([np.empty(0), *(values for _, values in measured)])
-    candidates = replace(_candidates(pool, method, elements), barred=pool.marked(FAINT) | failed)
+    candidates, barred = _candidates(pool, method, elements), pool.marked(FAINT)
+    if failed:
+        barred = barred | np.isin(keys(elements, candidates.fractions), keys(elements, _stacked(failed, elements)))
+    candidates = replace(candidates, barred=barred)
     with _one_thread():
         picks = suggest(candidates, _stacked(known, elements), values, goal, size, _stacked(pending, elements))
     forecast = {"predicted": picks.predicted, "uncertainty": picks.uncertainty} if measured else {}

@@ -55,7 +55,7 @@ def front_confidence(candidates: Candidates, picks: Ints) -> Floats:
     return share_kept(space.compositions(candidates.fractions[picks]), [x[kept] for kept in on_front], space.sample)
 
 
-def remeasured(compositions: Floats, random: np.random.Generator) -> Floats:
+def jittered(compositions: Floats, random: np.random.Generator) -> Floats:
     """The compositions as another measurement could have found them. An absent element stays absent."""
     amounts = np.abs(compositions + random.normal(0, _ERROR, compositions.shape)) * (compositions > 0)
     return amounts / amounts.sum(axis=1, keepdims=True)
@@ -78,4 +78,4 @@ def _once(candidates: Candidates, positions: Ints) -> Ints:
 def _trials(space: Space, compositions: Floats) -> Iterator[tuple[Space, Floats]]:
     random = np.random.default_rng(4)
     for _ in range(_TRIALS):
-        yield space.varied(random), remeasured(compositions, random)
+        yield space.varied(random), jittered(compositions, random)

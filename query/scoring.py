@@ -12,7 +12,8 @@ from ..store.errors import InputError
 from ..store.keys import short_key
 from ..store.library import Library
 from ..store.manifest import Entry
-from ..store.project import Item, Project
+from ..store.project import Project
+from ..store.recording import Item
 from ..store.stored import Stored
 from .similarity import cosines, mixed_cosines, unit
 

@@ -11,7 +11,8 @@ from ..store.constraints import Constraints
 from ..store.errors import InputError
 from ..store.grid import Grid
 from ..store.library import Library
-from ..store.project import Item, Project
+from ..store.project import Project
+from ..store.recording import Item
 from ..store.stored import Stored
 from .fronts import dual_front
 from .scoring import Method, score, similarities
@@ -85,7 +86,7 @@ def select_systems(project: Project, stored: Stored, method: Method, constraints
     grid = stored.data
     if not isinstance(grid, Grid) or method.mode != "elements":
         raise InputError(
-            "--systems needs a palette of elements such as Ag-Au-Cu-Pd-Pt as the source, and --mode elements"
+            "--systems needs --mode elements, and as the source a palette such as Ag-Au-Cu-Pd-Pt with no measurements"
         )
     found = palette_fronts(grid, *_vectors(grid, method), size, constraints, _map_pieces(method))
     systems = {

@@ -67,7 +67,7 @@ def columns_called(library: Library, metric: str) -> list[str]:
     """The column with exactly this header, or else those that have it but for letter case or their unit."""
     if metric in library.columns:
         return [metric]
-    wanted = metric.strip().casefold()
+    wanted = str(metric).strip().casefold()
     return [name for name in library.columns if wanted in (name.casefold(), split_unit(name)[0].casefold())]
 
 

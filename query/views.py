@@ -8,14 +8,12 @@ import pyarrow as pa
 
 from ..store.cache import VectorCache
 from ..store.errors import InputError, StoreError
-from ..store.library import repeat_name
-from ..store.manifest import Entry, Manifest, WorkspaceFiles
+from ..store.library import repeat_columns
+from ..store.manifest import WITH_ROWS, Entry, Manifest, WorkspaceFiles
 from .scripts import sql_script
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
-
-_SECTIONS_WITH_ROWS = ("libraries", "scores", "prompts", "screens", "systems", "studies")
 
 
 def connect(files: WorkspaceFiles, cache: VectorCache, sealed: bool = False) -> "DuckDBPyConnection":
@@ -32,7 +30,7 @@ def connect(files: WorkspaceFiles, cache: VectorCache, sealed: bool = False) -> 
     connection.execute("SET parquet_metadata_cache = true")
     connection.execute("SET VARIABLE manifest = ?", [json.dumps(manifest)])
     connection.execute(sql_script("stored"))
-    for section in _SECTIONS_WITH_ROWS:
+    for section in WITH_ROWS:
         rows = f"FROM stored.{section}_columns"
         paths = [_path(files, manifest, section, entry) for entry in manifest[section].values()]
         if paths and sealed:
@@ -42,8 +40,11 @@ def connect(files: WorkspaceFiles, cache: VectorCache, sealed: bool = False) -> 
             listed = duckdb.ConstantExpression([glob.escape(path) for path in paths])
             rows += f" UNION ALL BY NAME FROM read_parquet({listed}, union_by_name = true, hive_partitioning = false)"
         connection.execute(f"CREATE VIEW stored.{section}_rows AS {rows}")
-    scripts = ["views", "studies", "fronts"] + ["repeats"] * any(map(_has_repeats, manifest["libraries"].values()))
-    connection.execute("".join(map(sql_script, scripts)))
+    connection.execute(sql_script("views") + sql_script("studies") + sql_script("fronts"))
+    if slots := _repeated_slots(manifest):
+        connection.execute("CREATE TABLE stored.repeats (entry VARCHAR, slot VARCHAR, metric VARCHAR)")
+        connection.executemany("INSERT INTO stored.repeats VALUES (?, ?, ?)", slots)
+        connection.execute(sql_script("repeats"))
     return _with_vectors(connection, cache)
 
 
@@ -75,9 +76,14 @@ def _with_vectors(connection: "DuckDBPyConnection", cache: VectorCache) -> "Duck
     return connection.register("vectors", CachedVectors(cache))
 
 
-def _has_repeats(library: Entry) -> bool:
-    names = {column["name"] for column in library["columns"]}
-    return any(repeat_name(name, 1) in names for name in names)
+def _repeated_slots(manifest: Manifest) -> list[tuple[str, str, str]]:
+    """For each column of repeats: its library's key, its slot, and its metric."""
+    found = []
+    for key, entry in manifest["libraries"].items():
+        slots = {column["name"]: column["slot"] for column in entry["columns"]}
+        metrics = [column["name"] for column in entry["columns"] if column["role"] == "metric"]
+        found += [(key, slots[name], metric) for metric in metrics for name in repeat_columns(metric, slots)]
+    return found
 
 
 def _dataset(paths: list[str]) -> Any:

@@ -38,6 +38,7 @@ EARLIER = [
 ]
 JOBS = {
     "add": "add new.csv --name old",  # which also moves the old library aside
+    "join": "add old --measurements lab.csv",
     "index": "index --model toy --model w2v --digits 4",
     "screen": "screen new.csv --model toy --mode prompt",
     "import": "cache import theirs.zip",
@@ -56,6 +57,7 @@ def build():
     """A store with acknowledged work in it, a few writes short of tidying itself."""
     write_library("old.csv", 600, 1)
     write_library("new.csv", 1100, 2)
+    Path("lab.csv").write_text("row,R\n1,0.5\n2,failed\n3,0.7\n")
     ours, theirs = Workspace("workspace", "cache"), Workspace("unused", "theirs")
     ours.cache.pin(TOY)
     for line in EARLIER:
@@ -123,7 +125,7 @@ class Bench:
 
 
 def atomic_units(job, keys):
-    if job in ("add", "screen"):
+    if job in ("add", "join", "screen"):
         return [[key for key in keys if key[0] not in ("vector", "model")]]
     vectors = sorted(key for key in keys if key[0] == "vector" and job == "import")
     return [list(unit) for _, unit in itertools.groupby(vectors, lambda key: key[1].split()[0])]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from compsieve.query.confidence import remeasured
+from compsieve.query.confidence import jittered
 from compsieve.query.evaluation import chance
 from compsieve.query.target import merit
 from compsieve.store.composition import Floats, Ints
@@ -59,7 +59,7 @@ def disturbed(cases: list[Case]) -> list[Case]:
         for _ in range(2):
             rows = random.permutation(len(case.values))[: round(0.85 * len(case.values))]
             copies.append(replace(case, fractions=case.fractions[rows], values=case.values[rows]))
-        copies.append(replace(case, fractions=remeasured(case.fractions, random)))
+        copies.append(replace(case, fractions=jittered(case.fractions, random)))
     return copies
 
 

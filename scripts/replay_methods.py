@@ -8,7 +8,7 @@ from replay_cases import Case
 from compsieve.indexer.embedding import Model
 from compsieve.query.budget import choose
 from compsieve.query.candidates import Candidates
-from compsieve.query.confidence import confidence, remeasured, share_kept
+from compsieve.query.confidence import confidence, jittered, share_kept
 from compsieve.query.fronts import dual_front
 from compsieve.query.prior import Prior
 from compsieve.query.scoring import CONCEPTS
@@ -44,7 +44,7 @@ def farthest_points(case: Case) -> Ints:
 
 def fronts(case: Case, model: Model) -> Ints:
     given = candidates_of(case, model)
-    scores = mixed_cosines(case.elements, case.fractions, given.element_vectors, given.concepts)
+    scores = mixed_cosines(case.elements, case.fractions, given.vectors, given.concepts)
     return np.flatnonzero(dual_front(scores))
 
 
@@ -98,7 +98,7 @@ def confidence_and_reruns(case: Case, model: Model, reruns: int = 20) -> tuple[F
     picks, selections = choose(given, case.budget).positions, []
     for _ in range(reruns):
         weights = np.sqrt(random.exponential(size=given.concepts.shape[1])).astype(np.float32)
-        moved = remeasured(case.fractions, random)
+        moved = jittered(case.fractions, random)
         other = Candidates(case.elements, moved, given.vectors * weights, given.concepts * weights)
         selections.append(case.fractions[choose(other, case.budget).positions])
     return confidence(given, picks), share_kept(case.fractions[picks], selections, case.fractions.round(6))

@@ -6,9 +6,11 @@ billion compositions is stored as a few row numbers.
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -51,13 +53,19 @@ class Grid:
             raise InputError(f"{system} names {', '.join(repeated)} more than once")
         if len(elements) < 2:
             raise InputError(f'a system needs two elements or more, as in Ag-Pd-Pt, but "{system}" has one')
-        if not 100 / MAX_DIVISIONS <= step <= 100:
-            raise InputError(f"the step must be from {100 / MAX_DIVISIONS:g} to 100 at.%, not {step:g}")
+        if not (isinstance(step, Real) and 100 / MAX_DIVISIONS <= step <= 100):
+            raise InputError(f"the step must be from {100 / MAX_DIVISIONS:g} to 100 at.%, not {step!r}")
         divisions = round(100 / step)
         if not math.isclose(divisions * step, 100, rel_tol=1e-5):  # six digits, as in a grid's name
             nearest = min(_ROUND_DIVISIONS, key=lambda round_number: abs(100 / round_number - step))
             raise InputError(f"a step of {step:g} at.% does not divide 100: try {100 / nearest:g}")
         return cls(elements, divisions)
+
+    @classmethod
+    def of_size(cls, elements: tuple[str, ...], size: int) -> Self:
+        """The coarsest grid with at least this many rows."""
+        steps = range(1, MAX_DIVISIONS + 1)
+        return cls(elements, 1 + bisect_left(steps, size, key=lambda divisions: cls(elements, divisions).size))
 
     @property
     def size(self) -> int:

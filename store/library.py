@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, takewhile
@@ -53,8 +53,15 @@ class Library:
         return [self.columns[name].to_numpy() for name in replicate_columns(column, self.columns)]
 
     def marked(self, column: str) -> Mask:
-        """The samples with a cell in this column, which need not exist."""
-        return self.columns[column].is_valid().to_numpy() if column in self.columns else np.zeros(len(self), bool)
+        """The samples that a column of marks, which need not exist, marks as failed or faint."""
+        if column not in self.columns:
+            return np.zeros(len(self), bool)
+        return np.isin(self.columns[column].cast(pa.string()).fill_null("").to_numpy(), ["failed", "faint"])
+
+    def label(self, position: int) -> str:
+        """A sample as a message names it: `row 14`, or `row 14, id A14`."""
+        name = self.id_column and self.columns[self.id_column][position].as_py()
+        return f"row {self.rows[position]}, {self.id_column} {name}" if name else f"row {self.rows[position]}"
 
     def take(self, which: Ints | Mask) -> Self:
         """The samples at these 0-based positions, or under this mask, with their row numbers kept."""
@@ -65,16 +72,6 @@ class Library:
             rows=self.rows[positions],
             columns={name: column.take(positions) for name, column in self.columns.items()},
         )
-
-    def covers(self, other: Self) -> bool:
-        """Of two versions of one library: whether this one has every filled cell of the other, unchanged."""
-        import pyarrow.compute as pc
-
-        def kept(name: str, cells: pa.ChunkedArray) -> bool:
-            own, filled = self.columns.get(name), pc.is_valid(cells)
-            return own is not None and own.filter(filled).equals(cells.filter(filled))
-
-        return all(kept(name, cells) for name, cells in other.columns.items())
 
     @cached_property
     def digest(self) -> str:
@@ -95,14 +92,17 @@ def failure_name(metric: str) -> str:
 
 
 def repeat_name(metric: str, number: int) -> str:
-    """The column of a metric's further measurements, which query/sql/repeats.sql recognises too."""
+    """The column of a metric's further measurements."""
     return f"{metric} repeat {number}"
+
+
+def repeat_columns(metric: str, headers: Container[str]) -> list[str]:
+    return list(takewhile(headers.__contains__, (repeat_name(metric, number) for number in count(1))))
 
 
 def replicate_columns(metric: str, columns: Mapping[str, pa.ChunkedArray]) -> list[str]:
     """The metric's own column, and those of its repeats."""
-    repeats = takewhile(columns.__contains__, (repeat_name(metric, number) for number in count(1)))
-    return [metric, *(name for name in repeats if pa.types.is_floating(columns[name].type))]
+    return [metric, *(name for name in repeat_columns(metric, columns) if pa.types.is_floating(columns[name].type))]
 
 
 def _canonical_bytes(column: pa.ChunkedArray) -> list[memoryview]:

@@ -19,7 +19,9 @@ from .files import DRAFT
 from .folder import REPAIR, DamageError, Folder, sealed, unsealed
 
 FORMAT = 1
-SECTIONS = ("libraries", "scores", "prompts", "screens", "evaluations", "systems", "studies", "superseded")
+SECTIONS = ("libraries", "scores", "prompts", "screens", "evaluations", "systems", "studies", "versions", "superseded")
+WITH_ROWS = ("libraries", "scores", "prompts", "screens", "systems", "studies")
+"""The sections whose files SQL reads."""
 SPARE = "manifest.spare.json"
 
 _DATA_FILES = "data/" + "[0-9a-f]" * 32 + ".parquet"
@@ -127,7 +129,7 @@ class WorkspaceFiles:
 
     def unchanged(self, manifest: Manifest) -> bool:
         """Whether a manifest that was read earlier is still the current one, and all of its data is intact."""
-        with_data = (entry for section in manifest.values() for entry in section.values() if "crc32" in entry)
+        with_data = (entry for section in WITH_ROWS for entry in manifest[section].values())
         return self.manifest() is manifest and all(map(self.intact, with_data))
 
     def sweep(self) -> int:

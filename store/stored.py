@@ -26,12 +26,12 @@ class Stored:
     """The name of the file that it was read from."""
     is_new: bool = True
     """False once it comes from the workspace. Recording results for such a library never takes a name back."""
-    extends: str | None = None
-    """The digest of the stored data that this adds measurements to."""
+    extends: "Stored | None" = None
+    """The version that this adds measurements to."""
 
     def with_measurements(self, joined: Library) -> Self:
         """The same samples under the same key. A grid thereby becomes a library."""
-        return replace(self, data=joined, digest=joined.digest, extends=self.digest)
+        return replace(self, data=joined, digest=joined.digest, extends=self)
 
     @property
     def size(self) -> int:
@@ -40,8 +40,8 @@ class Stored:
 
 def identify(name: str, data: Library | Grid, source: str | None = None) -> Stored:
     """The key that this data has, or would have, under this name."""
-    if not name.strip() or not name.isprintable() or len(name) > 200:
-        raise InputError(f"a library's name must be 1 to 200 printable characters, not {name[:200]!r}")
+    if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > 200:
+        raise InputError(f"a library's name must be 1 to 200 printable characters, not {name!r:.200}")
     digest = data.digest if isinstance(data, Library) else short_key("grid", data.elements, data.divisions)
     return Stored(short_key(name, digest), name, data, digest, digest, source)
 
@@ -49,6 +49,11 @@ def identify(name: str, data: Library | Grid, source: str | None = None) -> Stor
 def displaced_name(key: str, name: str) -> str:
     """What a library is called once different data has taken its name."""
     return f"{name}@{key[:8]}"
+
+
+def is_named_after(key: str, name: str, original: str) -> bool:
+    """Whether the library with this key and name is called `original`, or was until it was displaced."""
+    return name in (original, displaced_name(key, original))
 
 
 def is_displaced(key: str, name: str) -> bool:

@@ -82,9 +82,21 @@ def sql(query: str, output: Output) -> None:
     workspace = options.workspace()
     if not workspace.files.path.exists():
         tell("", [f"There is no workspace at {workspace.files.path} yet, so the project's views are empty."])
-    with running(workspace, sys.stdin.read() if query == "-" else query) as result:
+    with running(workspace, sys.stdin.buffer.read().decode(errors="replace") if query == "-" else query) as result:
         table = result.to_arrow_table()
     output.rows(table)
 
 
-COMMANDS = [add, index, sql]
+@click.command()
+@click.argument("library")
+def undo(library: str) -> None:
+    """Undo the last joining of measurements to a library.
+
+    \b
+    compsieve undo wafer
+    """
+    options.workspace().undo(library)
+    click.echo(f'"{library}" is as it was before measurements were last joined to it.', err=True)
+
+
+COMMANDS = [add, undo, index, sql]

@@ -55,7 +55,7 @@ target = together(
     ),
     click.option("--goal", type=click.Choice(["min", "max", "max-abs"], case_sensitive=False), help="Which is best."),
 )
-ray = click.option("--ray", metavar="ADDRESS", help="Run on a Ray cluster: auto, HOST:PORT or ray://HOST:PORT.")
+ray = click.option("--ray", metavar="ADDRESS", help="Run on a Ray cluster: auto or HOST:PORT.")
 constraints = together(
     click.option("--bound", "bounds", multiple=True, metavar="EL=LOW:HIGH", help="In at.%, as in Pt=10:40 or Pt=:40."),
     click.option("--require", multiple=True, metavar="EL,...", help="Elements that must be present."),

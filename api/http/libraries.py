@@ -14,6 +14,7 @@ from starlette.responses import Response
 from ...store.errors import InputError
 from ...store.reading import Upload
 from ..keeping import library_rows
+from ..named import by_name
 from ..sources import as_table
 from ..workspace import Workspace
 from . import shapes
@@ -55,7 +56,10 @@ def router(workspace: Workspace) -> APIRouter:
 
     def store(options: Uploading, source: Any, measurements: list[Any]) -> Response:
         if options.library:
-            source, measurements = workspace.project.open(options.library), [as_table(source), *measurements]
+            source, measurements = (
+                by_name(workspace.project, options.library, purpose="join"),
+                [as_table(source), *measurements],
+            )
         added = workspace.add(source, measurements=measurements, **options.keywords("library"))
         return json_reply(asdict(added))
 

@@ -1,5 +1,6 @@
 """What goes into a report. The limits keep it quick and small, whatever the workspace holds."""
 
+import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -89,7 +90,7 @@ def _history(workspace: "Workspace", keys: list[str]) -> sections.Table:
                 "Concepts": " + ".join(entry["concepts"]),
                 "Selected": entry["rows"],
                 "Candidates": entry["candidates"],
-                "Metric": judged.get("metric"),
+                "Metric": judged.get("metric") or json.loads(entry["parameters"]).get("metric"),
                 "Error (%)": judged.get("error_pct"),
                 "Chance (%)": judged.get("chance_error_pct"),
                 "Screen": key,

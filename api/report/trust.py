@@ -11,7 +11,7 @@ from ...store.manifest import Entry
 from ..figures.marks import measured
 from ..result import Screen
 from ..track_record import TrackRecord
-from ..wording import OUTDATED
+from ..wording import OUTDATED, mostly_unmeasured
 
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
@@ -32,7 +32,7 @@ def trust(screen: Screen, entry: Entry, record: TrackRecord | None) -> Trust:
     if "predicted" in picks.column_names:
         level, headline, reason = _of_predictions(screen, json.loads(entry["parameters"])["measured"], record)
     elif screen.evaluation:
-        level, headline, reason = _of_evaluation(screen.evaluation)
+        level, headline, reason = _of_evaluation(screen.evaluation, screen.candidates)
     else:
         level, headline, reason = _unchecked(screen)
     reasons = [reason]
@@ -48,13 +48,15 @@ def trust(screen: Screen, entry: Entry, record: TrackRecord | None) -> Trust:
     return Trust(level, headline, [*reasons, *screen.notes])
 
 
-def _of_evaluation(result: Evaluation) -> tuple[str, str, str]:
+def _of_evaluation(result: Evaluation, candidates: int) -> tuple[str, str, str]:
     if result.measured_selected == result.measured:
         return "unknown", "No comparison with chance is possible", "Every measured sample is among the selected."
     reason = (
         f"The best selected sample ranks {result.best_selected_rank:,} of {result.measured:,} measured, where the "
         f"{_BEST[result.goal]} counts as best. The measurements played no part in the choice."
     )
+    if mostly_unmeasured(result, candidates):
+        return "unknown", "Too few samples are measured to compare with chance", reason
     if result.chance_probability < _UNLIKELY:
         return "good", "Clearly better than random picks on this library", reason
     if result.error_abs < result.chance_error_abs:
@@ -84,8 +86,8 @@ def _of_predictions(screen: Screen, count: int, record: TrackRecord | None) -> t
         "counts as best."
     ]
     if (values := measured(screen)) is not None:
-        best = np.nanargmax(merit(values, goal))
-        said.append(f"Among these candidates that is {values[best]:.4g}, in row {screen.selection.samples.rows[best]}.")
+        best = int(np.nanargmax(merit(values, goal)))
+        said.append(f"Among these candidates that is {values[best]:.4g} ({screen.selection.samples.label(best)}).")
     said.append(
         record.summary
         if record

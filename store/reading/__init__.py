@@ -1,7 +1,7 @@
 """The one reader of users' files, for the command line, Python and HTTP uploads."""
 
 from .formulas import parse_formula
-from .measurements import join_measurements
+from .measurements import find_samples, join_measurements
 from .options import Reading, ReadOptions, Source, Upload
 from .samples import read_library
 
@@ -10,6 +10,7 @@ __all__ = [
     "Reading",
     "Source",
     "Upload",
+    "find_samples",
     "join_measurements",
     "parse_formula",
     "read_library",

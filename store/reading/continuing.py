@@ -27,14 +27,14 @@ def continued_names(library: Library, table: Table, headers: Collection[str]) ->
     for header, names in alike.items():
         name = header if header in names or len(names) != 1 or claims[names[0]] > 1 else names[0]
         ours, theirs = library.units.get(name), table.units.get(header)
-        if ours and theirs and _spelled(ours) != _spelled(theirs) and name in library.metrics:
+        if ours and theirs and plain_unit(ours) != plain_unit(theirs) and name in library.metrics:
             raise InputError(
                 f'{table.label}: "{header}" is in {theirs}, but "{library.name}" has it in {ours}. '
                 "Convert the values, or give the column another name"
             )
         others = [other for other in namesakes[header] if other in library.metrics and other not in headers]
         if name not in library.columns and others:
-            table.warn(f'"{header}" starts a metric of its own beside "{others[0]}"; --remeasured withdraw undoes that')
+            table.warn(f'"{header}" starts a metric of its own beside "{others[0]}"; `compsieve undo` takes it back')
         chosen[header] = name
     return chosen
 
@@ -43,11 +43,11 @@ def _same_quantity(name: str, header: str) -> bool:
     """Of two headers with one stem: `current` and `Current [A]` are about `Current (mA)`, but `T` is not `t`."""
     (stem, unit), (other_stem, other_unit) = split_unit(name), split_unit(header)
     if unit and other_unit:
-        return _PREFIX.sub("", _spelled(unit)).casefold() == _PREFIX.sub("", _spelled(other_unit)).casefold()
+        return _PREFIX.sub("", plain_unit(unit)).casefold() == _PREFIX.sub("", plain_unit(other_unit)).casefold()
     return (len(stem) > 2 or stem == other_stem) and not _SPREAD.search(unit + other_unit)
 
 
-def _spelled(unit: str) -> str:
+def plain_unit(unit: str) -> str:
     """One spelling for `Ohm` and `Ω`, `uA` and `µA`, `cm^2` and `cm²`. Other letter case counts: mΩ is not MΩ."""
     plain = re.sub(r"[\s^]", "", unicodedata.normalize("NFKC", unit))
     return re.sub("(?i)ohms?", "Ω", plain).replace("μ", "u")

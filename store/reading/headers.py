@@ -149,7 +149,7 @@ _COUNTER = re.compile(
 _AXIS = re.compile(
     r"(?:(?:stage|pos|position|coord|wafer) ?)?([xyz])(?: ?(?:pos|position|coord|coordinate))?(?: (mm|[uµμ]m|cm))?"
 )
-_OURS = re.compile(r"row|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_.*")
+_OURS = re.compile(r"row(?:_2)?|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_.*")
 _FORMULA = re.compile(r"(?:.* )?(?:formula|composition|compound|stoichiometry)(?: .*)?|material|alloy|catalyst")
 
 

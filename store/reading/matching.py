@@ -182,7 +182,12 @@ def composition_headers(library: Library, table: Table, options: ReadOptions) ->
         return []
     # A further element makes it another material, unless the user picked the elements.
     further = not options.elements
-    return [e.header for e in best.values() if e.symbol in library.elements or (further and e.odds == Odds.SURE)]
+    left_out = library.columns  # such as the substrate, which a batch file carries along
+    return [
+        e.header
+        for e in best.values()
+        if e.symbol in library.elements or (further and e.odds == Odds.SURE and e.header not in left_out)
+    ]
 
 
 def _fractions(library: Library, table: Table, options: ReadOptions) -> Floats | None:

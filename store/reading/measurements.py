@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from ..composition import Floats, Ints
+from ..composition import Floats, Ints, Mask
 from ..errors import InputError
-from ..library import Library
-from .arrays import among, blank, compute, filled, from_floats, is_text, take, to_floats
-from .cells import FAILED, strays
+from ..library import Library, failure_name, replicate_columns
+from .arrays import among, compute, filled, is_text, take, to_floats
+from .cells import FAILED
 from .continuing import continued_names
 from .element_columns import element_headers
 from .headers import Odds, is_bookkeeping
@@ -18,7 +18,7 @@ from .matching import Match, composition_headers, match_rows
 from .merging import Record, merge
 from .nearness import NONE, SEVERAL
 from .options import DEFAULTS, Reading, ReadOptions, Source
-from .roles import assign_roles, warn_of_spoilt
+from .roles import Roles, assign_roles, warn_of_spoilt
 from .samples import describe_metrics
 from .sources import read_table
 from .table import Table, counted, listing, some_rows
@@ -45,38 +45,43 @@ def _with_way_out(library: Library, messages: list[str]) -> tuple[str, ...]:
     return (*messages, way_out) if re.search("--sheet|--encoding", "".join(messages)) else tuple(messages)
 
 
-def _join(library: Library, table: Table, options: ReadOptions) -> tuple[Library, str]:
+def find_samples(library: Library, source: Source) -> Ints | None:
+    """The rows of the samples that a file lists, such as a batch. None unless all are found in this library."""
+    try:
+        match = _matched(library, read_table(source, DEFAULTS), DEFAULTS)[1]
+    except InputError:
+        return None
+    return library.rows[match.samples] if (match.samples >= 0).all() else None
+
+
+def _matched(library: Library, table: Table, options: ReadOptions) -> tuple[Roles, Match]:
     elements = [e.header for e in element_headers(table) if e.symbol in library.elements and e.odds == Odds.SURE]
     roles = assign_roles(table, elements + composition_headers(library, table, options))
-    match = match_rows(library, table, roles, options)
+    return roles, match_rows(library, table, roles, options)
+
+
+def _join(library: Library, table: Table, options: ReadOptions) -> tuple[Library, str]:
+    roles, match = _matched(library, table, options)
     _report_unmatched(library, table, match)
-    keys = (*(roles.position or ()), match.option) if library.position else {match.option} - {*(roles.position or ())}
-    # A batch file has the library's columns, and those that nobody filled in say nothing.
-    said = [h for h, column in roles.columns.items() if column.null_count < len(column) or h in table.failed]
-    names = continued_names(library, table, [h for h in said if h not in keys and not is_bookkeeping(h)])
+    names = continued_names(library, table, _telling_headers(library, table, roles, match))
+    measured = [header for header, name in names.items() if _is_measurement(library, table, roles, header, name)]
+    parts = {part for h in measured for part in (*replicate_columns(h, roles.columns), failure_name(h))}
 
     columns, metrics, size = dict(library.columns), list(library.metrics), len(library)
-    joined, changes, valued = [], "", np.zeros(size, bool)
+    joined, changes, valued = [], list[str](), np.zeros(size, bool)
     for header, name in names.items():
-        column, own = roles.columns[header], columns.get(name)
-        if is_text(column) and name in metrics and not strays(blank(column, among(column, FAILED))).any():
-            table.failed[header], column = among(column, FAILED), from_floats(table.numbers(header))
-        if is_text(column) and name in metrics and (header in roles.spoilt or columns[name].null_count < size):
-            raise InputError(f'{table.stray(header)}: correct or empty the cell, or write "failed"')
-        if header in roles.metrics and own is not None and is_text(own):
-            raise InputError(
-                f'{table.label}: "{name}" is a text column of "{library.name}". Give the measurement another header'
-            )
-        if not is_text(column) and (name in metrics or (own is None and header in roles.metrics)):
-            values = _means(table, header, to_floats(column), match.samples, size)
-            failed = np.isin(np.arange(size), match.samples[table.failed.get(header, [])]) & np.isnan(values)
-            old, where = Record.of(columns, name, size), f'{table.label}: "{name}"'
-            record, change = merge(old, values, failed, options.remeasured, where, library.rows)
-            columns, changes, valued = record.written(columns, name), changes + change, valued | ~np.isnan(values)
+        if header in measured:
+            new, where = _record(table, roles, header, match, size), f'{table.label}: "{name}"'
+            record, change = merge(Record.of(columns, name, size), new, options.remeasured, where, library.rows)
+            columns = record.written(columns, name)
+            changes += [f"{name}:{change}"] if change else []
             joined.append(name)
+            valued |= np.isfinite(new.values).any(axis=0)
         # A spoilt column, stored as text, would stand in the way of the corrected file.
-        elif options.remeasured != "withdraw" and header not in roles.spoilt:
-            columns[name] = _filled_in(own, _first_cells(column, match.samples, size))
+        elif options.remeasured != "withdraw" and header not in (*parts, *roles.spoilt):
+            cells = _first_cells(roles.columns[header], match.samples, size)
+            is_note = is_text(cells) and header not in roles.ids and name != library.id_column
+            columns[name] = _filled_in(columns.get(name), cells, is_note)
     warn_of_spoilt(table, roles, "left out")
     if not joined:
         raise InputError(f"{table.label} has no column of measurements. Its columns: {listing(table.columns)}")
@@ -92,12 +97,57 @@ def _join(library: Library, table: Table, options: ReadOptions) -> tuple[Library
     if options.remeasured == "withdraw":
         if not changes:
             raise InputError(f'"{library.name}" has none of the values in {table.label}, so none was withdrawn')
-        return result, changes.strip()
+        if len(changes) > 1:  # a batch file comes with the values that other metrics already had
+            raise InputError(
+                f"{table.label} would withdraw values of several metrics: keep only the wrong column in it, or take "
+                "back the whole of the last joining with `compsieve undo`"
+            )
+        return result, changes[0]
     summary = (
         f"Joined {describe_metrics(joined, units)} from {table.label} to {valued.sum():,} of "
         f"{counted(size, 'sample')} by {match.key}."
     )
-    return result, summary + _on_rows(match) + changes
+    return result, " ".join([summary + _on_rows(match), *changes])
+
+
+def _telling_headers(library: Library, table: Table, roles: Roles, match: Match) -> list[str]:
+    """Less the key, a second set of coordinates, compsieve's own output, and the columns that nobody filled in."""
+    coordinates = set(roles.position or ())
+    keys = {match.option, *coordinates} if library.position else {match.option} - coordinates
+    said = [h for h, column in roles.columns.items() if column.null_count < len(column) or _failures(table, h).any()]
+    return [header for header in said if header not in keys and not is_bookkeeping(header)]
+
+
+def _is_measurement(library: Library, table: Table, roles: Roles, header: str, name: str) -> bool:
+    """Whether the file's column holds values of a metric. `name` is what the library calls it."""
+    column, own = roles.columns[header], library.columns.get(name)
+    if name in library.metrics:
+        stray = table.stray(header) if is_text(column) else None
+        # Words may take over a column that is empty so far, such as one for notes.
+        if stray and (header in roles.spoilt or np.isfinite(library.values(name)).any()):
+            raise InputError(f'{stray}: correct or empty the cell, or write "failed"')
+        return not stray
+    if header in roles.metrics and own is not None and is_text(own):
+        raise InputError(
+            f'{table.label}: "{name}" is a text column of "{library.name}". Give the measurement another header'
+        )
+    return header in roles.metrics and own is None
+
+
+def _record(table: Table, roles: Roles, header: str, match: Match, size: int) -> Record:
+    """What the file says of one metric, with any columns of repeats and failures, as compsieve writes those."""
+    columns = {name: roles.columns[name] for name in replicate_columns(header, roles.columns)}
+    numbers = {name: table.numbers(name) if is_text(cells) else to_floats(cells) for name, cells in columns.items()}
+    values = np.array([_means(table, name, own, match.samples, size) for name, own in numbers.items()])
+    failed = np.isin(np.arange(size), match.samples[_failures(table, header)])
+    return Record(values, failed & np.isnan(values).all(axis=0))
+
+
+def _failures(table: Table, header: str) -> Mask:
+    rows = table.failed.get(header, np.zeros(len(table.rows), bool))
+    for column in filter(None, map(table.columns.get, (header, failure_name(header)))):
+        rows = rows | among(column, FAILED) if is_text(column) else rows
+    return rows
 
 
 def _on_rows(match: Match) -> str:
@@ -138,8 +188,8 @@ def _first_cells(column: pa.ChunkedArray, samples: Ints, size: int) -> pa.Chunke
     return take(column, positions)
 
 
-def _filled_in(own: pa.ChunkedArray | None, new: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A column that is no measurement keeps its cells, and takes the later file's where it has none."""
+def _filled_in(own: pa.ChunkedArray | None, new: pa.ChunkedArray, is_note: bool) -> pa.ChunkedArray:
+    """A column that is no measurement takes the later file's cells where it has none. A later note also replaces."""
     if own is None or own.null_count == len(own):
         return new
-    return compute("coalesce", own, new) if own.type == new.type else own
+    return compute("coalesce", *((new, own) if is_note else (own, new))) if own.type == new.type else own

@@ -10,8 +10,11 @@ import pyarrow as pa
 from ..composition import Floats, Ints, Mask
 from ..errors import InputError
 from ..library import failure_name, repeat_name, replicate_columns
-from .arrays import filled, from_floats, labelled, to_floats
+from .arrays import among, from_floats, labelled, to_floats
+from .cells import FAILED
 from .table import some_rows
+
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,10 @@ class Record:
     def of(cls, columns: Mapping[str, pa.ChunkedArray], name: str, size: int) -> Self:
         held = [to_floats(columns[one]) for one in replicate_columns(name, columns) if one in columns]
         marks = columns.get(failure_name(name))
-        return cls(np.array(held).reshape(-1, size), np.zeros(size, bool) if marks is None else filled(marks))
+        return cls(
+            np.array(held).reshape(-1, size),
+            np.zeros(size, bool) if marks is None else among(marks.cast(pa.string()), FAILED),
+        )
 
     def written(self, columns: Mapping[str, pa.ChunkedArray], name: str) -> dict[str, pa.ChunkedArray]:
         """The columns with this record in them. A metric that has nothing left is gone."""
@@ -39,35 +45,43 @@ class Record:
         return {header: column for header, column in {**columns, **own}.items() if header not in gone}
 
 
-def merge(old: Record, new: Floats, failed: Mask, remeasured: str | None, where: str, rows: Ints) -> tuple[Record, str]:
+def merge(old: Record, new: Record, remeasured: str | None, where: str, rows: Ints) -> tuple[Record, str]:
     """The record with the file's values, and a sentence on what became of earlier ones. `where` names the column."""
-    # A value that went through a spreadsheet comes back rounded.
-    same = np.isclose(new, old.values, rtol=1e-5, atol=0)
-    if remeasured == "withdraw":
-        left = Record(np.where(same, np.nan, old.values), old.failed & ~failed)
-        return left, _sentence("Withdrew the value", rows[same.any(axis=0) | (old.failed & failed)])
     counts = np.isfinite(old.values).sum(axis=0)
-    fresh = ~np.isnan(new) & ~same.any(axis=0)
-    clashes = (fresh | (failed & ~old.failed)) & (counts > 0)
-    held, said = old.values, _sentence("Added a repeat", rows[clashes & fresh])
+    # A value that went through a spreadsheet comes back rounded, but a correction may be that small too.
+    rounding = np.where((counts == 1) & (remeasured == "replace"), 0, _ROUNDING)
+    same = np.abs(new.values[:, None] - old.values) <= rounding * np.abs(old.values)  # new × old × samples
+    listed = same.any(axis=0)
+    if remeasured == "withdraw":
+        left = Record(np.where(listed, np.nan, old.values), old.failed & ~new.failed)
+        return left, _sentence("Withdrew the value", rows[listed.any(axis=0) | (old.failed & new.failed)])
+    fresh = np.where(same.any(axis=1), np.nan, new.values)
+    adds = np.isfinite(fresh).sum(axis=0) > 0
+    # A file that repeats all of a sample's values, and has one more, contradicts none.
+    clashes = (adds | (new.failed & ~old.failed)) & (listed.sum(axis=0) < counts)
+    held, said = old.values, ""
     if remeasured == "replace":
-        if (unclear := clashes & (counts > 1)).any():
+        if (unclear := clashes & (counts > np.maximum(np.isfinite(new.values).sum(axis=0), 1))).any():
             raise InputError(
-                f"{where} has several values in library {some_rows(rows[unclear])}, so it is unclear which to replace: "
-                "take the wrong one back with --remeasured withdraw, and add the right one with --remeasured repeat"
+                f"{where} has several values in the library's {some_rows(rows[unclear])}, so it is unclear which to "
+                "replace: take the wrong one back with --remeasured withdraw, and add the right one with "
+                "--remeasured repeat"
             )
-        held, said = np.where(clashes, np.nan, held), _sentence("Replaced the value", rows[clashes])
-    elif remeasured is None and clashes.any():
+        held, said = np.where(clashes & ~listed, np.nan, held), _sentence("Replaced the value", rows[clashes])
+    elif remeasured == "repeat":
+        said = _sentence("Added a repeat", rows[adds & (counts > 0)])
+        said += _sentence("Took an equal value for the same measurement", rows[listed.any(axis=0) & ~adds])
+    elif clashes.any():
         first = int(np.argmax(clashes))
-        now = f"{new[first]:g}" if fresh[first] else "a failure"
+        now = f"{np.nanmax(fresh[:, first]):g}" if adds[first] else "a failure"
         raise InputError(
-            f"{where} already has other values in library {some_rows(rows[clashes])}, such as {held[0, first]:g} "
-            f"against {now} now. Give --remeasured replace if this file corrects them, or --remeasured repeat if it "
-            "holds further measurements"
+            f"{where} already has other values in the library's {some_rows(rows[clashes])}, such as "
+            f"{np.nanmax(held[:, first]):g} against {now} now. Give --remeasured replace if this file corrects them, "
+            "or --remeasured repeat if it holds further measurements"
         )
-    record = Record(np.vstack([held, np.where(fresh, new, np.nan)]), (old.failed & ~fresh) | failed)
-    return record, said + _sentence("Noted a failure", rows[failed])
+    record = Record(np.vstack([held, fresh]), (old.failed & ~adds) | new.failed)
+    return record, said + _sentence("Noted a failure", rows[new.failed])
 
 
 def _sentence(what: str, rows: Ints) -> str:
-    return f" {what} in library {some_rows(rows)}." if len(rows) else ""
+    return f" {what} in the library's {some_rows(rows)}." if len(rows) else ""

@@ -1,5 +1,6 @@
 """A source's cells as typed columns, whatever the format that they came in."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -115,6 +116,7 @@ def new_table(
             column = compute("utf8_trim_whitespace", column)
             column = blank(column, lengths(column) == 0)
         header = " ".join(written.replace("\ufeff", "").replace("\u200b", "").split())
+        header = re.sub(r"^'(?=[-=+@])", "", header)  # put there in a CSV file, lest a spreadsheet run it as a formula
         if not header and column.null_count == len(column):
             continue
         header = first = header or f"column {place + 1}"

@@ -5,6 +5,7 @@ import pytest
 
 from compsieve.api import InputError
 from compsieve.api.wording import OUTDATED
+from compsieve.store import versions
 
 
 def values(rows, measured):
@@ -36,7 +37,7 @@ def test_measurements_follow_a_changed_file_on_request(workspace, wafer):
     pd.read_csv(wafer)[::-1].to_csv(wafer, index=False)
     assert "joins them again" in workspace.add(wafer).notes[1]
     old = workspace.libraries().library[0]
-    with pytest.raises(InputError, match=f'--learn-from "{old}"'):
+    with pytest.raises(InputError, match=f'--measurements "{old}"'):
         workspace.suggest(wafer, metric="R", goal="min", batch=2)
     assert workspace.add("wafer", measurements=old).metrics == ("R",)
     found = workspace.sql(
@@ -59,7 +60,10 @@ def test_a_suggestion_remembers_its_target_and_knows_when_it_is_outdated(run, wo
     assert OUTDATED not in workspace.recorded(first.id).notes
     workspace.add("wafer", measurements=values([2], [2]), remeasured="replace")
     assert OUTDATED in workspace.recorded(first.id).notes
-    assert "3 values of R in wafer. The best so far, by max, is 3 (row 3)" in run("suggest", "wafer", "--batch", 2).err
+    assert (
+        "3 values of R in wafer. The best so far, by max, is 3 (row 3, id s3)"
+        in run("suggest", "wafer", "--batch", 2).err
+    )
 
 
 def test_earlier_predictions_are_held_to_the_measurements(workspace, wafer, tmp_path):
@@ -99,3 +103,103 @@ def test_slips_on_the_command_line_name_the_way_out(run, wafer):
     assert "goes before the command" in run("add", wafer, "--workspace", "elsewhere").err
     run("add", wafer)
     assert "put --measurements before it" in run("add", "wafer", wafer).err
+
+
+def test_a_grid_under_a_name_takes_one_round_after_another(workspace):
+    for row in (1, 2):
+        workspace.add("Ag-Pd", step=10, name="g", measurements=values([row], [row]))
+    assert "Learned from 2 values" in workspace.suggest("Ag-Pd", step=10, name="g", goal="max", batch=1).reading
+
+
+def test_a_stored_librarys_measurements_are_never_joined_by_row_number(workspace):
+    workspace.add("Ag-Pd", step=50, measurements=values([2], [7]))
+    workspace.add("Ag-Pd", step=10, measurements="Ag-Pd_step50")
+    assert workspace.sql("FROM measurements JOIN samples USING (library, row)").formula.tolist() == ["Ag0.5Pd0.5"] * 2
+
+
+def test_a_file_named_like_a_grid_is_none_and_an_unmeasured_grid_is(workspace):
+    workspace.add(["AgPd", "Ag3Pd"], name="Ag-Pd_step5_round1")
+    workspace.screen("Ag-Pd", step=10)
+    assert workspace.suggest("Ag-Pd", batch=2, pending="1,11").library == "Ag-Pd_step10"
+
+
+def test_a_batch_with_the_substrates_column_is_pending_and_comes_back(workspace):
+    rows = [{"id": n, "Ag (at.%)": 4 * n, "Pd (at.%)": 40 - 4 * n, "Si (at.%)": 60} for n in range(10)]
+    batch = workspace.screen(rows, exclude="Si", name="film", budget=4).to_frame()
+    assert not set(batch.row) & set(workspace.suggest("film", batch=6, pending=batch).rows)
+    with pytest.raises(InputError, match="write row=3,4 or id=3,4"):
+        workspace.suggest("film", batch=1, pending="3,4")
+    assert {3, 4} - set(workspace.suggest("film", batch=8, pending="id=3,4").rows) == {4}
+    assert workspace.add("film", measurements=batch.assign(R=[1, 2, 3, 4])).metrics == ("R",)
+
+
+def test_what_failed_in_another_library_is_not_proposed(workspace):
+    lab = pd.DataFrame({"Ag": [0, 50, 100], "Pd": [100, 50, 0], "R": ["1", "failed", "2"]})
+    assert sorted(workspace.suggest("Ag-Pd", step=25, learn_from=lab, goal="max", batch=2).rows) == [2, 4]
+    with pytest.raises(InputError, match="the 2 candidates that are left"):
+        workspace.suggest("Ag-Pd", step=25, learn_from=lab, goal="max", batch=3)
+
+
+def test_a_tag_cannot_change_under_its_recorded_prompts(workspace, wafer, toy):
+    workspace.add(wafer, measurements=values([1], [50]))
+    workspace.screen("wafer", model="toy", mode="prompt", tag_columns="R")
+    with pytest.raises(InputError, match="give --name"):
+        workspace.add("wafer", measurements=values([1], [500]), remeasured="replace")
+    assert workspace.add("wafer", name="hot", measurements=values([1], [500]), remeasured="replace").library == "hot"
+
+
+def test_undo_puts_back_each_earlier_state_of_a_library(run, workspace, wafer):
+    def state():
+        return workspace.sql("FROM attributes ORDER BY ALL").to_json()
+
+    workspace.add(wafer, measurements=values([1, 2], ["1", "failed"]).assign(note="first"))
+    states = [state()]
+    for how in ("replace", "repeat"):
+        workspace.add("wafer", measurements=values([1, 2], [len(how), 5]).assign(note=how), remeasured=how)
+        states.append(state())
+    assert "repeat" in states.pop() and "first" not in states[-1]
+    workspace.compact()
+    for expected in reversed(states):
+        assert run("undo", "wafer").status == 0
+        assert state() == expected
+    workspace.undo("wafer")
+    assert workspace.libraries().metrics[0] == ["Current_at_850mV"]
+    assert "no joining of measurements" in run("undo", "wafer").err
+
+
+def test_undo_stops_at_the_versions_that_are_kept_and_mends_a_damaged_library(workspace, monkeypatch):
+    monkeypatch.setattr(versions, "UNDOABLE", 2)
+    for row in range(1, 6):
+        workspace.add("Ag-Pd", step=10, measurements=values([row], [row]))
+    [entry] = workspace.files.manifest()["libraries"].values()
+    (workspace.files.path / entry["file"]).unlink()
+    assert "compsieve undo" in workspace.verify()[0].remedy
+    workspace.undo("Ag-Pd_step10"), workspace.undo("Ag-Pd_step10")
+    with pytest.raises(InputError, match="no joining"):
+        workspace.undo("Ag-Pd_step10")
+    assert sorted(workspace.sql("FROM measurements").value) == [1, 2, 3]
+
+
+def test_an_edited_file_gets_back_the_joined_values_and_not_the_typed_ones(workspace, tmp_path):
+    file, lines = tmp_path / "w.csv", "id,Ag,Pd,R\na,1,4,{}\nb,2,3,{}\nc,3,2,\nd,4,1,\ne,5,1,\n"
+    file.write_text(lines.format(-17, -99))
+    workspace.suggest(file, measurements=values([3], [3]), metric="R", goal="min", batch=1)
+    file.write_text(lines.format(-1.7, ""))
+    with pytest.raises(InputError, match='Add --measurements "w"'):
+        workspace.suggest(file, batch=1)
+    workspace.suggest(file, measurements="w", batch=1)
+    assert dict(workspace.sql("SELECT row, value FROM measurements WHERE library = 'w'").values) == {1: -1.7, 3: 3}
+
+
+def test_withdrawing_a_batch_file_spares_the_other_metrics(workspace, wafer):
+    workspace.add(wafer)
+    batch = workspace.screen("wafer", budget=2).to_frame().assign(R=[1, 2])
+    workspace.add("wafer", measurements=batch)
+    with pytest.raises(InputError, match="several metrics"):
+        workspace.add("wafer", measurements=batch, remeasured="withdraw")
+
+
+def test_a_few_chosen_measurements_are_not_called_chance(workspace, wafer):
+    picks = workspace.screen(wafer, budget=3).rows
+    workspace.add("wafer", measurements=values([*picks, min({1, 2, 3, 4} - set(picks))], [4, 3, 2, 1]))
+    assert "too few to stand for random picks" in workspace.screen("wafer", budget=3, metric="R", goal="min").summary

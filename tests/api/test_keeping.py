@@ -122,15 +122,6 @@ def test_measurements_pile_up_on_a_library_and_its_screens_see_them(workspace, w
     assert workspace.sql("SELECT measured FROM evaluations").measured.tolist() == [2]
 
 
-def test_a_corrected_measurement_is_different_data(workspace, wafer):
-    for values in ([1.5], [1.5, 2.5], [1.5], [7.5, 2.5]):
-        workspace.add(wafer, measurements=pd.DataFrame({"id": ["s1", "s2"][: len(values)], "R": values}))
-    query = (
-        "SELECT list(value ORDER BY row) AS r FROM measurements WHERE metric = 'R' GROUP BY library ORDER BY library"
-    )
-    assert [list(values) for values in workspace.sql(query).r] == [[7.5, 2.5], [1.5, 2.5]]
-
-
 def test_measurements_joined_at_the_same_time_are_all_kept(workspace, wafer):
     workspace.add(wafer)
     rounds = [pd.DataFrame({"id": [f"s{row}"], "R": [row + 0.5]}) for row in range(1, 7)]

@@ -3,7 +3,7 @@ import pytest
 from made_up_libraries import candidates_at, grid, reordered, wafer
 
 from compsieve.query.budget import choose
-from compsieve.query.confidence import confidence, front_confidence, remeasured, share_kept
+from compsieve.query.confidence import confidence, front_confidence, jittered, share_kept
 from compsieve.query.fronts import dual_front
 from compsieve.query.similarity import cosines
 
@@ -62,6 +62,6 @@ def test_a_twin_is_within_two_atomic_percent_or_one_step_of_a_grid(library, twin
 
 
 def test_remeasuring_moves_by_about_one_atomic_percent_and_adds_no_element():
-    moved = remeasured(np.tile([0.3, 0.3, 0.4, 0], (1000, 1)), np.random.default_rng(0))
+    moved = jittered(np.tile([0.3, 0.3, 0.4, 0], (1000, 1)), np.random.default_rng(0))
     assert moved.sum(axis=1) == pytest.approx(1)
     assert moved.std(axis=0) == pytest.approx([0.01, 0.01, 0.01, 0], rel=0.25)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-TRIALS = {"kills": 5, "interrupts": 1, "full": 1, "damage": 1, "crowd": 1, "read-only": 1}
+TRIALS = {"kills": 6, "interrupts": 1, "full": 1, "damage": 1, "crowd": 1, "read-only": 1}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the trials fork, and drop capabilities")

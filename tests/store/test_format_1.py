@@ -1,4 +1,4 @@
-"""A workspace and a cache of format version 1, which every later release must open whole. Never regenerate them.
+"""Two workspaces and a cache of format version 1, which every later release must open whole. Never regenerate them.
 
 `views.json` holds what each view showed when they were made, with vectors cut to their first three numbers.
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from compsieve.api import Workspace
+from compsieve.api.latest import latest_screen
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
 VIEWS = json.loads((FIXTURE / "views.json").read_text())
@@ -45,3 +46,14 @@ def test_its_vectors_and_its_trained_model_still_serve(stored, tmp_path):
     assert again.encoded == 0
     assert again.rows == [row["row"] for row in VIEWS["selections"] if row["mode"] == "prompt"]
     assert stored.screen("wafer", model="words", concepts=["film", "alloy"]).encoded == 2
+
+
+def test_a_campaign_keeps_its_repeats_failures_order_and_earlier_versions(stored, tmp_path):
+    campaign = Workspace(tmp_path / "old" / "campaign", tmp_path / "old" / "cache")
+    assert campaign.verify() == []
+    assert campaign.recorded(latest_screen(campaign)).method == "suggest"
+    assert sorted(campaign.suggest("film", batch=3).rows) == [4, 5, 6]
+    for expected in ({1: 2.5, 2: 2}, {1: 1, 2: 2}):
+        assert dict(campaign.sql("SELECT row, value FROM measurements").values) == expected
+        campaign.undo("film")
+    assert campaign.libraries().metrics.tolist() == [[]]

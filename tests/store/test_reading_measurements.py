@@ -50,7 +50,7 @@ def test_replicates_are_averaged_and_strangers_reported(library):
 def test_later_rounds_lose_nothing(library):
     first = join(library, "row,Current (mA)\n1,5\n2,6").library
     later = "row,current\n1,\n2,9\n4,7"
-    with pytest.raises(InputError, match=r"library row 2, such as 6 against 9 now.*--remeasured"):
+    with pytest.raises(InputError, match=r"library's row 2, such as 6 against 9 now.*--remeasured"):
         join(first, later)
     assert cells(join(first, later, remeasured="replace").library, "Current (mA)") == [5, 9, 7]
     second = join(first, later, remeasured="repeat")
@@ -156,7 +156,7 @@ def test_a_correction_leaves_the_samples_with_empty_cells_alone(library):
     both = join(join(library, "row,R\n1,1\n2,2\n4,").library, "row,R\n1,\n2,\n4,30").library
     reading = join(both, "row,R\n1,\n2,\n4,3", remeasured="replace")
     assert cells(reading.library, "R") == [1, 2, 3]
-    assert "to 1 of 3 samples" in reading.summary and "Replaced the value in library row 4." in reading.summary
+    assert "to 1 of 3 samples" in reading.summary and "Replaced the value in the library's row 4." in reading.summary
 
 
 def test_a_wrong_repeat_is_withdrawn_and_the_first_value_stays(library):
@@ -218,3 +218,17 @@ def test_an_instruments_mark_is_no_value_and_a_slip_among_replicates_is_named(li
     marked = join(library, "row,R,E\n1,0.4,-999\n2,-999,-850\n4,9.9e37,-900").library
     assert (cells(marked, "R"), cells(marked, "E")) == ([0.4, None, None], [-999, -850, -900])
     assert "check them for a slip" in join(library, "row,R\n1,1\n1,1\n1,100\n2,1").warnings[0]
+
+
+def test_a_files_own_columns_of_repeats_and_failures_belong_to_the_metric(library):
+    text = "row,J,J repeat 1,J failed\n1,1,3,\n2,,,failed"
+    first = join(join(library, "row,J (mA)\n4,9").library, text).library
+    assert (first.values("J (mA)")[0], cells(first, "J (mA) failed")) == (2, [None, "failed", None])
+    assert join(first, text.replace("3", "5"), remeasured="replace").library.values("J (mA)")[0] == 3
+    assert "J (mA) failed" not in join(first, "row,J,J failed\n2,4,failed").library.columns
+    assert cells(join(first, text, remeasured="withdraw").library, "J (mA)") == [None, None, 9]
+
+
+def test_a_tiny_correction_counts_and_a_guarded_header_continues_its_metric(library):
+    first = join(library, "row,-log j\n1,1000000").library
+    assert cells(join(first, "row,'-log j\n1,1000009", remeasured="replace").library, "-log j")[0] == 1000009
