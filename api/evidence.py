@@ -9,7 +9,6 @@ import numpy as np
 from ..query.target import Target, check_goal, choose_target, columns_called, find_metric, merit
 from ..store.composition import Floats
 from ..store.errors import InputError
-from ..store.grid import Grid
 from ..store.library import Library, failure_name
 from ..store.project import Project
 from ..store.reading.continuing import plain_unit
@@ -17,6 +16,7 @@ from ..store.reading.headers import split_unit
 from ..store.reading.table import counted
 from ..store.recency import by_recency
 from ..store.stored import Stored, is_named_after
+from .left_behind import check_left_behind
 from .notes import tell
 from .sources import Source, is_named, open_source
 
@@ -50,14 +50,13 @@ def gather(project: Project, stored: Stored, others: list[Library], metric: str 
         and (metric is None or split_unit(metric)[0].casefold() == split_unit(last[0])[0].casefold())
     ):
         metric, goal = metric or last[0], last[1]
-    if metric:
-        _refuse_to_leave_behind(project, stored, others, metric)
     teachers, warnings = others, []
     if isinstance(own, Library) and _teaches(own, metric, others):
         teachers = [own, *others]
     elif isinstance(own, Library) and own.metrics:
         unused = ", ".join(own.metrics)
         warnings.append(f'"{own.name}" has other metrics only ({unused}), so its samples all count as unmeasured.')
+    warnings += check_left_behind(project, stored, teachers, metric)
     if not teachers:
         return Evidence(None, check_goal(goal or "max"), [], [], _NOTHING_MEASURED, warnings)
     target = choose_target(teachers[0], metric, goal)
@@ -94,23 +93,6 @@ def _teaches(own: Library, metric: str | None, others: list[Library]) -> bool:
     """Whether the source's own measurements count. Where they are the only ones, a wrong metric must be an error."""
     names = [metric] if metric else [name for other in others for name in other.metrics]
     return any(columns_called(own, name) for name in names) or bool(own.metrics and not others)
-
-
-def _refuse_to_leave_behind(project: Project, stored: Stored, others: list[Library], metric: str) -> None:
-    """A changed file or another step starts a new library, which must not silently lack a campaign's values."""
-    if stored.digest != stored.origin:
-        return
-    is_plain_grid = isinstance(stored.data, Grid) and stored.name == stored.data.name
-    grids = project.grids(stored.data.elements) if is_plain_grid and not others else {}
-    for key, entry in reversed(project.files.manifest()["libraries"].items()):
-        earlier = key != stored.key and (key in grids or is_named_after(key, entry["name"], stored.name))
-        unused = entry["digest"] not in (entry["origin"], *(other.digest for other in others))
-        if earlier and unused and columns_called(project.samples(entry), metric):
-            option = "--learn-from" if key in grids else "--measurements"
-            raise InputError(
-                f'values of {metric} were joined to the stored library "{entry["name"]}", but this source differs from '
-                f'it and lacks them. Add {option} "{entry["name"]}" to use them, or --name NEW to start afresh'
-            )
 
 
 def _summary(columns: list[tuple[Library, str]], count: int, metric: str, goal: str) -> str:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from .workspace import Workspace
 
+_RETRIES = 100  # each is lost to another writer's success
+
 
 @dataclass(frozen=True)
 class Added:
@@ -39,10 +41,15 @@ def add(workspace: "Workspace", source: Source, **options: Unpack[SourceKeywords
 
 def add_all(workspace: "Workspace", sources: Sequence[Source], **options: Unpack[SourceKeywords]) -> list[Added]:
     """Nothing is stored before every source has been read without an error."""
-    while True:
+
+    def attempt() -> list[Added]:
         opened = [open_source(workspace.project, source, **options) for source in sources]
+        return [keep(workspace, one) for one in opened]
+
+    for _ in range(_RETRIES):
         with suppress(ChangedError):  # then these measurements are joined to what the other writer stored
-            return [keep(workspace, one) for one in opened]
+            return attempt()
+    return attempt()
 
 
 def keep(workspace: "Workspace", opened: Opened) -> Added:

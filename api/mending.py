@@ -13,6 +13,7 @@ from ..indexer.models import DEFAULT_MODEL
 from ..indexer.prompts import PromptOptions, composition_prompts
 from ..query.scoring import Method, score
 from ..query.selection import stored_rows
+from ..store import versions
 from ..store.damage import Fault
 from ..store.errors import CompsieveError, StoreError
 from ..store.folder import DamageError
@@ -46,7 +47,7 @@ def workspace_faults(workspace: "Workspace") -> Iterator[Fault]:
         files.folder.read_json(SPARE)
     except DamageError:
         yield Fault(SPARE, "it is damaged", "copy it anew from manifest.json", partial(_rewrite, workspace))
-    for section in ("libraries", *_REBUILDS):
+    for section in ("libraries", "versions", *_REBUILDS):
         for key, entry in manifest[section].items():
             # An entry that has changed meanwhile was mended or removed, and its old file may be gone.
             if files.verified(entry) is None and (now := files.manifest())[section].get(key) == entry:
@@ -56,13 +57,16 @@ def workspace_faults(workspace: "Workspace") -> Iterator[Fault]:
 
 def _fault(workspace: "Workspace", section: str, key: str, entry: Entry, library: Entry) -> Fault:
     name, problem = library["name"], f"{entry['file']} is missing or damaged"
+    if section == "versions":
+        forget = partial(workspace.project.remove, section, key)
+        return Fault(f"an earlier version of {name}", problem, "forget it, so that `undo` stops short of it", forget)
     if section == "libraries" and entry["divisions"]:
         return Fault(f"grid {name}", problem, "derive it again", partial(_grid, workspace, key, entry))
     if section == "libraries":
         source, removal = entry["source"] or "its source", f"compsieve remove library {shlex.quote(name)}"
         remedy = f'add {source} again as "{name}", which keeps its screens, or run `{removal}`'
-        if entry["digest"] != entry["origin"]:
-            remedy = f"run `compsieve undo {shlex.quote(name)}` and join the last measurements again; or {remedy}"
+        if versions.can_undo(workspace.files, key):
+            remedy = f"run `compsieve undo {shlex.quote(name)}`, and join the last measurements again"
         return Fault(f"library {name}", problem, remedy)
     subject = f"screen {key} of {name}" if section in ("screens", "systems") else f"{section} of {name}"
     if not library["divisions"] and not workspace.files.intact(library):

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..store.arguments import whole
-from ..store.errors import InputError
+from ..store.errors import InputError, NotFoundError
 from ..store.grid import Grid
 from ..store.library import Library
 from ..store.project import Project
@@ -25,8 +25,15 @@ def under_way(
     for item in sources(pending):
         if (found := _own_rows(own, item)) is not None:
             rows.update(found)
-        else:
+            continue
+        try:
             libraries.append(other_library(project, or_formula(project, item), reading))
+        except InputError as error:
+            if is_named(item) or isinstance(error, NotFoundError):
+                raise
+            raise InputError(
+                f'the pending samples need compositions, or rows, ids or positions that "{own.name}" all has: {error}'
+            ) from error
     return sorted(rows), libraries
 
 

@@ -80,7 +80,7 @@ def open_source(
     if isinstance(found, Stored):
         if any(given.get(key) for key in COMPOSITION_KEYWORDS + (() if tables else FORMAT_KEYWORDS)):
             raise InputError(f'"{found.name}" is not a file, so options on how to read one do not apply')
-        opened = Opened(identify(name, found.data, found.source) if name else found)
+        opened = Opened(identify(name, found.data, found.source) if name not in (None, "", found.name) else found)
     else:
         opened = _read(found, name, options)
     return _joined(project, opened, tables, options)

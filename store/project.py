@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from . import library_file, recording
+from . import library_file, recording, versions
 from .errors import NotFoundError, StoreError
 from .grid import Grid
 from .library import Library
@@ -68,7 +68,11 @@ class Project:
             if table is None:
                 raise StoreError(
                     f'the data of library "{entry["name"]}" ({self.files.path / entry["file"]}) is missing or damaged: '
-                    "add its source file again, which also brings back its screens"
+                    + (
+                        "add its source file again, which also brings back its screens"
+                        if entry["digest"] == entry["origin"]
+                        else "run `compsieve cache verify` to see how to mend it"
+                    )
                 )
             library = library_file.from_table(entry, table)
             self._loaded = dict([*self._loaded.items(), (entry["file"], library)][-_LIBRARIES_IN_MEMORY:])
@@ -76,12 +80,13 @@ class Project:
 
     def continued(self, read: Stored) -> Stored:
         """A source as it was just `read`, with the measurements that have been joined to it since it was stored."""
-        if not read.is_new:
-            return read
         for key, entry in self.files.manifest()["libraries"].items():
             same = entry["origin"] == read.origin and is_named_after(key, entry["name"], read.name)
-            if same and entry["digest"] != read.digest and self.files.read(entry):
-                data = replace(self.samples(entry), name=read.name)
+            if not (same if read.is_new else key == read.key) or entry["digest"] == read.digest:
+                continue
+            # Reading the source again mends a damaged library, but must not cost what `undo` can bring back.
+            if self.files.read(entry) or not read.is_new or versions.can_undo(self.files, key):
+                data = self.load(key, entry | {"name": read.name}).data
                 return replace(read, key=key, data=data, digest=entry["digest"])
         return read
 

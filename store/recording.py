@@ -59,15 +59,15 @@ def _make_way(files: WorkspaceFiles, manifest: Manifest, stored: Stored) -> list
     old = manifest["libraries"][stored.key]
     if old["digest"] == stored.digest:
         return []
-    notes = []
     if stored.is_new and not files.intact(old):
-        notes.append(f'The measurements that were joined to "{stored.name}" are damaged: join them again.')
-    elif not stored.extends:
+        versions.forget(manifest, stored.key)
+        return [f'The measurements that were joined to "{stored.name}" are damaged: join them again.']
+    if not stored.extends:
         return []  # the stored version is the later one
-    elif stored.extends.digest != old["digest"]:
+    if stored.extends.digest != old["digest"]:
         raise ChangedError(f'measurements were joined to "{stored.name}" meanwhile: run this again')
     versions.set_aside(manifest, stored.key, stored.digest)
-    return notes
+    return []
 
 
 def _library_item(stored: Stored, samples: Library | None) -> Item:
@@ -112,7 +112,7 @@ def _claim_name(manifest: Manifest, stored: Stored) -> list[str]:
         if key != stored.key and entry["name"] == stored.name:
             entry["name"] = displaced_name(key, stored.name)
             notes.append(f'"{stored.name}" held different data, which is now "{entry["name"]}", with its screens.')
-            if entry["digest"] != entry["origin"]:
+            if entry["digest"] != entry["origin"] and not stored.extends:
                 notes.append(
                     f"The measurements that were joined to it went along. If these are the same samples, `compsieve "
                     f'add "{stored.name}" --measurements "{entry["name"]}"` joins them again.'

@@ -1,6 +1,6 @@
 """A library's earlier versions, from before measurements were joined to it."""
 
-from .errors import InputError, StoreError
+from .errors import InputError
 from .manifest import Entry, Manifest, WorkspaceFiles
 
 UNDOABLE = 10
@@ -15,18 +15,28 @@ def set_aside(manifest: Manifest, key: str, successor: str) -> None:
         del manifest["versions"][file]
 
 
-def first(manifest: Manifest, key: str) -> Entry | None:
-    """The library as its source gave it, if anything has been joined since."""
-    return next((entry for entry in _of(manifest, key).values() if entry["digest"] == entry["origin"]), None)
+def intact(files: WorkspaceFiles, key: str) -> list[Entry]:
+    """Oldest first."""
+    return [entry for entry in _of(files.manifest(), key).values() if files.intact(entry)]
 
 
-def previous(files: WorkspaceFiles, manifest: Manifest, key: str) -> Entry:
-    current, earlier = manifest["libraries"][key], list(_of(manifest, key).values())
-    if not earlier or earlier[-1]["successor"] != current["digest"]:
-        raise InputError(f'"{current["name"]}" has no joining of measurements that can be undone')
-    if not files.intact(earlier[-1]):
-        raise StoreError(f'the earlier version of "{current["name"]}" ({earlier[-1]["file"]}) is missing or damaged')
-    return earlier[-1]
+def can_undo(files: WorkspaceFiles, key: str) -> bool:
+    current = files.manifest()["libraries"][key]
+    return any(entry["successor"] == current["digest"] for entry in intact(files, key)[-1:])
+
+
+def previous(files: WorkspaceFiles, key: str) -> Entry:
+    if not can_undo(files, key):
+        name = files.manifest()["libraries"][key]["name"]
+        raise InputError(f'"{name}" has no joining of measurements that can be undone')
+    return intact(files, key)[-1]
+
+
+def forget(manifest: Manifest, key: str) -> None:
+    """Drop a library's entry with all of its versions."""
+    _taken_out(manifest, key)
+    for file in _of(manifest, key):
+        del manifest["versions"][file]
 
 
 def restore(manifest: Manifest, key: str, version: Entry) -> None:

@@ -95,8 +95,7 @@ def undo(library: str) -> None:
     \b
     compsieve undo wafer
     """
-    options.workspace().undo(library)
-    click.echo(f'"{library}" is as it was before measurements were last joined to it.', err=True)
+    click.echo(options.workspace().undo(library), err=True)
 
 
 COMMANDS = [add, undo, index, sql]

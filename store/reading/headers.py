@@ -63,12 +63,13 @@ _AMOUNT = _words(
 _LINE = re.compile(r"[klm](?:[abαβ]|alpha|beta)?|series|line|[1-4]|[spdf]")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|%")
 _UNIT = re.compile(r"(.*\S)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])|(.*\S)\s+(?:/|in)\s+(\S+)")
+_BRACKETS = str.maketrans("（）［］", "()[]")
 _LONGEST_HEADER = 100
 
 
 def split_unit(header: str) -> tuple[str, str]:
     """`Current (mA)`, `Current [mA]` and `Current / mA` as a name and a unit."""
-    found = _UNIT.fullmatch(header) if len(header) <= _LONGEST_HEADER else None
+    found = _UNIT.fullmatch(header.translate(_BRACKETS)) if len(header) <= _LONGEST_HEADER else None
     if not found:
         return header, ""
     return found[1] or found[4], (found[2] or found[3] or found[5] or "").strip()
@@ -149,7 +150,7 @@ _COUNTER = re.compile(
 _AXIS = re.compile(
     r"(?:(?:stage|pos|position|coord|wafer) ?)?([xyz])(?: ?(?:pos|position|coord|coordinate))?(?: (mm|[uµμ]m|cm))?"
 )
-_OURS = re.compile(r"row(?:_2)?|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_.*")
+_OURS = re.compile(r"row(?:_2)?|index #\d+|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_.*")
 _FORMULA = re.compile(r"(?:.* )?(?:formula|composition|compound|stoichiometry)(?: .*)?|material|alloy|catalyst")
 
 
@@ -169,7 +170,9 @@ def is_formula(header: str) -> bool:
 
 def is_bookkeeping(header: str) -> bool:
     """Whether a column is a date, the sum of the elements, or was written by compsieve, and so measures nothing."""
-    return _plain(header) in ("total", "sum", "date", "timestamp") or bool(_OURS.fullmatch(header))
+    return _plain(header) in ("total", "sum", "date", "timestamp") or bool(
+        _OURS.fullmatch(header.lower() if header.isupper() else header)
+    )
 
 
 def axis(header: str) -> str | None:

@@ -72,7 +72,10 @@ def _join(library: Library, table: Table, options: ReadOptions) -> tuple[Library
     for header, name in names.items():
         if header in measured:
             new, where = _record(table, roles, header, match, size), f'{table.label}: "{name}"'
-            record, change = merge(Record.of(columns, name, size), new, options.remeasured, where, library.rows)
+            old = Record.of(columns, name, size)
+            if options.remeasured != "withdraw":
+                old = old.grown(table.numbers(header), match.samples, new.values[0])
+            record, change = merge(old, new, options.remeasured, where, library.rows)
             columns = record.written(columns, name)
             changes += [f"{name}:{change}"] if change else []
             joined.append(name)
@@ -115,7 +118,9 @@ def _telling_headers(library: Library, table: Table, roles: Roles, match: Match)
     coordinates = set(roles.position or ())
     keys = {match.option, *coordinates} if library.position else {match.option} - coordinates
     said = [h for h, column in roles.columns.items() if column.null_count < len(column) or _failures(table, h).any()]
-    return [header for header in said if header not in keys and not is_bookkeeping(header)]
+    is_batch = any(map(table.find, ("rank", "front", "reason")))  # elsewhere, `uncertainty` is the user's own
+    ours = {header for header in said if is_bookkeeping(header) and (is_batch or header.casefold() == "row")}
+    return [header for header in said if header not in keys and header not in ours]
 
 
 def _is_measurement(library: Library, table: Table, roles: Roles, header: str, name: str) -> bool:

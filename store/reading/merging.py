@@ -1,7 +1,7 @@
 """A file's values of one metric, merged with those that the samples already have. None changes or goes unasked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -33,6 +33,19 @@ class Record:
             np.array(held).reshape(-1, size),
             np.zeros(size, bool) if marks is None else among(marks.cast(pa.string()), FAILED),
         )
+
+    def grown(self, cells: Floats, samples: Ints, means: Floats) -> Self:
+        """A file that has gained replicates since it was joined: the mean of its first ones becomes that of all."""
+        rows = np.flatnonzero((samples >= 0) & ~np.isnan(cells))
+        rows = rows[np.argsort(samples[rows], kind="stable")]
+        owners, totals = samples[rows], np.append(0, np.cumsum(cells[rows]))
+        starts, ends = np.searchsorted(owners, owners), np.searchsorted(owners, owners, side="right")
+        counted = np.arange(1, len(rows) + 1)
+        so_far = (totals[counted] - totals[starts]) / (counted - starts)
+        replicate, row = np.nonzero(np.isclose(so_far, self.values[:, owners], _ROUNDING, 0) & (counted < ends))
+        values = self.values.copy()
+        values[replicate, owners[row]] = means[owners[row]]
+        return replace(self, values=values)
 
     def written(self, columns: Mapping[str, pa.ChunkedArray], name: str) -> dict[str, pa.ChunkedArray]:
         """The columns with this record in them. A metric that has nothing left is gone."""

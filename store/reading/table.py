@@ -32,6 +32,7 @@ _STATISTIC_WORDS = (
     "sigma,sigma mean,statistic,statistics,summe,mittelwert,standardabweichung"
 )
 _STATISTICS = cells.spellings(word + end for word in _STATISTIC_WORDS.split(",") for end in ("", ".", ":"))
+_STATUS = re.compile("(?i)stat|result|note|comment|remark|check|qc|fail")
 
 
 @dataclass
@@ -197,8 +198,8 @@ def type_columns(table: Table, decimal: str | None) -> None:
         if _mostly_numbers(column := blank(column, failed)):
             bare, unit = cells.split_cell_unit(cells.without_missing(column))
             table.marks |= cells.decimal_marks(first_cells(bare))
-            # Without any number, `failed` is a status rather than a measurement.
-            if not cells.strays(bare).any() and (filled(bare).any() or not failed.any()):
+            is_status = failed.any() and not filled(bare).any() and _STATUS.search(header)
+            if not cells.strays(bare).any() and not is_status:
                 pending[header] = bare
                 table.units |= {header: unit} if unit else {}
                 table.failed |= {header: failed} if failed.any() else {}

@@ -3,9 +3,10 @@
 import pandas as pd
 import pytest
 
-from compsieve.api import InputError
+from compsieve.api import InputError, Workspace
 from compsieve.api.wording import OUTDATED
 from compsieve.store import versions
+from compsieve.store.errors import StoreError
 
 
 def values(rows, measured):
@@ -203,3 +204,65 @@ def test_a_few_chosen_measurements_are_not_called_chance(workspace, wafer):
     picks = workspace.screen(wafer, budget=3).rows
     workspace.add("wafer", measurements=values([*picks, min({1, 2, 3, 4} - set(picks))], [4, 3, 2, 1]))
     assert "too few to stand for random picks" in workspace.screen("wafer", budget=3, metric="R", goal="min").summary
+
+
+@pytest.fixture
+def edited(tmp_path):
+    """Writes the library's file with these cells typed into its first two rows."""
+
+    def write(first=",", second=","):
+        rest = "".join(f"{name},{n},2,,\n" for n, name in enumerate("cdefgh", 3))
+        (tmp_path / "w.csv").write_text(f"id,Ag,Pd,R,Notes\na,1,2,{first}\nb,2,2,{second}\n{rest}")
+        return tmp_path / "w.csv"
+
+    return write
+
+
+def test_a_later_round_does_not_hide_that_a_changed_file_lacks_the_earlier_ones(workspace, edited):
+    workspace.add(edited(), measurements=values([1, 2], [1, 2]))
+    with pytest.raises(InputError, match="for 2 samples that have none here"):
+        workspace.suggest(edited(",new"), measurements=values([3], [3]), metric="R", goal="max", batch=1)
+    assert "from 2 values" in workspace.suggest(edited("1,", "2,"), metric="R", goal="max", batch=1).reading
+
+
+def test_a_value_that_was_withdrawn_after_a_rejoin_is_not_asked_for_again(workspace, edited):
+    workspace.add(edited(), measurements=values([1, 2], [1, 2]))
+    workspace.add(edited(",new"), measurements="w")
+    workspace.add("w", measurements=values([2], [2]), remeasured="withdraw")
+    assert "from 1 value" in workspace.suggest("w", metric="R", goal="max", batch=1).reading
+
+
+def test_a_rejoin_leaves_what_was_mended_in_the_file(workspace, edited):
+    workspace.add(edited("55,ok"), measurements=values([1], [0.6]), remeasured="repeat")
+    workspace.add(edited("0.4,cracked"), measurements="w", remeasured="repeat")
+    library = workspace.project.open("w").data
+    assert (library.values("R")[0], library.columns["Notes"][0].as_py()) == (0.5, "cracked")
+
+
+def test_a_file_that_gains_replicates_gives_their_mean(workspace, edited):
+    for readings in ([1], [1, 3], [1, 3, 8]):
+        workspace.add(edited(), measurements=values([1] * len(readings), readings))
+    assert workspace.sql("FROM measurements").value.tolist() == [4]
+
+
+def test_reading_the_file_of_a_damaged_library_loses_no_earlier_round(workspace, edited):
+    for row in (1, 2, 3):
+        workspace.add(edited(), measurements=values([row], [row]))
+    manifest = workspace.files.manifest()
+    for entry in (*manifest["libraries"].values(), next(iter(manifest["versions"].values()))):
+        (workspace.files.path / entry["file"]).unlink()
+    with pytest.raises(StoreError, match="cache verify"):
+        Workspace().add(edited())
+    assert [damage.repaired for damage in workspace.verify(repair=True)] == [False, True]
+    workspace.undo("w")
+    assert "R changed in row 2" in workspace.undo("w")
+    assert workspace.sql("FROM measurements").value.tolist() == [1]
+
+
+def test_a_library_that_was_opened_before_another_joining_takes_its_own_too(workspace, edited):
+    workspace.add(edited())
+    opened = workspace.project.open("w")
+    workspace.add("w", name="w", measurements=values([1], [1]))
+    workspace.add(opened, measurements=values([2], [2]))
+    assert "had all of this already" in workspace.add("w", measurements=values([1], [1])).summary
+    assert workspace.sql("FROM measurements ORDER BY row")[["library", "value"]].values.tolist() == [["w", 1], ["w", 2]]
