@@ -1,6 +1,7 @@
 """The next batch to measure: the one expected to improve most on the best value so far."""
 
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -58,21 +59,21 @@ def suggest(
     compositions = space.compositions(np.vstack([candidates.fractions[pool], pending[:SHORTLIST]]))
     simulated = surrogate.landscapes(locate(space, compositions))
     chosen = best_batch(simulated[:, : len(pool)], batch, simulated[:, len(pool) :].max(axis=1, initial=surrogate.best))
-    chances = np.mean(simulated[:, chosen] > surrogate.best, axis=0)
-    reasons = [
-        f"{place}; {percent(chance)} chance of beating the best so far"
-        for place, chance in zip(describe(candidates, space, pool[chosen]), chances, strict=True)
-    ]
-    picks = filled(Picks(pool[chosen], reasons), distinct, repeats, batch)
+    picks = filled(Picks(pool[chosen], describe(candidates, space, pool[chosen])), distinct, repeats, batch)
 
     fractions = candidates.fractions[picks.positions]
     mean, deviation = _predict(space, surrogate, fractions)
     deviation = np.sqrt(deviation**2 + surrogate.scatter)
+    chances = map(NormalDist().cdf, (mean - surrogate.best) / deviation)
+    reasons = [
+        f"{place}; {percent(chance)} chance of beating the best so far"
+        for place, chance in zip(picks.reasons, chances, strict=True)
+    ]
     low, predicted, high = (surrogate.scale.merits(mean + step * deviation) for step in (-1, 0, 1))
     if goal == "max-abs":
         negative = np.bincount(groups, measured_values) < 0
         predicted = np.maximum(predicted, 0) * _signs(space, fractions, measured, negative)
-    return Suggestions(picks.positions, picks.reasons, -predicted if goal == "min" else predicted, (high - low) / 2)
+    return Suggestions(picks.positions, reasons, -predicted if goal == "min" else predicted, (high - low) / 2)
 
 
 def _contenders(candidates: Candidates, space: Space, distinct: Ints, surrogate: Surrogate, size: int) -> Ints:

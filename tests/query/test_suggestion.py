@@ -1,3 +1,6 @@
+import re
+from statistics import NormalDist
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -130,6 +133,15 @@ def test_the_uncertainty_of_a_few_values_stays_on_their_scale(values):
     fractions = grid(3, 5)
     found = suggest(candidates_at(fractions), fractions[100 : 100 + len(values)], np.array(values), "max", 4)
     assert found.uncertainty.max() < 20 * max(values)
+
+
+def test_the_chance_of_beating_the_best_follows_from_the_prediction_and_its_uncertainty():
+    fractions = wafer()
+    values = next(smooth_properties(fractions, 1))[::30] + np.random.default_rng(0).normal(0, 0.1, 12)
+    found = suggest(candidates_at(fractions), fractions[::30], values, "max", 4)
+    stated = [int(re.search(r"(\d+)% chance", reason)[1]) for reason in found.reasons]
+    implied = [100 * NormalDist().cdf(z) for z in (found.predicted - values.max()) / found.uncertainty]
+    assert stated == pytest.approx(implied, abs=1.5)
 
 
 def test_two_best_values_that_happen_to_agree_do_not_make_it_sure():
