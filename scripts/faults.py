@@ -303,6 +303,7 @@ def main():
     parser.add_argument("--cache", default="cache", help="for crowd")
     parser.add_argument("--disk", type=Path, help="for full")
     given = parser.parse_args()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would hand down SIG_IGN
     rng = random.Random(given.seed)
     with tempfile.TemporaryDirectory() as root, tempfile.TemporaryDirectory(dir=given.disk) as trials:
         bench = cache(lambda: Bench(Path(root).resolve(), Path(trials).resolve()))
