@@ -105,9 +105,8 @@ class Job:
             judged = short_key(key, evaluation.metric, evaluation.goal)
             items.append(Item("evaluations", judged, {"screen": key, **asdict(evaluation)}))
         notes = self.workspace.project.record(self.stored, items, selection.samples)
-        for item in items:
-            if item.section in ("screens", "evaluations"):
-                make_latest(self.workspace.files, item.section, item.key)
+        asked = [(item.section, item.key) for item in items if item.section in ("screens", "evaluations")]
+        make_latest(self.workspace.files, self.workspace.files.manifest(), asked)
         notes += cautions(selection, kind, method.model.name, method.model.record.rare_elements)
         tell("", notes)
         return Screen(

@@ -166,6 +166,6 @@ def _record(workspace: "Workspace", subjects: list[_Subject], found: list[list[d
         entry = {"study": key, "library": subject.stored.key, "chance_curves": curves, "version": VERSION}
         item = Item("studies", short_key(key, subject.stored.key), entry, table)
         tell("", workspace.project.record(subject.stored, [item]))
-        make_latest(workspace.files, "studies", item.key)
+        make_latest(workspace.files, workspace.files.manifest(), [("studies", item.key)])
         first += len(rows)
     return key

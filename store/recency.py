@@ -4,13 +4,13 @@ An identical result is recorded once, so asking for it again leaves the manifest
 its own, whose loss costs only the order.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from .errors import StoreError
-from .manifest import Entry, WorkspaceFiles
+from .manifest import Entry, Manifest, WorkspaceFiles
 
 _FILE = "repeated.json"
 
@@ -21,17 +21,17 @@ def now() -> str:
 
 def by_recency(files: WorkspaceFiles, section: str) -> dict[str, Entry]:
     """A section of the manifest, with the latest entry last."""
-    times, entries = _times(files), files.manifest()[section].items()
-    return dict(sorted(entries, key=lambda item: max(item[1]["created"], times.get(item[0], ""))))
+    entries = files.manifest()[section]
+    return {key: entries[key] for key in _ordered(entries, _times(files))}
 
 
-def make_latest(files: WorkspaceFiles, section: str, key: str) -> None:
-    if list(by_recency(files, section))[-1:] == [key]:
-        return
-    sections = files.manifest().values()
-    times = {other: time for other, time in _times(files).items() if any(other in entries for entries in sections)}
-    with suppress(StoreError):  # a read-only workspace still repeats its results
-        files.folder.write_json(_FILE, times | {key: now()})
+def make_latest(files: WorkspaceFiles, manifest: Manifest, records: Sequence[tuple[str, str]]) -> None:
+    """`records` are sections and keys of the manifest."""
+    times = _times(files)
+    if older := [key for section, key in records if _ordered(manifest[section], times)[-1:] != [key]]:
+        kept = {key: time for key, time in times.items() if any(key in entries for entries in manifest.values())}
+        with suppress(StoreError):  # a read-only workspace still repeats its results
+            files.folder.write_json(_FILE, kept | dict.fromkeys(older, now()))
 
 
 @contextmanager
@@ -43,6 +43,10 @@ def keeping_order(files: WorkspaceFiles) -> Iterator[None]:
     finally:
         if _times(files) != before:
             files.folder.write_json(_FILE, before)
+
+
+def _ordered(entries: dict[str, Entry], times: dict[str, Any]) -> list[str]:
+    return sorted(entries, key=lambda key: max(entries[key]["created"], times.get(key, "")))
 
 
 def _times(files: WorkspaceFiles) -> dict[str, Any]:

@@ -26,8 +26,7 @@ class Remembered:
         reply = self._replies.get((request, fingerprint))
         if reply is None or reply.manifest is not manifest:
             return None
-        for section, key in reply.records:  # as screening again would
-            make_latest(self._files, section, key)
+        make_latest(self._files, manifest, reply.records)  # as screening again would
         return reply.content
 
     def keep(self, request: str, manifest: Manifest, screen: Screen, content: bytes) -> None:
