@@ -103,7 +103,7 @@ def process(*arguments, runs=5, before=lambda: None):
 def shown(value):
     if isinstance(value, tuple):
         return f"{shown(value[0])}, {value[1]:,.0f} MB"
-    return "" if value is None else f"{value:.2f} s" if value >= 0.1 else f"{1000 * value:.2g} ms"
+    return "" if value is None else f"{value:.2f} s" if value >= 0.0995 else f"{1000 * value:.2g} ms"
 
 
 def line(*cells):
