@@ -1,4 +1,4 @@
-"""What a suggestion goes by: the measurements so far, and the samples that are under way."""
+"""What a suggestion goes by: the measurements so far."""
 
 import json
 from dataclasses import dataclass
@@ -81,10 +81,10 @@ def other_library(project: Project, source: Source, reading: dict[str, Any]) -> 
 
 def _last_target(project: Project, stored: Stored) -> Target | None:
     """That of the latest suggestion for a library of this name, whose file may have changed since."""
-    libraries = project.files.manifest()["libraries"]
-    for entry in reversed(by_recency(project.files, "screens").values()):
+    manifest = project.files.manifest()
+    for entry in reversed(by_recency(project.files, manifest["screens"]).values()):
         key, parameters = entry["library"], json.loads(entry["parameters"])
-        if "metric" in parameters and is_named_after(key, libraries[key]["name"], stored.name):
+        if "metric" in parameters and is_named_after(key, manifest["libraries"][key]["name"], stored.name):
             return parameters["metric"], parameters["goal"]
     return None
 

@@ -47,7 +47,7 @@ def recorded(workspace: "Workspace", screen: str) -> Screen:
     selection = Selection(
         samples, entry["candidates"], scores, picks.drop_columns(["similarity_a", "similarity_b"]), [], systems
     )
-    judged = [one for one in by_recency(workspace.files, "evaluations").values() if one["screen"] == screen]
+    judged = [one for one in by_recency(workspace.files, manifest["evaluations"]).values() if one["screen"] == screen]
     evaluation = Evaluation(**{field.name: judged[-1][field.name] for field in fields(Evaluation)}) if judged else None
     record = workspace.cache.model(entry["model"])
     rare = record.rare_elements if record and record.fingerprint == entry["fingerprint"] else {}

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 def latest_screen(workspace: "Workspace", name: str | None = None) -> str:
     """The id of that screen, or of the latest: of that library, of that system's grids at any step, or of all."""
-    screens, libraries = by_recency(workspace.files, "screens"), workspace.files.manifest()["libraries"]
+    manifest = workspace.files.manifest()
+    screens, libraries = by_recency(workspace.files, manifest["screens"]), manifest["libraries"]
     if name is not None and name in screens:
         return name
     named = [key for key, entry in libraries.items() if name in (None, entry["name"])]

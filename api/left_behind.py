@@ -40,11 +40,13 @@ def check_left_behind(project: Project, stored: Stored, teachers: list[Library],
 
 def _lacking(project: Project, stored: Stored, earlier: str, metric: str | None) -> int:
     """How many samples would gain their first value. One that was withdrawn here since does not count."""
-    own = stored.data
-    if isinstance(own, Library):
-        with suppress(InputError):  # they are other samples, or nothing of what was joined is left
-            table = stored_measurements(project, earlier, stored.name)
-            joined = join_measurements(own, table, ReadOptions(remeasured="repeat")).library
+    own, elements = stored.data, project.files.manifest()["libraries"][project.require(earlier)]["elements"]
+    if not isinstance(own, Library) or set(own.elements).isdisjoint(elements):
+        return 0
+    table = stored_measurements(project, earlier, stored.name)
+    for key in (None, "id", "position"):  # compositions that were measured again may fit no sample, or a neighbour
+        with suppress(InputError):  # nothing to match by, or nothing of what was joined is left
+            joined = join_measurements(own, table, ReadOptions(join=key, remeasured="repeat")).library
             history = [own, *map(project.samples, versions.intact(project.files, stored.key))]
             names = columns_called(joined, metric) if metric else joined.metrics
             gains = [_tried(joined, name) & ~np.any([_tried(one, name) for one in history], axis=0) for name in names]

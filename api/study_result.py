@@ -58,7 +58,7 @@ class Study:
 
 def recorded_study(workspace: "Workspace", study: str | None = None) -> Study:
     """A study that was run earlier. The default is the latest."""
-    entries = list(by_recency(workspace.files, "studies").values())
+    entries = list(by_recency(workspace.files, workspace.files.manifest()["studies"]).values())
     if study is None and not entries:
         raise NotFoundError("this workspace has no study: run `compsieve study` first")
     study = study or str(entries[-1]["study"])

@@ -32,7 +32,7 @@ def track_record(project: Project, stored: Stored, metric: str) -> TrackRecord |
     if not isinstance(library, Library) or metric not in library.metrics:
         return None
     forecasts: dict[int, tuple[float, float]] = {}
-    for screen, entry in by_recency(project.files, "screens").items():
+    for screen, entry in by_recency(project.files, project.files.manifest()["screens"]).items():
         predicts = entry["library"] == stored.key and json.loads(entry["parameters"]).get("metric") == metric
         if predicts and (picks := project.read("screens", screen)) and "predicted" in picks.column_names:
             forecasts |= {pick["row"]: (pick["predicted"], pick["uncertainty"]) for pick in picks.to_pylist()}

@@ -19,9 +19,8 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def by_recency(files: WorkspaceFiles, section: str) -> dict[str, Entry]:
+def by_recency(files: WorkspaceFiles, entries: dict[str, Entry]) -> dict[str, Entry]:
     """A section of the manifest, with the latest entry last."""
-    entries = files.manifest()[section]
     return {key: entries[key] for key in _ordered(entries, _times(files))}
 
 

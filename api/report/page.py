@@ -39,7 +39,7 @@ def page(workspace: "Workspace", screens: Sequence[str] | str | None) -> str:
         raise LimitError(f"a report presents at most {MAX_NAMED} screens, not {len(named):,}: split it")
     if not manifest["screens"] and not manifest["studies"]:
         raise NotFoundError(f"there is nothing to report in {workspace.files.path}: run `compsieve screen` first")
-    newest_first = dict(reversed(by_recency(workspace.files, "screens").items()))
+    newest_first = dict(reversed(by_recency(workspace.files, manifest["screens"]).items()))
     latest = _latest_of_each_library(manifest, newest_first)
     keys, presented = named or latest[:PRESENTED], []
     with progress(len(keys), "drawing", "screens") as bar:
@@ -78,7 +78,7 @@ def _latest_of_each_library(manifest: Manifest, screens: dict[str, Entry]) -> li
 
 def _history(workspace: "Workspace", keys: list[str]) -> sections.Table:
     manifest = workspace.files.manifest()
-    evaluations = {entry["screen"]: entry for entry in by_recency(workspace.files, "evaluations").values()}
+    evaluations = {entry["screen"]: entry for entry in by_recency(workspace.files, manifest["evaluations"]).values()}
     rows: list[dict[str, Any]] = []
     for key in keys:
         entry, judged = manifest["screens"][key], evaluations.get(key, {})

@@ -42,7 +42,8 @@ class Record:
         starts, ends = np.searchsorted(owners, owners), np.searchsorted(owners, owners, side="right")
         counted = np.arange(1, len(rows) + 1)
         so_far = (totals[counted] - totals[starts]) / (counted - starts)
-        replicate, row = np.nonzero(np.isclose(so_far, self.values[:, owners], _ROUNDING, 0) & (counted < ends))
+        alone = np.isfinite(self.values).sum(axis=0)[owners] == 1  # else the file's rows may be the repeats themselves
+        replicate, row = np.nonzero(np.isclose(so_far, self.values[:, owners], _ROUNDING, 0) & (counted < ends) & alone)
         values = self.values.copy()
         values[replicate, owners[row]] = means[owners[row]]
         return replace(self, values=values)

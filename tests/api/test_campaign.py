@@ -266,3 +266,20 @@ def test_a_library_that_was_opened_before_another_joining_takes_its_own_too(work
     workspace.add(opened, measurements=values([2], [2]))
     assert "had all of this already" in workspace.add("w", measurements=values([1], [1])).summary
     assert workspace.sql("FROM measurements ORDER BY row")[["library", "value"]].values.tolist() == [["w", 1], ["w", 2]]
+
+
+def test_a_file_that_lists_a_samples_repeats_does_not_shift_their_mean(workspace, edited):
+    for reading in (1, 3):
+        workspace.add(edited(), measurements=values([1], [reading]), remeasured="repeat")
+    with pytest.raises(InputError, match="already has other values"):
+        workspace.add("w", measurements=values([1, 1], [1, 3]))
+
+
+def test_compositions_that_were_measured_again_do_not_hide_the_earlier_rounds(workspace, edited):
+    workspace.add(file := edited(), measurements=values([1], [1]))
+    file.write_text(file.read_text().replace("a,1,2", "a,1.3,2"))
+    with pytest.raises(InputError, match='Add --measurements "w"'):
+        workspace.suggest(file, metric="R", goal="max", batch=1)
+    assert (
+        "from 1 value" in workspace.suggest(file, measurements="w", join="id", metric="R", goal="max", batch=1).reading
+    )
