@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..query.target import Target, check_goal, choose_target, columns_called, find_metric, merit
+from ..query.target import Target, best_of, check_goal, choose_target, columns_called, find_metric, merit
 from ..store.composition import Floats
 from ..store.errors import InputError
 from ..store.library import Library, failure_name
@@ -100,7 +100,7 @@ def _summary(columns: list[tuple[Library, str]], count: int, metric: str, goal: 
         return _NOTHING_MEASURED
     known = [(library, values) for library, name in columns if np.isfinite(values := library.values(name)).any()]
     library, values = max(known, key=lambda part: np.nanmax(merit(part[1], goal)))
-    best, names = int(np.nanargmax(merit(values, goal))), dict.fromkeys(library.name for library, _ in known)
+    best, names = best_of(values, goal), dict.fromkeys(library.name for library, _ in known)
     where = f"{library.label(best)} of {library.name}" if len(names) > 1 else library.label(best)
     return (
         f"Learned from {counted(count, 'value')} of {metric} in {', '.join(names)}. "

@@ -48,6 +48,8 @@ def undo(workspace: "Workspace", library: str) -> str:
     key = project.require(library if project.key_of(library) else by_name(project, library, purpose="join").name)
     with workspace.files.editing() as manifest:
         current, earlier = manifest["libraries"][key], versions.previous(workspace.files, key)
+        if earlier is None:
+            raise InputError(f'"{current["name"]}" has no joining of measurements that can be undone')
         said = f'"{library}" is as it was before measurements were last joined to it.'
         if workspace.files.intact(current):
             after, before = project.samples(current), project.samples(earlier)

@@ -65,7 +65,7 @@ def _fault(workspace: "Workspace", section: str, key: str, entry: Entry, library
     if section == "libraries":
         source, removal = entry["source"] or "its source", f"compsieve remove library {shlex.quote(name)}"
         remedy = f'add {source} again as "{name}", which keeps its screens, or run `{removal}`'
-        if versions.can_undo(workspace.files, key):
+        if versions.previous(workspace.files, key):
             remedy = f"run `compsieve undo {shlex.quote(name)}`, and join the last measurements again"
         return Fault(f"library {name}", problem, remedy)
     subject = f"screen {key} of {name}" if section in ("screens", "systems") else f"{section} of {name}"

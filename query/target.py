@@ -20,6 +20,11 @@ def merit(values: Floats, goal: str) -> Floats:
     return {"min": np.negative, "max": np.positive, "max-abs": np.abs}[goal](values)
 
 
+def best_of(values: Floats, goal: str) -> int:
+    """The position of the best value. At least one must be measured."""
+    return int(np.nanargmax(merit(values, goal)))
+
+
 def choose_target(library: Library, metric: str | None, goal: str | None) -> Target | None:
     """The metric and goal to judge by. None if the user stated neither and the library does not make them plain."""
     goal = None if goal is None else check_goal(goal)

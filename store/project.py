@@ -85,7 +85,7 @@ class Project:
             if not (same if read.is_new else key == read.key) or entry["digest"] == read.digest:
                 continue
             # Reading the source again mends a damaged library, but must not cost what `undo` can bring back.
-            if self.files.read(entry) or not read.is_new or versions.can_undo(self.files, key):
+            if self.files.intact(entry) or not read.is_new or versions.previous(self.files, key):
                 data = self.load(key, entry | {"name": read.name}).data
                 return replace(read, key=key, data=data, digest=entry["digest"])
         return read

@@ -1,6 +1,5 @@
 """A library's earlier versions, from before measurements were joined to it."""
 
-from .errors import InputError
 from .manifest import Entry, Manifest, WorkspaceFiles
 
 UNDOABLE = 10
@@ -20,16 +19,10 @@ def intact(files: WorkspaceFiles, key: str) -> list[Entry]:
     return [entry for entry in _of(files.manifest(), key).values() if files.intact(entry)]
 
 
-def can_undo(files: WorkspaceFiles, key: str) -> bool:
-    current = files.manifest()["libraries"][key]
-    return any(entry["successor"] == current["digest"] for entry in intact(files, key)[-1:])
-
-
-def previous(files: WorkspaceFiles, key: str) -> Entry:
-    if not can_undo(files, key):
-        name = files.manifest()["libraries"][key]["name"]
-        raise InputError(f'"{name}" has no joining of measurements that can be undone')
-    return intact(files, key)[-1]
+def previous(files: WorkspaceFiles, key: str) -> Entry | None:
+    """The version that `undo` would bring back, if it is kept and intact."""
+    digest = files.manifest()["libraries"][key]["digest"]
+    return next((entry for entry in intact(files, key)[-1:] if entry["successor"] == digest), None)
 
 
 def forget(manifest: Manifest, key: str) -> None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ...query.target import merit
+from ...query.target import best_of
 from ...store.composition import Floats, Ints
 from . import style
 
@@ -73,7 +73,7 @@ def draw_samples(
         if visible[position]:
             _draw_rank(axes, points[position], rank)
     if values is not None and screen.goal:
-        best = np.nanargmax(merit(values, screen.goal))
+        best = best_of(values, screen.goal)
         if visible[best]:
             _draw_best(axes, points[best], best in ranked)
 
@@ -115,7 +115,7 @@ def _draw_coloured(axes: style.Axes, points: Floats, values: Floats, colours: _C
 def _colours(screen: "Screen", values: Floats) -> _Colours:
     """The best values are the darkest."""
     low, high = np.nanpercentile(values, [_OUTLIERS, 100 - _OUTLIERS])
-    best = values[np.nanargmax(merit(values, screen.goal or "max"))]
+    best = values[best_of(values, screen.goal or "max")]
     return _Colours(low, high, bool(best == np.nanmin(values)))
 
 

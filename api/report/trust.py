@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...query.evaluation import Evaluation
-from ...query.target import merit
+from ...query.target import best_of
 from ...store.manifest import Entry
 from ..figures.marks import measured
 from ..result import Screen
@@ -86,7 +86,7 @@ def _of_predictions(screen: Screen, count: int, record: TrackRecord | None) -> t
         "counts as best."
     ]
     if (values := measured(screen)) is not None:
-        best = int(np.nanargmax(merit(values, goal)))
+        best = best_of(values, goal)
         said.append(f"Among these candidates that is {values[best]:.4g} ({screen.selection.samples.label(best)}).")
     said.append(
         record.summary

@@ -36,6 +36,8 @@ class Record:
 
     def grown(self, cells: Floats, samples: Ints, means: Floats) -> Self:
         """A file that has gained replicates since it was joined: the mean of its first ones becomes that of all."""
+        if not len(self.values):
+            return self
         rows = np.flatnonzero((samples >= 0) & ~np.isnan(cells))
         rows = rows[np.argsort(samples[rows], kind="stable")]
         owners, totals = samples[rows], np.append(0, np.cumsum(cells[rows]))
