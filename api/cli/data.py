@@ -79,10 +79,14 @@ def sql(query: str, output: Output) -> None:
     """
     from ..querying import running
 
+    try:
+        query = sys.stdin.buffer.read().decode() if query == "-" else query
+    except UnicodeDecodeError as error:
+        raise InputError("the query on standard input is not valid UTF-8 text") from error
     workspace = options.workspace()
     if not workspace.files.path.exists():
         tell("", [f"There is no workspace at {workspace.files.path} yet, so the project's views are empty."])
-    with running(workspace, sys.stdin.buffer.read().decode(errors="replace") if query == "-" else query) as result:
+    with running(workspace, query) as result:
         table = result.to_arrow_table()
     output.rows(table)
 

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,3 +103,9 @@ def test_one_query_leaves_nothing_behind_for_the_next(workspace, wafer):
 @pytest.mark.parametrize("style", ["table", "csv", "json"])
 def test_a_date_past_pythons_range_is_printed(style, run):
     assert "12000-01-01" in run("sql", "SELECT DATE '12000-01-01'", "--format", style).out
+
+
+def test_a_query_that_is_not_utf8_is_refused_rather_than_altered(run, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("SELECT 'µA'".encode("latin-1"))))
+    refused = run("sql", "-")
+    assert (refused.status, refused.out) == (2, "") and "not valid UTF-8" in refused.err
