@@ -7,16 +7,16 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ..store.errors import CompsieveError, InputError
+from compsieve.store.errors import CompsieveError, InputError
 
 if TYPE_CHECKING:
-    from .result import Screen
+    from .results.screen import Screen
     from .workspace import Workspace
 
 __all__ = ["CompsieveError", "InputError", "Screen", "Workspace"]
 
 # Imported on first use, so that `compsieve --help` needs neither NumPy nor Arrow.
-_HOMES = {"Screen": ".result", "Workspace": ".workspace"}
+_HOMES = {"Screen": ".results.screen", "Workspace": ".workspace"}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,28 +2,27 @@
 
 import os
 
-from ..indexer.models import Models
-from ..query.views import Connections
-from ..store.cache import VectorCache
-from ..store.manifest import WorkspaceFiles
-from ..store.project import Project
-from . import (
-    describing,
-    exporting,
-    history,
-    indexing,
-    joining,
-    keeping,
-    modelling,
-    nearby,
-    querying,
-    screening,
-    studying,
-    suggesting,
-    upkeep,
-)
+from compsieve.indexer.registry import Models
+from compsieve.query.sql.views import Connections
+from compsieve.store.cache.vectors import VectorCache
+from compsieve.store.workspace.manifest import WorkspaceFiles
+from compsieve.store.workspace.project import Project
+
+from .commands import add as keeping
+from .commands import cache as upkeep
+from .commands import descriptors as describing
+from .commands import export as exporting
+from .commands import index as indexing
+from .commands import models as modelling
+from .commands import nearest as nearby
+from .commands import recorded as history
+from .commands import screen as screening
+from .commands import sql as querying
+from .commands import study as studying
+from .commands import suggest as suggesting
+from .commands.similar import similar
+from .inputs import joining
 from .report import report
-from .similar import similar
 
 
 class Workspace:

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self, TypedDict
 
-from ..store.arguments import listed
-from ..store.composition import alphabetical
-from ..store.errors import InputError
-from ..store.keys import canonical
-from ..store.library import Library
+from compsieve.store.arguments import listed
+from compsieve.store.errors import InputError
+from compsieve.store.keys import canonical
+from compsieve.store.model.composition import alphabetical
+from compsieve.store.model.library import Library
 
 ELEMENT_SENTENCE = "{} is a chemical element."
 CONCEPT_PHRASE = "{} material property"

@@ -7,18 +7,19 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from ..store.composition import Floats, Ints
-from ..store.constraints import Constraints
-from ..store.grid import Grid
-from ..store.library import FAINT, Library
-from ..store.project import Project
-from ..store.stored import Stored
-from .budget import Picks, choose
-from .candidates import Candidates, keys
-from .confidence import confidence, front_confidence
+from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.constraints import Constraints
+from compsieve.store.model.grid import Grid
+from compsieve.store.model.library import FAINT, Library
+from compsieve.store.workspace.project import Project
+from compsieve.store.workspace.stored import Stored
+
+from .batches.candidates import Candidates, keys
+from .batches.confidence import confidence, front_confidence
+from .batches.first_batch import Picks, choose
+from .batches.next_batch import suggest
 from .scoring import Method, composition_vectors, score
 from .selection import STORED_GRID, Selection, allowed
-from .suggestion import suggest
 
 
 def select_budget(project: Project, stored: Stored, method: Method, constraints: Constraints, size: int) -> Selection:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..store.composition import Floats, Ints
+from compsieve.store.model.composition import Floats, Ints
 
 
 def highest(scores: Floats, count: int) -> Ints:

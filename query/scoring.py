@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..indexer.embedding import Model
-from ..indexer.prompts import PromptOptions, composition_prompts
-from ..store.composition import Floats, Ints, Vectors
-from ..store.errors import InputError
-from ..store.keys import short_key
-from ..store.library import Library
-from ..store.manifest import Entry
-from ..store.project import Project
-from ..store.recording import Item
-from ..store.stored import Stored
+from compsieve.indexer.embedder import Model
+from compsieve.indexer.prompts import PromptOptions, composition_prompts
+from compsieve.store.errors import InputError
+from compsieve.store.keys import short_key
+from compsieve.store.model.composition import Floats, Ints, Vectors
+from compsieve.store.model.library import Library
+from compsieve.store.workspace.manifest import Entry
+from compsieve.store.workspace.project import Project
+from compsieve.store.workspace.recording import Item
+from compsieve.store.workspace.stored import Stored
+
 from .similarity import cosines, mixed_cosines, unit
 
 CONCEPTS = ("conductivity", "dielectric")

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..store.composition import Floats, Ints, Mask, Vectors
-from ..store.constraints import Constraints
-from ..store.errors import InputError
-from ..store.grid import Grid
-from ..store.library import Library
-from ..store.project import Project
-from ..store.recording import Item
-from ..store.stored import Stored
-from .fronts import dual_front
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import Floats, Ints, Mask, Vectors
+from compsieve.store.model.constraints import Constraints
+from compsieve.store.model.grid import Grid
+from compsieve.store.model.library import Library
+from compsieve.store.workspace.project import Project
+from compsieve.store.workspace.recording import Item
+from compsieve.store.workspace.stored import Stored
+
+from .fronts.dual import dual_front
 from .scoring import Method, score, similarities
 
 STORED_GRID = 250_000
@@ -81,7 +82,7 @@ def select_fronts(project: Project, stored: Stored, method: Method, constraints:
 
 def select_systems(project: Project, stored: Stored, method: Method, constraints: Constraints, size: int) -> Selection:
     """The fronts over every system of `size` elements from a grid's, and each system's own."""
-    from .palette import palette_fronts
+    from .fronts.palette import palette_fronts
 
     grid = stored.data
     if not isinstance(grid, Grid) or method.mode != "elements":
@@ -116,7 +117,7 @@ def _front_rows(grid: Grid, method: Method, constraints: Constraints) -> Ints:
     if method.mode == "prompt":
         pool = allowed(grid, constraints, method.mode)
         return pool.rows[dual_front(similarities(pool, method)) > 0]
-    from .grid_fronts import grid_front_rows
+    from .fronts.grids import grid_front_rows
 
     return grid_front_rows(grid, *_vectors(grid, method), constraints, _map_pieces(method))
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..store.composition import Floats, Vectors, alphabetical
+from compsieve.store.model.composition import Floats, Vectors, alphabetical
 
 _BLOCK = 16_384  # rows at a time, so that the working arrays stay in the processor's cache
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..store.composition import Floats
-from ..store.errors import InputError
-from ..store.library import Library
-from ..store.reading.headers import split_unit
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import Floats
+from compsieve.store.model.library import Library
+from compsieve.store.reading.columns.headers import split_unit
 
 GOALS = ("min", "max", "max-abs")
 _LARGEST = 1e100  # squares and sums of such values still fit a float

@@ -30,7 +30,7 @@ import pandas as pd
 import psutil
 
 from compsieve.api import Workspace
-from compsieve.store.grid import Grid
+from compsieve.store.model.grid import Grid
 
 COMMAND = str(Path(sys.executable).with_name("compsieve"))
 ELEMENTS = ["Ag", "Au", "Pd", "Pt", "Ru"]

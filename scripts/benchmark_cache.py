@@ -16,8 +16,8 @@ from langchain_classic.embeddings import CacheBackedEmbeddings
 from langchain_classic.storage import LocalFileStore
 
 from compsieve.api import Workspace
-from compsieve.store.composition import SYMBOLS
-from compsieve.store.model_record import ModelRecord
+from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.model.composition import SYMBOLS
 
 DIMENSIONS = 768
 USUAL = 20_000

@@ -16,9 +16,9 @@ import torch
 import transformers
 from sentence_transformers import SentenceTransformer
 
-from compsieve.indexer.encoders import transformer
+from compsieve.indexer.encoders.transformer import model as transformer
 from compsieve.indexer.prompts import PromptOptions, composition_prompts
-from compsieve.store.grid import Grid
+from compsieve.store.model.grid import Grid
 from compsieve.store.reading import read_library
 
 # Prompts in each run: a few seconds' work for the slower side.

@@ -18,11 +18,11 @@ from typing import Any
 
 import numpy as np
 
-from compsieve.query.fronts import dual_front
-from compsieve.query.grid_fronts import grid_front_rows
-from compsieve.query.palette import palette_fronts
-from compsieve.store.composition import Vectors
-from compsieve.store.grid import Grid
+from compsieve.query.fronts.dual import dual_front
+from compsieve.query.fronts.grids import grid_front_rows
+from compsieve.query.fronts.palette import palette_fronts
+from compsieve.store.model.composition import Vectors
+from compsieve.store.model.grid import Grid
 
 PALETTE = ("Co", "Fe", "Ir", "Ni", "Mn", "Ru", "Ag", "Pd", "Pt", "Cu", "Au", "Rh", "Cr", "Ti", "Mo")
 CONCEPTS = ("conductivity", "dielectric")
@@ -33,8 +33,8 @@ PEER_BLOCK = 2048  # mixed vectors at a time, which keeps them in the processor'
 
 
 def read_vectors(name: str) -> tuple[Vectors, Vectors]:
-    from compsieve.indexer.models import Models
-    from compsieve.store.cache import VectorCache
+    from compsieve.indexer.registry import Models
+    from compsieve.store.cache.vectors import VectorCache
 
     model = Models(VectorCache()).resolve(name)
     return model.element_vectors(PALETTE), model.concept_vectors(CONCEPTS)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from compsieve.indexer.encoders.word2vec import BUNDLED
-from compsieve.indexer.literature.exports import read_documents
-from compsieve.indexer.literature.training import train
+from compsieve.indexer.encoders.word2vec.model import BUNDLED
+from compsieve.indexer.literature.exports.files import read_documents
+from compsieve.indexer.literature.training.train import train
 
 
 def main() -> None:

@@ -27,8 +27,9 @@ import duckdb
 import numpy as np
 from forked import Process, StandIn, call, command, contents, obey_permissions, succeed
 
-from compsieve.api import CompsieveError, Workspace, upkeep
-from compsieve.store.model_record import ModelRecord
+from compsieve.api import CompsieveError, Workspace
+from compsieve.api.commands import cache as upkeep
+from compsieve.store.cache.model_record import ModelRecord
 
 EARLIER = [
     "screen old.csv",

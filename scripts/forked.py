@@ -17,9 +17,9 @@ import numpy as np
 
 from compsieve.api import Workspace
 from compsieve.api.cli import main
-from compsieve.indexer import models
+from compsieve.indexer import registry as models
 
-for _module in ("duckdb", "filelock", "lancedb", "pyarrow.parquet", "compsieve.api.upkeep"):
+for _module in ("duckdb", "filelock", "lancedb", "pyarrow.parquet", "compsieve.api.commands.cache"):
     importlib.import_module(_module)
 warnings.filterwarnings("ignore", "lancedb fork support")  # it is imported here, but first used after the fork
 

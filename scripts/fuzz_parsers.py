@@ -17,7 +17,8 @@ import warnings
 import numpy as np
 
 from compsieve.store.errors import InputError
-from compsieve.store.reading import ReadOptions, Upload, join_measurements, parse_formula, read_library
+from compsieve.store.joining.join import join_measurements
+from compsieve.store.reading import ReadOptions, Upload, parse_formula, read_library
 
 FORMULA_PARTS = [*"()[]{}·.,-+*:=%_ 0123456789₀₅eExδ²٣", "Ag", "Pd", "O", "H2O", "Na", "N", "Co", "0.5", "50", "1e99"]
 HEADER_PARTS = [*"()[]%_-./# xyIVKLwpß²İ", "Ag", "ag", "Pd", "at", "wt", "No", "Layer 1", "id", "mm", "row", "formula"]

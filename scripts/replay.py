@@ -18,11 +18,11 @@ import replay_methods as methods
 from replay_cases import Case
 from tqdm import tqdm
 
-from compsieve.indexer.embedding import Model
-from compsieve.indexer.models import Models
-from compsieve.query.prior import PRIOR, Prior
-from compsieve.store.cache import VectorCache
-from compsieve.store.composition import Floats
+from compsieve.indexer.embedder import Model
+from compsieve.indexer.registry import Models
+from compsieve.query.batches.prior import PRIOR, Prior
+from compsieve.store.cache.vectors import VectorCache
+from compsieve.store.model.composition import Floats
 
 PARTS = ("methods", "papers", "settings", "confidence")
 RAW = replace(PRIOR, text=0)

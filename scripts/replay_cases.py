@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from compsieve.query.confidence import jittered
-from compsieve.query.evaluation import chance
+from compsieve.query.batches.confidence import jittered
+from compsieve.query.evaluation.chance import chance
 from compsieve.query.target import merit
-from compsieve.store.composition import Floats, Ints
-from compsieve.store.grid import Grid
+from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.grid import Grid
 from compsieve.store.reading import read_library
 
 GRIDS = {"Ag-Pd-Pt": 5, "Co-Fe-Mn-Ni": 10, "Au-Cu-Ir-Rh-Ru": 12.5, "Co-Cu-Ni-Ti": 20 / 3}

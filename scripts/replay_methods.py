@@ -5,17 +5,17 @@ import warnings
 import numpy as np
 from replay_cases import Case
 
-from compsieve.indexer.embedding import Model
-from compsieve.query.budget import choose
-from compsieve.query.candidates import Candidates
-from compsieve.query.confidence import confidence, jittered, share_kept
-from compsieve.query.fronts import dual_front
-from compsieve.query.prior import Prior
+from compsieve.indexer.embedder import Model
+from compsieve.query.batches.candidates import Candidates
+from compsieve.query.batches.confidence import confidence, jittered, share_kept
+from compsieve.query.batches.first_batch import choose
+from compsieve.query.batches.next_batch import suggest
+from compsieve.query.batches.prior import Prior
+from compsieve.query.fronts.dual import dual_front
 from compsieve.query.scoring import CONCEPTS
 from compsieve.query.similarity import mixed_cosines
-from compsieve.query.suggestion import suggest
 from compsieve.query.target import merit
-from compsieve.store.composition import Floats, Ints
+from compsieve.store.model.composition import Floats, Ints
 
 PEER_SHORTLIST = 300  # of a library of thousands, where a batch of 40 from all of them takes BoTorch many minutes
 

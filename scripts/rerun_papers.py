@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from compsieve.api import Workspace
-from compsieve.query.evaluation import chance
+from compsieve.query.evaluation.chance import chance
 from compsieve.query.target import choose_target, merit
 
 STAND_INS = ["sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"]

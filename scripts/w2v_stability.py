@@ -16,15 +16,15 @@ import numpy as np
 import pandas as pd
 import periodictable
 
-from compsieve.indexer.encoders import word2vec
-from compsieve.indexer.encoders.word2vec import WordVectors
-from compsieve.indexer.literature.exports import read_documents
-from compsieve.indexer.literature.tokens import tokenise
-from compsieve.indexer.literature.training import VOCABULARY, train
-from compsieve.query.fronts import dual_front
+from compsieve.indexer.encoders.word2vec import model as word2vec
+from compsieve.indexer.encoders.word2vec.model import WordVectors
+from compsieve.indexer.literature.exports.files import read_documents
+from compsieve.indexer.literature.text.tokens import tokenise
+from compsieve.indexer.literature.training.train import VOCABULARY, train
+from compsieve.query.fronts.dual import dual_front
 from compsieve.query.similarity import cosines, mixed_cosines
-from compsieve.store.composition import SYMBOLS
-from compsieve.store.library import Library
+from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.model.library import Library
 from compsieve.store.reading.samples import read_library
 
 CONCEPTS = ["conductivity", "dielectric"]

@@ -1,6 +1,7 @@
 """The errors that users see. Each carries a message that names the cause and, where there is one, the way out."""
 
 import importlib
+from collections.abc import Sequence
 from types import ModuleType
 
 
@@ -10,6 +11,17 @@ class CompsieveError(Exception):
 
 class InputError(CompsieveError, ValueError):
     """A file, name or option is wrong or ambiguous."""
+
+
+class AmbiguityError(InputError):
+    """The input has several readings, and an option settles which."""
+
+    def __init__(self, message: str, option: str = "", choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.option = option
+        """The Python keyword."""
+        self.choices = tuple(choices)
+        """The values that would make sense, as far as they are known."""
 
 
 class NotFoundError(InputError):

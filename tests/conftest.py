@@ -37,6 +37,16 @@ def workspace():
 
 
 @pytest.fixture
+def flags():
+    """Messages name options as the command line does."""
+    from compsieve.api.cli.spelling import as_flag
+    from compsieve.store.wording import spelling_options
+
+    with spelling_options(as_flag):
+        yield
+
+
+@pytest.fixture
 def run(capfd):
     """Run the command line in this process. Returns its status, stdout and stderr."""
     from compsieve.api.cli import main
@@ -80,8 +90,8 @@ def wafer(tmp_path):
 @pytest.fixture
 def toy(workspace, monkeypatch):
     """The model `toy`, which stands in for a transformer, and counts its loads and the batches that it is given."""
-    from compsieve.indexer import models
-    from compsieve.store.model_record import ModelRecord
+    from compsieve.indexer import registry as models
+    from compsieve.store.cache.model_record import ModelRecord
 
     encoder, real = ToyEncoder(), models.load_encoder
 

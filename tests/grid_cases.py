@@ -7,11 +7,11 @@ import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from compsieve.query.fronts import dual_front
+from compsieve.query.fronts.dual import dual_front
 from compsieve.query.similarity import mixed_cosines
-from compsieve.store.constraints import Constraints
 from compsieve.store.errors import InputError
-from compsieve.store.grid import Grid
+from compsieve.store.model.constraints import Constraints
+from compsieve.store.model.grid import Grid
 
 ELEMENTS = ("Ru", "Ag", "Pt", "Co", "Ni", "Fe", "Ir", "Cu", "Pd")
 

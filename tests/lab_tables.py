@@ -1,6 +1,7 @@
 """Small tables typed into tests."""
 
-from compsieve.store.reading import ReadOptions, Upload, join_measurements, read_library
+from compsieve.store.joining.join import join_measurements
+from compsieve.store.reading import ReadOptions, Upload, read_library
 
 
 def upload(text):

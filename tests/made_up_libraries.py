@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from compsieve.query.candidates import Candidates
-from compsieve.store.grid import Grid
+from compsieve.query.batches.candidates import Candidates
+from compsieve.store.model.grid import Grid
 
 ELEMENTS = ("Pd", "Ag", "Ru", "Pt", "Ni")
 

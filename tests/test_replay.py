@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from made_up_libraries import ELEMENTS, grid, smooth_properties
 
-from compsieve.query.prior import PRIOR
+from compsieve.query.batches.prior import PRIOR
 
 
 def test_each_replayed_method_picks_within_its_budget(workspace, monkeypatch):

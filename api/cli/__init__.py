@@ -7,8 +7,11 @@ import sys
 
 import click
 
-from ...store.errors import CompsieveError, InputError
-from ...store.version import VERSION
+from compsieve.store.errors import CompsieveError, InputError
+from compsieve.store.version import VERSION
+from compsieve.store.wording import spelling_options
+
+from .spelling import as_flag
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -46,7 +49,8 @@ def main(arguments: list[str] | None = None) -> None:
         for argument in sys.argv[1:] if arguments is None else arguments:
             if argument.encode(errors="ignore").decode() != argument:
                 raise InputError(f"the argument {argument!a} is not valid UTF-8 text")
-        sys.exit(cli.main(arguments, "compsieve", standalone_mode=False) or 0)
+        with spelling_options(as_flag):
+            sys.exit(cli.main(arguments, "compsieve", standalone_mode=False) or 0)
     except click.ClickException as error:
         if isinstance(error, click.NoSuchOption) and error.option_name in ("--workspace", "--cache"):
             error = click.UsageError(

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from ...store.errors import InputError
+from compsieve.store.errors import InputError
+
 from . import options
 from .output import Output, check_output, prints_rows
 
@@ -48,7 +49,7 @@ def descriptors(phrase: tuple[str, ...], everything: bool, output: Output, **key
     compsieve descriptors "current density"
     compsieve screen wafer.csv --for "current density"
     """
-    from .. import describing
+    from compsieve.api.commands import descriptors as describing
 
     found = describing.descriptors(options.workspace(), " ".join(phrase), **_with_words_read(keywords))
     if output.format == "json":
@@ -73,7 +74,7 @@ def similar(output: Output, **keywords: Any) -> None:
     \b
     compsieve similar Ag20Pd50Pt30
     """
-    from ..similar import similar as nearest
+    from compsieve.api.commands.similar import similar as nearest
 
     found = nearest(options.workspace(), **keywords)
     if output.format == "json":
@@ -103,8 +104,8 @@ def study(summary: bool, output: Output, **keywords: Any) -> None:
     compsieve study wafer1.csv wafer2.csv --for "current density" --random 100
     compsieve study --model w2v --model matscibert --mode elements --mode prompt -o table1.csv
     """
-    from ..studying import study as run_study
-    from ..tables import render
+    from compsieve.api.commands.study import study as run_study
+    from compsieve.api.results.tables import render
 
     done = run_study(options.workspace(), **_with_words_read(keywords))
     recorded = f"Recorded as study {done.id}, in the SQL views `studies` and `study_summaries`."
@@ -135,7 +136,7 @@ def figure(kind: str, of: str | None, output: Path, model: str | None) -> None:
     compsieve figure composition -o ternary.pdf
     compsieve figure pairs "current density" -o pairs.png
     """
-    from .. import figures
+    from compsieve.api import figures
 
     check_output(output, [])
     figures.figure(options.workspace(), kind, of, output, model=model)
@@ -153,7 +154,7 @@ def report(screens: tuple[str, ...], output: Path) -> None:
     \b
     compsieve report -o report.html
     """
-    from ..report import report as write_report
+    from compsieve.api.report import report as write_report
 
     check_output(output, [])
     click.echo(f"Wrote {write_report(options.workspace(), output, screens=screens)}.", err=True)

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from ...store.errors import InputError
+from compsieve.store.errors import InputError
+
 from . import options
 from .output import Output, prints_rows
 
@@ -28,7 +29,7 @@ def stats(output: Output) -> None:
     \b
     compsieve cache stats
     """
-    from .. import upkeep
+    from compsieve.api.commands import cache as upkeep
 
     workspace = options.workspace()
     found = upkeep.cache_stats(workspace)
@@ -46,7 +47,7 @@ def verify(repair: bool, output: Output) -> None:
     compsieve cache verify
     compsieve cache verify --repair
     """
-    from .. import upkeep
+    from compsieve.api.commands import cache as upkeep
 
     found = upkeep.verify(options.workspace(), repair=repair)
     repaired = sum(one.repaired for one in found)
@@ -66,7 +67,7 @@ def compact() -> None:
     \b
     compsieve cache compact
     """
-    from .. import upkeep
+    from compsieve.api.commands import cache as upkeep
 
     freed = upkeep.compact(options.workspace())
     click.echo(f"Freed {_mb(freed.cache)} in the cache and {_mb(freed.workspace)} in the workspace.")
@@ -82,7 +83,7 @@ def export_cache(file: str, models: tuple[str, ...], output: Output) -> None:
     \b
     compsieve cache export vectors.zip --model w2v
     """
-    from .. import exchange
+    from compsieve.api.commands import share_cache as exchange
 
     _show(output, exchange.Exported, exchange.export_cache(options.workspace(), file, models), f"Wrote {file}.")
 
@@ -96,7 +97,7 @@ def import_cache(file: str, output: Output) -> None:
     \b
     compsieve cache import vectors.zip
     """
-    from .. import exchange
+    from compsieve.api.commands import share_cache as exchange
 
     found = exchange.import_cache(options.workspace(), file)
     _show(output, exchange.Imported, found, f"Added {sum(one.added for one in found):,} vectors.")
@@ -114,7 +115,7 @@ def nearest(output: Output, **keywords: Any) -> None:
     \b
     compsieve cache nearest Pt --kind element
     """
-    from ..nearby import nearest_rows
+    from compsieve.api.commands.nearest import nearest_rows
 
     output.rows(nearest_rows(options.workspace(), **keywords))
 
@@ -137,7 +138,7 @@ def remove(what: str, name: str, yes: bool) -> None:
     compsieve remove library wafer
     compsieve remove model matscibert --yes
     """
-    from .. import upkeep
+    from compsieve.api.commands import cache as upkeep
 
     workspace = options.workspace()
     if not yes:

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from ...store.errors import InputError
-from ..notes import tell
+from compsieve.api.notes import tell
+from compsieve.store.errors import InputError
+
 from . import options
 from .output import Output, prints_rows
 
@@ -25,9 +26,9 @@ def add(files: tuple[str, ...], output: Output, **keywords: Any) -> None:
     """
     import pyarrow as pa
 
-    from ...store.grid import is_system
-    from ..keeping import add_all
-    from ..sources import is_named
+    from compsieve.api.commands.add import add_all
+    from compsieve.api.inputs.sources import is_named
+    from compsieve.store.model.grid import is_system
 
     if len(files) > 1 and (keywords["name"] or keywords["measurements"]):
         raise InputError("--name and --measurements go with one library at a time")
@@ -77,7 +78,7 @@ def sql(query: str, output: Output) -> None:
     compsieve sql "SHOW TABLES"
     compsieve sql "FROM selections JOIN measurements USING (library, row)"
     """
-    from ..querying import running
+    from compsieve.api.commands.sql import running
 
     try:
         query = sys.stdin.buffer.read().decode() if query == "-" else query

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...store.errors import InputError
+from compsieve.store.errors import InputError
+
 from . import options
 from .output import Output, prints_rows
 
 if TYPE_CHECKING:
-    from ...store.model_record import ModelRecord
+    from compsieve.store.cache.model_record import ModelRecord
 
 
 @click.group(invoke_without_command=True)
@@ -25,7 +26,7 @@ def models(output: Output) -> None:
     if click.get_current_context().invoked_subcommand is None:
         import pyarrow as pa
 
-        from ..modelling import model_rows
+        from compsieve.api.commands.models import model_rows
 
         output.rows(pa.Table.from_pylist(model_rows(options.workspace())))
 
@@ -102,7 +103,7 @@ def fetch(years: str, **arguments: Any) -> None:
     \b
     compsieve corpus fetch openalex electrocatalysis --years 2015-2024 --open-access -o papers.jsonl
     """
-    from ...indexer.literature.fetch import fetch as fetch_papers
+    from compsieve.indexer.literature.services.fetch import fetch as fetch_papers
 
     span = re.fullmatch(r"(\d{4})?(?:\s*([-–])\s*(\d{4})?)?", years.strip())
     if span is None:

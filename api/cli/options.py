@@ -9,21 +9,21 @@ import click
 from .startup import spare_pandas
 
 if TYPE_CHECKING:
-    from ..workspace import Workspace
+    from compsieve.api.workspace import Workspace
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def workspace() -> "Workspace":
     spare_pandas()
-    from ..workspace import Workspace
+    from compsieve.api.workspace import Workspace
 
     given = click.get_current_context().find_root().params
     return Workspace(given["workspace"], given["cache"])
 
 
 def file_or_stdin(source: str) -> Any:
-    from ...store.reading import Upload
+    from compsieve.store.reading import Upload
 
     return Upload("-", sys.stdin.buffer.read()) if source == "-" else source
 
@@ -83,6 +83,7 @@ source = together(
     click.option("--elements", multiple=True, metavar="EL,...", help="The element columns, if they are not plain."),
     click.option("--exclude", multiple=True, metavar="EL,...", help="Elements to leave out of the mix, such as O."),
     click.option("--formula-column", metavar="COLUMN", help="The column of formulas to use."),
+    click.option("--balance", metavar="EL", help="The element that makes up the rest, such as Fe in a steel."),
     click.option("--weight-percent", is_flag=True, help="The amounts are by weight."),
     click.option("--sheet", help="A workbook's sheet. [default: the first]"),
     click.option("--decimal", metavar=".|,", help="The decimal mark, where the file leaves it open."),

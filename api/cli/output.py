@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...store.errors import InputError
-from ...store.files import is_local, replace_file
+from compsieve.store.errors import InputError
+from compsieve.store.files.local import is_local, replace_file
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -33,7 +33,7 @@ class Output:
 
     def rows(self, table: "pa.Table", sentence: str = "") -> None:
         """A sentence follows a printed table. Beside anything that a program will read, it goes to stderr."""
-        from ..tables import csv_chunks, records, render, workbook
+        from compsieve.api.results.tables import csv_chunks, records, render, workbook
 
         if self.format == "json":
             self.json(records(table), sentence)

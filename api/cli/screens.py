@@ -9,7 +9,7 @@ from . import options
 from .output import Output, prints_rows
 
 if TYPE_CHECKING:
-    from ..result import Screen
+    from compsieve.api.results.screen import Screen
 
 _SHARED = options.together(
     options.target,

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from ..http.limits import Limits
+from compsieve.api.http.limits import Limits
+
 from . import options
 
 
@@ -46,7 +47,7 @@ def serve(port: int, host: str, hosts: tuple[str, ...], sql_seconds: float, sql_
     \b
     compsieve serve --port 8000
     """
-    from ..http import app
+    from compsieve.api.http import app
 
     limits = Limits(sql_seconds=sql_seconds, sql_memory_bytes=sql_memory * 2**20)
     app.serve(options.workspace(), host, port, hosts, limits)

@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...indexer.models import DEFAULT_MODEL
-from ...store.errors import InputError
-from ..describing import descriptors
-from ..history import recorded
-from ..latest import latest_screen
-from ..study_result import recorded_study
+from compsieve.api.commands.descriptors import descriptors
+from compsieve.api.commands.recorded import recorded
+from compsieve.api.inputs.latest import latest_screen
+from compsieve.api.results.study import recorded_study
+from compsieve.indexer.registry import DEFAULT_MODEL
+from compsieve.store.errors import InputError
+
 from .compositions import composition_plot, element_trends
 from .maps import concept_plane, embedding_projection, wafer_map
 from .pairs import pair_space, word_map
@@ -22,7 +23,7 @@ from .trust import against_chance, predictions
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..workspace import Workspace
+    from compsieve.api.workspace import Workspace
 
 __all__ = [
     "against_chance",

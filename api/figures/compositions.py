@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...store.composition import Floats, Ints
+from compsieve.store.model.composition import Floats, Ints
+
 from . import marks, style
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..result import Screen
+    from compsieve.api.results.screen import Screen
 
 _MOST_PANELS = 12
 

@@ -7,19 +7,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from ...indexer.prompts import PromptOptions
-from ...query.scoring import Method, composition_vectors
-from ...store.composition import Floats, Ints, Vectors
-from ...store.errors import InputError, ModelError
-from ...store.library import Library
+from compsieve.indexer.prompts import PromptOptions
+from compsieve.query.scoring import Method, composition_vectors
+from compsieve.store.errors import InputError, ModelError
+from compsieve.store.model.composition import Floats, Ints, Vectors
+from compsieve.store.model.library import Library
+
 from . import marks, style
 from .names import without_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..result import Screen
-    from ..workspace import Workspace
+    from compsieve.api.results.screen import Screen
+    from compsieve.api.workspace import Workspace
 
 _MOST_WAFERS = 24
 _FITTED = 5_000  # vectors that the principal components are taken from

@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ...query.target import best_of
-from ...store.composition import Floats, Ints
+from compsieve.query.target import best_of
+from compsieve.store.model.composition import Floats, Ints
+
 from . import style
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..result import Screen
+    from compsieve.api.results.screen import Screen
 
 _MOST_NUMBERED = 30
 _FEW = 60  # marks that do not crowd each other

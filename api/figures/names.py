@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ..study_result import Study
-from ..tables import distinct_names
+from compsieve.api.results.study import Study
+from compsieve.api.results.tables import distinct_names
 
 
 def without_folder(model: str) -> str:

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...query.descriptors import measure
-from ...query.similarity import unit
+from compsieve.query.descriptors.pairs import measure
+from compsieve.query.similarity import unit
+
 from . import style
 from .maps import principal_plane
 from .names import without_folder
@@ -13,7 +14,7 @@ from .names import without_folder
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..describing import Descriptors
+    from compsieve.api.commands.descriptors import Descriptors
 
 _SAMPLED_PAIRS = 10_000
 _CHOSEN: dict[str, Any] = {"marker": "*", "s": 220, "color": style.VERMILION, "edgecolors": style.INK, "zorder": 4}

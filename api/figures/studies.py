@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...query.study import CURVE_PCT
+from compsieve.query.evaluation.study import CURVE_PCT
+
 from . import style
 from .names import without_folders
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from ..study_result import Study
+    from compsieve.api.results.study import Study
 
 _ERROR, _RETAINED = "Best-value error (%)", "Retained (% of candidates)"
 _MOST_LIBRARIES, _MOST_METHODS = 60, 16

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...store.composition import Ints
-from ...store.errors import InputError
-from ...store.files import expanded, replace_file
+from compsieve.store.errors import InputError
+from compsieve.store.files.local import expanded, replace_file
+from compsieve.store.model.composition import Ints
 
 if TYPE_CHECKING:
     from matplotlib.colors import Colormap

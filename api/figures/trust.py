@@ -4,15 +4,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...query.evaluation import chance
-from ...query.target import merit
-from ...store.errors import InputError
+from compsieve.query.evaluation.chance import chance
+from compsieve.query.target import merit
+from compsieve.store.errors import InputError
+
 from . import marks, style
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..result import Screen
+    from compsieve.api.results.screen import Screen
 
 _MOST_PREDICTIONS = 50
 

@@ -11,11 +11,12 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 from starlette.responses import Response
 
-from ...store.errors import InputError
-from ...store.version import VERSION
-from ..notes import log
-from ..tables import records
-from ..workspace import Workspace
+from compsieve.api.notes import log
+from compsieve.api.results.tables import records
+from compsieve.api.workspace import Workspace
+from compsieve.store.errors import InputError
+from compsieve.store.version import VERSION
+
 from . import choices, embeddings, libraries, shapes
 from .guard import Guard, is_loopback
 from .limits import Limits

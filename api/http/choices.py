@@ -6,12 +6,13 @@ from typing import Any
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from ...store.constraints import Constraints
-from ...store.errors import InputError
-from ...store.grid import Grid
-from ..named import by_name
-from ..result import Screen
-from ..workspace import Workspace
+from compsieve.api.inputs.named import by_name
+from compsieve.api.results.screen import Screen
+from compsieve.api.workspace import Workspace
+from compsieve.store.errors import InputError
+from compsieve.store.model.constraints import Constraints
+from compsieve.store.model.grid import Grid
+
 from . import shapes
 from .limits import Limits
 from .registered import registered

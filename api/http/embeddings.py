@@ -5,8 +5,9 @@ import base64
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from ...store.errors import InputError
-from ..workspace import Workspace
+from compsieve.api.workspace import Workspace
+from compsieve.store.errors import InputError
+
 from . import shapes
 from .registered import model_names, registered
 from .replies import json_reply

@@ -11,12 +11,13 @@ from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
-from ...store.errors import InputError
-from ...store.reading import Upload
-from ..keeping import library_rows
-from ..named import by_name
-from ..sources import as_table
-from ..workspace import Workspace
+from compsieve.api.commands.add import library_rows
+from compsieve.api.inputs.named import by_name
+from compsieve.api.inputs.sources import as_table
+from compsieve.api.workspace import Workspace
+from compsieve.store.errors import InputError
+from compsieve.store.reading import Upload
+
 from . import shapes
 from .replies import json_reply
 from .requests import Rows, Uploading

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...store.errors import LimitError
+from compsieve.store.errors import LimitError
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...indexer.embedding import Model
-from ...indexer.models import DEFAULT_MODEL
-from ...store.errors import InputError, ModelError, NotFoundError
-from ..workspace import Workspace
+from compsieve.api.workspace import Workspace
+from compsieve.indexer.embedder import Model
+from compsieve.indexer.registry import DEFAULT_MODEL
+from compsieve.store.errors import InputError, ModelError, NotFoundError
 
 
 def model_names(workspace: Workspace) -> list[str]:

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ...store.manifest import Manifest, WorkspaceFiles
-from ...store.recency import make_latest
-from ..result import Screen
+from compsieve.api.results.screen import Screen
+from compsieve.store.workspace.history import make_latest
+from compsieve.store.workspace.manifest import Manifest, WorkspaceFiles
 
 _MOST_REPLIES = 64
 _LARGEST_BYTES = 2**19

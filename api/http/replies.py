@@ -12,9 +12,9 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
-from ...store.errors import CompsieveError, LimitError, ModelError, NotFoundError, ServiceError, StoreError
-from ..notes import log
-from ..tables import csv_chunks
+from compsieve.api.notes import log
+from compsieve.api.results.tables import csv_chunks
+from compsieve.store.errors import CompsieveError, LimitError, ModelError, NotFoundError, ServiceError, StoreError
 
 ARROW = "application/vnd.apache.arrow.stream"
 _STATUSES = {NotFoundError: 404, LimitError: 413, ModelError: 502, ServiceError: 502, StoreError: 503}

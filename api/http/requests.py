@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
-from ...indexer.embedding import MAX_TEXT
-from ...indexer.models import DEFAULT_MODEL
+from compsieve.indexer.embedder import MAX_TEXT
+from compsieve.indexer.registry import DEFAULT_MODEL
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Names = Annotated[list[Name], Field(max_length=200)]

@@ -18,11 +18,12 @@ from typing import Any
 import psutil
 import pyarrow as pa
 
-from ...query import views
-from ...query.own_vectors import OwnVectors
-from ...store.errors import CompsieveError, InputError, LimitError, StoreError
-from ..querying import Parameters, sql_errors
-from ..workspace import Workspace
+from compsieve.api.commands.sql import Parameters, sql_errors
+from compsieve.api.workspace import Workspace
+from compsieve.query.sql import views
+from compsieve.query.sql.own_vectors import OwnVectors
+from compsieve.store.errors import CompsieveError, InputError, LimitError, StoreError
+
 from .limits import Limits
 
 WORKERS = 2

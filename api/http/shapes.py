@@ -4,7 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from ...query.evaluation import Evaluation
+from compsieve.query.evaluation.chance import Evaluation
+
 from .replies import ARROW
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...store.errors import InputError
-from ...store.files import expanded, replace_file
+from compsieve.store.errors import InputError
+from compsieve.store.files.local import expanded, replace_file
 
 if TYPE_CHECKING:
-    from ..workspace import Workspace
+    from compsieve.api.workspace import Workspace
 
 
 def report(workspace: "Workspace", path: str | os.PathLike[str], *, screens: Sequence[str] | str | None = None) -> Path:

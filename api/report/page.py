@@ -8,21 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ...store.arguments import listed
-from ...store.errors import LimitError, NotFoundError
-from ...store.manifest import Entry, Manifest
-from ...store.progress import progress
-from ...store.recency import by_recency
-from ...store.stored import is_displaced
-from ...store.version import VERSION
-from ..figures.names import without_folder
-from ..history import recorded
-from ..latest import latest_screen
-from ..study_result import recorded_study
+from compsieve.api.commands.recorded import recorded
+from compsieve.api.figures.names import without_folder
+from compsieve.api.inputs.latest import latest_screen
+from compsieve.api.results.study import recorded_study
+from compsieve.store.arguments import listed
+from compsieve.store.errors import LimitError, NotFoundError
+from compsieve.store.progress import progress
+from compsieve.store.version import VERSION
+from compsieve.store.workspace.history import by_recency
+from compsieve.store.workspace.manifest import Entry, Manifest
+from compsieve.store.workspace.stored import is_displaced
+
 from . import sections
 
 if TYPE_CHECKING:
-    from ..workspace import Workspace
+    from compsieve.api.workspace import Workspace
 
 PRESENTED = 6
 """Screens that are presented in full, unless the user names others."""

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...store.composition import Floats
-from ...store.library import Library, replicate_columns
-from ..figures.compositions import elements_present
-from ..figures.maps import wafer_column
-from ..figures.style import with_unit
-from ..result import Screen
-from ..tables import csv_chunks, distinct_names
+from compsieve.api.figures.compositions import elements_present
+from compsieve.api.figures.maps import wafer_column
+from compsieve.api.figures.style import with_unit
+from compsieve.api.results.screen import Screen
+from compsieve.api.results.tables import csv_chunks, distinct_names
+from compsieve.store.model.composition import Floats
+from compsieve.store.model.library import Library, replicate_columns
 
 _ELEMENT_COLUMNS = 8  # with more, the compositions go into one column
 

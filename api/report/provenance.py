@@ -2,9 +2,9 @@
 
 import json
 
-from ...store.manifest import Entry, Manifest
-from ..result import Screen
-from ..study_result import Study
+from compsieve.api.results.screen import Screen
+from compsieve.api.results.study import Study
+from compsieve.store.workspace.manifest import Entry, Manifest
 
 Facts = list[tuple[str, str]]
 

@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ...store.manifest import Manifest
-from ...store.project import Project
-from .. import figures
-from ..figures.compositions import elements_present
-from ..figures.marks import measured
-from ..figures.names import without_folder, without_folders
-from ..figures.style import image
-from ..result import Screen
-from ..study_result import Study
-from ..tables import cells
-from ..track_record import track_record
+from compsieve.api import figures
+from compsieve.api.figures.compositions import elements_present
+from compsieve.api.figures.marks import measured
+from compsieve.api.figures.names import without_folder, without_folders
+from compsieve.api.figures.style import image
+from compsieve.api.results.screen import Screen
+from compsieve.api.results.study import Study
+from compsieve.api.results.tables import cells
+from compsieve.api.results.track_record import track_record
+from compsieve.store.workspace.manifest import Manifest
+from compsieve.store.workspace.project import Project
+
 from .picks import picks_csv, picks_table
 from .provenance import screen_provenance, study_provenance
 from .trust import trust

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...query.evaluation import Evaluation
-from ...query.target import best_of
-from ...store.manifest import Entry
-from ..figures.marks import measured
-from ..result import Screen
-from ..track_record import TrackRecord
-from ..wording import OUTDATED, mostly_unmeasured
+from compsieve.api.figures.marks import measured
+from compsieve.api.results.screen import Screen
+from compsieve.api.results.sentences import OUTDATED, mostly_unmeasured
+from compsieve.api.results.track_record import TrackRecord
+from compsieve.query.evaluation.chance import Evaluation
+from compsieve.query.target import best_of
+from compsieve.store.workspace.manifest import Entry
 
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75

@@ -11,7 +11,7 @@ Caching, chunking, progress and the check for NaN and zero vectors are written o
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from ...store.composition import Vectors
+from compsieve.store.model.composition import Vectors
 
 Identity = dict[str, Any]
 """Everything that decides a model's vectors, as JSON, and nothing else: no path, no secret.

@@ -1,17 +1,7 @@
 """The one reader of users' files, for the command line, Python and HTTP uploads."""
 
 from .formulas import parse_formula
-from .measurements import find_samples, join_measurements
 from .options import Reading, ReadOptions, Source, Upload
 from .samples import read_library
 
-__all__ = [
-    "ReadOptions",
-    "Reading",
-    "Source",
-    "Upload",
-    "find_samples",
-    "join_measurements",
-    "parse_formula",
-    "read_library",
-]
+__all__ = ["ReadOptions", "Reading", "Source", "Upload", "parse_formula", "read_library"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..composition import Floats, Ints, Mask
+from compsieve.store.model.composition import Floats, Ints, Mask
 
 
 def is_text(column: pa.ChunkedArray) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from ..composition import Floats, Mask
+from compsieve.store.model.composition import Floats, Mask
+
 from .arrays import among, blank, compute, filled, first_cells, keep, matches, to_floats
 
 

@@ -7,10 +7,11 @@ from decimal import Decimal
 from itertools import accumulate
 from typing import Any
 
-from ..composition import SYMBOLS
-from ..errors import InputError
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.wording import shorten
+
 from .limits import BRACKET_DEPTH, FORMULA_LENGTH, check_limit
-from .table import shorten
 
 AMOUNT = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
 _NUMBER = rf"{AMOUNT}(?:[eE][-+]?[0-9]{{1,2}})?"

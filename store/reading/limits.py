@@ -1,6 +1,6 @@
 """The stated limits on input, each well above what a laboratory brings."""
 
-from ..errors import LimitError
+from compsieve.store.errors import LimitError
 
 FILE_BYTES = 1_000_000_000
 WORKBOOK_BYTES = 300_000_000  # unpacked

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from ..errors import InputError
-from ..library import Library
+from compsieve.store.errors import InputError
+from compsieve.store.model.library import Library
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +31,8 @@ class ReadOptions:
     """Symbols, or whole headers where a symbol heads several columns."""
     exclude: tuple[str, ...] = ()
     formula_column: str | None = None
+    balance: str | None = None
+    """The element that makes up whatever the listed ones leave of the whole."""
     sheet: str | None = None
     weight_percent: bool = False
     decimal: str | None = None
@@ -58,6 +60,16 @@ DEFAULTS = ReadOptions()
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """A row that was set aside, while the rest of its file was used."""
+
+    row: int
+    written: str
+    """Its formula or id, as the file has it."""
+    reason: str
+
+
+@dataclass(frozen=True)
 class Reading:
     """A library, with the account of it that the user is shown."""
 
@@ -66,3 +78,4 @@ class Reading:
     warnings: tuple[str, ...] = ()
     sheet: str | None = None
     """If it came from a workbook."""
+    left_out: tuple[LeftOut, ...] = ()

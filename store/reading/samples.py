@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..composition import normalise
-from ..errors import InputError
-from ..library import FAINT, Library, failure_name
-from .amounts import read_amounts
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import normalise
+from compsieve.store.model.library import FAINT, Library, failure_name
+from compsieve.store.wording import counted, shorten, some_rows
+
 from .arrays import keep, labelled
-from .headers import split_unit
+from .columns.amounts import read_amounts
+from .columns.headers import split_unit
+from .columns.roles import assign_roles, warn_of_spoilt
+from .formats.sources import read_table
 from .options import DEFAULTS, Reading, ReadOptions, Source
-from .roles import assign_roles, warn_of_spoilt
-from .sources import read_table
-from .table import counted, shorten, some_rows
 
 
 def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> Reading:

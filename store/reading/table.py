@@ -1,14 +1,16 @@
 """A source's cells as typed columns, whatever the format that they came in."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
-from ..composition import Floats, Ints, Mask
-from ..errors import InputError
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import Floats, Ints, Mask
+from compsieve.store.wording import counted, listing, shorten, some_rows
+
 from . import cells
 from .arrays import (
     among,
@@ -24,7 +26,7 @@ from .arrays import (
     to_floats,
     to_mask,
 )
-from .headers import is_counter, is_id, split_unit
+from .columns.headers import is_counter, is_id, split_unit
 
 _STATISTIC_WORDS = (
     "total,totals,grand total,subtotal,sum,mean,mean value,average,avg,median,min,minimum,max,maximum,std,stdev,"
@@ -83,28 +85,6 @@ class Table:
     def keep_rows(self, which: Mask) -> None:
         self.columns = {header: keep(column, which) for header, column in self.columns.items()}
         self.rows = self.rows[which]
-
-
-def shorten(text: str) -> str:
-    """A user's text, fit for one line of a message."""
-    return "".join(letter if letter.isprintable() else " " for letter in text[:60]) + "…" * (len(text) > 60)
-
-
-def listing(names: Iterable[str], most: int = 12) -> str:
-    """Headers in quotes, cut short when they are many."""
-    quoted = [f'"{shorten(name)}"' for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
-def some_rows(rows: Ints) -> str:
-    """`row 4`, or `7 rows (4, 9, 12, 13, 20, …)`."""
-    if len(rows) == 1:
-        return f"row {rows[0]}"
-    return f"{len(rows):,} rows ({', '.join(map(str, rows[:5]))}{', …' * (len(rows) > 5)})"
 
 
 def new_table(

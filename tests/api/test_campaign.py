@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from compsieve.api import InputError, Workspace
-from compsieve.api.wording import OUTDATED
-from compsieve.store import versions
+from compsieve.api.results.sentences import OUTDATED
 from compsieve.store.errors import StoreError
+from compsieve.store.workspace import versions
 
 
 def values(rows, measured):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from compsieve.api import Workspace
-from compsieve.indexer.cluster import Cluster
+from compsieve.indexer.ray import Cluster
 from compsieve.store.errors import LimitError
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
@@ -56,7 +56,7 @@ def test_a_palette_gives_the_same_fronts(address, workspace, tmp_path):
 
 def test_index_gives_the_same_vectors_and_loads_no_model_here(address, workspace, wafer, tmp_path, monkeypatch):
     here = Workspace(tmp_path / "local", tmp_path / "local-cache").screen(wafer, model=MINI, mode="prompt")
-    monkeypatch.delattr("compsieve.indexer.models.load_encoder")
+    monkeypatch.delattr("compsieve.indexer.registry.load_encoder")
     workspace.add(wafer)
     workspace.index(MINI, ray=address)
     there = workspace.screen("wafer", model=MINI, mode="prompt")

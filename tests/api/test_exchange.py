@@ -9,12 +9,12 @@ import pytest
 from embedding_server import EmbeddingServer
 
 from compsieve.api import Workspace
-from compsieve.api.upkeep import export_cache, import_cache
-from compsieve.indexer.encoders.word2vec import WordVectors
-from compsieve.store.archive import Packed, write_archive
+from compsieve.api.commands.cache import export_cache, import_cache
+from compsieve.indexer.encoders.word2vec.model import WordVectors
+from compsieve.store.cache.archive import Packed, write_archive
+from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.rows import vector_rows
 from compsieve.store.errors import InputError, ModelError
-from compsieve.store.model_record import ModelRecord
-from compsieve.store.vector_rows import vector_rows
 
 MODEL = ModelRecord("lab", "transformer", "", {"files": "0" * 64})
 HUB = {"repository": "m3rg-iitd/matscibert", "revision": "a" * 40}

@@ -17,7 +17,7 @@ from served import served
 
 from compsieve.api import Workspace
 from compsieve.api.http.limits import Limits
-from compsieve.api.latest import latest_screen
+from compsieve.api.inputs.latest import latest_screen
 from compsieve.store.errors import ModelError
 
 TOKEN = "a-secret-of-some-length"

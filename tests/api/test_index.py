@@ -1,5 +1,5 @@
 from compsieve.api import Workspace
-from compsieve.store.composition import SYMBOLS
+from compsieve.store.model.composition import SYMBOLS
 
 
 def test_index_precomputes_all_that_a_screen_needs(workspace, wafer, toy):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api import InputError, Workspace
-from compsieve.store.composition import formula
+from compsieve.store.model.composition import formula
 
 VIEWS = {
     "libraries": "library samples elements",

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api import InputError
-from compsieve.query import study as batched
+from compsieve.query.evaluation import study as batched
 
 
 @pytest.fixture

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from compsieve.api import Workspace
-from compsieve.api.upkeep import cache_stats, compact, remove_model, verify
-from compsieve.indexer import models
-from compsieve.indexer.encoders.word2vec import WordVectors
-from compsieve.store import manifest
+from compsieve.api.commands.cache import cache_stats, compact, remove_model, verify
+from compsieve.indexer import registry as models
+from compsieve.indexer.encoders.word2vec.model import WordVectors
+from compsieve.store.cache.rows import vector_rows
+from compsieve.store.cache.snapshot import Snapshot
 from compsieve.store.errors import NotFoundError, ServiceError, StoreError
-from compsieve.store.snapshot import Snapshot
-from compsieve.store.vector_rows import vector_rows
+from compsieve.store.workspace import manifest
 
 
 def flip(path, position):

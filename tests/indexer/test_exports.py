@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from literature_server import ARXIV_ERROR, atom, inverted
 
-from compsieve.indexer.literature.exports import read_documents, read_records
+from compsieve.indexer.literature.exports.files import read_documents, read_records
 from compsieve.indexer.literature.records import Record, distinct
 from compsieve.store.errors import InputError, NotFoundError
 

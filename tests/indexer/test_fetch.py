@@ -8,9 +8,9 @@ import requests
 from filelock import FileLock
 from literature_server import ARXIV_ERROR, HANG, LiteratureServer, Reply, abstract, atom, title
 
-from compsieve.indexer.literature import arxiv, connection
-from compsieve.indexer.literature.exports import read_documents
-from compsieve.indexer.literature.fetch import SERVICES, FetchSummary, fetch
+from compsieve.indexer.literature.exports.files import read_documents
+from compsieve.indexer.literature.services import arxiv, connection
+from compsieve.indexer.literature.services.fetch import SERVICES, FetchSummary, fetch
 from compsieve.store.errors import InputError, ServiceError, StoreError
 
 KEY = "s3cret-key"

@@ -7,7 +7,8 @@ import huggingface_hub
 import pytest
 from huggingface_hub import constants
 
-from compsieve.indexer.encoders import checkpoint, transformer
+from compsieve.indexer.encoders.transformer import checkpoint
+from compsieve.indexer.encoders.transformer import model as transformer
 from compsieve.store.errors import NotFoundError, ServiceError
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -33,7 +34,7 @@ def unreachable(http):
 def test_a_hub_model_is_pinned_without_importing_torch():
     code = f"""
 import json, sys
-from compsieve.indexer.encoders import transformer
+from compsieve.indexer.encoders.transformer import model as transformer
 print(json.dumps(transformer.identify("{MINILM}")))
 assert not {{"torch", "transformers"}} & set(sys.modules)
 """

@@ -7,7 +7,9 @@ from embedding_server import EmbeddingServer, refusal
 from gensim.models import KeyedVectors
 
 from compsieve.api import InputError, Workspace
-from compsieve.indexer.encoders import checkpoint, transformer, word2vec
+from compsieve.indexer.encoders.transformer import checkpoint
+from compsieve.indexer.encoders.transformer import model as transformer
+from compsieve.indexer.encoders.word2vec import model as word2vec
 from compsieve.store.errors import CompsieveError, ModelError
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"

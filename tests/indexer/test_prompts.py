@@ -4,7 +4,7 @@ import pytest
 
 from compsieve.indexer.prompts import PromptOptions, composition_prompts
 from compsieve.store.errors import InputError
-from compsieve.store.library import Library
+from compsieve.store.model.library import Library
 
 LIBRARY = Library(
     "a",

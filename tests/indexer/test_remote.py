@@ -12,7 +12,8 @@ from embedding_server import SILENCE, EmbeddingServer, refusal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compsieve.indexer.encoders import endpoint, remote
+from compsieve.indexer.encoders.remote import endpoint
+from compsieve.indexer.encoders.remote import model as remote
 from compsieve.store.errors import InputError, ModelError, ServiceError
 
 TEXTS = [f"text {number}" for number in range(400)]

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compsieve.indexer.literature.chemistry import ELEMENTS
-from compsieve.indexer.literature.text import sentences
-from compsieve.indexer.literature.tokens import STOP_WORDS, terms, tokenise
+from compsieve.indexer.literature.text.chemistry import ELEMENTS
+from compsieve.indexer.literature.text.sentences import sentences
+from compsieve.indexer.literature.text.tokens import STOP_WORDS, terms, tokenise
 
 
 def tokens(text):

@@ -7,8 +7,8 @@ from gensim.models import Word2Vec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compsieve.indexer.literature import skipgram
-from compsieve.indexer.literature.training import aligned_mean, train
+from compsieve.indexer.literature.training import skipgram
+from compsieve.indexer.literature.training.train import aligned_mean, train
 from compsieve.query.similarity import cosines
 from compsieve.store.errors import InputError, LimitError
 

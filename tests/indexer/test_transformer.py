@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from compsieve.indexer.encoders import batches, device, transformer
+from compsieve.indexer.encoders.transformer import batches, device
+from compsieve.indexer.encoders.transformer import model as transformer
 from compsieve.store.errors import InputError, ModelError
 
 TEXTS = [

@@ -10,8 +10,9 @@ import pytest
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.test.utils import datapath
 
-from compsieve.indexer.encoders import vector_files, word2vec
-from compsieve.indexer.encoders.word2vec import BUNDLED, WordVectors
+from compsieve.indexer.encoders.word2vec import model as word2vec
+from compsieve.indexer.encoders.word2vec import vector_files
+from compsieve.indexer.encoders.word2vec.model import BUNDLED, WordVectors
 from compsieve.store.errors import InputError, LimitError, NotFoundError
 
 
@@ -254,7 +255,7 @@ def test_the_bundled_model_is_small_and_knows_its_field(bundled):
 
 def test_the_bundled_model_needs_no_heavy_import():
     code = (
-        "import sys; from compsieve.indexer.encoders import word2vec as w; s = str(w.BUNDLED);"
+        "import sys; from compsieve.indexer.encoders.word2vec import model as word2vec as w; s = str(w.BUNDLED);"
         "w.load(s, w.identify(s)).encode(['Ag', 'conductivity', 'current density']);"
         "print(sorted({'gensim', 'simplemma', 'scipy', 'smart_open'} & set(sys.modules)))"
     )

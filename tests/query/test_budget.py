@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_libraries import candidates_at, grid, reordered, smooth_properties, wafer
 
-from compsieve.query.batch import best_batch
-from compsieve.query.budget import choose
-from compsieve.query.candidates import Candidates
-from compsieve.query.evaluation import chance
+from compsieve.query.batches.candidates import Candidates
+from compsieve.query.batches.expected_best import best_batch
+from compsieve.query.batches.first_batch import choose
+from compsieve.query.evaluation.chance import chance
 from compsieve.store.errors import InputError
 
 

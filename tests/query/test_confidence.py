@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from made_up_libraries import candidates_at, grid, reordered, wafer
 
-from compsieve.query.budget import choose
-from compsieve.query.confidence import confidence, front_confidence, jittered, share_kept
-from compsieve.query.fronts import dual_front
+from compsieve.query.batches.confidence import confidence, front_confidence, jittered, share_kept
+from compsieve.query.batches.first_batch import choose
+from compsieve.query.fronts.dual import dual_front
 from compsieve.query.similarity import cosines
 
 

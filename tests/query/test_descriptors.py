@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compsieve.indexer.encoders.word2vec import WordVectors
-from compsieve.query import descriptors
-from compsieve.query.descriptors import measure, pair_front, ranked
-from compsieve.query.vocabulary import WordFilter
+from compsieve.indexer.encoders.word2vec.model import WordVectors
+from compsieve.query.descriptors import pairs as descriptors
+from compsieve.query.descriptors.pairs import measure, pair_front, ranked
+from compsieve.query.descriptors.vocabulary import WordFilter
 
 
 def brute_force(vectors, metric):

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compsieve.query.evaluation import evaluate, iqr_narrowing
+from compsieve.query.evaluation.chance import evaluate, iqr_narrowing
 from compsieve.query.target import GOALS, choose_target, merit
 from compsieve.store.errors import InputError
-from compsieve.store.library import Library
+from compsieve.store.model.library import Library
 
 
 def library(**metrics):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compsieve.query.fronts import BOTH, FRONT_A, FRONT_B, dual_front
+from compsieve.query.fronts.dual import BOTH, FRONT_A, FRONT_B, dual_front
 from compsieve.store.errors import InputError
 
 # Few distinct values, so that ties are common, and neighbours that differ in the last bit alone.

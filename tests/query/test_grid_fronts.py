@@ -6,14 +6,14 @@ from grid_cases import ELEMENTS, brute_front, constraints_for, grids, map_elsewh
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from compsieve.query import grid_fronts
-from compsieve.query.boxes import Boxes, Mixing, _Bounds
-from compsieve.query.grid_fronts import grid_front_rows
+from compsieve.query.fronts import grids as grid_fronts
+from compsieve.query.fronts.boxes import Boxes, Mixing, _Bounds
+from compsieve.query.fronts.grids import grid_front_rows
+from compsieve.query.fronts.staircase import Staircase
 from compsieve.query.similarity import mixed_cosines
-from compsieve.query.staircase import Staircase
-from compsieve.store.constraints import Constraints
 from compsieve.store.errors import InputError, LimitError
-from compsieve.store.grid import Grid
+from compsieve.store.model.constraints import Constraints
+from compsieve.store.model.grid import Grid
 
 NEVER_LIST = {"_listed": lambda lattice: None}
 WAYS = {

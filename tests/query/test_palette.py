@@ -7,12 +7,12 @@ from grid_cases import ELEMENTS, brute_front, constraints_for, grids, map_elsewh
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from compsieve.query import palette
-from compsieve.query.palette import palette_fronts
-from compsieve.store.composition import SYMBOLS
-from compsieve.store.constraints import Constraints
+from compsieve.query.fronts import palette
+from compsieve.query.fronts.palette import palette_fronts
 from compsieve.store.errors import InputError, LimitError
-from compsieve.store.grid import Grid
+from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.model.constraints import Constraints
+from compsieve.store.model.grid import Grid
 
 
 @settings(max_examples=30)

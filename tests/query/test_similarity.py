@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compsieve.query.similarity import cosines, mixed_cosines
-from compsieve.store.composition import SYMBOLS, normalise
+from compsieve.store.model.composition import SYMBOLS, normalise
 
 
 def case(seed, size, samples):

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_libraries import candidates_at, grid, reordered, smooth_properties, wafer
 
-from compsieve.query.budget import choose
-from compsieve.query.evaluation import chance
-from compsieve.query.suggestion import suggest
-from compsieve.query.surrogate import Scale
+from compsieve.query.batches.first_batch import choose
+from compsieve.query.batches.next_batch import suggest
+from compsieve.query.evaluation.chance import chance
+from compsieve.query.surrogate.process import Scale
 from compsieve.store.errors import InputError
 
 GRID = grid(3, 5)

@@ -2,12 +2,14 @@ import duckdb
 import numpy as np
 import pytest
 
-from compsieve.query.cached_vectors import CachedVectors
-from compsieve.store import neighbours, snapshot, vector_rows, vector_table
-from compsieve.store.cache import VectorCache
+from compsieve.query.sql.cached_vectors import CachedVectors
+from compsieve.store.cache import neighbours, snapshot
+from compsieve.store.cache import rows as vector_rows
+from compsieve.store.cache import table as vector_table
+from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.snapshot import Snapshot
+from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.errors import InputError, StoreError
-from compsieve.store.model_record import ModelRecord
-from compsieve.store.snapshot import Snapshot
 
 ONE, TWO = (ModelRecord(name, "transformer", "", {"name": name}) for name in ("one", "two"))
 

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from compsieve.store.constraints import Constraints
 from compsieve.store.errors import InputError
+from compsieve.store.model.constraints import Constraints
 
 
 def test_options_and_mappings_say_the_same():

@@ -4,8 +4,8 @@ import stat
 
 import pytest
 
-from compsieve.store.files import replace_file
-from compsieve.store.folder import Folder
+from compsieve.store.files.folder import Folder
+from compsieve.store.files.local import replace_file
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="links, pipes and permissions")
 

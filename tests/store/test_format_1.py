@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from compsieve.api import Workspace
-from compsieve.api.latest import latest_screen
+from compsieve.api.inputs.latest import latest_screen
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
 VIEWS = json.loads((FIXTURE / "views.json").read_text())

@@ -4,10 +4,10 @@ from grid_cases import constraints_for, every_composition, grids
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compsieve.store.composition import SYMBOLS
-from compsieve.store.constraints import Constraints
 from compsieve.store.errors import InputError, LimitError
-from compsieve.store.grid import Grid, is_system
+from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.model.constraints import Constraints
+from compsieve.store.model.grid import Grid, is_system
 
 
 @given(grids())

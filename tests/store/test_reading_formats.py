@@ -16,8 +16,9 @@ from hypothesis import strategies as st
 from lab_tables import cells, read, shares
 
 from compsieve.store.errors import InputError, LimitError, NotFoundError
-from compsieve.store.reading import ReadOptions, limits, read_library, sources, workbooks
-from compsieve.store.reading.roles import NO_READING
+from compsieve.store.reading import ReadOptions, limits, read_library
+from compsieve.store.reading.columns.roles import NO_READING
+from compsieve.store.reading.formats import sources, workbooks
 
 CLEAN = "id,Ag,Pd,j (µA)\na1,25.5,74.5,-1.234\na2,50,50,\na3,0.1,99.9,1200.5\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lab_tables import read, shares
 
-from compsieve.store.composition import SYMBOLS
 from compsieve.store.errors import InputError, LimitError
-from compsieve.store.reading import formula_columns, parse_formula
+from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.reading import parse_formula
+from compsieve.store.reading.columns import formulas as formula_columns
 
 
 @pytest.mark.parametrize(

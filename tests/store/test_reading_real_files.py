@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from compsieve.store.errors import InputError
-from compsieve.store.reading import ReadOptions, join_measurements, parse_formula, read_library
+from compsieve.store.joining.join import join_measurements
+from compsieve.store.reading import ReadOptions, parse_formula, read_library
 
 
 @pytest.fixture

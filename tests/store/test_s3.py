@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 from s3_server import BUCKET, faulty_proxy, s3_server
 
-from compsieve.api import Workspace, upkeep
-from compsieve.store.cache import VectorCache
+from compsieve.api import Workspace
+from compsieve.api.commands import cache as upkeep
+from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.errors import InputError, StoreError
-from compsieve.store.model_record import ModelRecord
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""From what a user names to libraries, measurements and pending samples."""

@@ -1,0 +1,78 @@
+"""The samples that are being measured now, which a suggestion must not propose again."""
+
+import re
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.arguments import whole
+from compsieve.store.errors import InputError, NotFoundError
+from compsieve.store.joining.join import find_samples
+from compsieve.store.model.grid import Grid
+from compsieve.store.model.library import Library
+from compsieve.store.workspace.project import Project
+
+from .evidence import other_library
+from .sources import Source, as_table, is_named, or_formula, sources
+
+
+def under_way(
+    project: Project, own: Library | Grid, pending: Source, reading: dict[str, Any]
+) -> tuple[list[int], list[Library]]:
+    """The source's own rows that are pending, and the pending samples that are known only by their compositions."""
+    rows, libraries = set(), []
+    for item in sources(pending):
+        if (found := _own_rows(own, item)) is not None:
+            rows.update(found)
+            continue
+        try:
+            libraries.append(other_library(project, or_formula(project, item), reading))
+        except InputError as error:
+            if is_named(item) or isinstance(error, NotFoundError):
+                raise
+            raise InputError(
+                f'the pending samples need compositions, or rows, ids or positions that "{own.name}" all has: {error}'
+            ) from error
+    return sorted(rows), libraries
+
+
+def at_rows(own: Library | Grid, rows: list[int]) -> Library:
+    """The pending samples with these ascending row numbers."""
+    last = own.size if isinstance(own, Grid) else own.rows[-1]
+    absent = [row for row in rows if not 1 <= row <= last or (isinstance(own, Library) and row not in own.rows)]
+    if absent:
+        raise InputError(f'row {absent[0]} is pending, but "{own.name}" has no such sample')
+    return own.library(np.array(rows)) if isinstance(own, Grid) else own.take(np.isin(own.rows, rows))
+
+
+def _own_rows(own: Library | Grid, item: Source) -> list[int] | None:
+    if isinstance(item, Real):  # a column of rows turns float as soon as pandas meets a gap
+        return [whole(int(float(item)) if float(item).is_integer() else item, "pending row")]
+    if hasattr(item, "columns") and not len(item):
+        return []
+    if isinstance(item, str) and is_named(item):
+        return _typed_rows(own, item)
+    found = find_samples(own, as_table(item)) if isinstance(own, Library) and not is_named(item) else None
+    return None if found is None else found.tolist()
+
+
+def _typed_rows(own: Library | Grid, text: str) -> list[int] | None:
+    """Of `3,17` or `A3,A17`, with `row=` or `id=` in front where need be. None for a text that is neither."""
+    kind, _, names = text.partition("=") if text.startswith(("row=", "id=")) else ("", "", text)
+    numbers = [int(n) for n in re.findall("[0-9]+", names)] if re.fullmatch(r"[0-9][0-9,\s]*", names) else None
+    if kind == "row" or not (isinstance(own, Library) and own.id_column):
+        return None if kind == "id" else numbers
+    ids = own.columns[own.id_column].cast(pa.string()).to_numpy()
+    wanted = [names] if names in ids else [name.strip() for name in names.split(",") if name.strip()]
+    unknown, by_id = [name for name in wanted if name not in ids], own.rows[np.isin(ids, wanted)].tolist()
+    if numbers and not kind:
+        if not unknown and set(by_id) != set(numbers):
+            raise InputError(
+                f'pending {names} may be rows or values of "{own.id_column}": write row={names} or id={names}'
+            )
+        return numbers
+    if unknown and (kind or by_id):
+        raise InputError(f'"{unknown[0]}" is pending, but "{own.name}" has no such {own.id_column}')
+    return by_id or None

@@ -1,0 +1,125 @@
+"""Arrow tables as text for a terminal, as CSV, as a workbook and as JSON values."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from compsieve.store.errors import InputError, LimitError
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠](?![\d.]+(?:[eE][+-]?\d+)?\Z)")
+_WIDEST_CELL = 80
+_SHEET_ROWS = 2**20
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Headers in which a repeated name becomes `name_2`, so that no column hides another."""
+    taken: list[str] = []
+    for name in names:
+        others = (f"{name}_{number}" for number in range(2, len(names) + 2))
+        taken.append(next(new for new in others if new not in (*taken, *names)) if name in taken else name)
+    return taken
+
+
+def render(table: pa.Table, most: int | None = None) -> str:
+    """Aligned columns: numbers to the right with a fixed number of decimals, text to the left."""
+    columns = []
+    for name, column in zip(table.column_names, table[:most].columns, strict=True):
+        texts = [_printable(name), *cells(column)]
+        width = max(map(len, texts))
+        numeric = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+        texts.insert(1, "-" * width)
+        columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in texts])
+    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    return "\n".join(lines + ([f"… {len(table) - most:,} more"] if most and len(table) > most else []))
+
+
+def csv_chunks(table: pa.Table) -> Iterator[str]:
+    """CSV with every digit, in which no text would run as a spreadsheet formula."""
+    yield _csv([table.column_names])
+    for batch in table.to_batches(max_chunksize=10_000):
+        yield _csv(zip(*map(_values, batch.columns), strict=True))
+
+
+def workbook(sheets: Mapping[str, pa.Table]) -> bytes:
+    """An xlsx file in which every text is only text."""
+    import xlsxwriter
+
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data, {"in_memory": True}) as book:
+        for name, table in sheets.items():
+            if len(table) >= _SHEET_ROWS:
+                raise LimitError(f"{len(table):,} rows do not fit on a spreadsheet: write CSV instead")
+            sheet = book.add_worksheet(name)
+            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+            sheet.write_row(0, 0, table.column_names, book.add_format({"bold": True}))
+            for number, row in enumerate(records(table), start=1):
+                sheet.write_row(number, 0, [_listed(c) if isinstance(c, list | dict) else c for c in row.values()])
+            sheet.freeze_panes(1, 0)
+            sheet.autofit()
+    return data.getvalue()
+
+
+def records(table: pa.Table) -> list[dict[str, Any]]:
+    """Rows that strict JSON can hold."""
+    names = distinct_names(table.column_names)
+    return [_plain(dict(zip(names, row, strict=True))) for row in zip(*map(_values, table.columns), strict=True)]
+
+
+def _values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    try:
+        return column.to_pylist()
+    except (OverflowError, ValueError):  # SQL's dates reach further than Python's
+        if pa.types.is_temporal(column.type):
+            return column.cast(pa.string()).to_pylist()
+        raise InputError("a date in the result is out of range: cast it to VARCHAR") from None
+
+
+def _csv(rows: Any) -> str:
+    text = io.StringIO()
+    inert = ([f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    csv.writer(text).writerows(inert)
+    return text.getvalue()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Decimal):
+        return int(value) if value.as_tuple().exponent == 0 else float(value)
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list) or type(value) is tuple:
+        return [_plain(item) for item in value]
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def cells(column: pa.ChunkedArray) -> list[str]:
+    values = _values(column)
+    if not pa.types.is_floating(column.type):
+        return ["" if value is None else _printable(_listed(value)) for value in values]
+    finite = [abs(value) for value in values if value is not None and math.isfinite(value)]
+    largest = max(finite, default=0.0)
+    if largest >= 1e15 or 0 < largest < 1e-4:
+        style = ".4g"
+    else:
+        decimals = max(0, 4 - math.ceil(math.log10(largest))) if largest else 0
+        # No more decimals than the values have, so that ids and coordinates read as they were typed.
+        needed = (digits for digits in range(decimals) if all(round(value, digits) == value for value in finite))
+        style = f".{next(needed, max(decimals, 2) + (largest == 1))}f"
+    return ["" if value is None else format(value, style) for value in values]
+
+
+def _listed(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _printable(text: str) -> str:
+    """Users' text can neither break the layout nor steer the terminal."""
+    text = text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

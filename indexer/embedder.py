@@ -1,0 +1,108 @@
+"""Vectors of texts, through the cache: hash first, load the model last, commit each batch."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import cast
+
+import numpy as np
+
+from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.vectors import SHORTCUT_KINDS, VectorCache
+from compsieve.store.errors import InputError, ModelError, StoreError
+from compsieve.store.model.composition import SYMBOLS, Vectors
+from compsieve.store.progress import progress
+
+from .encoders.base import Encoder
+from .encoders.word2vec.model import WordVectors
+from .prompts import CONCEPT_PHRASE, ELEMENT_SENTENCE
+from .ray import Cluster
+
+MODES = ("elements", "prompt")
+MAX_TEXT = 20_000  # characters
+
+Batch = tuple[list[str], Vectors]
+
+
+class Model:
+    """A resolved model, for the length of one job. `encoded` counts the texts that the job has sent to it."""
+
+    def __init__(self, record: ModelRecord, cache: VectorCache, load: Callable[[], Encoder]) -> None:
+        self.record = record
+        self.name = record.name
+        self.fingerprint = record.fingerprint
+        self.is_word_model = record.backend == "word2vec"
+        self.encoded = 0
+        self.cluster: Cluster | None = None
+        """Where the job's long parts run, if not here."""
+        self._cache = cache
+        self._load = load
+
+    def word_vectors(self) -> WordVectors:
+        """The whole vocabulary of a word model."""
+        return cast(WordVectors, self._load())
+
+    def known_elements(self) -> list[str]:
+        return [symbol for symbol in SYMBOLS if not self.is_word_model or self.word_vectors().knows(symbol)]
+
+    def element_vectors(self, elements: Sequence[str]) -> Vectors:
+        return self.embed([self._worded(ELEMENT_SENTENCE, element) for element in elements], "element")
+
+    def concept_vectors(self, concepts: Sequence[str], kind: str = "concept") -> Vectors:
+        """Pass the kind `word` for a whole vocabulary."""
+        return self.embed([self._worded(CONCEPT_PHRASE, concept) for concept in concepts], kind)
+
+    def embed(self, texts: Sequence[str], kind: str = "prompt") -> Vectors:
+        """One row for each text. Only those that the cache lacks are encoded."""
+        distinct = list(dict.fromkeys(texts))
+        found = self._cache.get(self.fingerprint, kind, distinct)
+        if missing := [text for text in distinct if text not in found]:
+            if kind == "element" and self.is_word_model:
+                # Looking up the other elements costs nothing, and spares later screens the import of LanceDB.
+                missing = list(dict.fromkeys(missing + self._cache.missing(self.fingerprint, self.known_elements())))
+            self._encode(missing, kind)
+            # Read back, so that writers who raced for a text all go on with the one vector that was kept.
+            found |= self._cache.get(self.fingerprint, kind, missing)
+            if not found.keys() >= set(missing):
+                raise StoreError(f"the vectors of {self.name} were removed from the cache meanwhile: run this again")
+        return np.array([found[text] for text in texts], dtype=np.float32)
+
+    def precompute(self, texts: Iterable[str], kind: str = "prompt") -> None:
+        """Cache the texts' vectors without holding them in memory."""
+        self._encode(self._cache.missing(self.fingerprint, list(dict.fromkeys(texts))), kind)
+
+    def _encode(self, texts: list[str], kind: str) -> None:
+        if not texts:
+            return
+        for text in texts:
+            if not text.strip() or len(text) > MAX_TEXT:
+                raise InputError(f"a text to embed must have 1 to {MAX_TEXT:,} characters, not {len(text.strip()):,}")
+        with progress(len(texts), f"{self.name}: encoding {kind}s", "texts", quiet=kind in SHORTCUT_KINDS) as bar:
+            for done, vectors in self._batches(sorted(texts)):  # sorted, so that neighbours share prefixes
+                self._cache.put(self.record, kind, done, self._checked(done, vectors))
+                self.encoded += len(done)
+                bar.update(len(done))
+
+    def _batches(self, texts: list[str]) -> Iterator[Batch]:
+        if self.cluster and self.record.backend == "transformer" and self.record.source:
+            yield from self.cluster.encode(self.record, _chunks(texts))
+            return
+        encoder = self._load()
+        for chunk in _chunks(texts, getattr(encoder, "texts_at_once", 0)):
+            if hasattr(encoder, "encode_batches"):
+                yield from encoder.encode_batches(chunk)
+            else:
+                yield chunk, encoder.encode(chunk)
+
+    def _checked(self, texts: list[str], vectors: Vectors) -> Vectors:
+        lengths = np.linalg.norm(vectors.astype(np.float64), axis=1)
+        if (bad := np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))).size:
+            raise ModelError(f'{self.name} gave a NaN, infinite or zero vector for "{texts[bad[0]][:100]}"')
+        return vectors if self.is_word_model else (vectors / lengths[:, None]).astype(np.float32)
+
+    def _worded(self, template: str, word: str) -> str:
+        return word if self.is_word_model else template.format(word)
+
+
+def _chunks(texts: list[str], least: int = 0) -> list[list[str]]:
+    """What is committed at a time. The size is fixed, so that a resumed run repeats the same batches."""
+    size = max(least, 512 if len(texts) <= 100_000 else 4096)
+    return [texts[start : start + size] for start in range(0, len(texts), size)]

@@ -1,0 +1,149 @@
+"""One request to an OpenAI-compatible /v1/embeddings, with the user's key and no one else's."""
+
+import base64
+import json
+import os
+import re
+import weakref
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from compsieve.indexer.addresses import avoids_proxy
+from compsieve.store.errors import InputError, ServiceError
+from compsieve.store.model.composition import Vectors
+
+CONNECT_TIMEOUT_S = 5.0
+REPLY_TIMEOUT_S = 120.0
+RETRIES = 4  # the client retries time-outs, 408, 409, 429 and 5xx, and honours Retry-After up to two minutes
+
+_HEADERS = {"accept": "application/json", "content-type": "application/json", "user-agent": "compsieve"}
+
+
+class RefusedBatchError(ServiceError):
+    """The server turned the input down, which is also how it says that a request holds too many texts."""
+
+
+def base_url(source: str) -> str:
+    """One spelling of an address. Messages never quote it, since a faulty one may hold a key."""
+    try:
+        parts = urlsplit(source.strip())
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not re.fullmatch(r"\S+", source.strip()) or not source.strip().isprintable():
+        raise InputError("the server's URL must look like https://host/v1")
+    if "@" in source or parts.query or parts.fragment:
+        raise InputError(
+            "the server's URL is stored, so it may hold no user, password or query: "
+            "put the key in an environment variable and name that with --key-env"
+        )
+    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/').removesuffix('/embeddings')}"
+
+
+class Endpoint:
+    def __init__(self, source: str, model: str, key_env: str | None) -> None:
+        import openai
+
+        self.url, self.model, self.key_env = base_url(source), model, key_env
+        self._key = key = _read_key(key_env) if key_env else ""
+
+        def set_headers(request: Any) -> None:
+            # The client fills headers from OPENAI_* variables, which are meant for another server.
+            for name in set(request.headers) - {"host", "content-length", "accept-encoding"}:
+                del request.headers[name]
+            request.headers.update(_HEADERS | ({"authorization": f"Bearer {key}"} if key else {}))
+
+        # A redirect would take the key and the texts to an address that the user did not name.
+        http = openai.DefaultHttpxClient(
+            event_hooks={"request": [set_headers]}, follow_redirects=False, trust_env=not avoids_proxy(self.url)
+        )
+        weakref.finalize(self, http.close)
+        self._client = openai.OpenAI(
+            base_url=self.url,
+            api_key="replaced in set_headers",
+            http_client=http,
+            max_retries=RETRIES,
+            timeout=openai.Timeout(REPLY_TIMEOUT_S, connect=CONNECT_TIMEOUT_S),
+        )
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        import openai
+
+        body = {"model": self.model, "input": list(texts), "encoding_format": "base64"}
+        # `from None` throughout: the client's errors hold the request, and so the key.
+        try:
+            reply = self._client.post("/embeddings", body=body, cast_to=bytes)
+        except openai.APITimeoutError:
+            raise ServiceError(f"{self.url} did not answer in time, in {RETRIES + 1} tries") from None
+        except openai.APIConnectionError as error:
+            raise ServiceError(f"{self.url} cannot be reached: {self._quote(str(error.__cause__))}") from None
+        except openai.APIStatusError as error:
+            raise self._refusal(error.response) from None
+        try:
+            return read_vectors(reply, len(texts))
+        except ValueError as error:
+            raise ServiceError(f"{self.url} gave an unusable reply: {error}") from None
+
+    def _refusal(self, response: Any) -> ServiceError:
+        status = response.status_code
+        if status in (401, 403):
+            # The body is left out, because servers quote part of the key in it.
+            problem = (
+                f"refused the key in {self.key_env}" if self._key else "wants a key: name its variable with --key-env"
+            )
+            return ServiceError(f"{self.url} {problem} (HTTP {status})")
+        if 300 <= status < 400:
+            target = self._quote(response.headers.get("location", "another address"))
+            return ServiceError(f"{self.url} redirects to {target}: if you trust that address, use it as the URL")
+        advice = {404: "; check the model's name, and that the URL ends in /v1", 429: "; try again later"}
+        # Servers built on llama.cpp answer 500 to an input that is too large.
+        kind = RefusedBatchError if status in (400, 413, 422, 500) else ServiceError
+        return kind(
+            f'{self.url} answered HTTP {status} for model "{self.model}": '
+            f"{self._quote(response.text)}{advice.get(status, '')}"
+        )
+
+    def _quote(self, text: str) -> str:
+        """A server's words, short, on one line and without the key."""
+        if self._key:
+            escaped = json.dumps(self._key)[1:-1]
+            for spelling in (self._key, escaped, escaped.replace("/", r"\/")):
+                text = text.replace(spelling, "[key]")
+        return "".join(letter if letter.isprintable() else " " for letter in text[:300]).strip()
+
+
+def read_vectors(reply: bytes, count: int) -> Vectors:
+    """The vectors of a reply in the order of the request, whether they came as numbers or as base64."""
+    try:
+        # Gemini leaves out an index of 0.
+        items = sorted(({"index": 0} | item for item in json.loads(reply)["data"]), key=lambda item: item["index"])
+        with np.errstate(over="ignore"):
+            rows = [_vector(item["embedding"]) for item in items]
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        raise ValueError("it is not a list of embeddings") from None
+    if [item["index"] for item in items] != list(range(count)):
+        raise ValueError(f"its {len(items)} vectors do not match the {count} texts one to one")
+    if any(row.ndim != 1 or not row.size or row.shape != rows[0].shape for row in rows):
+        raise ValueError("its vectors are empty, nested or of different lengths")
+    return np.stack(rows)
+
+
+def _vector(embedding: Any) -> Vectors:
+    if isinstance(embedding, str):
+        return np.frombuffer(base64.b64decode(embedding, validate=True), "<f4")
+    return np.asarray(embedding, np.float32)
+
+
+def _read_key(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        # What does not look like a variable's name may be the key itself, typed in its place.
+        if re.fullmatch(r"[A-Z_]+[A-Z_0-9]{0,4}|[A-Z0-9]+(_[A-Z0-9]+)+", variable):
+            raise InputError(f"the environment variable {variable} is not set: put the server's key in it")
+        raise InputError("--key-env takes the name of an environment variable that holds the key, and found none")
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"the key in {variable} holds a line break or another character that no key has")
+    return key

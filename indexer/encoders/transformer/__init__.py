@@ -1,0 +1,1 @@
+"""Transformers from the hub or from a folder."""

@@ -1,0 +1,1 @@
+"""Word vectors: the bundled ones, trained ones and users' own files."""

@@ -1,0 +1,76 @@
+"""Exports that label each field: RIS, Web of Science's plain text, and BibTeX."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from compsieve.indexer.literature.records import Record, record_from
+from compsieve.store.errors import InputError
+
+
+@dataclass(frozen=True)
+class Layout:
+    opening: re.Pattern[str]
+    """Finds the start of a record."""
+    field: re.Pattern[str]
+    """Splits a line into tag and value. Any other line continues the field above it."""
+
+
+RIS = Layout(re.compile(r"^[^\S\n]*TY\s+[-–]", re.M), re.compile(r"\s*([A-Z][A-Z0-9])\s+[-–](?:\s|$)(.*)"))
+WEB_OF_SCIENCE = Layout(re.compile(r"^PT\s[A-Z]\s*$", re.M), re.compile(r"([A-Z][A-Z0-9])(?:\s|$)(.*)"))
+BIBTEX_ENTRY = re.compile(r"^[ \t]*@\w+\s*[{(]", re.M)
+
+
+def read_tagged(lines: Iterable[str], layout: Layout) -> Iterator[Record]:
+    """The papers of a RIS or Web of Science file, in which the tag ER ends each record."""
+    fields: dict[str, list[str]] = {}
+    tag, opened = "", 0
+    for number, line in enumerate(lines, 1):
+        if layout.opening.match(line):
+            if opened:
+                break
+            fields, opened = {}, number
+        if opened:
+            labelled = layout.field.match(line)
+            tag, value = labelled.groups() if labelled else (tag, line)
+            fields.setdefault(tag, []).append(value)
+            if tag == "ER":
+                yield record_from(fields)
+                opened = 0
+    if opened:
+        raise InputError(f"the record at line {opened} is cut off before its ER line: remove it, or export it again")
+
+
+def read_bibtex(lines: Iterable[str]) -> Iterator[Record]:
+    """The papers of a BibTeX file. Entries are parsed one by one, because exports repeat citation keys."""
+    from bibtexparser.entrypoint import parse_string
+    from bibtexparser.model import Entry
+
+    # Its warnings would count lines from the start of the entry.
+    logging.getLogger("bibtexparser").setLevel(logging.ERROR)
+    for number, text in _bibtex_entries(lines):
+        parsed = parse_string(text, parse_stack=[])
+        # Scopus repeats fields too; the parser objects, but keeps the entry.
+        for entry in [*parsed.entries, *(block.ignore_error_block for block in parsed.failed_blocks)]:
+            if not isinstance(entry, Entry):
+                raise InputError(f"the entry at line {number} is broken: check its braces and commas, or remove it")
+            yield record_from({field.key: _unprotected(str(field.value)) for field in entry.fields})
+
+
+def _bibtex_entries(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    entry: list[str] = []
+    first = 1
+    for number, line in enumerate(lines, 1):
+        if BIBTEX_ENTRY.match(line):
+            yield first, "".join(entry)
+            first, entry = number, []
+        entry.append(line)
+    yield first, "".join(entry)
+
+
+def _unprotected(value: str) -> str:
+    """Without its delimiters, the braces that keep a word's capitals, and the escapes in tags such as <sub>."""
+    value = value[1:-1] if value.startswith(("{", '"')) else value
+    value = value.replace(r"{\textless}", "<").replace(r"{\textgreater}", ">").replace(r"\_", "_")
+    return re.sub(r"(?<![^\s(/>-])(\{)?\{([^{}\\]*)\}(?(1)\})", r"\2", value)

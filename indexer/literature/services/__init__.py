@@ -1,0 +1,1 @@
+"""Fetching abstracts from arXiv, OpenAlex and Scopus."""

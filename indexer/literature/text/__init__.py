@@ -1,0 +1,1 @@
+"""From an abstract to its sentences, words and elements."""

@@ -1,0 +1,126 @@
+"""The compositions to choose among, in an order and at coordinates that owe nothing to how a file lists them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from compsieve.query.similarity import gram_form, unit
+from compsieve.store.model.composition import SYMBOLS, Floats, Ints, Mask, Vectors, alphabetical
+
+_DIGITS = 1e6  # compositions that agree to six decimals are the same
+_SAMPLE = 2048  # compositions that stand for a library in its means and spreads
+_DIRECTIONS = 256
+_BLOCK = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    elements: tuple[str, ...]
+    fractions: Floats
+    """Candidates × elements."""
+    vectors: Vectors | Callable[[Ints], Vectors]
+    """One for each element. In mode `prompt`, a function that embeds the candidates at some positions."""
+    concepts: Vectors
+    barred: Mask | None = None
+    """Those that are never picked."""
+
+    def __len__(self) -> int:
+        return len(self.fractions)
+
+
+def keys(elements: tuple[str, ...], fractions: Floats) -> NDArray[np.uint64]:
+    """A hash of each composition. Sorting by it shuffles a library the same way whatever its rows' order."""
+    total = np.zeros(len(fractions), dtype=np.uint64)
+    for element, column in zip(elements, fractions.T, strict=True):
+        bits = np.rint(column * _DIGITS).astype(np.uint64) * np.uint64(2**32 * (SYMBOLS.index(element) + 1) + 1)
+        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's finaliser, which leaves 0 at 0
+            bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(multiplier)
+        total += bits ^ (bits >> np.uint64(31))
+    return total
+
+
+def shuffled(candidates: Candidates, taken: Floats | None = None) -> tuple[Ints, Ints]:
+    """One position for each distinct composition, then those of the repeats, both without what is `taken`."""
+    hashes = keys(candidates.elements, candidates.fractions)
+    order = np.argsort(hashes, kind="stable")
+    if candidates.barred is not None:
+        order = order[~candidates.barred[order]]
+    if taken is not None:
+        order = order[~np.isin(hashes[order], keys(candidates.elements, taken))]
+    first = np.ones(len(order), dtype=np.bool_)
+    first[1:] = hashes[order[1:]] != hashes[order[:-1]]
+    return order[first], order[~first]
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A library's elements in alphabetical order, absent ones left out, with the text model's view of them."""
+
+    columns: Ints
+    element_vectors: Floats
+    concepts: Floats
+    sample: Floats
+    """Compositions that stand for the library."""
+
+    @classmethod
+    def of(cls, candidates: Candidates, distinct: Ints, others: Floats | None = None) -> Self:
+        """The space of the candidates at these shuffled positions, and of other compositions in shuffled order."""
+        others = candidates.fractions[:0] if others is None else others
+        present = candidates.fractions.sum(axis=0) + others.sum(axis=0) > 0
+        columns = np.array([column for column in alphabetical(candidates.elements) if present[column]])
+        rows = distinct[:_SAMPLE]
+        sample = _rounded(np.vstack([candidates.fractions[rows], others[:_SAMPLE]])[:, columns])
+        if callable(candidates.vectors):
+            vectors = _element_effects(sample[: len(rows)], unit(candidates.vectors(rows)))
+        else:
+            vectors = candidates.vectors[columns].astype(np.float64)
+        return cls(columns, vectors, candidates.concepts.astype(np.float64), sample)
+
+    def compositions(self, fractions: Floats) -> Floats:
+        """Rows with the candidates' columns, as rows of this space."""
+        return _rounded(fractions[:, self.columns])
+
+    def text(self, compositions: Floats) -> tuple[Floats, Floats]:
+        """The unit mixes, in as many dimensions as there are elements, and their similarities to the concepts."""
+        gram, projections = gram_form(self.element_vectors, self.concepts)
+        squares, axes = np.linalg.eigh(gram)
+        mixes = compositions @ ((axes * np.sqrt(np.maximum(squares, 0))) @ axes.T)
+        length = np.maximum(np.linalg.norm(mixes, axis=1, keepdims=True), np.finfo(np.float64).tiny)
+        return mixes / length, compositions @ projections / length
+
+    def varied(self, random: np.random.Generator) -> Self:
+        """Another model and other descriptors that could have been: a bootstrap of the vectors' dimensions."""
+        weights = np.sqrt(random.exponential(size=self.concepts.shape[1]))
+        return replace(self, element_vectors=self.element_vectors * weights, concepts=self.concepts * weights)
+
+    def shortlist(self, fractions: Floats, distinct: Ints, size: int) -> Ints:
+        """The first `size` shuffled positions, and the corners, edges and faces that such a sample would miss."""
+        if len(distinct) <= size:
+            return distinct
+        # Linear in x and √x: the first alone peaks at corners, and with the second anywhere along the boundary.
+        directions = np.random.default_rng(0).normal(size=(_DIRECTIONS, 2 * len(self.columns))).astype(np.float32)
+        reach, farthest = np.full(_DIRECTIONS, -np.inf), np.zeros(_DIRECTIONS, dtype=np.int64)
+        for start in range(0, len(distinct), _BLOCK):
+            x = self.compositions(fractions[distinct[start : start + _BLOCK]])
+            heights = directions @ np.hstack([x, np.sqrt(x)]).astype(np.float32).T
+            top = heights.argmax(axis=1)
+            height = heights[np.arange(_DIRECTIONS), top]
+            farthest, reach = np.where(height > reach, start + top, farthest), np.maximum(height, reach)
+        return distinct[np.union1d(np.arange(size), farthest)]
+
+
+def _rounded(fractions: Floats) -> Floats:
+    return np.ascontiguousarray(np.rint(fractions * _DIGITS) / _DIGITS)
+
+
+def _element_effects(compositions: Floats, vectors: Floats) -> Floats:
+    """The element vectors whose mixes come closest to the prompts' vectors.
+
+    The rest is the model's response to digits, which says nothing about a material and cannot be carried to a
+    composition that has no prompt yet.
+    """
+    mean = vectors.mean(axis=0)
+    return mean + np.linalg.lstsq(compositions, vectors - mean, rcond=1e-2)[0]

@@ -1,0 +1,1 @@
+"""The second paper's choice of two concepts for a metric."""

@@ -1,0 +1,97 @@
+"""Two descriptors for a performance metric: the exact Pareto front of all word pairs, then one pair from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from compsieve.query.similarity import cosines, unit
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import Floats, Ints, Vectors
+
+RULES: dict[str, Callable[..., Floats]] = {"mean": np.mean, "min": np.min, "max": np.max}
+"""The second stage: how two words' similarities to the anchor make their pair's score."""
+
+_BLOCK = 256  # words whose pairs are in memory at a time
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Word pairs with the three objectives."""
+
+    words: Ints
+    """Pairs × 2 positions in the vocabulary. The word that is nearer to the metric comes first."""
+    low: Floats
+    """The second word's similarity to the metric, to be minimised."""
+    high: Floats
+    """The first word's, to be maximised."""
+    cosine: Floats
+    """Between the two words, to be minimised."""
+
+    def take(self, positions: Ints) -> "Pairs":
+        return Pairs(self.words[positions], self.low[positions], self.high[positions], self.cosine[positions])
+
+
+def measure(vectors: Vectors, metric: Vectors, words: Ints) -> Pairs:
+    """The objectives of these pairs, in float64."""
+    first, second = (unit(vectors[column]) for column in words.T)
+    a, b = (cosines(vectors[column], metric[None])[:, 0] for column in words.T)
+    ordered = np.where((a >= b)[:, None], words, words[:, ::-1])
+    return Pairs(ordered, np.minimum(a, b), np.maximum(a, b), np.einsum("ij,ij->i", first, second))
+
+
+def pair_front(vectors: Vectors, metric: Vectors) -> Pairs:
+    """Every pair of different words that no other pair dominates. Equal pairs are all kept."""
+    order = np.argsort(cosines(vectors, metric[None])[:, 0], kind="stable")
+    pairs = measure(vectors, metric, order[_contenders(unit(vectors[order]).astype(np.float32))])
+    costs = np.column_stack([pairs.cosine, pairs.low, -pairs.high])
+    # The first of the rest in lexicographic order is on the front, and takes with it all that it dominates.
+    rest, front = np.lexsort(costs.T[::-1]), []
+    while len(rest):
+        leader, rest = rest[0], rest[1:]
+        front.append(leader)
+        gaps = costs[rest] - costs[leader]
+        rest = rest[(gaps < 0).any(axis=1) | (gaps == 0).all(axis=1)]
+    return pairs.take(np.array(front))
+
+
+def ranked(front: Pairs, vectors: Vectors, anchor: Vectors, rule: str) -> tuple[Pairs, Floats]:
+    """The front with its scores, the chosen pair first. Of equal scores, the less alike pair wins."""
+    to_anchor = cosines(vectors[front.words.ravel()], anchor[None]).reshape(-1, 2)
+    scores = RULES[rule](to_anchor, axis=1)
+    order = np.lexsort([front.cosine, -scores])
+    return front.take(order), scores[order]
+
+
+def check_rule(rule: str) -> None:
+    if rule not in RULES:
+        raise InputError(f'the rule must be one of {", ".join(RULES)}, not "{rule}"')
+
+
+def _contenders(directions: Vectors) -> Ints:
+    """A few pairs (i, j), i < j, that include the front, given unit vectors in ascending similarity to the metric.
+
+    In that order, (i, j) is dominated by any pair (i' ≤ i, j' ≥ j) with a smaller cosine: a running minimum over the
+    table of cosines. The table is in float32, so a pair is dropped only if it loses by more than rounding explains.
+    """
+    count, dimension = directions.shape
+    slack = (dimension + 4) * np.finfo(np.float32).eps
+    lowest = np.full(count, 2, np.float32)  # at j, the smallest cosine of the earlier rows in any column from j on
+    found = []
+    for start in range(0, count - 1, _BLOCK):
+        table = directions[start : start + _BLOCK] @ directions[start:].T
+        table[np.tril_indices(len(table))] = np.inf
+        least = table.min(axis=0)
+        earlier = lowest[start:].copy()
+        lowest[start:] = np.minimum(earlier, _from_right(least))
+        columns = np.flatnonzero(least <= earlier + slack)
+        table = table[:, columns]
+        rivals = np.minimum(_from_right(np.minimum.accumulate(table)), earlier[columns])
+        rows, kept = np.nonzero(table <= rivals + slack)
+        found.append(np.column_stack([rows, columns[kept]]) + start)
+    return np.concatenate(found)
+
+
+def _from_right(values: Vectors) -> Vectors:
+    """The running minimum along the last axis, from its end."""
+    return np.minimum.accumulate(values[..., ::-1], axis=-1)[..., ::-1]

@@ -1,0 +1,62 @@
+"""The words that may serve as descriptors, and their vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from compsieve.indexer.embedder import Model
+from compsieve.indexer.encoders.word2vec.model import RARE_BELOW, WordVectors
+from compsieve.indexer.literature.text.tokens import STOP_WORDS
+from compsieve.store.errors import InputError, LimitError
+from compsieve.store.model.composition import Vectors
+
+MAX_WORDS = 100_000  # 5 billion pairs
+_ALWAYS_FREQUENT = 1_000  # words; in a small corpus nearly all are rare, and the default still needs some
+
+
+@dataclass(frozen=True)
+class WordFilter:
+    min_count: int | None = None
+    """Mentions in the corpus; the default drops what the model counts as rare. A model without counts passes all."""
+    max_words: int = 20_000
+    """The most frequent ones are kept."""
+    vocabulary: Sequence[str] | None = None
+    """The user's own words or phrases, in place of the model's."""
+    avoid: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if (self.min_count is not None and self.min_count < 1) or self.max_words < 2:
+            raise InputError("--min-count must be at least 1, and --max-words at least 2")
+        if (size := len(self.vocabulary or ()) or self.max_words) > MAX_WORDS:
+            raise LimitError(f"descriptors are chosen from at most {MAX_WORDS:,} words, not {size:,}")
+
+    def apply(self, corpus: WordVectors) -> list[str]:
+        """Plain lower-case words, which leaves out symbols, formulas and acronyms."""
+        if self.vocabulary is not None:
+            words = list(dict.fromkeys(filter(None, map(str.strip, self.vocabulary))))
+        else:
+            words = [word for word in corpus.words[: self._frequent(corpus)] if _is_plain(word)][: self.max_words]
+        avoided = {word.lower() for word in self.avoid}
+        return [word for word in words if word.lower() not in avoided]
+
+    def _frequent(self, corpus: WordVectors) -> int:
+        if corpus.counts is None:
+            return len(corpus.words)
+        if self.min_count is None:
+            return max(int((corpus.counts >= RARE_BELOW).sum()), _ALWAYS_FREQUENT)
+        return int((corpus.counts >= self.min_count).sum())
+
+
+def word_vectors(model: Model, words: Sequence[str], kind: str = "word") -> Vectors:
+    """Concept vectors. A word model's own table is quicker to read than the cache's copy of it."""
+    if not model.is_word_model:
+        return model.concept_vectors(words, kind)
+    table = model.word_vectors()
+    if kind == "word":
+        rows = {word: row for row, word in enumerate(table.words) if word.islower()}
+        if all(word in rows for word in words):  # no phrase to split and no symbol to look for
+            return table.vectors[[rows[word] for word in words]]
+    return table.encode(words)
+
+
+def _is_plain(word: str) -> bool:
+    return len(word) > 2 and word.isalpha() and word.islower() and word not in STOP_WORDS

@@ -1,0 +1,1 @@
+"""Judging a selection by the measurements."""

@@ -1,0 +1,82 @@
+"""How good a selection turned out to be, beside the same number of random picks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from compsieve.query.target import merit
+from compsieve.store.model.composition import Floats, Mask
+from compsieve.store.model.library import Library
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Values are in the metric's unit. The relative errors are None when the best value is 0."""
+
+    metric: str
+    goal: str
+    unit: str | None
+    measured: int
+    measured_selected: int
+    retained_pct: float
+    best: float
+    best_selected: float
+    best_selected_rank: int
+    error_abs: float
+    error_pct: float | None
+    chance_error_abs: float
+    chance_error_pct: float | None
+    chance_probability: float
+    """That as many random picks do at least as well."""
+    iqr_narrowing_pct: float | None
+
+
+def chance(values: Floats, size: int, goal: str) -> float:
+    """The exact expected shortfall of the best of `size` random picks from the best of all, in the values' unit."""
+    ranked = np.sort(merit(values, goal))[::-1]
+    return float(np.sum(-np.diff(ranked) * _misses(len(values), size)[:-1]))
+
+
+def evaluate(library: Library, selected: Mask, metric: str, goal: str) -> Evaluation | None:
+    """Judge a selection among the measured samples. None if no selected sample has been measured."""
+    values = library.values(metric)
+    measured = np.isfinite(values)
+    values, picked = values[measured], selected[measured]
+    if not picked.any():
+        return None
+    merits = merit(values, goal)
+    best, best_picked = np.argmax(merits), np.flatnonzero(picked)[np.argmax(merits[picked])]
+    size = int(picked.sum())
+    error, expected = float(merits[best] - merits[best_picked]), chance(values, size, goal)
+    scale = abs(float(values[best]))
+    as_good = int(np.sum(merits >= merits[best_picked]))
+    return Evaluation(
+        metric=metric,
+        goal=goal,
+        unit=library.units.get(metric),
+        measured=len(values),
+        measured_selected=size,
+        retained_pct=100 * float(selected.mean()),
+        best=float(values[best]),
+        best_selected=float(values[best_picked]),
+        best_selected_rank=int(np.sum(merits > merits[best_picked])) + 1,
+        error_abs=error,
+        error_pct=100 * error / scale if scale else None,
+        chance_error_abs=expected,
+        chance_error_pct=100 * expected / scale if scale else None,
+        chance_probability=1 - float(_misses(len(values), size)[as_good - 1]),
+        iqr_narrowing_pct=iqr_narrowing(library.fractions, selected),
+    )
+
+
+def iqr_narrowing(fractions: Floats, selected: Mask) -> float | None:
+    """100 × the mean, over the elements that vary, of 1 − IQR of the selected / IQR of all."""
+    whole, part = (np.subtract(*np.percentile(rows, [75, 25], axis=0)) for rows in (fractions, fractions[selected]))
+    varies = whole > 0
+    return 100 * float(np.mean(1 - part[varies] / whole[varies])) if varies.any() else None
+
+
+def _misses(count: int, size: int) -> Floats:
+    """At i, the probability that `size` random picks out of `count` all miss the best i + 1."""
+    left = count - np.arange(count)
+    return np.cumprod(np.maximum(left - size, 0) / left, dtype=np.float64)

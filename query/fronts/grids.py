@@ -1,0 +1,142 @@
+"""The exact dual front of a grid that is too large to list.
+
+A local search first finds most of each front. Branch and bound then proves whole boxes of compositions beaten, and the
+few compositions that remain are scored by `mixed_cosines` and judged by `dual_front` like any library's.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from compsieve.query.similarity import mixed_cosines
+from compsieve.store.errors import LimitError
+from compsieve.store.model.composition import Floats, Ints, Vectors
+from compsieve.store.model.constraints import Constraints
+from compsieve.store.model.grid import UNCONSTRAINED, Grid
+from compsieve.store.model.lattice import Lattice
+from compsieve.store.progress import progress
+
+from .boxes import Boxes, Mixing, narrow
+from .dual import dual_front
+from .local_search import climb
+from .staircase import Staircase, unbeaten
+
+MAX_COMPOSITIONS = 10**15
+MAX_FRONT = 500_000
+"""Compositions on one front, or within rounding of it."""
+
+MapPieces = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+"""Like `map`, but free to work elsewhere and to yield in any order. Functions and pieces can be pickled."""
+
+LISTED_CELLS = 2_000_000  # compositions × elements up to which scoring all of them is quicker than searching
+_BATCH_CELLS = 32_768  # boxes × elements at a time, so that the working arrays stay in the processor's cache
+_FAN_OUT_CELLS = 400_000  # open boxes × elements at which a search is long enough to be dealt into pieces
+_PIECES = 64  # for each front
+
+_Result = TypeVar("_Result")
+
+
+def grid_front_rows(
+    grid: Grid,
+    element_vectors: Vectors,
+    concepts: Vectors,
+    constraints: Constraints = UNCONSTRAINED,
+    map_pieces: MapPieces = map,
+) -> Ints:
+    """The ascending rows that `dual_front` would select from all the allowed rows of the grid."""
+    grid.check_size(MAX_COMPOSITIONS, "a screen", constraints)
+    mixing = Mixing.of(element_vectors, concepts, grid.divisions)
+    rows = np.unique(grid.rows_of(contenders(grid.lattice(constraints), mixing, map_pieces)))
+    return rows[dual_front(mixed_cosines(grid.elements, grid.fractions_at(rows), element_vectors, concepts)) > 0]
+
+
+def contenders(lattice: Lattice, mixing: Mixing, map_pieces: MapPieces = map) -> Ints:
+    """All of both fronts and hardly anything else, in whole steps: compositions × elements. Some may come twice."""
+    if (steps := _listed(lattice)) is None:
+        return _search(lattice, mixing, map_pieces)
+    scores, slack = mixing.scores(steps)
+    kept = np.concatenate([unbeaten(scores, slack), unbeaten(-scores, slack)])
+    return steps.take(kept, axis=1).T.astype(np.int64)
+
+
+def run_pieces(work: Callable[[Any], _Result], pieces: Sequence[Any], map_pieces: MapPieces) -> Iterator[_Result]:
+    """Each piece's result, with progress and time left once the job proves long."""
+    with progress(len(pieces), "screening", "pieces") as bar:
+        for result in map_pieces(work, pieces):
+            bar.update()
+            yield result
+
+
+@lru_cache(maxsize=6)  # the systems of a palette share a few lattices
+def _listed(lattice: Lattice) -> Floats | None:
+    return lattice.steps().T.astype(np.float64) if lattice.count() * len(lattice.low) <= LISTED_CELLS else None
+
+
+class _Shortlist:
+    """The compositions that may be on one front. What is found also raises the staircase."""
+
+    def __init__(self, mixing: Mixing, stairs: Staircase) -> None:
+        self.mixing, self.stairs = mixing, stairs
+        self._steps = np.empty((len(mixing.gram), 0), dtype=np.int16)
+        self._at_best = np.empty((2, 0))
+        self._new: list[Floats] = []
+
+    def add(self, steps: Floats) -> None:
+        self._new.append(steps)
+        if sum(new.size for new in self._new) > _BATCH_CELLS + len(steps) * len(self.stairs):  # sifting costs a sort
+            self.sifted()
+
+    def sifted(self) -> Floats:
+        new, self._new = np.hstack([np.empty((len(self._steps), 0)), *self._new]), []
+        scores, slack = self.mixing.scores(new)
+        self.stairs = self.stairs.raised_by(scores - slack)
+        at_best = np.hstack([self._at_best, scores + slack])
+        kept = ~self.stairs.beats(at_best)
+        self._steps, self._at_best = np.hstack([self._steps, new.astype(np.int16)])[:, kept], at_best[:, kept]
+        if kept.sum() > MAX_FRONT:
+            raise LimitError(
+                f"a front holds more than the limit of {MAX_FRONT:,} compositions, as happens when the model hardly "
+                "tells the concepts or the elements apart: use other concepts, another model or a coarser step"
+            )
+        return self._steps.astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class _Piece:
+    """Boxes to search for one front, and all that the search needs."""
+
+    front: int
+    lattice: Lattice
+    mixing: Mixing
+    stairs: Staircase
+    boxes: Boxes
+
+
+def _search(lattice: Lattice, mixing: Mixing, map_pieces: MapPieces) -> Ints:
+    """Breadth first, which finishes most grids. What is still open after that is dealt out like cards."""
+    shortlists = [_Shortlist(signed, climb(lattice, signed)) for signed in (mixing, mixing.opposite())]
+    pieces = []
+    for front, shortlist in enumerate(shortlists):
+        boxes = Boxes(*np.array([lattice.low, lattice.high], dtype=np.float64)[:, :, None])
+        while 0 < boxes.low.size < _FAN_OUT_CELLS:
+            found, boxes = narrow(boxes, lattice, shortlist.mixing, shortlist.stairs)
+            shortlist.add(found)
+        hands = (np.arange(first, len(boxes), _PIECES) for first in range(min(_PIECES, len(boxes))))
+        pieces += [_Piece(front, lattice, shortlist.mixing, shortlist.stairs, boxes.take(hand)) for hand in hands]
+    for front, found in run_pieces(_search_piece, pieces, map_pieces) if pieces else ():
+        shortlists[front].add(found)
+    return np.vstack([shortlist.sifted().T.astype(np.int64) for shortlist in shortlists])
+
+
+def _search_piece(piece: _Piece) -> tuple[int, Floats]:
+    """Depth first, so that memory does not grow with the grid."""
+    shortlist, stack = _Shortlist(piece.mixing, piece.stairs), [piece.boxes]
+    while stack:
+        found, boxes = narrow(stack.pop(), piece.lattice, piece.mixing, shortlist.stairs)
+        shortlist.add(found)
+        if len(boxes):
+            stack += map(boxes.take, np.array_split(np.arange(len(boxes)), 1 + boxes.low.size // _BATCH_CELLS))
+    return piece.front, shortlist.sifted()

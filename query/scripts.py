@@ -1,9 +1,0 @@
-"""The SQL files that ship with the package."""
-
-from functools import cache
-from pathlib import Path
-
-
-@cache
-def sql_script(name: str) -> str:
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")

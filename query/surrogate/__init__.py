@@ -1,0 +1,1 @@
+"""The model of a property that measurements are fitted to."""

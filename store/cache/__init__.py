@@ -1,0 +1,1 @@
+"""The vectors and models that all of a user's projects share."""

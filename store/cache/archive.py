@@ -1,0 +1,168 @@
+"""A cache in one file, to hand to a colleague: an uncompressed ZIP that is written and read as a stream.
+
+contents.json               the format version, and each model's record
+vectors/FINGERPRINT.arrows  its rows, as an Arrow stream
+files/FINGERPRINT.npz       a trained model
+"""
+
+import json
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.errors import CompsieveError, InputError, LimitError, NotFoundError, StoreError
+from compsieve.store.files.local import replacing
+
+from .model_record import ModelRecord
+from .rows import as_matrix, row_schema, sound
+
+FORMAT = 1
+MAX_CONTENTS = 64 << 20  # bytes; a record has a few thousand
+
+_CONTENTS = "contents.json"
+_FIELDS = {"name": str, "backend": str, "identity": dict, "settings": dict, "rare_elements": dict}
+
+
+@dataclass(frozen=True)
+class Packed:
+    record: ModelRecord
+    """Its source and stamp, which are about one machine, never travel."""
+    current: bool
+    """Whether the name stands for this fingerprint, rather than for a later revision."""
+    vectors: int
+    trained: bool
+
+
+def write_archive(path: Path, models: Sequence[tuple[Packed, Iterable[pa.Table], bytes | None]]) -> None:
+    """Each model comes with its rows and, if it was trained, its file."""
+    if path.exists() and not _is_archive(path):
+        raise InputError(f"{path} exists and is not an exported cache, so it is left alone: choose another name")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    listed = [
+        asdict(packed)
+        | {"record": {name: getattr(packed.record, name) for name in _FIELDS}, "fingerprint": packed.record.fingerprint}
+        for packed, _, _ in models
+    ]
+    try:
+        with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+            archive.writestr(_CONTENTS, json.dumps({"compsieve_cache": FORMAT, "models": listed}, indent=1))
+            # Several names can share a fingerprint.
+            for fingerprint, blocks in {packed.record.fingerprint: blocks for packed, blocks, _ in models}.items():
+                _write_rows(archive, fingerprint, blocks)
+            for fingerprint, model in {packed.record.fingerprint: data for packed, _, data in models if data}.items():
+                archive.writestr(f"files/{fingerprint}.npz", model)
+    except OSError as error:
+        raise StoreError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _write_rows(archive: zipfile.ZipFile, fingerprint: str, blocks: Iterable[pa.Table]) -> None:
+    with archive.open(f"vectors/{fingerprint}.arrows", "w", force_zip64=True) as member:
+        writer = None
+        for block in blocks:
+            writer = writer or pa.ipc.new_stream(member, block.schema)
+            writer.write_table(block)
+        if writer:
+            writer.close()
+
+
+class Archive:
+    """Someone else's file. Everything in it is checked as it is read, and no name in it is used as a path."""
+
+    def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
+        self._path, self._zip = path, archive
+        with _refusing(path):
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                raise ValueError("it has been packed anew")
+            if archive.getinfo(_CONTENTS).file_size > MAX_CONTENTS:
+                raise LimitError(f"{path} lists more than {MAX_CONTENTS >> 20} MB of models: export fewer at a time")
+            contents = json.loads(archive.read(_CONTENTS))
+            if (version := contents["compsieve_cache"]) > FORMAT:
+                raise InputError(f"{path} has format version {version}, not {FORMAT}: upgrade compsieve")
+            self.models = [_packed(entry) for entry in contents["models"]]
+            names = [packed.record.name for packed in self.models if packed.current]
+            if len(set(names)) < len(names):
+                raise ValueError("one name stands for two models")
+
+    def trained(self, packed: Packed) -> bytes:
+        with _refusing(self._path):
+            return self._zip.read(f"files/{packed.record.fingerprint}.npz")
+
+    def rows(self, packed: Packed) -> Iterator[pa.Table]:
+        """Raises at the latest after the last block."""
+        keys = [np.empty(0, np.int64)]
+        with _refusing(self._path), self._zip.open(f"vectors/{packed.record.fingerprint}.arrows") as member:
+            for batch in pa.ipc.open_stream(member) if packed.vectors else ():
+                rows = _checked(batch, packed.record)
+                keys.append(rows["key"].to_numpy().copy())
+                yield rows
+            # Reading to the end is what makes ZIP compare its checksum.
+            if member.read(1) or not len(np.unique(np.concatenate(keys))) == sum(map(len, keys)) == packed.vectors:
+                raise ValueError(f"it does not hold {packed.vectors:,} different texts for {packed.record.name}")
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[Archive]:
+    if not path.is_file():
+        raise NotFoundError(f"there is no file {path}")
+    with _refusing(path):
+        archive = zipfile.ZipFile(path)
+    with archive:
+        yield Archive(path, archive)
+
+
+def _packed(entry: dict[str, Any]) -> Packed:
+    given = {name: entry["record"][name] for name in _FIELDS}
+    record = ModelRecord(source="", **given)
+    if not (
+        all(isinstance(given[name], kind) for name, kind in _FIELDS.items())
+        and record.backend in ("word2vec", "transformer", "remote")
+        and record.fingerprint == entry["fingerprint"]
+        and record.name.isprintable()
+        and 0 < len(record.name.strip()) <= 1000
+        and all(name.isalpha() and isinstance(count, int) for name, count in record.rare_elements.items())
+    ):
+        raise ValueError("a model's record is not valid")
+    return Packed(record, bool(entry["current"]), int(entry["vectors"]), bool(entry["trained"]))
+
+
+def _checked(batch: pa.RecordBatch, record: ModelRecord) -> pa.Table:
+    batch.validate(full=True)
+    schema = row_schema(batch.schema.field("vector").type.list_size)
+    if not batch.schema.equals(schema) or any(column.null_count for column in batch.columns):
+        raise ValueError(f"the rows of {record.name} are not those of a cache")
+    rows = pa.Table.from_arrays(batch.columns, schema=schema)
+    vectors = as_matrix(batch["vector"])
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    usable = np.isfinite(lengths) & (lengths > 0) if record.backend == "word2vec" else abs(lengths - 1) < 1e-3
+    if not (usable & sound(rows)).all() or record.identity.get("dimension", vectors.shape[1]) != vectors.shape[1]:
+        raise ValueError(f"it holds vectors that {record.name} cannot have given")
+    return rows
+
+
+def _is_archive(path: Path) -> bool:
+    try:
+        with open_archive(path):
+            return True
+    except InputError:
+        return False
+
+
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except CompsieveError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except Exception as error:  # a damaged archive can raise nearly anything
+        raise InputError(
+            f"{path} is damaged, or was not made by `compsieve cache export` ({str(error)[:200]}): ask for it again"
+        ) from error

@@ -1,0 +1,61 @@
+"""A cached vector as a row: key, text, kind, vector and checksum."""
+
+import hashlib
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import Ints, Mask, Vectors
+
+KINDS = ("element", "prompt", "concept", "word")
+
+
+def row_schema(dimension: int) -> pa.Schema:
+    # Without the primary key, concurrent merge_inserts each store their own copy of a row.
+    key = pa.field("key", pa.int64(), nullable=False, metadata={"lance-schema:unenforced-primary-key": "true"})
+    vector = pa.list_(pa.float32(), dimension)
+    return pa.schema([key, ("text", pa.string()), ("kind", pa.string()), ("vector", vector), ("crc32", pa.uint32())])
+
+
+def vector_rows(kinds: Sequence[str], texts: Sequence[str], vectors: Vectors) -> pa.Table:
+    vectors = np.ascontiguousarray(vectors, np.float32)
+    column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+    return pa.table([text_keys(texts), texts, kinds, column, checksums(texts, vectors)], row_schema(vectors.shape[1]))
+
+
+def text_keys(texts: Iterable[str]) -> Ints:
+    """The first 64 bits of each text's SHA-256. Should two ever collide, the later text fails the checksum."""
+    try:
+        return np.frombuffer(b"".join([hashlib.sha256(text.encode()).digest()[:8] for text in texts]), "<i8")
+    except UnicodeEncodeError as error:
+        raise InputError(f"the text {error.object[:100]!a} is not valid Unicode") from error
+
+
+def checksums(texts: Iterable[str], vectors: Iterable[Vectors]) -> Ints:
+    """Lance files have none of their own, so a flipped bit would otherwise be served as a vector."""
+    pairs = zip(texts, vectors, strict=True)
+    return np.array([zlib.crc32(vector.data, zlib.crc32(text.encode())) for text, vector in pairs], np.uint32)
+
+
+def sound(rows: pa.Table) -> Mask:
+    """Which rows are still as they were written."""
+    texts, kinds = (_decoded(rows[name]) for name in ("text", "kind"))
+    same_key = rows["key"].to_numpy() == text_keys(texts)
+    return same_key & (rows["crc32"].to_numpy() == checksums(texts, each_vector(rows))) & np.isin(kinds, KINDS)
+
+
+def each_vector(rows: pa.Table) -> Iterator[Vectors]:
+    """Views of the vectors, which spare a copy of them all."""
+    for chunk in rows["vector"].chunks:
+        yield from as_matrix(chunk)
+
+
+def as_matrix(vectors: pa.FixedSizeListArray) -> Vectors:
+    return vectors.flatten().to_numpy(zero_copy_only=False).reshape(len(vectors), vectors.type.list_size)
+
+
+def _decoded(column: pa.ChunkedArray) -> list[str]:
+    return [(data or b"").decode(errors="replace") for data in column.cast(pa.binary()).to_pylist()]

@@ -1,0 +1,169 @@
+"""Small files in a local folder or under an S3 URI, written whole or not at all."""
+
+import json
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+from compsieve.store.errors import InputError, StoreError
+
+from . import s3
+from .local import drafting, expanded, sync
+
+REPAIR = "run `compsieve cache verify --repair`"
+
+_SEAL = b', "crc32": '
+
+
+class DamageError(StoreError):
+    """A file is missing or not as it was written, as opposed to out of reach."""
+
+
+class Folder:
+    """Nothing is created until the first write. `what` names the folder in messages."""
+
+    def __init__(self, location: str | os.PathLike[str], what: str) -> None:
+        text = os.fspath(location).removeprefix("file://")
+        if "://" in text and not re.fullmatch(r"s3://[\w.-]+(/[^/?#%]+)*/*", text):
+            # Not quoted, since it may hold a key.
+            raise InputError(f"the {what}'s location must be a folder, or look like s3://bucket/prefix")
+        self.path = None if "://" in text else expanded(text).resolve()
+        self.uri = str(self.path) if self.path else text.rstrip("/")
+        self.what = what
+
+    def read(self, name: str) -> bytes | None:
+        with self.reporting("read"), suppress(FileNotFoundError):
+            if self.path:
+                return (self.path / name).read_bytes()
+            with self._filesystem.open_input_stream(self._at(name), compression=None) as stream:
+                return stream.read()
+        return None
+
+    def read_json(self, name: str, remedy: str = REPAIR) -> dict[str, Any] | None:
+        data = self.read(name)
+        try:
+            return None if data is None else unsealed(data)
+        except ValueError as error:
+            raise DamageError(f"{self.uri}/{name} is damaged: {remedy}") from error
+
+    def write(self, name: str, data: bytes | memoryview) -> None:
+        """Replace a file atomically. Once this returns, the file survives a power cut."""
+        with self.reporting("write to"):
+            if self.path:
+                with drafting(self.path / name) as file:
+                    file.write(data)
+            else:
+                with self._filesystem.open_output_stream(self._at(name), compression=None) as stream:
+                    stream.write(data)
+
+    def write_json(self, name: str, value: dict[str, Any]) -> None:
+        self.write(name, sealed(value))
+
+    def names(self, subfolder: str) -> list[str]:
+        """The names directly inside a subfolder, sorted."""
+        if not self.path:
+            return sorted(info.base_name for info in self._listing(subfolder, recursive=False))
+        with self.reporting("read"), suppress(FileNotFoundError):
+            return sorted(path.name for path in (self.path / subfolder).iterdir())
+        return []
+
+    def files(self, subfolder: str) -> dict[str, Any]:
+        """Arrow's FileInfo for every file below a subfolder, by its name in this folder."""
+        found = self._listing(subfolder, recursive=True)
+        return {info.path.removeprefix(self._at("")): info for info in found if info.is_file}
+
+    def size(self, subfolder: str) -> int:
+        return sum(info.size for info in self.files(subfolder).values())
+
+    def state(self, name: str) -> object:
+        """Changes when the file is replaced."""
+        with self.reporting("read"):
+            info = self._filesystem.get_file_info(self._at(name))
+        return info.size, info.mtime_ns
+
+    def delete(self, name: str) -> None:
+        with self.reporting("write to"), suppress(FileNotFoundError):
+            self._filesystem.delete_file(self._at(name))
+
+    def delete_folder(self, subfolder: str) -> None:
+        with self.reporting("write to"), suppress(FileNotFoundError):
+            self._filesystem.delete_dir(self._at(subfolder))
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Wait for other processes and threads. An object store has no locks; its writers rely on LanceDB's commits."""
+        if not self.path:
+            yield
+            return
+        from filelock import FileLock
+
+        lock = FileLock(self.path / "locks" / name)
+        with self.reporting("write to"):
+            lock.acquire(poll_interval=0.01)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def syncing(self, subfolder: str) -> Iterator[None]:
+        """Make the files that another library writes during the block survive a power cut."""
+        before = self.files(subfolder) if self.path else {}
+        yield
+        if self.path:
+            new = [self.path / name for name in self.files(subfolder) if name not in before]
+            with self.reporting("write to"):
+                for path in [*new, *{folder for file in new for folder in file.parents[:3]}]:
+                    with suppress(FileNotFoundError):
+                        sync(path)
+
+    def check_format(self, found: int, known: int) -> None:
+        if found > known:
+            raise StoreError(
+                f"the {self.what} at {self.uri} has format version {found}, but this compsieve reads up to version "
+                f"{known}: upgrade compsieve. Nothing was changed."
+            )
+
+    @contextmanager
+    def reporting(self, action: str) -> Iterator[None]:
+        """Turn a full disk, a read-only folder and their like into a message."""
+        try:
+            yield
+        except OSError as error:
+            raise StoreError(f"cannot {action} the {self.what} at {self.uri}: {error.strerror or error}") from error
+
+    def _listing(self, subfolder: str, recursive: bool) -> list[Any]:
+        from pyarrow.fs import FileSelector
+
+        with self.reporting("read"):
+            selector = FileSelector(self._at(subfolder), allow_not_found=True, recursive=recursive)
+            return self._filesystem.get_file_info(selector)
+
+    def _at(self, name: str) -> str:
+        return f"{self.path.as_posix() if self.path else self.uri.removeprefix('s3://')}/{name}"
+
+    @cached_property
+    def _filesystem(self) -> Any:
+        from pyarrow.fs import LocalFileSystem
+
+        return LocalFileSystem() if self.path else s3.filesystem(self.uri)
+
+
+def sealed(value: dict[str, Any]) -> bytes:
+    """A JSON object whose last member is the checksum of all that precedes it."""
+    body = json.dumps(value, allow_nan=False).encode().removesuffix(b"}")
+    return b"%b%b%d}" % (body, _SEAL, zlib.crc32(body))
+
+
+def unsealed(data: bytes) -> dict[str, Any]:
+    """Raises ValueError for damage. An object without the checksum, as one edited by hand, is taken as it is."""
+    value = json.loads(data)
+    if not isinstance(value, dict):
+        raise ValueError("not a JSON object")
+    if "crc32" in value and value.pop("crc32") != zlib.crc32(data.rpartition(_SEAL)[0]):
+        raise ValueError("wrong checksum")
+    return value

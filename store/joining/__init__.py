@@ -1,0 +1,1 @@
+"""A table of measurements in, readings of a library's samples out."""

@@ -1,0 +1,1 @@
+"""Values, with no files: compositions, libraries, grids and constraints."""

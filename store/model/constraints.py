@@ -1,0 +1,124 @@
+"""Which compositions may be chosen: bounds for each element, required elements, a maximum number of elements."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from compsieve.store.arguments import listed
+from compsieve.store.errors import InputError
+
+from .composition import SYMBOLS, Floats, Mask
+
+SLACK = 1e-5
+"""At.% by which a bound may be passed: more than float32 rounding, far less than any instrument resolves."""
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """Conditions that a composition must all meet. Falsy when there are none."""
+
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Lowest and highest at.% of an element, both included."""
+    require: tuple[str, ...] = ()
+    """Elements whose fraction must be above zero."""
+    max_elements: int | None = None
+    """How many elements may have a fraction above zero."""
+
+    def __post_init__(self) -> None:
+        for element, (low, high) in self.bounds.items():
+            if not 0 <= low <= high <= 100:
+                raise InputError(f"bound {element}={low:g}:{high:g} must run from low to high, within 0 to 100 at.%")
+            if high == 0 and element in self.require:
+                raise InputError(f"{element} is required, but its upper bound is 0 at.%")
+        if (least := sum(low for low, _ in self.bounds.values())) > 100 + SLACK:
+            raise InputError(f"the lower bounds add up to {least:g} at.%, so no composition meets them")
+        if self.max_elements is not None and self.max_elements < len(self.present):
+            raise InputError(
+                f"{', '.join(self.present)} must all be present, but the maximum number of elements is "
+                f"{self.max_elements}"
+            )
+
+    def __bool__(self) -> bool:
+        return bool(self.bounds or self.require) or self.max_elements is not None
+
+    @classmethod
+    def parse(
+        cls,
+        bounds: Sequence[str] | Mapping[str, Any] | None = None,
+        require: Sequence[str] | None = None,
+        max_elements: int | None = None,
+    ) -> Self:
+        """From options such as `["Pt=10:40", "Ru=:5"]` or `{"Pt": (10, 40), "Ru": (None, 5)}`, and `["Ag,Pd"]`."""
+        pairs = (
+            bounds.items()
+            if isinstance(bounds, Mapping)
+            else [text.partition("=")[::2] for text in listed(bounds, split=True)]
+        )
+        ranges: dict[str, tuple[float, float]] = {}
+        for name, ends in pairs:
+            ends, element = _range(name, ends), element_symbol(name)
+            if ranges.setdefault(element, ends) != ends:
+                raise InputError(f"{element} has two bounds: give both ends in one, as in {element}=10:40")
+        if max_elements is not None and not (isinstance(max_elements, Integral) and max_elements >= 1):
+            raise InputError(f"the maximum number of elements must be a whole number from 1 up, not {max_elements!r}")
+        required = sorted({element_symbol(name) for name in listed(require, split=True)})
+        return cls(ranges, tuple(required), None if max_elements is None else int(max_elements))
+
+    @classmethod
+    def taken_from(cls, keywords: dict[str, Any]) -> Self:
+        """Parse the keywords that are constraints, and remove them."""
+        return cls.parse(**{one.name: keywords.pop(one.name, None) for one in fields(cls)})
+
+    @property
+    def present(self) -> list[str]:
+        """The elements that cannot be left out, being required or bounded above zero."""
+        return sorted({*self.require, *(element for element, (low, _) in self.bounds.items() if low > 0)})
+
+    def check(self, elements: Sequence[str]) -> None:
+        """Refuse constraints that name another element, or that no mix of these elements can meet."""
+        if unknown := sorted({*self.bounds, *self.require} - set(elements)):
+            raise InputError(f"a constraint names {', '.join(unknown)}, but the elements are {', '.join(elements)}")
+        highs = sorted((self.bounds.get(element, (0, 100))[1] for element in elements), reverse=True)
+        if (most := sum(highs[: self.max_elements])) < 100 - SLACK:
+            raise InputError(f"the upper bounds reach only {most:g} at.% together, so no composition meets them")
+
+    def allows(self, elements: Sequence[str], fractions: Floats) -> Mask:
+        """Which rows of samples × elements meet every constraint."""
+        self.check(elements)
+        allowed = np.ones(len(fractions), dtype=np.bool_)
+        for element, (low, high) in self.bounds.items():
+            percent = 100 * fractions[:, elements.index(element)]
+            allowed &= (percent >= low - SLACK) & (percent <= high + SLACK if high else percent == 0)
+        for element in self.present:
+            allowed &= fractions[:, elements.index(element)] > 0
+        if self.max_elements is not None:
+            allowed &= np.count_nonzero(fractions, axis=1) <= self.max_elements
+        return allowed
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data, the same in whatever order the constraints were given. `parse(**data)` reads it back."""
+        return {
+            "bounds": {element: [float(end) for end in ends] for element, ends in sorted(self.bounds.items())},
+            "require": sorted(set(self.require)),
+            "max_elements": self.max_elements,
+        }
+
+
+def element_symbol(text: str) -> str:
+    """The symbol that a user typed, in any letter case."""
+    symbol = str(text).strip().capitalize()
+    if symbol not in SYMBOLS:
+        raise InputError(f'"{text}" is not an element symbol such as Ag or Pt')
+    return symbol
+
+
+def _range(element: str, ends: Any) -> tuple[float, float]:
+    try:
+        low, high = (end.strip() or None for end in ends.split(":")) if isinstance(ends, str) else ends
+        return 0.0 if low is None else float(low), 100.0 if high is None else float(high)
+    except (TypeError, ValueError):
+        typed = f"{element}={ends}".rstrip("=")
+        raise InputError(f'cannot read the bound "{typed}": write Pt=10:40, Pt=:40 or Pt=10: in at.%') from None

@@ -1,0 +1,117 @@
+"""A library: candidate compositions with whatever else their source says about them."""
+
+import hashlib
+import json
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count, takewhile
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from .composition import Floats, Ints, Mask
+
+FAINT = "faint signal"
+"""The text column that marks the samples whose composition is an instrument's noise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """Samples in source order. Every array and column has one entry for each sample."""
+
+    name: str
+    elements: tuple[str, ...]
+    """In the source's order."""
+    fractions: Floats
+    """Samples × elements, already normalised."""
+    rows: Ints
+    """Ascending 1-based positions among the source's data rows. Rows that were set aside leave gaps."""
+    columns: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)
+    """Every other column under the user's header, as float64 or string. An empty cell is null, never NaN."""
+    metrics: tuple[str, ...] = ()
+    """The float64 columns that are measurements, as opposed to ids and coordinates."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    id_column: str | None = None
+    position: tuple[str, str] | None = None
+    """The columns that hold x and y on the wafer."""
+    formula_column: str | None = None
+    """The column that the compositions were read from, in the user's own spelling."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def values(self, column: str) -> Floats:
+        """A numeric column, averaged with its repeats. NaN where nothing was measured."""
+        first, *repeats = replicates = self.replicates(column)
+        if not repeats:
+            return first
+        counts = np.isfinite(replicates).sum(axis=0)
+        return np.nansum(replicates, axis=0) / np.where(counts, counts, np.nan)
+
+    def replicates(self, column: str) -> list[Floats]:
+        """A numeric column, and then each of its columns of repeats."""
+        return [self.columns[name].to_numpy() for name in replicate_columns(column, self.columns)]
+
+    def marked(self, column: str) -> Mask:
+        """The samples that a column of marks, which need not exist, marks as failed or faint."""
+        if column not in self.columns:
+            return np.zeros(len(self), bool)
+        return np.isin(self.columns[column].cast(pa.string()).fill_null("").to_numpy(), ["failed", "faint"])
+
+    def label(self, position: int) -> str:
+        """A sample as a message names it: `row 14`, or `row 14, id A14`."""
+        name = self.id_column and self.columns[self.id_column][position].as_py()
+        return f"row {self.rows[position]}, {self.id_column} {name}" if name else f"row {self.rows[position]}"
+
+    def take(self, which: Ints | Mask) -> Self:
+        """The samples at these 0-based positions, or under this mask, with their row numbers kept."""
+        positions = np.flatnonzero(which) if which.dtype == np.bool_ else which
+        return replace(
+            self,
+            fractions=self.fractions[positions],
+            rows=self.rows[positions],
+            columns={name: column.take(positions) for name, column in self.columns.items()},
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the data, whatever its name or file format."""
+        layout = [self.elements, list(self.columns), self.metrics, dict(self.units), self.id_column, self.position]
+        digest = hashlib.sha256(json.dumps(layout, sort_keys=True).encode())
+        digest.update(np.ascontiguousarray(self.rows).data)
+        digest.update(np.ascontiguousarray(self.fractions.T).data)
+        for column in self.columns.values():
+            for part in _canonical_bytes(column):
+                digest.update(part)
+        return digest.hexdigest()
+
+
+def failure_name(metric: str) -> str:
+    """The text column that marks the samples whose measurement failed."""
+    return f"{metric} failed"
+
+
+def repeat_name(metric: str, number: int) -> str:
+    """The column of a metric's further measurements."""
+    return f"{metric} repeat {number}"
+
+
+def repeat_columns(metric: str, headers: Container[str]) -> list[str]:
+    return list(takewhile(headers.__contains__, (repeat_name(metric, number) for number in count(1))))
+
+
+def replicate_columns(metric: str, columns: Mapping[str, pa.ChunkedArray]) -> list[str]:
+    """The metric's own column, and those of its repeats."""
+    return [metric, *(name for name in repeat_columns(metric, columns) if pa.types.is_floating(columns[name].type))]
+
+
+def _canonical_bytes(column: pa.ChunkedArray) -> list[memoryview]:
+    """Bytes that depend on a column's values alone, not on how Arrow happened to chunk or pad them."""
+    if pa.types.is_floating(column.type):
+        return [np.ascontiguousarray(column.to_numpy()).data]
+    text = column.cast(pa.large_string()).fill_null("").combine_chunks()
+    _, offsets, data = text.buffers()
+    ends = np.frombuffer(offsets, np.int64)[text.offset : text.offset + len(text) + 1]
+    return [np.diff(ends).data, memoryview(data)[ends[0] : ends[-1]]]

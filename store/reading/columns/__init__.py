@@ -1,0 +1,1 @@
+"""What a table's columns hold: elements, formulas, ids, positions and metrics."""

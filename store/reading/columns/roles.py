@@ -1,0 +1,116 @@
+"""What the columns beside the composition are for: ids, coordinates and measurements."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.model.library import replicate_columns
+from compsieve.store.reading.arrays import compute, first_cells, from_floats, is_text, matches, to_floats
+from compsieve.store.reading.cells import is_number, is_word, without_missing
+from compsieve.store.reading.table import Table
+from compsieve.store.wording import some_rows
+
+from .headers import axis, is_bookkeeping, is_counter, is_id
+
+NO_READING = (-999, -9999, -99999, 9.9e37, -9.9e37, 9.91e37)  # the last are SCPI's overflow and not-a-number
+
+
+@dataclass(frozen=True)
+class Roles:
+    columns: dict[str, pa.ChunkedArray]
+    """Ids as text, and numbers with null for NaN and infinity."""
+    ids: tuple[str, ...]
+    """The one that best tells samples apart comes first."""
+    position: tuple[str, str] | None
+    metrics: tuple[str, ...]
+    spoilt: dict[str, str]
+    """Measurements that a stray cell keeps as text, each with a sentence on that cell."""
+
+
+def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collection[str] = ()) -> Roles:
+    """Sort the columns that are not `taken`. Those in `unmeasured` are kept, but not as metrics."""
+    columns, ids, axes, metrics, spoilt = {}, [], dict[str, str](), [], {}
+    for header, column in table.columns.items():
+        if header in taken:
+            continue
+        coordinate = axis(header)
+        if not coordinate and _names_samples(table, header):
+            ids.append(header)
+            column = _as_ids(column)
+        elif is_text(column):
+            if header not in unmeasured and _meant_as_numbers(column) and (stray := table.stray(header)):
+                spoilt[header] = stray
+        else:
+            column = _measured(table, header)
+            if coordinate:
+                axes.setdefault(coordinate, header)
+            elif header not in unmeasured and not is_bookkeeping(header):
+                metrics.append(header)
+        columns[header] = column
+    if "x" not in axes or "y" not in axes:  # a lone y is a data scientist's target, and a lone Z an impedance
+        metrics = [header for header in columns if header in (*metrics, axes.get("y"), axes.get("z"))]
+
+    repeats = {name for header in metrics for name in replicate_columns(header, columns)[1:]}
+    metrics = [header for header in metrics if header not in repeats]
+
+    def telling(header: str) -> tuple[bool, bool, bool, bool]:
+        sample = first_cells(columns[header], 1000)
+        return header == table.index, len(set(sample)) > 0.9 * len(sample), is_id(header), sample[:1] != ["0"]
+
+    position = (axes["x"], axes["y"]) if "x" in axes and "y" in axes else None
+    return Roles(columns, tuple(sorted(ids, key=telling, reverse=True)), position, tuple(metrics), spoilt)
+
+
+def warn_of_spoilt(table: Table, roles: Roles, fate: str) -> None:
+    for stray in roles.spoilt.values():
+        table.warnings.append(f"{stray}, so the column was {fate}; correct or empty the cell to use its numbers")
+
+
+def _meant_as_numbers(column: pa.ChunkedArray) -> bool:
+    """Whether a text column has numbers and few different words, as when most of it says `pending`."""
+    sample = first_cells(without_missing(column))
+    numbers = sum(map(is_number, sample))
+    return numbers > 0 and len(set(filter(is_word, sample))) <= max(3, numbers)
+
+
+def _names_samples(table: Table, header: str) -> bool:
+    if is_id(header) or header == table.index:
+        return True
+    if not is_counter(header) or header in table.units:
+        return False
+    if is_text(table.columns[header]):
+        return True
+    if header.startswith("column ") and header != "column 1":  # unnamed numbers further right were measured
+        return False
+    values = table.numbers(header)
+    return bool(np.isfinite(values).any() and ((values == np.round(values)) | np.isnan(values)).all())
+
+
+def _as_ids(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Ids as text. Whole numbers lose the `.0` that a spreadsheet or pandas gave them."""
+    if not is_text(column):
+        column = without_missing(column.cast(pa.string()))
+    first = "".join(first_cells(column, 1))
+    if first.endswith((".0", ",0")) and matches(column, "[0-9]+[.,]0").sum() == len(column) - column.null_count:
+        return compute("utf8_slice_codeunits", column, 0, -2)
+    return column
+
+
+def _measured(table: Table, header: str) -> pa.ChunkedArray:
+    """The column without infinities, and without the numbers that instruments write for "no reading"."""
+    column = table.columns[header]
+    values = to_floats(column)
+    void = np.isinf(values)
+    if (marks := np.isin(values, NO_READING)).any():
+        others = np.abs(values[~marks & np.isfinite(values)])
+        void |= marks & (np.abs(values) > 10 * others.max()) if len(others) else False
+    if void.any():
+        table.warn(
+            f'"{header}" is infinite or an instrument\'s mark ({values[void][0]:g}) in {some_rows(table.rows[void])}, '
+            "which counts as unmeasured"
+        )
+    elif np.isnan(values).sum() == column.null_count:
+        return column
+    return from_floats(np.where(void, np.nan, values))

@@ -1,0 +1,202 @@
+"""Tables in text files: the separator and the header are found in the first rows, then Arrow reads the rest."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from operator import length_hint
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.errors import InputError, LimitError
+from compsieve.store.reading.arrays import filled, from_texts
+from compsieve.store.reading.cells import MISSING, decimal_marks, is_number
+from compsieve.store.reading.columns.headers import is_id
+from compsieve.store.reading.limits import check_shape
+from compsieve.store.reading.options import ReadOptions
+from compsieve.store.reading.table import Table, drop_furniture, new_table
+from compsieve.store.wording import listing, some_rows
+
+from .layout import HEAD_ROWS, Layout, find_layout
+
+_HEAD_BYTES = 1 << 19
+_SEPARATORS = ("\t", ";", "|", ",", " ", "  ")  # two spaces stand for two or more, which lets a cell hold one
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def read_delimited(label: str, data: bytes, options: ReadOptions) -> Table:
+    """The table in a CSV, TSV or other text file."""
+    data = _utf8(label, data, options.encoding)
+    head = _find_head(label, data)
+    layout = head.layout
+    check_shape(label, 0, len(layout.headers))
+    offset = head.offset
+    marks = decimal_marks(row[place] for row in head.body for place in layout.numeric if place < len(row))
+    if head.separator == "," and b'"' not in data:  # no cell can hold a comma
+        marks = frozenset(".")
+
+    columns = None
+    # Arrow takes neither runs of spaces nor a space before a quote, and lets an unclosed quote swallow the file.
+    if " " not in head.separator and (
+        b'"' not in data or (data.count(b'"', offset) % 2 == 0 and b' "' not in data[offset:])
+    ):
+        columns = _read_regular(data, offset, head.separator, layout, max(marks, default=options.decimal or "."))
+    if columns is None:
+        rows = _split(io.StringIO(data[offset:].decode(), newline=""), head.separator, strict=True)
+        table = from_rows(label, layout, rows, aligned=" " in head.separator)
+    else:
+        table = _lay_out(label, layout, columns)
+    table.marks = marks
+    return table
+
+
+def from_rows(label: str, layout: Layout, rows: Iterable[list[str]], aligned: bool = False) -> Table:
+    """A table from rows of any length. `aligned` cells are set apart by spaces, so a gap would shift them."""
+    width = len(layout.headers)
+    body: list[list[str]] = []
+    short = []
+    try:
+        for row in filter(any, rows):
+            fits = len(row) >= width and not any(row[width:])
+            if (row[0].startswith("# ") and not fits) or (aligned and row[0] == "#"):
+                row = [" ".join(row).strip()]
+            if any(row[width:]) or (aligned and 1 < len(row) < width):
+                raise InputError(
+                    f"{label}, row {len(body) + 1}: {len(row)} cells under {width} headers. Head every column, "
+                    "and put quotes round a cell that holds the separator, as a decimal comma may"
+                )
+            body.append(row[:width] + [""] * (width - len(row)))
+            if 1 < len(row) < width and any(layout.headers[len(row) :]):
+                short.append(len(body))
+    except csv.Error as error:
+        raise InputError(f"{label}, row {len(body) + 1}: a quote is out of place or never closed ({error})") from error
+    table = _lay_out(label, layout, [from_texts([row[place] for row in body]) for place in range(width)])
+    if short:
+        table.warn(f"fewer cells than headers in {some_rows(np.array(short))}: the last columns were taken to be empty")
+    return table
+
+
+def _lay_out(label: str, layout: Layout, columns: list[pa.ChunkedArray]) -> Table:
+    if all(is_number(header) for header in layout.headers if header):
+        raise InputError(f"{label} has no header row: add a first row that names the columns")
+    table = new_table(label, layout.headers, columns, layout.units)
+    table.notes = [" ".join(row) for row in layout.titles]
+    if sum(sum(map(is_number, row)) > 1 for row in layout.titles) > 1:
+        table.warn(
+            f"rows of numbers above the header {listing(layout.headers, 4)} were skipped: keep one table in a file"
+        )
+    drop_furniture(table)
+    return table
+
+
+def _utf8(label: str, data: bytes, encoding: str | None) -> bytes:
+    if encoding or not data.isascii():
+        data = _decode(label, data, encoding).removeprefix("\ufeff").encode(errors="replace")
+    if b"\0" in data:
+        raise InputError(
+            f"{label} holds bytes that are not text, and is neither a workbook nor Parquet. Unpack it if it is "
+            "compressed. If it is text, name its encoding, as in --encoding gbk or --encoding utf-16-le"
+        )
+    return data
+
+
+def _decode(label: str, data: bytes, encoding: str | None) -> str:
+    from charset_normalizer import from_bytes
+
+    try:
+        if encoding:
+            return data.decode(encoding)
+        # A table is not prose, so no sample of it is judged for making sense: the first encoding that fits is taken.
+        return str(from_bytes(data, steps=1, chunk_size=1, threshold=9, cp_isolation=_ENCODINGS).best() or "\0")
+    except (LookupError, ValueError) as error:
+        raise InputError(f"{label} cannot be read with --encoding {encoding}: {error}") from error
+
+
+def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    if " " in separator:
+        lines = (line.strip() for line in lines)
+    if separator == "  ":
+        lines, separator = (re.sub("  +", "\t", line) for line in lines), "\t"
+    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
+        yield [cell.strip() for cell in row]
+
+
+@dataclass(frozen=True)
+class _Head:
+    """The top of a file, as one separator would have it."""
+
+    separator: str
+    layout: Layout
+    offset: int
+    """The byte at which the data rows start."""
+    body: list[list[str]]
+    """Some of the data rows."""
+
+    def fit(self) -> tuple[int, int]:
+        """The right separator leaves the most numbers, or else the most rows, under a header that covers them."""
+        headers, spaced = self.layout.headers, " " in self.separator
+        if len(headers) < 2 or (spaced and re.search("[\t;|,]", "".join(headers))):
+            return 0, 0
+        rows = [row for row in self.body if len(row) == len(headers) or not spaced]
+        numbers = sum(is_number(cell) for row in rows for cell in row[: len(headers)])
+        return numbers, (not spaced) + sum(len(row) == len(headers) for row in rows)
+
+
+def _find_head(label: str, data: bytes) -> _Head:
+    found = re.finditer(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", data[:_HEAD_BYTES])
+    lines = [line[0].decode(errors="ignore") for line in islice(found, HEAD_ROWS)]
+    text = "".join(lines)
+    if not re.search(r'[^\s,;|"]', text):
+        raise InputError(f"{label} is empty")
+    heads = [head for separator in _SEPARATORS if separator in text and (head := _split_head(lines, separator))]
+    best = max(heads, key=_Head.fit, default=None)
+    if best and any(best.fit()):
+        return best
+    if single_column := _split_head(lines, "\t"):
+        return single_column
+    raise LimitError(f"{label} is past the limit of {csv.field_size_limit():,} characters in a cell: is it a table?")
+
+
+def _split_head(lines: list[str], separator: str) -> _Head | None:
+    rows, ends, remaining = [], [], iter(lines)
+    try:
+        for row in _split(remaining, separator):
+            rows.append(row[1:] if separator == " " and row[:1] == ["#"] and row[1:] else row)
+            ends.append(len(lines) - length_hint(remaining))  # a quoted cell may span several lines
+    except csv.Error:
+        return None
+    layout = find_layout(rows)
+    offset = len("".join(lines[: ends[layout.start - 1]]).encode())
+    return _Head(separator, layout, offset, rows[layout.start :][-20:])
+
+
+def _read_regular(
+    data: bytes, offset: int, separator: str, layout: Layout, decimal: str
+) -> list[pa.ChunkedArray] | None:
+    """The columns under the header, or None unless every row has one cell for each header."""
+    from pyarrow import csv as arrow
+
+    names = [str(place) for place in range(len(layout.headers))]
+    numeric = {str(place) for place in layout.numeric if place < len(names) and not is_id(layout.headers[place])}
+    # Numbers are parsed in the same pass if all are plain. If not, all cells are read as text and typed later.
+    for floats in (numeric, set()):
+        try:
+            columns = arrow.read_csv(
+                pa.BufferReader(pa.py_buffer(data)[offset:]),
+                arrow.ReadOptions(column_names=names, use_threads=len(data) > _HEAD_BYTES),
+                arrow.ParseOptions(delimiter=separator, newlines_in_values=b'"' in data),
+                arrow.ConvertOptions(
+                    column_types={name: pa.float64() if name in floats else pa.string() for name in names},
+                    null_values=["", *MISSING],
+                    decimal_point=decimal,
+                ),
+            ).columns
+        except pa.ArrowInvalid:
+            continue
+        # A row of missing marks has a row number and a blank row has none. Only their text tells them apart.
+        if not floats or np.logical_or.reduce([filled(columns[int(name)]) for name in floats]).all():
+            return columns
+    return None

@@ -1,0 +1,86 @@
+"""Tables in workbooks: xlsx, xls, xlsb and ods."""
+
+import io
+import re
+import zipfile
+from typing import TYPE_CHECKING
+
+from compsieve.store.errors import InputError, NotFoundError
+from compsieve.store.reading.cells import EITHER_MARK
+from compsieve.store.reading.columns.headers import is_formula
+from compsieve.store.reading.limits import WORKBOOK_BYTES, WORKBOOK_CELLS, check_limit, check_shape
+from compsieve.store.reading.table import Table
+from compsieve.store.wording import listing
+
+from .delimited import from_rows
+from .layout import HEAD_ROWS, Layout, find_layout
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
+
+_SAVE_AS_CSV = "save the sheet as CSV"
+
+
+def read_workbook(label: str, data: bytes, sheet: str | None) -> Table:
+    """The named sheet, or else the first visible one that holds a table."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        if zipfile.is_zipfile(io.BytesIO(data)):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                unpacked = sum(part.file_size for part in archive.infolist())
+            check_limit(label, unpacked, WORKBOOK_BYTES, "bytes in an unpacked workbook", _SAVE_AS_CSV)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+        found = _first_table(label, book, [_named(label, book.sheet_names, str(sheet))] if sheet else visible)
+    except BaseException as error:
+        # A damaged xls can make calamine panic, which arrives as a BaseException that cannot be imported.
+        damage = (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError)
+        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(f"{label} cannot be opened as a workbook ({error}): {_SAVE_AS_CSV}") from error
+    if not found:
+        raise InputError(f"{label} is empty" + (f' in sheet "{sheet}"' if sheet else ""))
+    name, rows, layout = found
+    others = [other for other in visible if other != name]
+    table = from_rows(f'{label}, sheet "{name}"' if others else label, layout, rows[layout.start :])
+    table.sheet = name
+    if others and not sheet:
+        table.warn(f"only this sheet was read; --sheet chooses among the others: {listing(others)}")
+    return table
+
+
+def _first_table(label: str, book: "CalamineWorkbook", names: list[str]) -> tuple[str, list[list[str]], Layout] | None:
+    """The first of these sheets that is more than a cover sheet, or else the first that is not empty."""
+    first = None
+    for name in names:
+        rows = _cells(label, book, name)
+        if any(map(any, rows[:HEAD_ROWS])):
+            layout = find_layout(rows[:HEAD_ROWS])
+            if len(layout.numeric) > 1 or any(map(is_formula, layout.headers)):
+                return name, rows, layout
+            first = first or (name, rows, layout)
+    return first
+
+
+def _named(label: str, names: list[str], sheet: str) -> str:
+    """A sheet by its name, in any letter case, or by its 1-based number."""
+    known = {str(number): name for number, name in enumerate(names, 1)} | {n.strip().casefold(): n for n in names}
+    if (name := known.get(sheet.strip().casefold())) is None:
+        raise NotFoundError(f'{label} has no sheet "{sheet}": --sheet takes {listing(names)}')
+    return name
+
+
+def _cells(label: str, book: "CalamineWorkbook", name: str) -> list[list[str]]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    check_limit(label, sheet.height * sheet.width, WORKBOOK_CELLS, "cells in a sheet", _SAVE_AS_CSV)
+    check_shape(label, sheet.height, sheet.width)
+    return [[_text(value) for value in row] for row in sheet.to_python()]
+
+
+def _text(value: object) -> str:
+    """A cell as text that reads back to the same value, so that sheets and text files share one path."""
+    if not isinstance(value, float):
+        return str(value).strip()
+    text = repr(value).removesuffix(".0")
+    return text + "0" if re.fullmatch(EITHER_MARK, text) else text  # 1.2340 cannot be taken for thousands

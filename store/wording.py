@@ -1,0 +1,54 @@
+"""The pieces of messages that every layer shares: options, counts, rows and users' text."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+OptionSpelling = Callable[[str, Any], str]
+"""Writes an option, given its Python keyword and a value or None."""
+
+
+def _as_keyword(name: str, value: Any) -> str:
+    return f"{name}=" if value is None else f"{name}={value!r}"
+
+
+_spelling: ContextVar[OptionSpelling] = ContextVar("option spelling", default=_as_keyword)
+
+
+def option(name: str, value: Any = None) -> str:
+    """An option as the user would give it: `balance='Fe'` in Python, `--balance Fe` on the command line."""
+    return _spelling.get()(name, value)
+
+
+@contextmanager
+def spelling_options(spelling: OptionSpelling) -> Iterator[None]:
+    """Within the block, messages name options in the terms of one door."""
+    token = _spelling.set(spelling)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)
+
+
+def shorten(text: str) -> str:
+    """A user's text, fit for one line of a message."""
+    return "".join(letter if letter.isprintable() else " " for letter in text[:60]) + "…" * (len(text) > 60)
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """Headers in quotes, cut short when they are many."""
+    quoted = [f'"{shorten(name)}"' for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def counted(count: int, thing: str) -> str:
+    """`1 sample`, or `1,200 samples`."""
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def some_rows(rows: Sequence[int] | Any) -> str:
+    """`row 4`, or `7 rows (4, 9, 12, 13, 20, …)`."""
+    if len(rows) == 1:
+        return f"row {rows[0]}"
+    return f"{len(rows):,} rows ({', '.join(map(str, rows[:5]))}{', …' * (len(rows) > 5)})"

@@ -1,0 +1,189 @@
+"""A workspace on disk: Parquet files that are never rewritten, named by a manifest that is replaced atomically."""
+
+import copy
+import json
+import os
+import time
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.errors import InputError, StoreError
+from compsieve.store.files.folder import REPAIR, DamageError, Folder, sealed, unsealed
+from compsieve.store.files.local import DRAFT
+
+FORMAT = 1
+SECTIONS = ("libraries", "scores", "prompts", "screens", "evaluations", "systems", "studies", "versions", "superseded")
+WITH_ROWS = ("libraries", "scores", "prompts", "screens", "systems", "studies")
+"""The sections whose files SQL reads."""
+SPARE = "manifest.spare.json"
+
+_DATA_FILES = "data/" + "[0-9a-f]" * 32 + ".parquet"
+_SUPERSEDED_S = 24 * 3600  # an open SQL connection still reads the files that it began with
+
+Entry = dict[str, Any]
+"""JSON. `library` and `screen` hold the keys of the entries that own it; `file`, `bytes` and `crc32` its data."""
+Manifest = dict[str, dict[str, Entry]]
+"""Section, then key. Treat one that was read as frozen."""
+
+
+class WorkspaceFiles:
+    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
+        self.folder = Folder(location or os.environ.get("COMPSIEVE_WORKSPACE") or "compsieve-data", "workspace")
+        if self.folder.path is None:
+            raise InputError(f"the workspace must be a local folder, not {self.folder.uri}")
+        self.path: Path = self.folder.path
+        self._verdicts: dict[tuple[str, int], bool] = {}
+        self._parsed: tuple[bytes | None, Manifest] = (None, {section: {} for section in SECTIONS})
+
+    def manifest(self) -> Manifest:
+        """The current state. Readers take no lock."""
+        data = self.folder.read("manifest.json")
+        if data is None and any(self.path.glob(_DATA_FILES)):
+            data = self.folder.read("manifest.json") or b""  # its first writer may have come in between
+        seen, manifest = self._parsed
+        if data != seen:
+            manifest = self._parse(data)
+            self._parsed = (data, manifest)
+        return manifest
+
+    @contextmanager
+    def editing(self) -> Iterator[Manifest]:
+        """A copy of the manifest to change. Others see all of the changes once the block ends, or none if it fails."""
+        self.manifest()  # a newer format is refused before even a lock file is made
+        with self.folder.lock("manifest"):
+            if self.folder.read("manifest.json") is None:  # from now on, data without a manifest means damage
+                self.folder.write_json("manifest.json", {"format": FORMAT})
+            before = self.manifest()
+            manifest = copy.deepcopy(before)
+            yield manifest
+            manifest["superseded"] |= _superseded(before, manifest)
+            data = sealed({"format": FORMAT, **manifest})
+            # The spare goes first, so that it holds all that was ever acknowledged.
+            for name in (SPARE, "manifest.json"):
+                self.folder.write(name, data)
+
+    def restore(self) -> None:
+        """Replace a damaged manifest by its spare."""
+        with self.folder.lock("manifest"):
+            try:
+                self.manifest()
+            except DamageError:
+                spare = self.folder.read_json(SPARE, "restore manifest.json from a backup")
+                if spare is None:
+                    raise StoreError(f"{self.path} has no {SPARE}: restore manifest.json from a backup") from None
+                self.folder.check_format(spare["format"], FORMAT)
+                self.folder.write_json("manifest.json", spare)
+
+    def write(self, key: str, table: pa.Table) -> Entry:
+        """Write a new file, while editing. Its `entry` column tells SQL whose rows these are."""
+        import pyarrow.parquet as pq
+
+        owner = pa.DictionaryArray.from_arrays(np.zeros(len(table), np.int8), [key])
+        sink = pa.BufferOutputStream()
+        # Measured values barely compress, and trying would take longer than reading the user's file.
+        pq.write_table(
+            table.add_column(0, "entry", owner),
+            sink,
+            use_dictionary=["entry"],
+            compression={
+                field.name: "none" if pa.types.is_floating(field.type) else "snappy" for field in table.schema
+            },
+            write_statistics=["entry", "row"],
+            store_schema=False,
+            row_group_size=262_144,
+        )
+        data = sink.getvalue()
+        name = f"data/{uuid.uuid4().hex}.parquet"
+        self.folder.write(name, memoryview(data))
+        return {"file": name, "bytes": data.size, "crc32": zlib.crc32(data), "rows": len(table)}
+
+    def read(self, entry: Entry) -> pa.Table | None:
+        """An entry's table, or None if its file is missing or damaged."""
+        import pyarrow.parquet as pq
+
+        data = self.verified(entry)
+        if data is None:
+            return None
+        file = pq.ParquetFile(pa.BufferReader(data))
+        return file.read(file.schema_arrow.names[1:])
+
+    def verified(self, entry: Entry) -> bytes | None:
+        """An entry's file, if it is as it was written."""
+        state, data = self._state(entry), self.folder.read(entry["file"])
+        sound = data is not None and len(data) == entry["bytes"] and zlib.crc32(data) == entry["crc32"]
+        if state:
+            self._verdicts[state] = sound
+        return data if sound else None
+
+    def intact(self, entry: Entry) -> bool:
+        """Like `verified`, but a file is read again only if it has changed."""
+        state = self._state(entry)
+        return state is not None and (self._verdicts.get(state) or self.verified(entry) is not None)
+
+    def unchanged(self, manifest: Manifest) -> bool:
+        """Whether a manifest that was read earlier is still the current one, and all of its data is intact."""
+        with_data = (entry for section in WITH_ROWS for entry in manifest[section].values())
+        return self.manifest() is manifest and all(map(self.intact, with_data))
+
+    def sweep(self) -> int:
+        """Delete the files that the manifest no longer names. Returns the bytes freed."""
+        if not (self.path / "manifest.json").exists():
+            return 0
+        if any(map(_expired, self.manifest()["superseded"].values())):
+            with self.editing() as manifest:
+                manifest["superseded"] = {k: e for k, e in manifest["superseded"].items() if not _expired(e)}
+        with self.folder.lock("manifest"), self.folder.reporting("write to"):
+            manifest = self.manifest()
+            named = {entry.get("file") for section in manifest.values() for entry in section.values()}
+            unused = [path for path in self.path.glob(_DATA_FILES) if f"data/{path.name}" not in named]
+            unused += [path for path in self.path.glob("data/*.tmp") if DRAFT.fullmatch(path.name)]
+            # A user's own output, being written into this folder, has a draft of the same kind.
+            drafts = (path for path in self.path.glob("*.tmp") if DRAFT.fullmatch(path.name))
+            unused += [path for path in drafts if _expired({"since": path.stat().st_mtime})]
+            freed = sum(path.stat().st_size for path in unused)
+            for path in unused:
+                path.unlink()
+            if unused:  # the spare of a writer that was killed may name them
+                self.folder.write_json(SPARE, {"format": FORMAT, **manifest})
+        return freed
+
+    def _state(self, entry: Entry) -> tuple[str, int] | None:
+        """Changes when the file does. None if it is missing or has the wrong length."""
+        with self.folder.reporting("read"), suppress(FileNotFoundError):
+            status = (self.path / entry["file"]).stat()
+            return (entry["file"], status.st_mtime_ns) if status.st_size == entry["bytes"] else None
+        return None
+
+    def _parse(self, data: bytes | None) -> Manifest:
+        try:
+            stored: dict[str, Any] = unsealed(data) if data is not None else {"format": FORMAT}
+            self.folder.check_format(stored["format"], FORMAT)
+        except (ValueError, KeyError, TypeError) as error:
+            with suppress(ValueError, KeyError, TypeError):  # a newer format may have another kind of checksum
+                self.folder.check_format(json.loads(data or b"")["format"], FORMAT)
+            raise DamageError(
+                f"{self.path / 'manifest.json'} is missing or damaged, or is not a compsieve manifest: {REPAIR}"
+            ) from error
+        return {section: stored.get(section, {}) for section in SECTIONS}
+
+
+def _superseded(before: Manifest, after: Manifest) -> dict[str, Entry]:
+    """The files of entries that now have another. They go when they expire, or with their library or screen."""
+    return {
+        old["file"]: {"file": old["file"], "since": time.time()}
+        | ({"library": key} if section == "libraries" else {k: old[k] for k in ("library", "screen") if k in old})
+        for section, entries in before.items()
+        for key, old in entries.items()
+        if old.get("file") != after[section].get(key, old).get("file")
+    }
+
+
+def _expired(entry: Entry) -> bool:
+    return time.time() - entry["since"] > _SUPERSEDED_S
