@@ -1,13 +1,5 @@
 """The Python API. The command line and the HTTP service do all their work through it."""
 
-import os
-
-from compsieve.indexer.registry import Models
-from compsieve.query.sql.views import Connections
-from compsieve.store.cache.vectors import VectorCache
-from compsieve.store.workspace.manifest import WorkspaceFiles
-from compsieve.store.workspace.project import Project
-
 from .commands import add as keeping
 from .commands import cache as upkeep
 from .commands import descriptors as describing
@@ -23,21 +15,15 @@ from .commands import suggest as suggesting
 from .commands.similar import similar
 from .inputs import joining
 from .report import report
+from .stores import Stores
 
 
-class Workspace:
+class Workspace(Stores):
     """One project's libraries and screens, with the vector cache that all projects share.
 
     `path` defaults to $COMPSIEVE_WORKSPACE or ./compsieve-data, and `cache` to $COMPSIEVE_CACHE or the user's data
     folder. Opening creates nothing and locks nothing, so notebooks, commands and a server can all work at once.
     """
-
-    def __init__(self, path: str | os.PathLike[str] | None = None, cache: str | os.PathLike[str] | None = None) -> None:
-        self.files = WorkspaceFiles(path)
-        self.project = Project(self.files)
-        self.cache = VectorCache(cache)
-        self.catalogue = Models(self.cache)
-        self.connections = Connections(self.files, self.cache)
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.files.path)!r}, cache={self.cache.folder.uri!r})"

@@ -1,0 +1,20 @@
+"""What every command works on."""
+
+import os
+
+from compsieve.indexer.registry import Models
+from compsieve.query.sql.views import Connections
+from compsieve.store.cache.vectors import VectorCache
+from compsieve.store.workspace.manifest import WorkspaceFiles
+from compsieve.store.workspace.project import Project
+
+
+class Stores:
+    """One project's workspace, and the cache of vectors and models that all projects share."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None, cache: str | os.PathLike[str] | None = None) -> None:
+        self.files = WorkspaceFiles(path)
+        self.project = Project(self.files)
+        self.cache = VectorCache(cache)
+        self.catalogue = Models(self.cache)
+        self.connections = Connections(self.files, self.cache)
