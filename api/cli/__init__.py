@@ -11,10 +11,12 @@ from compsieve.store.errors import CompsieveError, InputError
 from compsieve.store.version import VERSION
 from compsieve.store.wording import spelling_options
 
+from .console import prepare_streams
+from .repeats import RefusingRepeats
 from .spelling import as_flag
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(cls=RefusingRepeats, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.option(
     "--workspace", metavar="DIR", help="The project's data. [default: $COMPSIEVE_WORKSPACE or ./compsieve-data]"
 )
@@ -42,8 +44,10 @@ class _ToStderr(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 2 for anything that has a message, and with 130 after Ctrl-C."""
+    prepare_streams()
     log = logging.getLogger("compsieve")
-    log.handlers, log.propagate = [_ToStderr()], False
+    log.handlers = [_ToStderr()]
+    log.propagate = False
     log.setLevel(logging.INFO)
     try:
         for argument in sys.argv[1:] if arguments is None else arguments:

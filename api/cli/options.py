@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .startup import spare_pandas
-
 if TYPE_CHECKING:
     from compsieve.api.workspace import Workspace
 
@@ -15,7 +13,6 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def workspace() -> "Workspace":
-    spare_pandas()
     from compsieve.api.workspace import Workspace
 
     given = click.get_current_context().find_root().params

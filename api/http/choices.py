@@ -16,7 +16,6 @@ from compsieve.store.model.grid import Grid
 from . import shapes
 from .limits import Limits
 from .registered import registered
-from .remembered import Remembered
 from .replies import json_reply, stream_reply
 from .requests import Choice, ScreenBody, SuggestBody
 
@@ -25,7 +24,6 @@ _OURS = ("library", "compositions", "step", "all", "format", "offset", "limit", 
 
 def router(workspace: Workspace, limits: Limits) -> APIRouter:
     routes = APIRouter(responses=shapes.STREAMS)
-    remembered = Remembered(workspace.files)
 
     @routes.post("/screen", response_model=shapes.Selection)
     def screen(body: ScreenBody) -> Response:
@@ -43,17 +41,10 @@ def router(workspace: Workspace, limits: Limits) -> APIRouter:
         return answer(body, choose)
 
     def answer(body: Choice, choose: Callable[..., Screen]) -> Response:
-        manifest = workspace.files.manifest()
-        # Streams are not kept, and inline rows would make too large a key.
-        request = body.model_dump_json() if body.format == "json" and body.library else None
-        with registered(workspace, body.model, body.mode) as model:
-            if request and (content := remembered.repeat(request, model.fingerprint, manifest)):
-                return Response(content, media_type="application/json")
-            result = choose(_source(workspace, body, limits), **body.keywords(*_OURS))
-        reply = _reply(result, body, limits)
-        if request:
-            remembered.keep(request, manifest, result, bytes(reply.body))
-        return reply
+        with registered(workspace, body.model, body.mode):
+            source = _source(workspace, body, limits)
+            result = choose(source, **body.keywords(*_OURS))
+        return _reply(result, body, limits)
 
     return routes
 

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import httpx
 import numpy as np
@@ -17,7 +16,6 @@ from served import served
 
 from compsieve.api import Workspace
 from compsieve.api.http.limits import Limits
-from compsieve.api.inputs.latest import latest_screen
 from compsieve.store.errors import ModelError
 
 TOKEN = "a-secret-of-some-length"
@@ -54,51 +52,18 @@ def test_a_screen_takes_formulas_rows_or_a_grid(client):
     assert grid["candidates"] == 21
 
 
-def test_a_reply_is_not_repeated_once_the_data_has_changed(client, wafer):
+def test_a_reply_follows_the_data_when_another_process_changes_it(client, wafer):
+    def screened():
+        return client.post("/screen", json={"library": "wafer"})
+
     Workspace().add(wafer)
-    before = [client.post("/screen", json={"library": "wafer"}).json() for _ in range(4)][-1]
+    before = rows(screened().json())
     header, *lines = wafer.read_text().splitlines()
     wafer.write_text("\n".join([header, *lines[::-1]]))
     Workspace().add(wafer)
-    assert rows(client.post("/screen", json={"library": "wafer"}).json()) == sorted(61 - row for row in rows(before))
-
-
-def test_a_reply_is_not_repeated_after_a_removal_or_for_another_model(client, workspace, wafer, toy):
-    def fourth_reply():
-        return [client.post("/screen", json={"library": "wafer", "model": "toy"}) for _ in range(4)][-1]
-
-    Workspace().add(wafer)
-    first = fourth_reply().json()
-    Workspace().remove_screen(first["screen"])
-    assert fourth_reply().json()["screen"] in workspace.files.manifest()["screens"]
-    Workspace().cache.pin(replace(workspace.cache.model("toy"), identity={"toy": 2}))
-    assert fourth_reply().json()["fingerprint"] != first["fingerprint"]
+    assert rows(screened().json()) == sorted(61 - row for row in before)
     Workspace().remove_library("wafer")
-    assert fourth_reply().status_code == 404
-
-
-def test_a_repeated_reply_makes_its_screen_and_its_evaluation_the_latest(client, workspace, wafer):
-    workspace.add(wafer)
-    for options in [{"goal": "min"}, {"goal": "max"}, {"bounds": {"Pt": [20, None]}}] * 3:
-        reply = client.post("/screen", json={"library": "wafer", **options}).json()
-        latest = workspace.recorded(latest_screen(workspace))
-        assert (latest.id, latest.evaluation.goal) == (reply["screen"], reply["evaluation"]["goal"])
-
-
-def test_measurements_that_arrive_during_a_suggestion_count_in_the_next(client, workspace, monkeypatch):
-    other, opening = Workspace(), workspace.project.open
-    body = {"library": "Ag-Pd", "learn_from": ["known"], "metric": "R", "goal": "min", "batch": 1}
-    other.add([{"Ag": x, "Pd": 4 - x, "R": x} for x in range(5)], name="known")
-    client.post("/suggest", json=body).raise_for_status()  # so that asking again records nothing new
-
-    def overtaken(name):
-        opened = opening(name)
-        other.add([{"Ag": x, "Pd": 4 - x, "R": 100 - x} for x in range(5)], name="known")
-        return opened
-
-    monkeypatch.setattr(workspace.project, "open", overtaken)
-    client.post("/suggest", json=body).raise_for_status()
-    assert client.post("/suggest", json=body).json()["rows"][0]["predicted"] > 90
+    assert screened().status_code == 404
 
 
 def test_large_results_are_paged_or_streamed(client):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-HEAVY = {"lancedb", "torch", "transformers", "gensim", "matplotlib", "fastapi", "openai", "pandas"}
+HEAVY = {"lancedb", "torch", "transformers", "gensim", "matplotlib", "fastapi", "openai"}
 
 
 def imported_by(*arguments):
@@ -18,7 +18,7 @@ main()
 
 
 def test_help_imports_no_numerical_library():
-    assert not imported_by("--help") & (HEAVY | {"numpy", "pyarrow", "duckdb"})
+    assert not imported_by("--help") & (HEAVY | {"numpy", "pandas", "pyarrow", "duckdb"})
 
 
 @pytest.mark.parametrize(
