@@ -1,4 +1,4 @@
-"""Arrow columns to and from NumPy. Arrow's own conversions import pandas, which takes longer than reading a library."""
+"""Arrow columns to and from NumPy, and the few things that the reader does to whole columns."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 
 def compute(function: str, *arguments: Any, **options: Any) -> Any:
-    """Call a function of `pyarrow.compute`, which is slow to import and which a table of plain numbers never needs."""
+    """Call a function of `pyarrow.compute` by name. They are made at import, so a type checker cannot see them."""
     import pyarrow.compute
 
     return getattr(pyarrow.compute, function)(*arguments, **options)
@@ -22,37 +22,27 @@ def compute(function: str, *arguments: Any, **options: Any) -> Any:
 
 def filled(column: pa.ChunkedArray) -> Mask:
     """Where a column is not null."""
-    if not column.null_count:
-        return np.ones(len(column), bool)
-    return np.concatenate(
-        [_bits(chunk, 0) if chunk.null_count else np.ones(len(chunk), bool) for chunk in column.chunks]
-    )
+    return to_mask(column.is_valid())
 
 
 def to_mask(column: pa.ChunkedArray) -> Mask:
     """A boolean column, with False for null."""
-    return np.concatenate([np.empty(0, bool), *(_bits(c, 1) for c in column.chunks if len(c))]) & filled(column)
+    return np.array(column.fill_null(pa.scalar(False)).to_numpy(), bool)
 
 
 def to_floats(column: pa.ChunkedArray) -> Floats:
-    """A writable copy of a float64 column, with NaN for null."""
-    chunks = [np.frombuffer(c.buffers()[1], np.float64, len(c), 8 * c.offset) for c in column.chunks if len(c)]
-    values = np.concatenate([np.empty(0), *chunks])
-    if column.null_count:
-        values[~filled(column)] = np.nan
-    return values
+    """A writable copy of a column of numbers, with NaN for null."""
+    return np.array(column.to_numpy(), np.float64)
 
 
 def from_floats(values: Floats) -> pa.ChunkedArray:
     """A float64 column, with null for NaN."""
-    return _column(pa.float64(), ~np.isnan(values), np.ascontiguousarray(values))
+    return pa.chunked_array([pa.array(values, pa.float64(), mask=np.isnan(values))])
 
 
 def from_texts(texts: Sequence[str]) -> pa.ChunkedArray:
-    """A string column, with null for the empty string."""
-    encoded = [text.encode(errors="replace") for text in texts]
-    sizes = np.fromiter(map(len, encoded), np.int32, len(encoded))
-    return _column(pa.string(), sizes > 0, np.append(0, sizes).cumsum(dtype=np.int32), b"".join(encoded))
+    """A string column, with null for the empty string, and `?` for what UTF-8 cannot hold."""
+    return pa.chunked_array([[text.encode(errors="replace") or None for text in texts]], pa.string())
 
 
 def labelled(which: Mask, text: str) -> pa.ChunkedArray:
@@ -62,17 +52,26 @@ def labelled(which: Mask, text: str) -> pa.ChunkedArray:
 
 def take(column: pa.ChunkedArray, positions: Ints) -> pa.ChunkedArray:
     """The cells at these positions, with null where a position is negative."""
-    return column.take(_column(pa.int64(), positions >= 0, np.ascontiguousarray(positions)))
+    return column.take(pa.array(positions, pa.int64(), mask=positions < 0))
 
 
 def keep(column: pa.ChunkedArray, which: Mask) -> pa.ChunkedArray:
     """The cells under a mask."""
-    return column if which.all() else take(column, np.flatnonzero(which))
+    return column if which.all() else column.filter(pa.array(which))
 
 
 def blank(column: pa.ChunkedArray, which: Mask) -> pa.ChunkedArray:
     """The column with null under a mask."""
-    return take(column, np.where(which, -1, np.arange(len(column)))) if which.any() else column
+    if not which.any():
+        return column
+    return compute("if_else", pa.array(which), pa.scalar(None, column.type), column)
+
+
+def put(column: pa.ChunkedArray, which: Mask, texts: Sequence[str]) -> pa.ChunkedArray:
+    """A text column with the cells under a mask replaced by these texts, in order."""
+    if not which.any():
+        return column
+    return compute("replace_with_mask", column, pa.array(which), from_texts(texts).combine_chunks())
 
 
 def matches(column: pa.ChunkedArray, pattern: str) -> Mask:
@@ -82,7 +81,7 @@ def matches(column: pa.ChunkedArray, pattern: str) -> Mask:
 
 def lengths(column: pa.ChunkedArray) -> Floats:
     """The bytes in each cell, with NaN for null."""
-    return to_floats(compute("binary_length", column).cast(pa.float64()))
+    return to_floats(compute("binary_length", column))
 
 
 def among(column: pa.ChunkedArray, texts: Sequence[str]) -> Mask:
@@ -93,13 +92,3 @@ def among(column: pa.ChunkedArray, texts: Sequence[str]) -> Mask:
 def first_cells(column: pa.ChunkedArray, count: int = 100) -> list[Any]:
     """The first values that are not null: enough to tell what kind of column this is."""
     return (column.drop_null() if column.null_count else column)[:count].to_pylist()
-
-
-def _bits(chunk: pa.Array, buffer: int) -> Mask:
-    bits = np.unpackbits(np.frombuffer(chunk.buffers()[buffer], np.uint8), bitorder="little")
-    return bits[chunk.offset : chunk.offset + len(chunk)].view(np.bool_)
-
-
-def _column(kind: pa.DataType, valid: Mask, *data: object) -> pa.ChunkedArray:
-    buffers = [pa.py_buffer(part) for part in (np.packbits(valid, bitorder="little"), *data)]
-    return pa.chunked_array([pa.Array.from_buffers(kind, len(valid), buffers)])

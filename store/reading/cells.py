@@ -35,15 +35,32 @@ def _number(decimal: str, thousands: str) -> str:
 _WITH_MARK = {".": _number(".", ","), ",": _number(",", ".")}
 _POINT, _COMMA = (re.compile(pattern) for pattern in _WITH_MARK.values())
 _NUMBER = f"(?:{_WITH_MARK['.']}|{_WITH_MARK[',']})"
+_UNIT = r" ?(?:at|wt|mol)?\.? ?%|[ \xa0][A-Za-zµμΩΩÅÅ°][^\s,;]{0,11}"
 _QUANTITY = re.compile(rf"{_NUMBER}(?P<unit> ?(?:at|wt|mol)?\.? ?%|[ \u00a0][^\W\d][^\s,;]{{0,11}})?")
+
+BELOW = "<[=<]?|[≤⩽≦≲≪＜]"
+ABOVE = ">[=>]?|[≥⩾≧≳≫＞]"
+_ABOUT = r"[~∼≈≃～]|ca\.?|approx\.?"
+_PLUS_MINUS = r"±|\+ ?/ ?[-−–]|\+[-−]"
+_POWER = r"[eE](?P<power>[-+−]?[0-9]{1,3})|[ ]?[x×·*] ?10\^?(?P<power_of_ten>[-−–][0-9]{1,3}|[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3})"
+QUALIFIED = (
+    rf"(?P<sign>{BELOW}|{ABOVE}|{_ABOUT})?\s*(?P<open>\()?(?P<number>{_NUMBER})"
+    rf"(?:\((?P<digits>[0-9]+(?:[.,][0-9]+)?)\)|(?P<own_unit>{_UNIT})?\s*\(?(?:{_PLUS_MINUS})\s*(?P<error>{_NUMBER})\)?)?"
+    rf"(?:{_POWER})?(?P<unit>{_UNIT})?"
+)
+"""A number with any of: a bound or `~` before it, an error after it, a power of ten, and a unit."""
+_QUALIFIED = re.compile(QUALIFIED)
 _INFINITY = "[-+]?(?i:inf|infinity)"
 EITHER_MARK = "[-+−–]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 """A number such as 1,234, whose mark may be decimal or set off thousands."""
 
 
 def is_number(cell: str) -> bool:
-    """Whether a cell is a number under either decimal mark, with or without a unit."""
-    return _QUANTITY.fullmatch(cell) is not None
+    """Whether a cell is a number under either decimal mark, with or without a unit, a bound or an error."""
+    if _QUANTITY.fullmatch(cell):
+        return True
+    found = _QUALIFIED.fullmatch(cell)
+    return found is not None and (not found["open"] or bool(found["error"]))
 
 
 def is_word(cell: str) -> bool:
@@ -61,20 +78,24 @@ def without_missing(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return blank(column, among(column, MISSING))
 
 
-def split_cell_unit(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str]:
-    """Take off a unit that every cell carries, as in `12 mV` or `50%`."""
-    first = _QUANTITY.fullmatch("".join(first_cells(column, 1)))
-    if not first or not (unit := first["unit"]):
+def split_cell_unit(column: pa.ChunkedArray, header_unit: str = "") -> tuple[pa.ChunkedArray, str]:
+    """Take off a unit that the cells share, as in `12 mV` or `50%`.
+
+    Zeros may lack it, and so may any cell if it is the header's unit.
+    """
+    quantities = filter(None, map(_QUANTITY.fullmatch, first_cells(column)))
+    unit = next((found["unit"].strip() for found in quantities if found["unit"]), "")
+    if not unit:
         return column, ""
-    if (to_end := matches(column, f".*{re.escape(unit.strip())}")).sum() < filled(column).sum() or not to_end.any():
+    ending = rf"[\s\xa0]*{re.escape(unit)}"
+    without = filled(column) & ~matches(column, f".*{ending}|0(?:[.,]0*)?")
+    if without.any() and unit != header_unit:
         return column, ""
-    return compute(
-        "utf8_rtrim_whitespace", compute("utf8_slice_codeunits", column, 0, -len(unit.strip()))
-    ), unit.strip()
+    return compute("replace_substring_regex", column, f"{ending}$", ""), unit
 
 
 def strays(column: pa.ChunkedArray) -> Mask:
-    """Where a text column holds something that is neither a number nor a missing mark."""
+    """Where a text column holds something that is neither a bare number nor a missing mark."""
     return filled(column) & ~among(column, MISSING) & ~matches(column, f"{_NUMBER}|{_INFINITY}")
 
 

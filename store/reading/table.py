@@ -27,6 +27,7 @@ from .arrays import (
     to_mask,
 )
 from .columns.headers import is_counter, is_id, split_unit
+from .qualifiers import Bounds, Qualifiers, split_qualifiers
 
 _STATISTIC_WORDS = (
     "total,totals,grand total,subtotal,sum,mean,mean value,average,avg,median,min,minimum,max,maximum,std,stdev,"
@@ -55,6 +56,10 @@ class Table:
     sheet: str | None = None
     failed: dict[str, Mask] = field(default_factory=dict)
     """For columns of numbers, the cells that said `failed` instead."""
+    bounds: dict[str, Bounds] = field(default_factory=dict)
+    """For columns of numbers with cells such as `<1E-9`: -1 where the true value is below, 1 where above, else 0."""
+    errors: dict[str, Floats] = field(default_factory=dict)
+    """For columns of numbers with cells such as `410 ± 12`: the error, or NaN where none is given."""
     warnings: list[str] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
@@ -66,7 +71,8 @@ class Table:
 
     def stray(self, header: str) -> str | None:
         """A sentence on the first cell that keeps a text column from being numbers."""
-        found = np.flatnonzero(cells.strays(self.columns[header]) & ~among(self.columns[header], cells.FAILED))
+        bare, _, _ = bare_numbers(self, header)
+        found = np.flatnonzero(cells.strays(bare))
         if not len(found):
             return None
         return f'{self.cell(header, found[0])}: "{shorten(self.columns[header][found[0]].as_py())}" is not a number'
@@ -85,6 +91,9 @@ class Table:
     def keep_rows(self, which: Mask) -> None:
         self.columns = {header: keep(column, which) for header, column in self.columns.items()}
         self.rows = self.rows[which]
+        self.failed = {header: failed[which] for header, failed in self.failed.items()}
+        self.bounds = {header: bounds[which] for header, bounds in self.bounds.items()}
+        self.errors = {header: errors[which] for header, errors in self.errors.items()}
 
 
 def new_table(
@@ -168,6 +177,16 @@ def _mostly_numbers(column: pa.ChunkedArray) -> bool:
     return sum(map(cells.is_number, sample)) >= sum(map(cells.is_word, sample))
 
 
+def bare_numbers(table: Table, header: str) -> tuple[pa.ChunkedArray, str, Qualifiers | None]:
+    """A text column without missing marks, `failed`, bounds, errors and unit; that unit; and the bounds and errors."""
+    column = table.columns[header]
+    column = blank(column, among(column, cells.FAILED + cells.MISSING))
+    header_unit = table.units.get(header, "")
+    column, qualifiers = split_qualifiers(column, header_unit)
+    column, unit = cells.split_cell_unit(column, header_unit)
+    return column, unit, qualifiers
+
+
 def type_columns(table: Table, decimal: str | None) -> None:
     """Turn each text column that holds only numbers and missing marks into float64. Ids stay as written."""
     pending = {}
@@ -175,16 +194,31 @@ def type_columns(table: Table, decimal: str | None) -> None:
         if not is_text(column) or is_id(header) or header == table.index:
             continue
         failed = among(column, cells.FAILED)
-        if _mostly_numbers(column := blank(column, failed)):
-            bare, unit = cells.split_cell_unit(cells.without_missing(column))
-            table.marks |= cells.decimal_marks(first_cells(bare))
-            is_status = failed.any() and not filled(bare).any() and _STATUS.search(header)
-            if not cells.strays(bare).any() and not is_status:
-                pending[header] = bare
-                table.units |= {header: unit} if unit else {}
-                table.failed |= {header: failed} if failed.any() else {}
-    for header, column in pending.items():
-        table.columns[header] = from_floats(cells.to_numbers(column, _settle_mark(table, header, column, decimal)))
+        if not _mostly_numbers(blank(column, failed)):
+            continue
+        bare, unit, qualifiers = bare_numbers(table, header)
+        table.marks |= cells.decimal_marks(first_cells(bare))
+        is_status = failed.any() and not filled(bare).any() and _STATUS.search(header)
+        if is_status or cells.strays(bare).any():
+            continue
+        pending[header] = bare, qualifiers
+        if unit:
+            table.units[header] = unit
+        if failed.any():
+            table.failed[header] = failed
+
+    # The decimal marks of all columns are known only now.
+    for header, (bare, qualifiers) in pending.items():
+        mark = _settle_mark(table, header, bare, decimal)
+        values = cells.to_numbers(bare, mark)
+        table.columns[header] = from_floats(values)
+        if qualifiers is None:
+            continue
+        errors = qualifiers.errors(values, "," if table.marks == {","} else mark, table.units.get(header, ""))
+        if qualifiers.bounds.any():
+            table.bounds[header] = qualifiers.bounds
+        if not np.isnan(errors).all():
+            table.errors[header] = errors
     if decimal:
         table.marks = frozenset(decimal)
 

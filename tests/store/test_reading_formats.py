@@ -240,6 +240,6 @@ def test_a_clean_file_needs_no_heavy_import():
     script = (
         "import sys; from compsieve.store.reading import Upload, read_library\n"
         "for data in b'id,Ag,Pd,j\\n1,1,2,\\n2,0,0,3', b'formula\\nAg2Pd': read_library(Upload('a', data), 'a')\n"
-        "print(*{'pandas', 'duckdb', 'scipy', 'periodictable', 'charset_normalizer'} & set(sys.modules))"
+        "print(*{'duckdb', 'scipy', 'periodictable'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""

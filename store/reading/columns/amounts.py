@@ -105,7 +105,11 @@ def _from_columns(table: Table, columns: list[ElementHeader], excluded: set[str]
         if each.header in table.failed:
             cell = table.cell(each.header, int(np.argmax(table.failed[each.header])))
             raise InputError(f'{cell}: "failed" is not an amount. Empty the cell to set the row aside')
-        values[:, place] = column = table.numbers(each.header)
+        column = table.numbers(each.header)
+        if (below := table.bounds.get(each.header, np.zeros(len(column))) < 0).any():
+            table.warn(f'"{each.header}" is below a limit in {some_rows(table.rows[below])}, which was read as zero')
+            column[below] = 0
+        values[:, place] = column
         if (huge := np.abs(column) > 1e300).any():
             raise InputError(f"{table.cell(each.header, int(np.argmax(huge)))}: {column[huge][0]} is not an amount")
     gaps = np.isnan(values)

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from compsieve.store.errors import InputError, NotFoundError
@@ -14,6 +15,7 @@ from compsieve.store.wording import listing
 
 from .delimited import from_rows
 from .layout import HEAD_ROWS, Layout, find_layout
+from .percents import Place, percent_cells
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
@@ -41,7 +43,8 @@ def read_workbook(label: str, data: bytes, sheet: str | None) -> Table:
         raise InputError(f"{label} cannot be opened as a workbook ({error}): {_SAVE_AS_CSV}") from error
     if not found:
         raise InputError(f"{label} is empty" + (f' in sheet "{sheet}"' if sheet else ""))
-    name, rows, layout = found
+    name, corner, rows, layout = found
+    _show_percents(label, data, name, corner, rows)
     others = [other for other in visible if other != name]
     table = from_rows(f'{label}, sheet "{name}"' if others else label, layout, rows[layout.start :])
     table.sheet = name
@@ -50,16 +53,33 @@ def read_workbook(label: str, data: bytes, sheet: str | None) -> Table:
     return table
 
 
-def _first_table(label: str, book: "CalamineWorkbook", names: list[str]) -> tuple[str, list[list[str]], Layout] | None:
+def _show_percents(label: str, data: bytes, name: str, corner: Place, rows: list[list[str]]) -> None:
+    """Write each number that the sheet shows in percent as it is shown: `92%` for 0.92."""
+    top, left = corner
+    height, width = len(rows), len(rows[0])
+    try:
+        places = percent_cells(data, name, (top + height - 1, left + width - 1))
+    except Exception as error:  # what damage to XML, or to an xls, raises has no common base
+        raise InputError(f"{label} has number formats that cannot be read ({error}): {_SAVE_AS_CSV}") from error
+    for row, column in places:
+        if 0 <= row - top < height and 0 <= column - left < width:
+            cells = rows[row - top]
+            if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?", cells[column - left]):
+                cells[column - left] = _text(float(Decimal(cells[column - left]).scaleb(2))) + "%"
+
+
+def _first_table(
+    label: str, book: "CalamineWorkbook", names: list[str]
+) -> tuple[str, Place, list[list[str]], Layout] | None:
     """The first of these sheets that is more than a cover sheet, or else the first that is not empty."""
     first = None
     for name in names:
-        rows = _cells(label, book, name)
+        corner, rows = _cells(label, book, name)
         if any(map(any, rows[:HEAD_ROWS])):
             layout = find_layout(rows[:HEAD_ROWS])
             if len(layout.numeric) > 1 or any(map(is_formula, layout.headers)):
-                return name, rows, layout
-            first = first or (name, rows, layout)
+                return name, corner, rows, layout
+            first = first or (name, corner, rows, layout)
     return first
 
 
@@ -71,11 +91,12 @@ def _named(label: str, names: list[str], sheet: str) -> str:
     return name
 
 
-def _cells(label: str, book: "CalamineWorkbook", name: str) -> list[list[str]]:
+def _cells(label: str, book: "CalamineWorkbook", name: str) -> tuple[Place, list[list[str]]]:
+    """Where a sheet's cells start, and the cells."""
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     check_limit(label, sheet.height * sheet.width, WORKBOOK_CELLS, "cells in a sheet", _SAVE_AS_CSV)
     check_shape(label, sheet.height, sheet.width)
-    return [[_text(value) for value in row] for row in sheet.to_python()]
+    return sheet.start or (0, 0), [[_text(value) for value in row] for row in sheet.to_python()]
 
 
 def _text(value: object) -> str:
