@@ -1,9 +1,8 @@
 """`--format` and `-o`, for every command that prints rows."""
 
-import itertools
 import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -11,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from compsieve.api.results.files import check_writable, write_output
 from compsieve.store.errors import InputError
-from compsieve.store.files.local import is_local, replace_file
+from compsieve.store.files.local import is_local
+from compsieve.store.wording import option
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -33,10 +34,12 @@ class Output:
 
     def rows(self, table: "pa.Table", sentence: str = "") -> None:
         """A sentence follows a printed table. Beside anything that a program will read, it goes to stderr."""
-        from compsieve.api.results.tables import csv_chunks, records, render, workbook
+        from compsieve.api.results.tables import csv_chunks, csv_file, records, render, workbook
 
         if self.format == "json":
             self.json(records(table), sentence)
+        elif self.format == "csv" and self.file:
+            self._write([csv_file(table)], sentence)
         elif self.format == "csv":
             self._write(map(str.encode, csv_chunks(table)), sentence)
         elif self.format == "xlsx":
@@ -50,12 +53,7 @@ class Output:
 
     def _write(self, chunks: Iterable[bytes], aside: str) -> None:
         if self.file:
-            data = b"".join(chunks)
-            if self.keeps_earlier and self.file.is_file() and self.file.read_bytes() != data:
-                names = (self.file.with_stem(f"{self.file.stem}.old{number}") for number in itertools.count(1))
-                kept = self.file.rename(next(name for name in names if not name.exists()))
-                click.echo(f"Note: the earlier {self.file.name} is now {kept.name}.", err=True)
-            replace_file(self.file, data)
+            write_output(self.file, b"".join(chunks))
         else:
             sys.stdout.buffer.writelines(chunks)
             sys.stdout.flush()
@@ -77,18 +75,11 @@ def prints_rows(command: Callable[..., None]) -> Callable[..., None]:
     )
     @wraps(command)
     def run(style: str | None, output: Path | None, **arguments: Any) -> None:
-        if output == Path("-"):
-            output = None
-        if output:
+        if output is None or output == Path("-"):
+            command(output=Output(style or "table", None), **arguments)
+        else:
             check_output(output, arguments.values())
-            if style and output.suffix.lower() == ".xlsx":
-                raise InputError(f"{output.name} is to be a workbook, which --format {style} contradicts")
-            style = style or _BY_SUFFIX.get(output.suffix.lower())
-            if style is None:
-                raise InputError(
-                    f"{output.name} does not end in .csv, .xlsx, .json or .txt: say what to write with --format"
-                )
-        command(output=Output(style or "table", output), **arguments)
+            command(output=Output(_format_of(output, style), output), **arguments)
 
     return run
 
@@ -97,8 +88,28 @@ def check_output(output: Path, arguments: Iterable[Any]) -> None:
     """Refuse, before any work is done, an output that cannot be written or would replace an input."""
     if not output.parent.is_dir():
         raise InputError(f"cannot write {output}: there is no folder {output.parent}")
-    named = [str(item) for value in arguments for item in (value if isinstance(value, tuple) else [value])]
-    if output.exists() and any(is_local(name, output.samefile) for name in named):
+    if output.exists() and any(is_local(name, output.samefile) for name in _texts(arguments)):
         raise InputError(
             f"{output} is an input of this command, and writing to it would destroy it: choose another name"
         )
+    check_writable(output)
+
+
+def _texts(arguments: Iterable[Any]) -> Iterator[str]:
+    """Each value of a command's arguments, those of repeated options included."""
+    for argument in arguments:
+        values = argument if isinstance(argument, tuple | list) else [argument]
+        yield from map(str, values)
+
+
+def _format_of(file: Path, asked: str | None) -> str:
+    """The format that was asked for, or else that of the file's ending."""
+    by_ending = _BY_SUFFIX.get(file.suffix.lower())
+    if asked and by_ending == "xlsx":
+        raise InputError(f"{file.name} is to be a workbook, which {option('format', asked)} contradicts")
+    style = asked or by_ending
+    if style is None:
+        raise InputError(
+            f"{file.name} does not end in .csv, .xlsx, .json or .txt: say what to write with {option('format')}"
+        )
+    return style

@@ -1,10 +1,12 @@
 """Arrow tables as text for a terminal, as CSV, as a workbook and as JSON values."""
 
+import codecs
 import csv
 import io
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
@@ -15,14 +17,19 @@ from compsieve.store.errors import InputError, LimitError
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠](?![\d.]+(?:[eE][+-]?\d+)?\Z)")
 _WIDEST_CELL = 80
 _SHEET_ROWS = 2**20
+_NO_DATE = datetime(1980, 1, 1)  # in place of the time of writing, so that equal tables give equal workbooks
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
     """Headers in which a repeated name becomes `name_2`, so that no column hides another."""
     taken: list[str] = []
     for name in names:
-        others = (f"{name}_{number}" for number in range(2, len(names) + 2))
-        taken.append(next(new for new in others if new not in (*taken, *names)) if name in taken else name)
+        distinct = name
+        number = 1
+        while distinct in taken or (number > 1 and distinct in names):
+            number += 1
+            distinct = f"{name}_{number}"
+        taken.append(distinct)
     return taken
 
 
@@ -46,12 +53,23 @@ def csv_chunks(table: pa.Table) -> Iterator[str]:
         yield _csv(zip(*map(_values, batch.columns), strict=True))
 
 
+def csv_file(table: pa.Table) -> bytes:
+    """CSV in UTF-8, for a file that may be opened in Excel.
+
+    Without a byte-order mark, Excel on Windows reads µ as Âµ. Some programs take the mark for part of the first header,
+    so it is left out where all the text is ASCII.
+    """
+    data = "".join(csv_chunks(table)).encode()
+    return data if data.isascii() else codecs.BOM_UTF8 + data
+
+
 def workbook(sheets: Mapping[str, pa.Table]) -> bytes:
     """An xlsx file in which every text is only text."""
     import xlsxwriter
 
     data = io.BytesIO()
     with xlsxwriter.Workbook(data, {"in_memory": True}) as book:
+        book.set_properties({"created": _NO_DATE})
         for name, table in sheets.items():
             if len(table) >= _SHEET_ROWS:
                 raise LimitError(f"{len(table):,} rows do not fit on a spreadsheet: write CSV instead")
@@ -100,19 +118,25 @@ def _plain(value: Any) -> Any:
 
 
 def cells(column: pa.ChunkedArray) -> list[str]:
+    """A column's values as people read them."""
     values = _values(column)
     if not pa.types.is_floating(column.type):
         return ["" if value is None else _printable(_listed(value)) for value in values]
-    finite = [abs(value) for value in values if value is not None and math.isfinite(value)]
-    largest = max(finite, default=0.0)
-    if largest >= 1e15 or 0 < largest < 1e-4:
-        style = ".4g"
-    else:
-        decimals = max(0, 4 - math.ceil(math.log10(largest))) if largest else 0
-        # No more decimals than the values have, so that ids and coordinates read as they were typed.
-        needed = (digits for digits in range(decimals) if all(round(value, digits) == value for value in finite))
-        style = f".{next(needed, max(decimals, 2) + (largest == 1))}f"
+    style = _number_style([abs(value) for value in values if value is not None and math.isfinite(value)])
     return ["" if value is None else format(value, style) for value in values]
+
+
+def _number_style(magnitudes: list[float]) -> str:
+    """One format for a whole column, with about four significant digits of its largest value."""
+    largest = max(magnitudes, default=0.0)
+    if largest >= 1e15 or 0 < largest < 1e-4:
+        return ".4g"
+    most_decimals = max(0, 4 - math.ceil(math.log10(largest))) if largest else 0
+    # No more decimals than the values have, so that ids and coordinates read as they were typed.
+    for decimals in range(most_decimals):
+        if all(round(value, decimals) == value for value in magnitudes):
+            return f".{decimals}f"
+    return f".{max(most_decimals, 2) + (largest == 1)}f"
 
 
 def _listed(value: Any) -> str:
