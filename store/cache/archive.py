@@ -40,26 +40,30 @@ class Packed:
 
 
 def write_archive(path: Path, models: Sequence[tuple[Packed, Iterable[pa.Table], bytes | None]]) -> None:
-    """Each model comes with its rows and, if it was trained, its file."""
+    """Write an archive whole or not at all. Each model comes with its rows and, if it was trained, its file."""
     if path.exists() and not _is_archive(path):
         raise InputError(f"{path} exists and is not an exported cache, so it is left alone: choose another name")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    listed = [
-        asdict(packed)
-        | {"record": {name: getattr(packed.record, name) for name in _FIELDS}, "fingerprint": packed.record.fingerprint}
-        for packed, _, _ in models
-    ]
+    contents = {"compsieve_cache": FORMAT, "models": [_entry(packed) for packed, _, _ in models]}
+    # By fingerprint, since several names can share one.
+    rows = {packed.record.fingerprint: blocks for packed, blocks, _ in models}
+    trained = {packed.record.fingerprint: data for packed, _, data in models if data}
     try:
         with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-            archive.writestr(_CONTENTS, json.dumps({"compsieve_cache": FORMAT, "models": listed}, indent=1))
-            # Several names can share a fingerprint.
-            for fingerprint, blocks in {packed.record.fingerprint: blocks for packed, blocks, _ in models}.items():
+            archive.writestr(_CONTENTS, json.dumps(contents, indent=1))
+            for fingerprint, blocks in rows.items():
                 _write_rows(archive, fingerprint, blocks)
-            for fingerprint, model in {packed.record.fingerprint: data for packed, _, data in models if data}.items():
-                archive.writestr(f"files/{fingerprint}.npz", model)
+            for fingerprint, data in trained.items():
+                archive.writestr(f"files/{fingerprint}.npz", data)
     except OSError as error:
         raise StoreError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _entry(packed: Packed) -> dict[str, Any]:
+    """A model as contents.json lists it."""
+    record = {name: getattr(packed.record, name) for name in _FIELDS}
+    return asdict(packed) | {"record": record, "fingerprint": packed.record.fingerprint}
 
 
 def _write_rows(archive: zipfile.ZipFile, fingerprint: str, blocks: Iterable[pa.Table]) -> None:
@@ -83,7 +87,8 @@ class Archive:
             if archive.getinfo(_CONTENTS).file_size > MAX_CONTENTS:
                 raise LimitError(f"{path} lists more than {MAX_CONTENTS >> 20} MB of models: export fewer at a time")
             contents = json.loads(archive.read(_CONTENTS))
-            if (version := contents["compsieve_cache"]) > FORMAT:
+            version = contents["compsieve_cache"]
+            if version > FORMAT:
                 raise InputError(f"{path} has format version {version}, not {FORMAT}: upgrade compsieve")
             self.models = [_packed(entry) for entry in contents["models"]]
             names = [packed.record.name for packed in self.models if packed.current]
@@ -91,19 +96,22 @@ class Archive:
                 raise ValueError("one name stands for two models")
 
     def trained(self, packed: Packed) -> bytes:
+        """The file of a trained model."""
         with _refusing(self._path):
             return self._zip.read(f"files/{packed.record.fingerprint}.npz")
 
     def rows(self, packed: Packed) -> Iterator[pa.Table]:
-        """Raises at the latest after the last block."""
-        keys = [np.empty(0, np.int64)]
+        """A model's rows, in blocks. Damage raises an InputError, at the latest after the last block."""
+        key_blocks = [np.empty(0, np.int64)]
         with _refusing(self._path), self._zip.open(f"vectors/{packed.record.fingerprint}.arrows") as member:
-            for batch in pa.ipc.open_stream(member) if packed.vectors else ():
+            batches = pa.ipc.open_stream(member) if packed.vectors else ()
+            for batch in batches:
                 rows = _checked(batch, packed.record)
-                keys.append(rows["key"].to_numpy().copy())
+                key_blocks.append(rows["key"].to_numpy().copy())
                 yield rows
-            # Reading to the end is what makes ZIP compare its checksum.
-            if member.read(1) or not len(np.unique(np.concatenate(keys))) == sum(map(len, keys)) == packed.vectors:
+            has_more = bool(member.read(1))  # reading to the end is what makes ZIP compare its checksum
+            keys = np.concatenate(key_blocks)
+            if has_more or len(keys) != packed.vectors or len(np.unique(keys)) != len(keys):
                 raise ValueError(f"it does not hold {packed.vectors:,} different texts for {packed.record.name}")
 
 
@@ -118,6 +126,7 @@ def open_archive(path: Path) -> Iterator[Archive]:
 
 
 def _packed(entry: dict[str, Any]) -> Packed:
+    """Read and check one entry of contents.json."""
     given = {name: entry["record"][name] for name in _FIELDS}
     record = ModelRecord(source="", **given)
     if not (
@@ -133,6 +142,7 @@ def _packed(entry: dict[str, Any]) -> Packed:
 
 
 def _checked(batch: pa.RecordBatch, record: ModelRecord) -> pa.Table:
+    """A batch as the cache's rows. Raises ValueError if they are not rows that this model can have given."""
     batch.validate(full=True)
     schema = row_schema(batch.schema.field("vector").type.list_size)
     if not batch.schema.equals(schema) or any(column.null_count for column in batch.columns):
@@ -140,8 +150,10 @@ def _checked(batch: pa.RecordBatch, record: ModelRecord) -> pa.Table:
     rows = pa.Table.from_arrays(batch.columns, schema=schema)
     vectors = as_matrix(batch["vector"])
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    usable = np.isfinite(lengths) & (lengths > 0) if record.backend == "word2vec" else abs(lengths - 1) < 1e-3
-    if not (usable & sound(rows)).all() or record.identity.get("dimension", vectors.shape[1]) != vectors.shape[1]:
+    # Word vectors are stored as they are, and all others at unit length.
+    right_length = np.isfinite(lengths) & (lengths > 0) if record.backend == "word2vec" else abs(lengths - 1) < 1e-3
+    right_dimension = record.identity.get("dimension") in (None, vectors.shape[1])
+    if not (right_dimension and right_length.all() and sound(rows).all()):
         raise ValueError(f"it holds vectors that {record.name} cannot have given")
     return rows
 
@@ -156,6 +168,7 @@ def _is_archive(path: Path) -> bool:
 
 @contextmanager
 def _refusing(path: Path) -> Iterator[None]:
+    """Turn whatever reading the archive raises into a message."""
     try:
         yield
     except CompsieveError:

@@ -20,41 +20,46 @@ _SHORTLIST = 1000  # rows that the index proposes, to be ranked by their full ve
 
 
 def nearest(table: VectorTable, vector: Vectors, top: int, kind: str | None) -> pa.Table:
-    """`text`, `kind` and `similarity`, the cosine, best first."""
-    rows, dimension = table.shape()
+    """The `top` nearest rows, best first, with the columns `text`, `kind` and `similarity`, which is the cosine."""
     if kind not in (None, *KINDS):
         raise InputError(f'the kind must be one of {", ".join(KINDS)}, not "{kind}"')
-    if rows >= INDEXED_FROM and dimension % 8 == 0 and not table.read(is_indexed, True):
+    rows, dimension = table.shape()
+    needs_index = rows >= INDEXED_FROM and dimension % 8 == 0  # IVF_RQ takes no other dimensions
+    if needs_index and not table.read(is_indexed, True):
         with suppress(StoreError):  # a read-only cache is searched exactly
             _build_index(table)
-    found = table.read(lambda now: checked(search(now, vector, top, kind)), None)
+    found = table.read(lambda snapshot: checked(search(snapshot, vector, top, kind)), None)
     if not found:
         return pa.schema({"text": pa.string(), "kind": pa.string(), "similarity": pa.float64()}).empty_table()
-    vectors, query = np.array(list(each_vector(found)), np.float64), vector.astype(np.float64)
+    vectors = np.array(list(each_vector(found)), np.float64)
+    query = vector.astype(np.float64)
     cosines = vectors @ query / (np.linalg.norm(vectors, axis=1) * np.linalg.norm(query))
     ranked = found.select(["text", "kind"]).append_column("similarity", [cosines])
     return ranked.sort_by([("similarity", "descending"), ("text", "ascending")])
 
 
-def is_indexed(now: Snapshot) -> bool:
-    return bool(list(now.table.list_indices()))
+def is_indexed(snapshot: Snapshot) -> bool:
+    return bool(list(snapshot.table.list_indices()))
 
 
-def search(now: Snapshot, vector: Vectors, top: int, kind: str | None) -> pa.Table:
-    query: Any = now.table.search(vector, "vector").distance_type("cosine").limit(top)
-    if is_indexed(now):
+def search(snapshot: Snapshot, vector: Vectors, top: int, kind: str | None) -> pa.Table:
+    """LanceDB's nearest rows by cosine, of one kind or of all."""
+    query: Any = snapshot.table.search(vector, "vector").distance_type("cosine").limit(top)
+    if is_indexed(snapshot):
         # Every partition is probed: at three bits a dimension that is quick, and recall does not rest on clustering.
-        query = query.nprobes(now.table.count_rows()).refine_factor(max(_SHORTLIST // top, 10))
-    return (query.where(f"kind = '{kind}'", prefilter=True) if kind else query).to_arrow()
+        query = query.nprobes(snapshot.table.count_rows()).refine_factor(max(_SHORTLIST // top, 10))
+    if kind:
+        query = query.where(f"kind = '{kind}'", prefilter=True)
+    return query.to_arrow()
 
 
 def _build_index(table: VectorTable) -> None:
     from lancedb.index import IvfRq
 
-    with table.folder.lock(table.fingerprint), table.writing():
-        now = Snapshot(table.open())
-        if not is_indexed(now):
-            rows = now.table.count_rows()
+    with table.lock(), table.writing():
+        snapshot = Snapshot(table.open())
+        if not is_indexed(snapshot):
+            rows = snapshot.table.count_rows()
             logging.getLogger("compsieve").info(f"Indexing {rows:,} vectors for this and later searches.")
             index = IvfRq(distance_type="cosine", num_bits=3, target_partition_size=BLOCK)
-            now.table.create_index("vector", config=index)
+            snapshot.table.create_index("vector", config=index)

@@ -22,8 +22,10 @@ def row_schema(dimension: int) -> pa.Schema:
 
 def vector_rows(kinds: Sequence[str], texts: Sequence[str], vectors: Vectors) -> pa.Table:
     vectors = np.ascontiguousarray(vectors, np.float32)
-    column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
-    return pa.table([text_keys(texts), texts, kinds, column, checksums(texts, vectors)], row_schema(vectors.shape[1]))
+    dimension = vectors.shape[1]
+    vector_column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), dimension)
+    columns = [text_keys(texts), texts, kinds, vector_column, checksums(texts, vectors)]
+    return pa.table(columns, row_schema(dimension))
 
 
 def text_keys(texts: Iterable[str]) -> Ints:
@@ -35,16 +37,18 @@ def text_keys(texts: Iterable[str]) -> Ints:
 
 
 def checksums(texts: Iterable[str], vectors: Iterable[Vectors]) -> Ints:
-    """Lance files have none of their own, so a flipped bit would otherwise be served as a vector."""
+    """The CRC-32 of each text and its vector. Lance files have none, so a flipped bit would otherwise be served."""
     pairs = zip(texts, vectors, strict=True)
     return np.array([zlib.crc32(vector.data, zlib.crc32(text.encode())) for text, vector in pairs], np.uint32)
 
 
 def sound(rows: pa.Table) -> Mask:
     """Which rows are still as they were written."""
-    texts, kinds = (_decoded(rows[name]) for name in ("text", "kind"))
-    same_key = rows["key"].to_numpy() == text_keys(texts)
-    return same_key & (rows["crc32"].to_numpy() == checksums(texts, each_vector(rows))) & np.isin(kinds, KINDS)
+    texts = _decoded(rows["text"])
+    right_key = rows["key"].to_numpy() == text_keys(texts)
+    right_checksum = rows["crc32"].to_numpy() == checksums(texts, each_vector(rows))
+    known_kind = np.isin(_decoded(rows["kind"]), KINDS)
+    return right_key & right_checksum & known_kind
 
 
 def each_vector(rows: pa.Table) -> Iterator[Vectors]:
@@ -58,4 +62,5 @@ def as_matrix(vectors: pa.FixedSizeListArray) -> Vectors:
 
 
 def _decoded(column: pa.ChunkedArray) -> list[str]:
+    """A column's strings, even where damage has made them invalid UTF-8."""
     return [(data or b"").decode(errors="replace") for data in column.cast(pa.binary()).to_pylist()]

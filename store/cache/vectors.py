@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -18,7 +17,8 @@ from compsieve.store.model.composition import Vectors
 
 from . import neighbours
 from .model_record import ModelRecord
-from .rows import each_vector, text_keys, vector_rows
+from .rows import text_keys, vector_rows
+from .shortcuts import read_shortcuts, write_shortcuts
 from .table import VectorTable
 
 FORMAT = 1
@@ -27,8 +27,6 @@ SHORTCUT_KINDS = ("element", "concept")
 KEPT = "cache:"
 """The start of a source that is a file in the cache's own folder."""
 SUBFOLDERS = ("models", "fingerprints", "vectors", "shortcuts", "files")
-
-_SHORTCUTS = 512  # the latest, so that a study of many concepts does not slow every screen
 
 
 def default_location() -> str:
@@ -43,13 +41,14 @@ class VectorCache:
         self._tables: dict[str, VectorTable] = {}
         remedy = "delete it, unless a newer compsieve has used this cache"
         marker = self.folder.read_json("format.json", remedy)
-        self._marked = marker is not None
+        self._has_format = marker is not None
         if marker is not None:
             if not isinstance(marker.get("format"), int):
                 raise DamageError(f"{self.folder.uri}/format.json is damaged: {remedy}")
             self.folder.check_format(marker["format"], FORMAT)
 
     def model(self, name: str) -> ModelRecord | None:
+        """The record that a name stands for."""
         return self.record(model_file(name))
 
     def models(self) -> list[ModelRecord]:
@@ -57,13 +56,18 @@ class VectorCache:
 
     def fingerprints(self) -> list[ModelRecord]:
         """One record for each table of vectors, those of superseded revisions included."""
-        known = {record.fingerprint: record for record in [*self.models(), *self.records("fingerprints")]}
-        return [known[table.fingerprint] for table in self.tables() if table.fingerprint in known and table.exists()]
+        records = self.models() + self.records("fingerprints")
+        by_fingerprint = {record.fingerprint: record for record in records}
+        described = [table for table in self.tables() if table.fingerprint in by_fingerprint]
+        return [by_fingerprint[table.fingerprint] for table in described if table.exists()]
 
     def record(self, file: str) -> ModelRecord | None:
-        found = self.folder.read_json(file)
+        """The record in a file, or None if there is no such file."""
+        fields = self.folder.read_json(file)
+        if fields is None:
+            return None
         try:
-            return None if found is None else ModelRecord(**found)
+            return ModelRecord(**fields)
         except TypeError as error:
             raise DamageError(f"{self.folder.uri}/{file} is damaged: {REPAIR}") from error
 
@@ -71,21 +75,24 @@ class VectorCache:
         return [f"{subfolder}/{key}.json" for key in self._keys(subfolder, "json")]
 
     def records(self, subfolder: str) -> list[ModelRecord]:
-        return [record for file in self.record_files(subfolder) if (record := self.record(file))]
+        """The records in `models` or in `fingerprints`, less any that another process removes meanwhile."""
+        records = [self.record(file) for file in self.record_files(subfolder)]
+        return [record for record in records if record is not None]
 
     def pin(self, record: ModelRecord) -> None:
         """Make the record's name stand for its fingerprint."""
-        self._mark()
+        self._write_format()
         self.folder.write_json(model_file(record.name), asdict(record))
 
     def describe(self, record: ModelRecord) -> None:
         """Record whose vectors a fingerprint's are, which outlasts the name moving on."""
-        self._mark()
+        self._write_format()
         if self.folder.read(fingerprint_file(record.fingerprint)) is None:
             self.folder.write_json(fingerprint_file(record.fingerprint), asdict(record))
 
     def keep_file(self, name: str, data: bytes) -> None:
-        self._mark()
+        """Store the file of a model that has no other home, such as a trained one."""
+        self._write_format()
         self.folder.write(f"files/{name}", data)
 
     def kept(self, record: ModelRecord) -> bytes:
@@ -105,18 +112,22 @@ class VectorCache:
         """The vectors of those texts that are cached."""
         if kind not in SHORTCUT_KINDS:
             return self.table(fingerprint).vectors(texts)
-        known = {}
+        found = {}
         with suppress(DamageError):  # only a copy, which is written anew below
-            known = self.shortcuts(fingerprint)
-        if found := self.table(fingerprint).vectors([text for text in texts if text not in known]):
-            known |= found
+            found = read_shortcuts(self.folder, shortcut_file(fingerprint))
+        from_table = self.table(fingerprint).vectors([text for text in texts if text not in found])
+        if from_table:
+            found |= from_table
             with suppress(StoreError):  # a read-only cache still serves its vectors
-                self._add_shortcuts(fingerprint, kind, known, list(found))
-        return {text: known[text] for text in texts if text in known}
+                self._relabel(fingerprint, list(from_table), kind)
+                write_shortcuts(self.folder, shortcut_file(fingerprint), kind, found)
+        return {text: found[text] for text in texts if text in found}
 
     def missing(self, fingerprint: str, texts: Sequence[str]) -> list[str]:
         """The texts that are not cached. Reads no vectors."""
-        present = self.table(fingerprint).has(text_keys(texts)).tolist() if texts else []
+        if not texts:
+            return []
+        present = self.table(fingerprint).has(text_keys(texts)).tolist()
         return [text for text, cached in zip(texts, present, strict=True) if not cached]
 
     def nearest(self, fingerprint: str, vector: Vectors, top: int, kind: str | None = None) -> pa.Table:
@@ -132,39 +143,24 @@ class VectorCache:
         self.describe(record)
         return self.table(record.fingerprint).insert(blocks)
 
-    def shortcuts(self, fingerprint: str) -> dict[str, Vectors]:
-        data = self.folder.read(shortcut_file(fingerprint))
-        if data is None:
-            return {}
-        if not data[4:] or data[:4] != _checksum(data[4:]):
-            raise DamageError(f"{self.folder.uri}/{shortcut_file(fingerprint)} is damaged: {REPAIR}")
-        rows = pa.ipc.open_stream(data[4:]).read_all()
-        return dict(zip(rows["text"].to_pylist(), each_vector(rows), strict=True))
-
-    def _add_shortcuts(self, fingerprint: str, kind: str, known: dict[str, Vectors], new: list[str]) -> None:
+    def _relabel(self, fingerprint: str, texts: list[str], kind: str) -> None:
+        """Give texts that were first seen as vocabulary words the kind that they now have, so that SQL shows it."""
         table = self.table(fingerprint)
-        # A text first seen as a vocabulary word must show in SQL as the concept that it now is.
-        for stored in table.rows(text_keys(new)):
-            relabel = ~np.isin(stored["kind"].to_pylist(), SHORTCUT_KINDS)
-            if relabel.any():
-                table.set_kind(stored["key"].to_numpy()[relabel], kind)
-        texts = list(known)[-_SHORTCUTS:]
-        rows = vector_rows([kind] * len(texts), texts, np.stack([known[text] for text in texts]))
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, rows.schema) as writer:
-            writer.write_table(rows)
-        data = sink.getvalue().to_pybytes()
-        self.folder.write(shortcut_file(fingerprint), _checksum(data) + data)
+        for rows in table.rows(text_keys(texts)):
+            of_other_kind = ~np.isin(rows["kind"].to_pylist(), SHORTCUT_KINDS)
+            if of_other_kind.any():
+                table.set_kind(rows["key"].to_numpy()[of_other_kind], kind)
 
     def _keys(self, subfolder: str, suffix: str) -> list[str]:
-        """Anything named otherwise is not ours to read, let alone to repair."""
+        """The keys of the entries named `KEY.suffix`. Anything else is not ours to read, let alone to repair."""
         matches = (re.fullmatch(rf"([0-9a-f]{{16}})\.{suffix}", name) for name in self.folder.names(subfolder))
         return [match[1] for match in matches if match]
 
-    def _mark(self) -> None:
-        if not self._marked:
+    def _write_format(self) -> None:
+        """Write the format's version before the first other file."""
+        if not self._has_format:
             self.folder.write("format.json", b'{"format": %d}' % FORMAT)
-            self._marked = True
+            self._has_format = True
 
 
 def model_file(name: str) -> str:
@@ -181,7 +177,3 @@ def shortcut_file(fingerprint: str) -> str:
 
 def kept_file(record: ModelRecord) -> str:
     return f"files/{record.source.removeprefix(KEPT)}"
-
-
-def _checksum(data: bytes) -> bytes:
-    return zlib.crc32(data).to_bytes(4)

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from compsieve.store.errors import StoreError
 from compsieve.store.files.folder import DamageError, Folder
 
-from .lance import briefly, streamed
+from .failures import briefly
+from .model_record import ModelRecord
 from .neighbours import is_indexed, search
-from .rows import each_vector, row_schema, sound, text_keys, vector_rows
+from .rows import each_vector, text_keys, vector_rows
+from .salvage import salvage, sound_rows
+from .shortcuts import read_shortcuts
 from .snapshot import Snapshot
-from .table import BLOCK, VectorTable
+from .table import VectorTable
 from .vectors import KEPT, VectorCache, kept_file, model_file, shortcut_file
 
 
@@ -30,7 +32,7 @@ class Fault:
 
 
 def cache_faults(cache: VectorCache) -> Iterator[Fault]:
-    """Reads every file. A fault may be repaired before the next is asked for."""
+    """Read every file and yield its faults. A fault may be repaired before the next is asked for."""
     names = {}
     for file in cache.record_files("fingerprints") + cache.record_files("models"):
         try:
@@ -39,31 +41,42 @@ def cache_faults(cache: VectorCache) -> Iterator[Fault]:
             remedy = "restore the record from its copy, or else forget the name and keep its vectors"
             yield Fault(file, "this record of a model is damaged", remedy, partial(_restore_record, cache, file))
             continue
-        if record:
-            names[record.fingerprint] = record.name
-        if record and record.source.startswith(KEPT) and file == model_file(record.name):
-            try:
-                cache.kept(record)
-            except DamageError:
-                remedy = f"train or import it again, or run `compsieve remove model {record.name}`"
-                yield Fault(f"model {record.name}", f"{kept_file(record)} is missing or damaged", remedy)
-    for fingerprint in sorted({*names, *(table.fingerprint for table in cache.tables())}):
-        table = VectorTable(cache.folder, fingerprint)  # one that was in use might answer from memory
-        subject, file = f"vectors of {names.get(fingerprint, fingerprint)}", shortcut_file(fingerprint)
-        try:
-            copied = list(cache.shortcuts(fingerprint))
-        except DamageError:
-            copied = []
-            yield Fault(subject, f"{file} is damaged", "delete this copy", partial(cache.folder.delete, file))
-        try:
-            _check(table, copied)
-        except DamageError as error:
-            remedy = "keep the readable vectors; the others are encoded again when they are needed"
-            yield Fault(subject, briefly(error.__cause__ or error), remedy, partial(_salvage, table))
+        if record is None:
+            continue
+        names[record.fingerprint] = record.name
+        if record.source.startswith(KEPT) and file == model_file(record.name):
+            yield from _kept_model_faults(cache, record)
+    with_table = {table.fingerprint for table in cache.tables()}
+    for fingerprint in sorted(names.keys() | with_table):
+        yield from _vector_faults(cache.folder, fingerprint, names.get(fingerprint, fingerprint))
+
+
+def _kept_model_faults(cache: VectorCache, record: ModelRecord) -> Iterator[Fault]:
+    try:
+        cache.kept(record)
+    except DamageError:
+        remedy = f"train or import it again, or run `compsieve remove model {record.name}`"
+        yield Fault(f"model {record.name}", f"{kept_file(record)} is missing or damaged", remedy)
+
+
+def _vector_faults(folder: Folder, fingerprint: str, name: str) -> Iterator[Fault]:
+    subject = f"vectors of {name}"
+    file = shortcut_file(fingerprint)
+    try:
+        copied_texts = list(read_shortcuts(folder, file))
+    except DamageError:
+        copied_texts = []
+        yield Fault(subject, f"{file} is damaged", "delete this copy", partial(folder.delete, file))
+    table = VectorTable(folder, fingerprint)  # one that was in use might answer from memory
+    try:
+        _check_table(table, copied_texts)
+    except DamageError as error:
+        remedy = "keep the readable vectors; the others are encoded again when they are needed"
+        yield Fault(subject, briefly(error.__cause__ or error), remedy, partial(_repair_table, table))
 
 
 def _restore_record(cache: VectorCache, file: str) -> str:
-    """A name and a fingerprint each hold a copy of the record, so either can stand in for the other."""
+    """Repair a damaged record and say how. A name and a fingerprint each hold a copy, so one can restore the other."""
     if file.startswith("fingerprints/"):
         cache.folder.delete(file)
         return "deleted it; the model's next write records it again"
@@ -78,110 +91,54 @@ def _restore_record(cache: VectorCache, file: str) -> str:
     return f"restored {copies[0].name} as it was when its first vector was stored"
 
 
-def _check(table: VectorTable, copied: list[str]) -> None:
-    """A lost version leaves a sound table, which only LanceDB's hint and the `copied` texts can show to be short."""
-    hint = None
-    with suppress(DamageError):  # LanceDB does without it too
-        hint = table.folder.read_json(table.hint)
-
-    def survey(now: Snapshot) -> int:
-        now.table.list_versions()  # a damaged older version would stop every tidying
-        keys, sample = [np.empty(0, np.int64)], None
-        for rows in _readable(table, now, set()):
-            keys.append(rows["key"].to_numpy().copy())  # a view would hold on to the whole block
-            sample = next(each_vector(rows)).copy()
-        total, good, distinct = now.table.count_rows(), sum(map(len, keys)), len(np.unique(np.concatenate(keys)))
-        if good < total:
-            raise ValueError(f"{total - good:,} of {total:,} vectors are missing or damaged")
-        if distinct < good:
-            raise ValueError(f"{good - distinct:,} of {total:,} vectors are duplicates")
-        if sample is not None and is_indexed(now):
-            search(now, sample, 1, None)
-        return now.table.version
-
-    version = table.read(survey, 0)
-    if (hint and hint.get("version", 0) > version) or (copied and not table.has(text_keys(copied)).all()):
+def _check_table(table: VectorTable, copied_texts: list[str]) -> None:
+    """Raise DamageError if a row or a version of the table is damaged or lost."""
+    hinted_version = 0
+    with suppress(DamageError):  # LanceDB does without the hint too
+        hinted_version = table.version_files.hinted_version()
+    version = table.read(partial(_check_version, table), 0)
+    # Losing the newest version leaves a sound table, which only the hint and the shortcuts can show to be short.
+    if hinted_version > version or (copied_texts and not table.has(text_keys(copied_texts)).all()):
         raise DamageError("a file that lists them is missing")
 
 
-def _readable(table: VectorTable, now: Snapshot, done: set[bytes]) -> Iterator[pa.Table]:
-    """The sound rows, in blocks that never span two files, so that a bad file costs only its own.
-
-    Blocks that are whole are noted in `done`, and those noted there are skipped.
-    """
-    ids = now.columns(["_rowid"])["_rowid"].to_numpy()  # the file's number, then the row's; no data file is read
-    for file in np.split(ids, np.flatnonzero(np.diff(ids >> 32)) + 1):
-        for start in range(0, len(file), BLOCK):
-            block, rows = file[start : start + BLOCK], None
-            if block.tobytes() in done:
-                continue
-            with suppress(DamageError), table.explaining("read"):
-                read = now.table.take_row_ids(block.tolist()).to_arrow()
-                rows = read if (mask := sound(read)).all() else read.filter(mask)
-            if rows:
-                if len(rows) == len(block):
-                    done.add(block.tobytes())
-                yield rows
-
-
-def _salvage(table: VectorTable) -> str:
-    """Copy what is readable into a new version, in one commit, and only then delete the old ones."""
-    _rehearse(table.folder)
-    with table.folder.lock(table.fingerprint):
-        table.folder.delete(shortcut_file(table.fingerprint))
-        _delete_unreadable_versions(table)
-        with table.writing(), streamed(_distinct(_ever_readable(table))) as (stream, counts):
-            if stream:
-                table.open().add(stream, mode="overwrite", write_parallelism=1)
-        if not counts:
-            table.delete()
-            return "none was readable; they are encoded again when they are needed"
-        for name in table.versions()[1:]:
-            table.folder.delete(name)
-        table.prune(leftovers=True)
-    return f"kept {sum(counts):,} vectors; any others are encoded again when they are needed"
+def _check_version(table: VectorTable, snapshot: Snapshot) -> int:
+    """Read every row and try the index. Returns the version's number, or raises what `table.read` reports as damage."""
+    snapshot.table.list_versions()  # a damaged older version would stop every merging of files
+    key_blocks = [np.empty(0, np.int64)]
+    some_vector = None
+    for rows in sound_rows(table, snapshot):
+        key_blocks.append(rows["key"].to_numpy().copy())  # a view would hold on to the whole block
+        some_vector = next(each_vector(rows)).copy()
+    keys = np.concatenate(key_blocks)
+    total = snapshot.table.count_rows()
+    if len(keys) < total:
+        raise ValueError(f"{total - len(keys):,} of {total:,} vectors are missing or damaged")
+    if duplicates := len(keys) - len(np.unique(keys)):
+        raise ValueError(f"{duplicates:,} of {total:,} vectors are duplicates")
+    if some_vector is not None and is_indexed(snapshot):
+        search(snapshot, some_vector, 1, None)
+    return snapshot.table.version
 
 
-def _rehearse(folder: Folder) -> None:
-    """If even a new table looks damaged, the fault is LanceDB's or its settings', and the vectors must stay."""
+def _repair_table(table: VectorTable) -> str:
+    """Keep the readable vectors, and say how many they were."""
+    _check_lancedb(table.folder)
+    kept = salvage(table)
+    if not kept:
+        return "none was readable; they are encoded again when they are needed"
+    return f"kept {kept:,} vectors; any others are encoded again when they are needed"
+
+
+def _check_lancedb(folder: Folder) -> None:
+    """Write and check a new table. If even that looks damaged, the fault is LanceDB's, and the vectors must stay."""
     table = VectorTable(folder, "rehearsal")
     table.drop()
     try:
         table.insert(lambda: [vector_rows(["word"], ["a"], np.ones((1, 8), np.float32))])
-        _check(table, ["a"])
+        _check_table(table, ["a"])
     except DamageError as error:
         cause = briefly(error.__cause__ or error)
         raise StoreError(f"LanceDB fails here even on a new table ({cause}), so nothing was discarded") from error
     finally:
         table.drop()
-
-
-def _delete_unreadable_versions(table: VectorTable) -> None:
-    """From the newest back to one that has a sound row, since LanceDB opens a table only through its newest."""
-    for version in table.versions():
-        with suppress(DamageError), table.explaining("read"):
-            if next(_readable(table, Snapshot(table.open()), set()), None):
-                return
-        table.folder.delete(version)
-
-
-def _ever_readable(table: VectorTable) -> Iterator[pa.Table]:
-    """An older version may still lead to rows that a damaged newer one has lost track of."""
-    done: set[bytes] = set()
-    for version in table.versions():
-        with suppress(DamageError), table.explaining("read"):
-            for rows in _readable(table, Snapshot(table.open(version)), done):
-                yield rows.cast(row_schema(rows.schema.field("vector").type.list_size))
-
-
-def _distinct(blocks: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """The first row of each key."""
-    seen: set[int] = set()
-    for rows in blocks:
-        firsts = []
-        for row, key in enumerate(rows["key"].to_pylist()):
-            if key not in seen:
-                seen.add(key)
-                firsts.append(row)
-        if firsts:
-            yield rows.take(firsts)

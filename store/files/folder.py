@@ -6,13 +6,14 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from compsieve.store.errors import InputError, StoreError
 
 from . import s3
 from .local import drafting, expanded, sync
+from .windows import retry_while_held
 
 REPAIR = "run `compsieve cache verify --repair`"
 
@@ -36,14 +37,16 @@ class Folder:
         self.what = what
 
     def read(self, name: str) -> bytes | None:
+        """A file's content, or None if there is no such file."""
         with self.reporting("read"), suppress(FileNotFoundError):
             if self.path:
-                return (self.path / name).read_bytes()
-            with self._filesystem.open_input_stream(self._at(name), compression=None) as stream:
+                return retry_while_held((self.path / name).read_bytes)
+            with self._filesystem.open_input_stream(self._arrow_path(name), compression=None) as stream:
                 return stream.read()
         return None
 
     def read_json(self, name: str, remedy: str = REPAIR) -> dict[str, Any] | None:
+        """The object that `write_json` wrote, or None if there is no such file. `remedy` is advised for damage."""
         data = self.read(name)
         try:
             return None if data is None else unsealed(data)
@@ -57,7 +60,7 @@ class Folder:
                 with drafting(self.path / name) as file:
                     file.write(data)
             else:
-                with self._filesystem.open_output_stream(self._at(name), compression=None) as stream:
+                with self._filesystem.open_output_stream(self._arrow_path(name), compression=None) as stream:
                     stream.write(data)
 
     def write_json(self, name: str, value: dict[str, Any]) -> None:
@@ -74,24 +77,24 @@ class Folder:
     def files(self, subfolder: str) -> dict[str, Any]:
         """Arrow's FileInfo for every file below a subfolder, by its name in this folder."""
         found = self._listing(subfolder, recursive=True)
-        return {info.path.removeprefix(self._at("")): info for info in found if info.is_file}
+        return {info.path.removeprefix(self._arrow_path("")): info for info in found if info.is_file}
 
     def size(self, subfolder: str) -> int:
         return sum(info.size for info in self.files(subfolder).values())
 
     def state(self, name: str) -> object:
-        """Changes when the file is replaced."""
+        """A value that changes when the file is replaced."""
         with self.reporting("read"):
-            info = self._filesystem.get_file_info(self._at(name))
+            info = retry_while_held(partial(self._filesystem.get_file_info, self._arrow_path(name)))
         return info.size, info.mtime_ns
 
     def delete(self, name: str) -> None:
         with self.reporting("write to"), suppress(FileNotFoundError):
-            self._filesystem.delete_file(self._at(name))
+            retry_while_held(partial(self._filesystem.delete_file, self._arrow_path(name)))
 
     def delete_folder(self, subfolder: str) -> None:
         with self.reporting("write to"), suppress(FileNotFoundError):
-            self._filesystem.delete_dir(self._at(subfolder))
+            retry_while_held(partial(self._filesystem.delete_dir, self._arrow_path(subfolder)))
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
@@ -112,16 +115,20 @@ class Folder:
     @contextmanager
     def syncing(self, subfolder: str) -> Iterator[None]:
         """Make the files that another library writes during the block survive a power cut."""
-        before = self.files(subfolder) if self.path else {}
+        if not self.path:
+            yield
+            return
+        before = self.files(subfolder)
         yield
-        if self.path:
-            new = [self.path / name for name in self.files(subfolder) if name not in before]
-            with self.reporting("write to"):
-                for path in [*new, *{folder for file in new for folder in file.parents[:3]}]:
-                    with suppress(FileNotFoundError):
-                        sync(path)
+        new_files = [self.path / name for name in self.files(subfolder) if name not in before]
+        their_folders = {folder for file in new_files for folder in file.parents[:3]}  # which may be new too
+        with self.reporting("write to"):
+            for path in [*new_files, *their_folders]:
+                with suppress(FileNotFoundError):
+                    sync(path)
 
     def check_format(self, found: int, known: int) -> None:
+        """Refuse a folder that a later compsieve wrote."""
         if found > known:
             raise StoreError(
                 f"the {self.what} at {self.uri} has format version {found}, but this compsieve reads up to version "
@@ -140,11 +147,12 @@ class Folder:
         from pyarrow.fs import FileSelector
 
         with self.reporting("read"):
-            selector = FileSelector(self._at(subfolder), allow_not_found=True, recursive=recursive)
-            return self._filesystem.get_file_info(selector)
+            selector = FileSelector(self._arrow_path(subfolder), allow_not_found=True, recursive=recursive)
+            return retry_while_held(partial(self._filesystem.get_file_info, selector))
 
-    def _at(self, name: str) -> str:
-        return f"{self.path.as_posix() if self.path else self.uri.removeprefix('s3://')}/{name}"
+    def _arrow_path(self, name: str) -> str:
+        root = self.path.as_posix() if self.path else self.uri.removeprefix("s3://")
+        return f"{root}/{name}"
 
     @cached_property
     def _filesystem(self) -> Any:
@@ -160,7 +168,7 @@ def sealed(value: dict[str, Any]) -> bytes:
 
 
 def unsealed(data: bytes) -> dict[str, Any]:
-    """Raises ValueError for damage. An object without the checksum, as one edited by hand, is taken as it is."""
+    """Parse what `sealed` wrote, or raise ValueError. An object with no checksum, as if edited by hand, is fine."""
     value = json.loads(data)
     if not isinstance(value, dict):
         raise ValueError("not a JSON object")

@@ -4,19 +4,24 @@ import errno
 import os
 import re
 import shutil
+import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from compsieve.store.errors import InputError
+
+from .windows import retry_while_held
 
 DRAFT = re.compile(r"[0-9a-f]{32}\.tmp")
 """The name of a file that is being written, or whose writer was killed."""
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
+    """The path with `~` replaced by the home folder."""
     try:
         return Path(path).expanduser()
     except RuntimeError as error:
@@ -38,7 +43,7 @@ def replace_file(target: Path, data: bytes | memoryview) -> None:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[BinaryIO]:
-    """A user's file, to write whole or not at all. Links and permissions stay, and a pipe or device is written to."""
+    """Open a user's file to write it whole or not at all. Links, permissions, pipes and devices stay."""
     if target.exists() and not target.is_file():
         with target.open("wb") as file:
             yield file
@@ -51,7 +56,7 @@ def replacing(target: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def drafting(target: Path) -> Iterator[BinaryIO]:
-    """A file to write, which takes the target's place only if the block ends well."""
+    """Open a draft, which takes the target's place only if the block ends well."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f"{uuid.uuid4().hex}.tmp")
     try:
@@ -59,19 +64,33 @@ def drafting(target: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        retry_while_held(partial(draft.replace, target))
     finally:
-        draft.unlink(missing_ok=True)
+        retry_while_held(partial(draft.unlink, missing_ok=True))
     sync(target.parent)  # the new name is durable only once its folder is
 
 
 def sync(path: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(path, os.O_RDONLY)
+    """Flush a file or a folder to the disk. Does nothing on Windows, which cannot open a folder."""
+    if os.name != "posix":
+        return
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # which is how a file system says that it cannot sync folders
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def lacks_hard_links(folder: Path) -> bool:
+    """Whether a file can be made in the folder, but not a hard link to it. Systems differ in the error for this."""
+    with suppress(OSError), tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+        file = Path(scratch, "file")
+        file.touch()
         try:
-            os.fsync(descriptor)
+            Path(scratch, "link").hardlink_to(file)
         except OSError as error:
-            if error.errno != errno.EINVAL:  # which is how a file system says that it cannot sync folders
-                raise
-        finally:
-            os.close(descriptor)
+            return error.errno not in (errno.ENOSPC, errno.EDQUOT)
+    return False

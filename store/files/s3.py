@@ -26,7 +26,10 @@ def lance_options() -> dict[str, str]:
 
 def _endpoint() -> str | None:
     endpoint = _first("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
-    return endpoint and (endpoint if "://" in endpoint else f"https://{endpoint}").rstrip("/")
+    if endpoint is None:
+        return None
+    url = endpoint if "://" in endpoint else f"https://{endpoint}"
+    return url.rstrip("/")
 
 
 def _region() -> str | None:
@@ -34,4 +37,5 @@ def _region() -> str | None:
 
 
 def _first(*variables: str) -> str | None:
+    """The value of the first of these environment variables that is set."""
     return next(filter(None, map(os.environ.get, variables)), None)
