@@ -1,5 +1,6 @@
 """Word vectors from a stream of documents."""
 
+import importlib.util
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ from compsieve.indexer.literature.text import tokens
 from compsieve.indexer.literature.text.chemistry import ELEMENTS
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.model.composition import Ints, Vectors
+from compsieve.store.wording import option
 
 from . import skipgram
 
@@ -23,6 +25,8 @@ EPOCHS = 5
 VOCABULARY = 15_000
 MAX_VOCABULARY = 100_000  # the direct fit needs about 70 kB of memory for each word
 MAX_RUNS = 100
+
+_LONGEST_SENTENCE = 10_000  # words; gensim ignores the rest of a longer one
 
 
 def train(
@@ -36,7 +40,6 @@ def train(
     The result holds every element seen and the `vocabulary` most frequent words: by default 15,000, or all with `runs`.
     """
     _check(runs, seed, vocabulary)
-    from gensim.models.word2vec import LineSentence
 
     with tempfile.TemporaryDirectory(prefix="compsieve-") as folder:
         path = Path(folder, "sentences.txt")
@@ -47,7 +50,7 @@ def train(
         words = list(counts)
         limit = vocabulary or (len(words) if runs else VOCABULARY)
         rows = _frequent_or_element(words, limit)
-        sentences = LineSentence(str(path))
+        sentences = _Sentences(path)
         if runs is None:
             vectors, method = _fit_directly(sentences, counts, rows)
         else:
@@ -83,10 +86,29 @@ def aligned_mean(runs: Iterable[Vectors]) -> Vectors:
 def _check(runs: int | None, seed: int, vocabulary: int | None) -> None:
     for name, value, least in (("runs", runs, 1), ("seed", seed, 0), ("vocabulary", vocabulary, 1)):
         if value is not None and value < least:
-            raise InputError(f"{name} must be at least {least}, not {value}")
+            raise InputError(f"{option(name)} must be at least {least}, not {value}")
     for name, value, most in (("runs", runs, MAX_RUNS), ("vocabulary", vocabulary, MAX_VOCABULARY)):
         if value is not None and value > most:
-            raise LimitError(f"{name} can be at most {most:,}, not {value:,}")
+            raise LimitError(f"{option(name)} can be at most {most:,}, not {value:,}")
+    if runs is not None and importlib.util.find_spec("gensim") is None:
+        raise InputError(
+            f"{option('runs')} trains with gensim, which is not installed: run `pip install gensim`, "
+            f"or leave {option('runs')} out for the direct fit"
+        )
+
+
+class _Sentences:
+    """The sentences of a file that has one on each line. They can be read again and again."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def __iter__(self) -> Iterator[list[str]]:
+        with self.path.open(encoding="utf-8") as file:
+            for line in file:
+                words = line.split()
+                for start in range(0, len(words), _LONGEST_SENTENCE):
+                    yield words[start : start + _LONGEST_SENTENCE]
 
 
 def _write_sentences(documents: Iterable[str], path: Path) -> tuple[dict[str, int], int]:
