@@ -35,8 +35,13 @@ _OTHER_EXPORTS = {
 
 def read_documents(paths: Sequence[Path]) -> Iterator[str]:
     """Title and abstract of each paper in these files and folders, once for each paper, as a stream."""
+    return (record.text for record in read_papers(paths))
+
+
+def read_papers(paths: Sequence[Path]) -> Iterator[Record]:
+    """Each paper in these files and folders once, as a stream."""
     files = [file for path in paths for file in _files(path)]
-    return (record.text for record in distinct(chain.from_iterable(map(read_records, files))))
+    return distinct(chain.from_iterable(map(read_records, files)))
 
 
 def read_records(path: Path) -> Iterator[Record]:

@@ -46,17 +46,27 @@ def tokenise(document: str) -> Iterator[list[str]]:
 
 def terms(phrase: str) -> list[str]:
     """The vocabulary's spelling of the words in a concept. Nothing is added for a formula."""
-    return [token for word in _words(phrase) for token in _tokens(word)[:1]]
+    return [token for word in written_words(phrase) for token in _tokens(word)[:1]]
+
+
+def spelled_terms(sentence: str) -> list[tuple[str, str]]:
+    """Each word of a sentence as it is written, with its term. Function words and numbers are left out."""
+    return list(chain.from_iterable(map(_spelled_between_spaces, lower_lookalikes(sentence).split())))
+
+
+def written_words(text: str) -> list[str]:
+    """Hyphens separate words, except after a prefix: `non-magnetic` is no mention of `magnetic`."""
+    return _WORD.findall(_PREFIX.sub(lambda found: found[1].lower(), text))
+
+
+@lru_cache(maxsize=2**17)
+def _spelled_between_spaces(text: str) -> tuple[tuple[str, str], ...]:
+    return tuple((word, token) for word in written_words(text) for token in _tokens(word)[:1])
 
 
 @lru_cache(maxsize=2**17)
 def _tokens_between_spaces(text: str) -> tuple[str, ...]:
-    return tuple(token for word in _words(text) for token in _tokens(word))
-
-
-def _words(text: str) -> list[str]:
-    """Hyphens separate words, except after a prefix: `non-magnetic` is no mention of `magnetic`."""
-    return _WORD.findall(_PREFIX.sub(lambda found: found[1].lower(), text))
+    return tuple(token for word in written_words(text) for token in _tokens(word))
 
 
 @lru_cache(maxsize=2**16)

@@ -1,0 +1,92 @@
+"""The evidence under a composition's score: its elements, the nearest formulas and the papers."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from compsieve.store.model.composition import Floats, Ints
+
+from .score import LiteratureScore
+
+_ON_TOPIC = 0.5  # the weight from which a paper is counted and shown as one on the topic
+_NEAR = 0.7  # overlap from which a formula is worth showing
+
+
+@dataclass(frozen=True)
+class ElementEvidence:
+    element: str
+    papers: int
+    """On the topic, that name the element."""
+    all_papers: int
+    lift: float
+    """Its share of the topic's papers over its share of all, drawn towards 1 where they are few."""
+
+
+@dataclass(frozen=True)
+class FormulaEvidence:
+    formula: str
+    """As the papers write it."""
+    overlap: float
+    """Σ √(x·y) over the atomic fractions of the composition and the formula: 1 if they are the same."""
+    papers: int
+    """On the topic, that name the formula."""
+    all_papers: int
+
+
+def topic_papers(literature: LiteratureScore) -> int:
+    """The number of papers that are counted as on the topic."""
+    return int(np.sum(literature.topic.weights >= _ON_TOPIC))
+
+
+def element_evidence(literature: LiteratureScore, elements: Iterable[str]) -> list[ElementEvidence]:
+    """What the topic's papers have for each of the elements."""
+    found = []
+    for element in elements:
+        papers, _ = literature.index.elements.of(element)
+        on_topic = int(np.sum(literature.topic.weights[papers] >= _ON_TOPIC))
+        lift = float(np.exp(literature.log_lifts.get(element, 0.0)))
+        found.append(ElementEvidence(element, on_topic, len(papers), lift))
+    return found
+
+
+def nearest_formulas(
+    literature: LiteratureScore, composition: Mapping[str, float], count: int = 5
+) -> list[FormulaEvidence]:
+    """Up to `count` formulas of the topic's papers that are near the composition, the nearest first."""
+    formulas = literature.index.formulas
+    on_topic = literature.topic.weights[formulas.papers] >= _ON_TOPIC
+    papers = np.bincount(formulas.rows[on_topic], minlength=len(formulas.names))
+    overlaps = _overlaps(literature, composition)
+    near = np.flatnonzero((papers > 0) & (overlaps >= _NEAR))
+    nearest = near[np.lexsort((-papers[near], -overlaps[near].round(3)))][:count]
+    return [
+        FormulaEvidence(formulas.names[row], float(overlaps[row]), int(papers[row]), int(formulas.paper_counts[row]))
+        for row in nearest
+    ]
+
+
+def supporting_papers(literature: LiteratureScore, composition: Mapping[str, float], count: int = 10) -> Ints:
+    """Up to `count` of the topic's papers, those whose elements and formulas are most like the composition first.
+
+    They are positions in the index: `literature.index.records(papers)` gives their identifiers and years.
+    """
+    index, weights = literature.index, literature.topic.weights
+    elements, formulas = index.elements, index.formulas
+    shares = elements.counts / np.bincount(elements.papers, elements.counts)[elements.papers]
+    fractions = _in_index_order(literature, composition)
+    by_elements = np.bincount(elements.papers, np.sqrt(shares * fractions[elements.rows]), len(index))
+    by_formula = np.zeros(len(index))
+    np.maximum.at(by_formula, formulas.papers, _overlaps(literature, composition)[formulas.rows])
+    support = weights * (by_elements + by_formula)
+    related = np.flatnonzero((weights >= _ON_TOPIC) & (by_elements > 0))
+    return related[np.argsort(-support[related], kind="stable")][:count]
+
+
+def _overlaps(literature: LiteratureScore, composition: Mapping[str, float]) -> Floats:
+    roots = np.sqrt(_in_index_order(literature, composition))
+    return np.minimum(np.sqrt(literature.index.formula_fractions) @ roots, 1)
+
+
+def _in_index_order(literature: LiteratureScore, composition: Mapping[str, float]) -> Floats:
+    return np.array([composition.get(element, 0.0) for element in literature.index.elements.names])
