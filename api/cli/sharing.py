@@ -14,7 +14,7 @@ from . import options
     "-o", "--output", "path", required=True, metavar="PATH", help="A .duckdb, .csv or .xlsx file, or a folder."
 )
 @click.option("--screen", "screens", multiple=True, metavar="ID", help="For .csv and .xlsx. [default: all]")
-@click.option("--overwrite", is_flag=True, help="Replace an earlier export.")
+@click.option("--overwrite", is_flag=True, help="Write although PATH exists. A spreadsheet is kept as NAME.old1.")
 def export(**keywords: Any) -> None:
     """Write the views for plain DuckDB, or the selections for a spreadsheet.
 
@@ -30,6 +30,7 @@ def export(**keywords: Any) -> None:
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs $COMPSIEVE_TOKEN.")
 @click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="A further name that clients call it by.")
+@click.option("--no-token", is_flag=True, help="Let in every user of this machine. For loopback only.")
 @click.option(
     "--sql-seconds", type=click.FloatRange(min=0.1), default=Limits.sql_seconds, show_default=True, help="For a query."
 )
@@ -41,16 +42,18 @@ def export(**keywords: Any) -> None:
     metavar="MIB",
     help="For a query.",
 )
-def serve(port: int, host: str, hosts: tuple[str, ...], sql_seconds: float, sql_memory: int) -> None:
+def serve(port: int, host: str, hosts: tuple[str, ...], no_token: bool, sql_seconds: float, sql_memory: int) -> None:
     """Serve the workspace and the cache's models over HTTP.
+
+    Clients need a token: $COMPSIEVE_TOKEN, or else the new one in the printed link.
 
     \b
     compsieve serve --port 8000
     """
-    from compsieve.api.http import app
+    from compsieve.api.http import server
 
     limits = Limits(sql_seconds=sql_seconds, sql_memory_bytes=sql_memory * 2**20)
-    app.serve(options.workspace(), host, port, hosts, limits)
+    server.serve(options.workspace(), host, port, hosts, limits, no_token)
 
 
 COMMANDS = [export, serve]

@@ -1,7 +1,5 @@
-"""The FastAPI application, and the server that runs it."""
+"""The FastAPI application."""
 
-import os
-import socket
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from typing import Any
@@ -9,24 +7,20 @@ from typing import Any
 import anyio
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 
-from compsieve.api.notes import log
 from compsieve.api.results.tables import records
 from compsieve.api.workspace import Workspace
-from compsieve.store.errors import InputError
 from compsieve.store.version import VERSION
 
 from . import choices, embeddings, libraries, shapes
-from .guard import Guard, is_loopback
+from .guard import Guard
 from .limits import Limits
 from .registered import registered
 from .replies import handle_errors, json_reply, stream_reply
 from .requests import DescriptorsBody, SimilarBody, SqlBody
 from .sandbox import WORKERS, Sandbox
-
-TOKEN_VARIABLE = "COMPSIEVE_TOKEN"
-_SHORTEST_TOKEN = 16
+from .spelling import SpellingFields
 
 
 def create_app(
@@ -50,11 +44,16 @@ def create_app(
         responses=shapes.ERRORS,
         dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],  # for the docs; Guard does the checking
     )
+    app.add_middleware(SpellingFields)
     app.add_middleware(Guard, token=token, hosts=hosts, body_bytes=limits.body_bytes)
     handle_errors(app)
     app.include_router(choices.router(workspace, limits))
     app.include_router(libraries.router(workspace))
     app.include_router(embeddings.router(workspace))
+
+    @app.get("/", include_in_schema=False)
+    async def welcome() -> Response:
+        return PlainTextResponse(f"compsieve {VERSION} is serving, and lets you in. /docs describes its routes.\n")
 
     @app.get("/health", response_model=shapes.Health)
     async def health() -> Response:
@@ -89,28 +88,3 @@ def create_app(
         return await anyio.to_thread.run_sync(reply, limiter=sql_turns)
 
     return app
-
-
-def serve(workspace: Workspace, host: str, port: int, hosts: Collection[str], limits: Limits) -> None:
-    """Run until interrupted. Anything that others could reach needs the token in $COMPSIEVE_TOKEN."""
-    import uvicorn
-
-    token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
-    if (hosts or not is_loopback(host)) and len(token or "") < _SHORTEST_TOKEN:
-        raise InputError(
-            f"a server that others can reach needs a token: set {TOKEN_VARIABLE} to a secret of {_SHORTEST_TOKEN} "
-            "characters or more"
-        )
-    if not is_loopback(host):
-        hosts = {*hosts, host, socket.gethostname()}
-    workspace.files.manifest()  # a workspace that cannot be read is reported now
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise InputError(f"cannot listen on {host} port {port}: {error.strerror}") from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # accepted connections inherit it
-    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    log.info(f"Serving {workspace.files.path} at {address} (docs at {address}/docs)")
-    log.setLevel("ERROR")  # from here on, notes go to the client who asked
-    config = uvicorn.Config(create_app(workspace, token, hosts, limits), log_level="warning", server_header=False)
-    uvicorn.Server(config).run([listener])

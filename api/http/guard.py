@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 from collections.abc import Collection
+from urllib.parse import unquote
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -11,10 +12,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from .replies import error_reply
 
 _OPEN_PATHS = ("/health", "/docs", "/openapi.json")  # they show no data
+_TOKEN_PARAMETER = b"token="
 
 
 def is_loopback(host: str) -> bool:
-    address = _address(host)
+    address = _ip_address(host)
     return address.is_loopback if address else host.lower() == "localhost"
 
 
@@ -26,40 +28,86 @@ class Guard:
         self._token = token
         self._hosts = {host.lower() for host in hosts}
         self._body_bytes = body_bytes
-        self._too_large = f"the body is larger than the limit of {body_bytes / 2**20:g} MiB"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (refusal := self._refusal(scope["path"], Headers(scope=scope))):
-            return await error_reply(*refusal)(scope, receive, send)
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        headers = Headers(scope=scope)
+        link_token = _take_link_token(scope)
+        try:
+            self._check_sender(headers)
+            if scope["path"] not in _OPEN_PATHS:
+                self._check_token(_bearer_token(headers) or link_token)
+            self._check_size(int(headers.get("content-length", 0)))
+        except HTTPException as refusal:
+            return await error_reply(refusal.status_code, refusal.detail)(scope, receive, send)
+        return await self._app(scope, self._counting(receive), send)
+
+    def _check_sender(self, headers: Headers) -> None:
+        authority = headers.get("host", "").lower()
+        if not self._answers_to(_without_port(authority)):
+            raise HTTPException(
+                403, "this server does not answer to that Host; `compsieve serve --allow-host NAME` adds one"
+            )
+        origin = headers.get("origin")
+        if origin is not None and origin.lower() not in (f"http://{authority}", f"https://{authority}"):
+            raise HTTPException(403, "requests from web pages of another origin are refused")
+
+    def _answers_to(self, host: str) -> bool:
+        is_guarded_address = bool(self._token) and _ip_address(host) is not None
+        return is_loopback(host) or host in self._hosts or is_guarded_address
+
+    def _check_token(self, offered: str) -> None:
+        if self._token and not hmac.compare_digest(offered.encode(), self._token.encode()):
+            raise HTTPException(
+                401,
+                "this server needs its token: send the header Authorization: Bearer TOKEN, "
+                "or open the link that `compsieve serve` printed",
+            )
+
+    def _check_size(self, size: int) -> None:
+        if size > self._body_bytes:
+            raise HTTPException(413, f"the body is larger than the limit of {self._body_bytes / 2**20:g} MiB")
+
+    def _counting(self, receive: Receive) -> Receive:
+        """Check the body as it arrives, because a chunked one does not announce its size."""
         received = 0
 
-        async def counting() -> Message:  # a chunked body does not announce its size
+        async def receive_counted() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > self._body_bytes:
-                raise HTTPException(413, self._too_large)
+            self._check_size(received)
             return message
 
-        return await self._app(scope, counting, send)
-
-    def _refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
-        authority = headers.get("host", "").lower()
-        host = authority.partition("]")[0][1:] if authority.startswith("[") else authority.partition(":")[0]
-        if not (is_loopback(host) or host in self._hosts or (self._token and _address(host))):
-            return 403, "this server does not answer to that Host; its operator can add one with --allow-host"
-        if headers.get("origin", f"http://{authority}").lower() not in (f"http://{authority}", f"https://{authority}"):
-            return 403, "requests from web pages of another origin are refused"
-        if self._token and path not in _OPEN_PATHS:
-            scheme, _, offered = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(offered.strip().encode(), self._token.encode()):
-                return 401, "this server needs its token, as the header Authorization: Bearer TOKEN"
-        if int(headers.get("content-length", 0)) > self._body_bytes:
-            return 413, self._too_large
-        return None
+        return receive_counted
 
 
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def _take_link_token(scope: Scope) -> str:
+    """Remove `token=` from the query and return its value, so that no route, redirect or log repeats it."""
+    token = ""
+    others = []
+    for parameter in scope["query_string"].split(b"&"):
+        if parameter.startswith(_TOKEN_PARAMETER):
+            token = unquote(parameter.removeprefix(_TOKEN_PARAMETER))
+        else:
+            others.append(parameter)
+    scope["query_string"] = b"&".join(others)
+    return token
+
+
+def _bearer_token(headers: Headers) -> str:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def _without_port(authority: str) -> str:
+    if authority.startswith("["):  # an IPv6 address
+        return authority[1:].partition("]")[0]
+    return authority.partition(":")[0]
+
+
+def _ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host)
     except ValueError:

@@ -15,15 +15,21 @@ def model_names(workspace: Workspace) -> list[str]:
     return sorted(name for name in names if not Path(name).is_absolute())
 
 
-@contextmanager
-def registered(workspace: Workspace, name: str, mode: str = "elements") -> Iterator[Model]:
-    """Use the model within the block. A complaint about its files or its key is no fault of the request."""
-    record = workspace.cache.model(name)
-    if name != DEFAULT_MODEL and (record is None or Path(name).is_absolute()):
+def check_registered(workspace: Workspace, name: str) -> None:
+    if name == DEFAULT_MODEL:
+        return
+    if workspace.cache.model(name) is None or Path(name).is_absolute():
         raise NotFoundError(
             f'the model "{name}" is not registered here; there are {", ".join(model_names(workspace))}, and the '
             "operator adds others with `compsieve models add`"
         )
+
+
+@contextmanager
+def registered(workspace: Workspace, name: str, mode: str = "elements") -> Iterator[Model]:
+    """Use the model within the block. A complaint about its files or its key is no fault of the request."""
+    check_registered(workspace, name)
+    record = workspace.cache.model(name)
     private = (record.source, record.settings.get("key_env")) if record else ()
     try:
         yield workspace.catalogue.resolve(name, mode)

@@ -17,6 +17,7 @@ from compsieve.api.results.tables import csv_chunks
 from compsieve.store.errors import CompsieveError, LimitError, ModelError, NotFoundError, ServiceError, StoreError
 
 ARROW = "application/vnd.apache.arrow.stream"
+OPENAI_PREFIX = "/v1"
 _STATUSES = {NotFoundError: 404, LimitError: 413, ModelError: 502, ServiceError: 502, StoreError: 503}
 _UNION_MEMBER = re.compile(r"constrained-str|float|int|bool|(list|dict)\[.*\]")  # pydantic puts these in a field's path
 
@@ -42,7 +43,8 @@ def error_reply(status: int, message: str, headers: dict[str, str] | None = None
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(CompsieveError)
     async def ours(request: Request, error: CompsieveError) -> Response:
-        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+        statuses = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        status = next(statuses, _bad_input_status(request))
         if status >= 500:  # such messages hold paths and addresses, which are the operator's business
             log.error(str(error))
             return error_reply(status, f"the {'model' if status == 502 else 'store'} failed; the server's log says why")
@@ -50,24 +52,41 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        return error_reply(422, _complaint(error.errors()))
+        past_limit = [fault for fault in error.errors() if _is_past_limit(fault)]
+        if past_limit:
+            return error_reply(413, _complaint(past_limit))
+        return error_reply(_bad_input_status(request), _complaint(error.errors()))
 
     @app.exception_handler(HTTPException)
     async def http(request: Request, error: HTTPException) -> Response:
         return error_reply(error.status_code, error.detail, dict(error.headers or {}))
 
 
+def _bad_input_status(request: Request) -> int:
+    """OpenAI's clients expect 400, and FastAPI's 422."""
+    return 400 if request.scope["path"].startswith(f"{OPENAI_PREFIX}/") else 422
+
+
+def _is_past_limit(fault: Any) -> bool:
+    """Whether pydantic found a value too long or too large. A pair with a third item is merely malformed."""
+    if fault["type"] == "too_long":
+        return bool(fault["ctx"]["max_length"] > 2)
+    return fault["type"] in ("string_too_long", "less_than", "less_than_equal")
+
+
 def _complaint(faults: Sequence[Any]) -> str:
-    """Pydantic lists a fault for each member of a union. The deepest is from the member that the client meant."""
+    """Word the first few faults. Of those for a union's members, the deepest is from the one that the client meant."""
     if faults[0]["type"] == "model_attributes_type":
         return "send a JSON object, with the header Content-Type: application/json"
-    said = {
-        tuple(str(part) for part in fault["loc"] if not _UNION_MEMBER.fullmatch(str(part))): fault["msg"]
-        for fault in faults
-    }
-    depth = max(map(len, said))
-    deepest = [f"{'.'.join(path) or 'body'}: {message}" for path, message in said.items() if len(path) == depth]
+    messages = {_field_path(fault): fault["msg"].removeprefix("Value error, ") for fault in faults}
+    depth = max(map(len, messages))
+    deepest = [f"{'.'.join(path) or 'body'}: {message}" for path, message in messages.items() if len(path) == depth]
     return "; ".join(deepest[:5])
+
+
+def _field_path(fault: Any) -> tuple[str, ...]:
+    parts = map(str, fault["loc"])
+    return tuple(part for part in parts if not _UNION_MEMBER.fullmatch(part))
 
 
 def _arrow_chunks(table: pa.Table) -> Iterator[bytes]:

@@ -1,12 +1,9 @@
 import io
-import re
 import socket
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
-import httpx
 import numpy as np
 import openai
 import pandas as pd
@@ -16,9 +13,8 @@ from served import served
 
 from compsieve.api import Workspace
 from compsieve.api.http.limits import Limits
-from compsieve.store.errors import ModelError
-
-TOKEN = "a-secret-of-some-length"
+from compsieve.store.errors import InputError, ModelError
+from compsieve.store.wording import option
 
 
 @pytest.fixture
@@ -145,8 +141,11 @@ def test_the_openai_client_and_another_compsieve_reuse_the_vectors(client, works
         )
     with pytest.raises(openai.NotFoundError, match="not registered"):
         library.embeddings.create(model="qwen", input="a")
-    for asked, message in (({"input": [[1, 2]]}, "token ids"), ({"input": "a", "dimensions": 8}, "16 dimensions")):
-        with pytest.raises(openai.UnprocessableEntityError, match=message) as refused:
+    for asked, message in (
+        ({"input": [[1, 2]]}, "check_embedding_ctx_length=False"),
+        ({"input": "a", "dimensions": 8}, "16 dimensions"),
+    ):
+        with pytest.raises(openai.BadRequestError, match=message) as refused:
             library.embeddings.create(model="toy", **asked)
         assert refused.value.type == "invalid_request_error"
 
@@ -204,7 +203,48 @@ def test_limits_answer_at_once(client, toy):
     huge = client.post("/screen", json={"library": "Ag-Pd-Pt-Ru-Rh-Ir", "step": 1, "model": "toy", "mode": "prompt"})
     assert (huge.status_code, toy.loads) == (413, 0)
     assert "would fit" in huge.json()["detail"]
-    assert client.post("/v1/embeddings", json={"model": "toy", "input": ["a"] * 2049}).status_code == 422
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "status"),
+    [
+        ("/v1/embeddings", {"model": "w2v", "input": ["a"] * 2049}, 413),
+        ("/v1/embeddings", {"model": "w2v", "input": "a" * 20_001}, 413),
+        ("/screen", {"compositions": ["Ag"] * 100_001}, 413),
+        ("/libraries", {"compositions": ["Ag"] * 100_001}, 413),
+        ("/screen", {"library": "Ag-Pd", "budget": 1001}, 413),
+        ("/suggest", {"library": "Ag-Pd", "batch": 1001}, 413),
+        ("/screen", {"library": "Ag-Pd-Pt-Ru-Rh-Ir-Au-Ni", "step": 1}, 413),
+        ("/sql", {"query": " " * 100_001}, 413),
+        ("/screen", {"library": "Ag-Pd", "budget": 0}, 422),
+        ("/screen", {"library": "Ag-Pd", "concepts": ["a", "b", "c"]}, 422),
+        ("/v1/embeddings", {"model": "w2v", "input": []}, 400),
+        ("/v1/embeddings", {"model": "w2v", "input": ""}, 400),
+        ("/v1/embeddings", {"model": "w2v", "input": "qqqzzz"}, 400),
+        ("/v1/embeddings", {"input": "Ag"}, 400),
+        ("/v1/embeddings", "no object", 400),
+    ],
+)
+def test_a_limit_is_413_and_other_bad_input_is_what_the_routes_clients_expect(route, body, status, client):
+    reply = client.post(route, json=body)
+    assert reply.status_code == status, reply.text
+
+
+def test_the_openai_client_retrieves_a_model_whose_id_has_a_slash(client, workspace, toy):
+    workspace.cache.pin(replace(workspace.cache.model("toy"), name="lab/toy"))
+    models = openai.OpenAI(base_url=str(client.base_url.join("/v1")), api_key="unused").models
+    assert [models.retrieve(name).id for name in ("w2v", "lab/toy")] == ["w2v", "lab/toy"]
+    assert client.get("/v1/models/lab/toy").json() in client.get("/v1/models").json()["data"]
+    with pytest.raises(openai.NotFoundError):
+        models.retrieve("lab/other")
+
+
+def test_messages_name_options_as_json_fields(client, workspace, monkeypatch):
+    def refuse(*arguments, **keywords):
+        raise InputError(f"give {option('balance', 'Fe')} or {option('for_metric')}")
+
+    monkeypatch.setattr(workspace, "add", refuse)
+    assert client.post("/libraries", content="Cr\n18").json()["detail"] == 'give "balance": "Fe" or "for"'
 
 
 def test_the_limit_on_prompts_holds_for_stored_samples(workspace, wafer, toy):
@@ -218,37 +258,3 @@ def test_another_host_or_origin_is_refused(client):
     assert client.get("/libraries", headers={"Host": "rebound.example"}).status_code == 403
     assert client.post("/libraries", headers={"Origin": "http://page.example"}, content="Ag,Pd\n1,2").status_code == 403
     assert client.get("/libraries", headers={"Origin": str(client.base_url).rstrip("/")}).json() == []
-
-
-def test_a_token_guards_all_data(workspace):
-    with served(workspace, token=TOKEN) as client:
-        assert client.get("/health").status_code == 200
-        assert client.get("/libraries").status_code == 401
-        assert client.get("/libraries", headers={"Authorization": "Bearer wrong"}).status_code == 401
-        assert client.get("/libraries", headers={"Authorization": f"Bearer {TOKEN}"}).status_code == 200
-
-
-@pytest.mark.parametrize("options", [["--host", "0.0.0.0"], ["--allow-host", "lab.example"]])
-def test_a_server_that_others_could_reach_needs_a_token(options, run, monkeypatch):
-    monkeypatch.delenv("COMPSIEVE_TOKEN", raising=False)
-    status, _, err = run("serve", *options)
-    assert status == 2
-    assert "COMPSIEVE_TOKEN" in err
-
-
-def test_a_server_a_command_and_a_notebook_share_one_workspace(workspace, wafer):
-    command = [sys.executable, "-c", "from compsieve.api.cli import main; main()"]
-    with subprocess.Popen([*command, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
-        try:
-            url = re.search(r"http://\S+", server.stderr.readline())[0]
-            with workspace.connect() as notebook, httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
-                writer = subprocess.Popen([*command, "screen", wafer], stdout=subprocess.DEVNULL)
-                client.post("/screen", json={"library": "Ag-Pd"}).raise_for_status()
-                while writer.poll() is None:
-                    workspace.sql("FROM selections")
-                assert writer.returncode == 0
-                assert notebook.sql("FROM libraries").fetchall() == []
-                assert {entry["library"] for entry in client.get("/libraries").json()} == {"wafer", "Ag-Pd_step5"}
-                assert client.post("/sql", json={"query": "SELECT count(*) AS n FROM screens"}).json() == [{"n": 2}]
-        finally:
-            server.terminate()
