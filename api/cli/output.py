@@ -25,8 +25,6 @@ _BY_SUFFIX = {".csv": "csv", ".json": "json", ".txt": "table", ".xlsx": "xlsx"}
 class Output:
     format: str
     file: Path | None
-    keeps_earlier: bool = False
-    """For a file that people type measurements into."""
 
     @property
     def is_sheet(self) -> bool:

@@ -1,6 +1,5 @@
 """The commands that choose samples."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -65,7 +64,6 @@ def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> N
 
 
 def _show(result: "Screen", everything: bool, output: Output) -> None:
-    output = replace(output, keeps_earlier=output.is_sheet)
     if output.format == "json":
         output.json(result.to_json(everything), result.summary)
     else:

@@ -16,6 +16,7 @@ from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import SYMBOLS, Vectors
 from compsieve.store.model.library import Library
+from compsieve.store.workspace.indexed import note_indexed
 from compsieve.store.workspace.stored import Stored
 
 if TYPE_CHECKING:
@@ -108,6 +109,7 @@ def _index_model(
     known = model.known_elements()
     model.element_vectors(known)
     model.concept_vectors(concepts)
+    note_indexed(workspace.files, model.fingerprint, concepts)
     modes = [only_mode] if only_mode else MODES[:1] if model.is_word_model else MODES
     scored = 0
     for stored in libraries:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from compsieve.api.results.files import write_output
 from compsieve.store.errors import InputError
-from compsieve.store.files.local import expanded, replace_file
+from compsieve.store.files.local import expanded
 from compsieve.store.model.composition import Ints
 
 if TYPE_CHECKING:
@@ -130,4 +131,4 @@ def image(figure: "Figure", format: str) -> bytes:
 def save(figure: "Figure", path: str | os.PathLike[str]) -> None:
     """Write a figure as PNG, SVG or PDF, by the file's ending."""
     file = expanded(path)
-    replace_file(file, image(figure, image_format(file)))
+    write_output(file, image(figure, image_format(file)))

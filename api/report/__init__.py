@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from compsieve.api.results.files import write_output
 from compsieve.store.errors import InputError
-from compsieve.store.files.local import expanded, replace_file
+from compsieve.store.files.local import expanded
 
 if TYPE_CHECKING:
     from compsieve.api.workspace import Workspace
@@ -23,5 +24,5 @@ def report(workspace: "Workspace", path: str | os.PathLike[str], *, screens: Seq
     file = expanded(path)
     if file.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a report is a web page, so its name must end in .html, unlike {file.name}")
-    replace_file(file, page(workspace, screens).encode())
+    write_output(file, page(workspace, screens).encode())
     return file

@@ -32,23 +32,44 @@ _LISTED_SCREENS = 200
 
 
 def page(workspace: "Workspace", screens: Sequence[str] | str | None) -> str:
-    import jinja2
-
+    """The report's HTML. It may be passed on, so it names no library that it does not present."""
     manifest = workspace.files.manifest()
     named = list(dict.fromkeys(latest_screen(workspace, name) for name in listed(screens)))
     if len(named) > MAX_NAMED:
         raise LimitError(f"a report presents at most {MAX_NAMED} screens, not {len(named):,}: split it")
     if not manifest["screens"] and not manifest["studies"]:
         raise NotFoundError(f"there is nothing to report in {workspace.files.path}: run `compsieve screen` first")
+    if named:
+        return _rendered(screens=_presented(workspace, named), other_libraries=0, study=None, history=None)
+
     newest_first = dict(reversed(by_recency(workspace.files, manifest["screens"]).items()))
     latest = _latest_of_each_library(manifest, newest_first)
-    keys, presented = named or latest[:PRESENTED], []
-    with progress(len(keys), "drawing", "screens") as bar:
-        for key in keys:
-            presented.append(sections.of_screen(workspace.project, recorded(workspace, key)))
+    keys = latest[:PRESENTED]
+    libraries = {newest_first[key]["library"] for key in keys}
+    tried = [key for key, entry in newest_first.items() if entry["library"] in libraries]
+    return _rendered(
+        screens=_presented(workspace, keys),
+        other_libraries=len(latest) - len(keys),
+        study=sections.of_study(recorded_study(workspace), manifest) if manifest["studies"] else None,
+        history=_history(workspace, tried[:_LISTED_SCREENS]) if len(tried) > len(keys) else None,
+        recorded=len(tried),
+    )
+
+
+def _presented(workspace: "Workspace", keys: list[str]) -> list[dict[str, Any]]:
+    screens = [recorded(workspace, key) for key in keys]
+    libraries = {screen.library for screen in screens}
+    parts = []
+    with progress(len(screens), "drawing", "screens") as bar:
+        for screen in screens:
+            parts.append(sections.of_screen(workspace.project, screen, libraries))
             bar.update()
-    # A report of named screens may be meant for others, so it tells nothing of the rest of the workspace.
-    everything = [] if named else list(newest_first)
+    return parts
+
+
+def _rendered(**parts: Any) -> str:
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -56,15 +77,8 @@ def page(workspace: "Workspace", screens: Sequence[str] | str | None) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("report.html").render(
-        screens=presented,
-        other_libraries=0 if named else len(latest) - len(keys),
-        study=sections.of_study(recorded_study(workspace), manifest) if manifest["studies"] and not named else None,
-        history=_history(workspace, everything[:_LISTED_SCREENS]) if len(everything) > len(keys) else None,
-        recorded=len(everything),
-        version=VERSION,
-        written=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-    )
+    written = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
+    return environment.get_template("report.html").render(version=VERSION, written=written, **parts)
 
 
 def _latest_of_each_library(manifest: Manifest, screens: dict[str, Entry]) -> list[str]:
@@ -78,11 +92,13 @@ def _latest_of_each_library(manifest: Manifest, screens: dict[str, Entry]) -> li
 
 
 def _history(workspace: "Workspace", keys: list[str]) -> sections.Table:
+    """A line for each screen."""
     manifest = workspace.files.manifest()
     evaluations = {entry["screen"]: entry for entry in by_recency(workspace.files, manifest["evaluations"]).values()}
     rows: list[dict[str, Any]] = []
     for key in keys:
-        entry, judged = manifest["screens"][key], evaluations.get(key, {})
+        entry = manifest["screens"][key]
+        judged = evaluations.get(key, {})
         rows.append(
             {
                 "Library": manifest["libraries"][entry["library"]]["name"],

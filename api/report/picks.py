@@ -10,14 +10,14 @@ from compsieve.api.figures.compositions import elements_present
 from compsieve.api.figures.maps import wafer_column
 from compsieve.api.figures.style import with_unit
 from compsieve.api.results.screen import Screen
-from compsieve.api.results.tables import csv_chunks, distinct_names
+from compsieve.api.results.tables import csv_file, distinct_names
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import Library, replicate_columns
 
 _ELEMENT_COLUMNS = 8  # with more, the compositions go into one column
 
 
-def picks_csv(screen: Screen, most: int) -> str:
+def picks_csv(screen: Screen, most: int) -> bytes:
     """As `screen -o` writes it, so that it can come back with measurements.
 
     The source's other columns stay out, so that a report passes on nothing that its sender cannot see.
@@ -26,7 +26,7 @@ def picks_csv(screen: Screen, most: int) -> str:
     shown = _places(samples) + (replicate_columns(screen.metric, samples.columns) if screen.metric else [])
     samples = replace(samples, columns={name: column for name, column in samples.columns.items() if name in shown})
     screen = replace(screen, selection=replace(screen.selection, samples=samples))
-    return "".join(csv_chunks(screen.to_arrow()[:most]))
+    return csv_file(screen.to_arrow()[:most])
 
 
 def picks_table(screen: Screen, most: int) -> pa.Table:

@@ -1,6 +1,7 @@
 """What it takes to repeat a screen or a study."""
 
 import json
+from collections.abc import Collection
 
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.study import Study
@@ -11,13 +12,13 @@ Facts = list[tuple[str, str]]
 _LISTED_LIBRARIES = 100
 
 
-def screen_provenance(screen: Screen, manifest: Manifest) -> Facts:
+def screen_provenance(screen: Screen, manifest: Manifest, presented: Collection[str]) -> Facts:
     entry = manifest["screens"][screen.id]
     return [
         ("Screen", f"{screen.id}, recorded {_when(entry)}"),
         ("Data", _data(manifest["libraries"][entry["library"]])),
         ("Model", f"{screen.model}, fingerprint {screen.fingerprint}"),
-        ("Repeat in Python", _call(screen, entry, manifest)),
+        ("Repeat in Python", _call(screen, entry, manifest, presented)),
     ]
 
 
@@ -46,7 +47,7 @@ def _data(library: Entry) -> str:
     return f"{library['name']}{source}; SHA-256 of its values {library['digest']}"
 
 
-def _call(screen: Screen, entry: Entry, manifest: Manifest) -> str:
+def _call(screen: Screen, entry: Entry, manifest: Manifest, presented: Collection[str]) -> str:
     """The Python call, with every option that shaped the selection."""
     library, parameters = manifest["libraries"][entry["library"]], json.loads(entry["parameters"])
     keywords = {"step": 100 / library["divisions"]} if library["divisions"] else {}
@@ -54,7 +55,7 @@ def _call(screen: Screen, entry: Entry, manifest: Manifest) -> str:
     keywords |= json.loads(entry["options"]) | {name: value for name, value in parameters.items() if name != "measured"}
     if screen.evaluation and screen.method != "suggest":
         keywords |= {"metric": screen.evaluation.metric, "goal": screen.evaluation.goal}
-    names = {other["digest"]: other["name"] for other in manifest["libraries"].values()}
+    names = {other["digest"]: other["name"] for other in manifest["libraries"].values() if other["name"] in presented}
     for name in {"learn_from", "pending"} & set(parameters):
         keywords[name] = [
             one if isinstance(one, int) else names.get(one, f"<the samples with SHA-256 {one}>")

@@ -1,6 +1,7 @@
 """A screen's or a study's part of the report, as plain values for the template."""
 
 import base64
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -65,7 +66,8 @@ def rounded(columns: pa.Table) -> pa.Table:
     )
 
 
-def of_screen(project: Project, screen: Screen) -> dict[str, Any]:
+def of_screen(project: Project, screen: Screen, presented: Collection[str]) -> dict[str, Any]:
+    """`presented` holds the names of the libraries that the report may name."""
     manifest = project.files.manifest()
     record = track_record(project, project.open(screen.library), screen.metric) if screen.metric else None
     model = without_folder(screen.model)
@@ -75,10 +77,10 @@ def of_screen(project: Project, screen: Screen) -> dict[str, Any]:
         "trust": trust(screen, project.screen(screen.id), record),
         "picks": table(picks_table(screen, _FOLDED_ROWS)),
         "open_rows": _OPEN_ROWS,
-        "csv": _data_url("text/csv", picks_csv(screen, _ATTACHED_ROWS).encode()),
+        "csv": _data_url("text/csv", picks_csv(screen, _ATTACHED_ROWS)),
         "csv_rows": min(screen.selected, _ATTACHED_ROWS),
         "figures": _screen_figures(screen),
-        "provenance": screen_provenance(screen, manifest),
+        "provenance": screen_provenance(screen, manifest, presented),
     }
 
 

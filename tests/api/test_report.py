@@ -134,9 +134,21 @@ def test_a_crowded_workspace_gives_a_short_report(workspace, written, no_figures
     )
     found = written()
     assert fine.selected > 400 > found.tags.count("tr") and "Not checked against measurements" in found.text
-    assert "any of the other 1" in found.text and old.id in found.texts and f"{old.library}: " not in found.text
+    assert "any of the other 1" in found.text and old.library not in found.text
     named = written(screens=old.library).text
     assert f"{old.library}: " in named and fine.library not in named
+
+
+def test_a_report_lists_every_try_on_its_libraries_and_names_no_other(
+    workspace, wafer, written, no_figures, monkeypatch
+):
+    monkeypatch.setattr(page, "PRESENTED", 1)
+    workspace.screen(wafer, name="confidential")
+    earlier = workspace.screen("Ag-Pd-Pt", step=10, budget=3)
+    workspace.suggest("Ag-Pd-Pt", step=10, learn_from="confidential", batch=2)
+    found = written()
+    assert earlier.id in found.texts
+    assert "confidential" not in found.text
 
 
 @pytest.mark.parametrize(
