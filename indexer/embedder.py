@@ -41,23 +41,30 @@ class Model:
         return cast(WordVectors, self._load())
 
     def known_elements(self) -> list[str]:
-        return [symbol for symbol in SYMBOLS if not self.is_word_model or self.word_vectors().knows(symbol)]
+        """The elements that have a vector."""
+        if not self.is_word_model:
+            return list(SYMBOLS)
+        vocabulary = self.word_vectors()
+        return [symbol for symbol in SYMBOLS if vocabulary.knows(symbol)]
 
     def element_vectors(self, elements: Sequence[str]) -> Vectors:
+        """One row for each element symbol."""
         return self.embed([self._worded(ELEMENT_SENTENCE, element) for element in elements], "element")
 
     def concept_vectors(self, concepts: Sequence[str], kind: str = "concept") -> Vectors:
-        """Pass the kind `word` for a whole vocabulary."""
+        """One row for each concept. Pass the kind `word` for a whole vocabulary."""
         return self.embed([self._worded(CONCEPT_PHRASE, concept) for concept in concepts], kind)
 
     def embed(self, texts: Sequence[str], kind: str = "prompt") -> Vectors:
         """One row for each text. Only those that the cache lacks are encoded."""
         distinct = list(dict.fromkeys(texts))
         found = self._cache.get(self.fingerprint, kind, distinct)
-        if missing := [text for text in distinct if text not in found]:
+        missing = [text for text in distinct if text not in found]
+        if missing:
             if kind == "element" and self.is_word_model:
                 # Looking up the other elements costs nothing, and spares later screens the import of LanceDB.
-                missing = list(dict.fromkeys(missing + self._cache.missing(self.fingerprint, self.known_elements())))
+                other_elements = self._cache.missing(self.fingerprint, self.known_elements())
+                missing = list(dict.fromkeys(missing + other_elements))
             self._encode(missing, kind)
             # Read back, so that writers who raced for a text all go on with the one vector that was kept.
             found |= self._cache.get(self.fingerprint, kind, missing)
@@ -67,9 +74,11 @@ class Model:
 
     def precompute(self, texts: Iterable[str], kind: str = "prompt") -> None:
         """Cache the texts' vectors without holding them in memory."""
-        self._encode(self._cache.missing(self.fingerprint, list(dict.fromkeys(texts))), kind)
+        distinct = list(dict.fromkeys(texts))
+        self._encode(self._cache.missing(self.fingerprint, distinct), kind)
 
     def _encode(self, texts: list[str], kind: str) -> None:
+        """Send texts to the model, and commit each batch of vectors to the cache."""
         if not texts:
             return
         for text in texts:
@@ -82,6 +91,7 @@ class Model:
                 bar.update(len(done))
 
     def _batches(self, texts: list[str]) -> Iterator[Batch]:
+        """Texts with their vectors, as the cluster or the model finishes them."""
         if self.cluster and self.record.backend == "transformer" and self.record.source:
             yield from self.cluster.encode(self.record, _chunks(texts))
             return
@@ -93,16 +103,21 @@ class Model:
                 yield chunk, encoder.encode(chunk)
 
     def _checked(self, texts: list[str], vectors: Vectors) -> Vectors:
+        """The vectors to store: refused if useless, and scaled to unit length unless they are word vectors."""
         lengths = np.linalg.norm(vectors.astype(np.float64), axis=1)
-        if (bad := np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))).size:
-            raise ModelError(f'{self.name} gave a NaN, infinite or zero vector for "{texts[bad[0]][:100]}"')
-        return vectors if self.is_word_model else (vectors / lengths[:, None]).astype(np.float32)
+        useless = np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))
+        if useless.size:
+            raise ModelError(f'{self.name} gave a NaN, infinite or zero vector for "{texts[useless[0]][:100]}"')
+        if self.is_word_model:
+            return vectors
+        return (vectors / lengths[:, None]).astype(np.float32)
 
     def _worded(self, template: str, word: str) -> str:
+        """The text that stands for a word: the word itself for a word model, and a sentence for any other."""
         return word if self.is_word_model else template.format(word)
 
 
 def _chunks(texts: list[str], least: int = 0) -> list[list[str]]:
-    """What is committed at a time. The size is fixed, so that a resumed run repeats the same batches."""
+    """Cut texts into what is committed at a time. The size is fixed, so a resumed run repeats the same batches."""
     size = max(least, 512 if len(texts) <= 100_000 else 4096)
     return [texts[start : start + size] for start in range(0, len(texts), size)]

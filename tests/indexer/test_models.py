@@ -1,25 +1,28 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from embedding_server import EmbeddingServer, refusal
-from gensim.models import KeyedVectors
 
 from compsieve.api import InputError, Workspace
 from compsieve.indexer.encoders.transformer import checkpoint
 from compsieve.indexer.encoders.transformer import model as transformer
 from compsieve.indexer.encoders.word2vec import model as word2vec
+from compsieve.indexer.registry import Models
+from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.errors import CompsieveError, ModelError
+from compsieve.store.keys import short_key
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def write_vectors(path, seed):
     words = ["Ag", "Pd", "Pt", "conductivity", "dielectric"]
-    vectors = KeyedVectors(8)
-    vectors.add_vectors(words, np.random.default_rng(seed).normal(size=(len(words), 8)))
-    vectors.save_word2vec_format(str(path))
+    vectors = np.random.default_rng(seed).normal(size=(len(words), 8)).astype(np.float32)
+    word2vec.WordVectors(words, vectors).save(path)
 
 
 def test_a_changed_file_of_word_vectors_never_hits_old_vectors(workspace, tmp_path):
@@ -32,6 +35,27 @@ def test_a_changed_file_of_word_vectors_never_hits_old_vectors(workspace, tmp_pa
     second = workspace.screen("Ag-Pd-Pt", model="mine")
     assert second.encoded == first.encoded > 0
     assert not np.allclose(first.selection.scores, second.selection.scores)
+
+
+@pytest.mark.parametrize("displaced", [False, True])
+@pytest.mark.parametrize(("words", "is_matnexus"), [("pt Pt ag Pt3Ni Ni", True), ("pt ag", False), ("Pt Ag", False)])
+def test_vectors_cached_before_casing_counted_are_served_only_if_right(words, is_matnexus, displaced, tmp_path):
+    path = tmp_path / "theirs.npz"
+    vectors = np.eye(5, dtype=np.float32)[: len(words.split())]
+    word2vec.WordVectors(words.split(), vectors).save(path)
+    state = path.stat()
+    stamp = short_key([(str(path), state.st_size, state.st_mtime_ns, state.st_ctime_ns)])
+    old = ModelRecord("theirs", "word2vec", str(path), word2vec.identify(str(path)), stamp=stamp)
+    if displaced:
+        old = replace(old, name=f"theirs@{old.fingerprint[:8]}")
+    cache = VectorCache()
+    cache.pin(old)
+    cache.put(old, "element", ["Pt"], vectors[[1 if is_matnexus else 0]])
+
+    model = Models(cache).resolve(old.name)
+    assert (model.fingerprint != old.fingerprint) == is_matnexus
+    np.testing.assert_array_equal(model.element_vectors(["Pt"]), vectors[:1])
+    assert Models(cache).resolve(old.name).record == model.record
 
 
 def test_changed_pooling_or_weights_never_hit_old_vectors(workspace, tmp_path):

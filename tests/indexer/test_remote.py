@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from compsieve.indexer.encoders.remote import endpoint
 from compsieve.indexer.encoders.remote import model as remote
+from compsieve.indexer.encoders.remote.replies import read_vectors
 from compsieve.store.errors import InputError, ModelError, ServiceError
 
 TEXTS = [f"text {number}" for number in range(400)]
@@ -62,6 +63,25 @@ def test_no_text_needs_no_request(server):
 def test_an_index_of_zero_may_be_left_out(server):
     server.edit = lambda items: [items[1], {"embedding": items[0]["embedding"]}, *items[2:]]
     assert np.array_equal(endpoint.Endpoint(server.url, "alias", None).embed(TEXTS[:3]), server.vectors(TEXTS[:3]))
+
+
+@pytest.mark.parametrize("index", [{}, {"index": None}, {"index": 0}, {"index": -1}, {"index": ""}])
+def test_a_reply_with_no_usable_index_is_taken_in_order(server, index):
+    server.edit = lambda items: [{"embedding": item["embedding"]} | index for item in items]
+    assert np.array_equal(connect(server).encode(TEXTS[:70]), server.vectors(TEXTS[:70]))
+
+
+@pytest.mark.parametrize("kind", [str, float])
+def test_an_index_of_another_type_still_decides(server, kind):
+    server.edit = lambda items: [item | {"index": kind(item["index"])} for item in items[1:] + items[:1]]
+    assert np.array_equal(connect(server).encode(TEXTS[:12]), server.vectors(TEXTS[:12]))
+
+
+def test_a_refusal_during_encoding_names_the_option_as_the_door_does(server, flags):
+    encoder = connect(server)
+    server.fault = lambda texts: refusal(401)
+    with pytest.raises(ServiceError, match="--key-env"):
+        encoder.encode(["a"])
 
 
 @pytest.mark.parametrize("status", [400, 413, 422, 500])
@@ -133,8 +153,9 @@ def test_finished_batches_survive_a_failure(server, waits, monkeypatch, fault, m
     [
         lambda items: items[1:],
         lambda items: [items[0], *items],
-        lambda items: [item | {"index": 0} for item in items],
-        lambda items: [{"embedding": item["embedding"]} for item in items],
+        lambda items: [item | {"index": item["index"] // 2} for item in items],
+        lambda items: [item | {"index": item["index"] + 1} for item in items],
+        lambda items: [{"embedding": item["embedding"]} for item in items[1:]],
         lambda items: [items[0] | {"embedding": [1.0]}, *items[1:]],
         lambda items: [item | {"embedding": [item["embedding"]]} for item in items],
         lambda items: [item | {"embedding": "not base64!"} for item in items],
@@ -154,7 +175,7 @@ _JSON = st.recursive(st.none() | st.integers() | st.floats() | st.text(max_size=
 @given(st.lists(st.fixed_dictionaries({"index": st.integers(0, 1) | _JSON, "embedding": _JSON}), max_size=3))
 def test_any_reply_gives_a_full_matrix_or_a_cause(items):
     try:
-        vectors = endpoint.read_vectors(json.dumps({"data": items}).encode(), 1)
+        vectors = read_vectors(json.dumps({"data": items}).encode(), 1)
     except ValueError as error:
         assert str(error).startswith("it")
     else:
@@ -233,8 +254,8 @@ def test_a_redirect_is_not_followed(server):
 @pytest.mark.parametrize(
     ("url", "key_env", "message"),
     [
-        ("http://me:hunter2@{host}/v1", None, "--key-env"),
-        ("http://{host}/v1?key=hunter2", None, "--key-env"),
+        ("http://me:hunter2@{host}/v1", None, "key_env="),
+        ("http://{host}/v1?key=hunter2", None, "key_env="),
         ("{host}/hunter2", None, "must look like"),
         ("http://{host}hunter2/v1", None, "must look like"),
         ("http://{host}/v1", "UNSET_LAB_KEY", "UNSET_LAB_KEY is not set"),

@@ -213,6 +213,15 @@ def test_a_model_too_large_for_the_gpu_runs_on_the_cpu(original, monkeypatch, ca
     assert device.place(model) == "cpu" and "using the CPU" in caplog.text
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+def test_onednn_gives_the_same_vectors(original, monkeypatch):
+    vectors = []
+    for is_faster in (False, True):
+        monkeypatch.setattr(device, "_onednn_is_faster", lambda is_faster=is_faster: is_faster)
+        vectors.append(load(original).encode(TEXTS))
+    np.testing.assert_allclose(*vectors, atol=1e-5)
+
+
 def test_threads_and_the_callers_precision_settings_change_no_vector(original, request):
     encoder, seen = load(original), set()
     expected = encoder.encode(TEXTS)

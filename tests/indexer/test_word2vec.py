@@ -7,13 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors, Word2Vec
-from gensim.test.utils import datapath
 
 from compsieve.indexer.encoders.word2vec import model as word2vec
 from compsieve.indexer.encoders.word2vec import vector_files
 from compsieve.indexer.encoders.word2vec.model import BUNDLED, WordVectors
 from compsieve.store.errors import InputError, LimitError, NotFoundError
+
+
+@pytest.fixture
+def gensim():
+    pytest.importorskip("gensim.test.utils")
+    return sys.modules["gensim"]
 
 
 def load(path):
@@ -38,13 +42,14 @@ def spelled(model, text):
 
 
 def keyed(model):
-    vectors = KeyedVectors(model.vectors.shape[1])
+    vectors = pytest.importorskip("gensim").models.KeyedVectors(model.vectors.shape[1])
     vectors.add_vectors(model.words, model.vectors)
     return vectors
 
 
 CASED = model_of("conductivity CO in co Pt figure merit high entropy metals metal HER")
 LOWERED = model_of("conductivity co in pt tio2 her")
+MATNEXUS = model_of("conductivity pt ag co2 nacl Pt3Ni Pt Ni TiO2 Ti O")
 
 
 @pytest.mark.parametrize(
@@ -60,6 +65,16 @@ LOWERED = model_of("conductivity co in pt tio2 her")
         (LOWERED, "Co", "co"),
         (LOWERED, "TiO2", "tio2"),
         (LOWERED, "HER", "her"),
+        (MATNEXUS, "Pt", "pt"),
+        (MATNEXUS, "Ag", "ag"),
+        (MATNEXUS, "TiO2", "TiO2"),
+        (MATNEXUS, "CO2", "co2"),
+        (MATNEXUS, "NaCl", "nacl"),
+        (model_of("pt pd ag Pt Pd"), "Pt", "pt"),  # its formulas were too rare to be kept
+        (model_of("Mg mg Pt Pd TiO2"), "Mg", "Mg"),
+        (model_of("Ti O TiO2 ti NaCl"), "Ti", "Ti"),
+        (model_of("In Pt In2Pt in"), "Pt", "Pt"),
+        (replace(MATNEXUS, card={"tokeniser": 1}), "Pt", "Pt"),
     ],
 )
 def test_lookup(model, text, word):
@@ -100,6 +115,7 @@ def test_a_phrase_is_the_mean_of_its_words(phrase):
         (CASED, "Co metal", "element Co"),
         (CASED, "Co-metal", "Co-metal"),
         (LOWERED, "In", "English word"),
+        (MATNEXUS, "Ni", 'only as a piece of formulas, and MatNexus looks up "ni"'),
         (replace(LOWERED, card={"tokeniser": 1}), "Co", "element Co"),
         (CASED, "high conductivty", '"conductivty"; near matches: conductivity'),
         (CASED, "pt", "near matches: Pt"),
@@ -141,8 +157,8 @@ def test_word2vec_formats_are_told_by_content(tmp_path, name, binary):
     np.testing.assert_array_equal(model.vectors, CASED.vectors)
 
 
-def test_gensim_models_and_their_side_files(tmp_path):
-    trained = Word2Vec([["pt", "metal", "metal"]] * 3, vector_size=8, min_count=1, workers=1)
+def test_gensim_models_and_their_side_files(tmp_path, gensim):
+    trained = gensim.models.Word2Vec([["pt", "metal", "metal"]] * 3, vector_size=8, min_count=1, workers=1)
     path, side = tmp_path / "my[1].model", tmp_path / "my[1].model.wv.vectors.npy"
     trained.save(str(path), sep_limit=1)
     assert vector_files.is_pickle(path)
@@ -159,9 +175,19 @@ def test_gensim_models_and_their_side_files(tmp_path):
         load(path)
 
 
-def test_counts_that_gensim_made_up_are_not_counts(tmp_path):
+def test_without_gensim_only_word2vec_files_are_refused_and_it_is_named(tmp_path, monkeypatch):
+    keyed(CASED).save(str(tmp_path / "v.kv"))
     keyed(CASED).save_word2vec_format(str(tmp_path / "v.txt"))
-    KeyedVectors.load_word2vec_format(str(tmp_path / "v.txt")).save(str(tmp_path / "v.kv"))
+    for module in ("gensim", "gensim.models"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert load(tmp_path / "v.kv").words == CASED.words
+    with pytest.raises(InputError, match=r"v\.txt needs gensim"):
+        load(tmp_path / "v.txt")
+
+
+def test_counts_that_gensim_made_up_are_not_counts(tmp_path, gensim):
+    keyed(CASED).save_word2vec_format(str(tmp_path / "v.txt"))
+    gensim.models.KeyedVectors.load_word2vec_format(str(tmp_path / "v.txt")).save(str(tmp_path / "v.kv"))
     assert load(tmp_path / "v.kv").rare_elements() == {}
 
 
@@ -226,14 +252,15 @@ def test_every_way_that_gensim_saves_vectors(tmp_path, protocol, name, sep_limit
 
 
 @pytest.mark.parametrize("name", ["word2vec_old_sep", "word2vec_3.3", "model-from-gensim-3.8.0.w2v"])
-def test_models_of_older_gensims_are_read_as_gensim_reads_them(name):
-    model, expected = load(datapath(name)), Word2Vec.load(datapath(name)).wv
+def test_models_of_older_gensims_are_read_as_gensim_reads_them(name, gensim):
+    path = gensim.test.utils.datapath(name)
+    model, expected = load(path), gensim.models.Word2Vec.load(path).wv
     assert sorted(model.words) == sorted(expected.index_to_key)
     assert model.counts.tolist() == [expected.get_vecattr(word, "count") for word in model.words]
     np.testing.assert_array_equal(model.vectors, expected[model.words])
 
 
-def test_a_repeated_word_keeps_its_first_vector(tmp_path):
+def test_a_repeated_word_keeps_its_first_vector(tmp_path, gensim):
     (tmp_path / "v.txt").write_text("3 1\nPt 1\nPt 2\nPd 3\n")
     model = load(tmp_path / "v.txt")
     assert (model.words, model.vectors.tolist(), model.counts) == (["Pt", "Pd"], [[1], [3]], None)
@@ -255,7 +282,7 @@ def test_the_bundled_model_is_small_and_knows_its_field(bundled):
 
 def test_the_bundled_model_needs_no_heavy_import():
     code = (
-        "import sys; from compsieve.indexer.encoders.word2vec import model as word2vec as w; s = str(w.BUNDLED);"
+        "import sys; from compsieve.indexer.encoders.word2vec import model as w; s = str(w.BUNDLED);"
         "w.load(s, w.identify(s)).encode(['Ag', 'conductivity', 'current density']);"
         "print(sorted({'gensim', 'simplemma', 'scipy', 'smart_open'} & set(sys.modules)))"
     )

@@ -3,9 +3,7 @@ import numpy as np
 import pytest
 
 from compsieve.query.sql.cached_vectors import CachedVectors
-from compsieve.store.cache import neighbours, snapshot
-from compsieve.store.cache import rows as vector_rows
-from compsieve.store.cache import table as vector_table
+from compsieve.store.cache import neighbours, rows, snapshot
 from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.cache.snapshot import Snapshot
 from compsieve.store.cache.vectors import VectorCache
@@ -31,7 +29,7 @@ def test_the_first_vector_stays_and_each_text_finds_its_own():
 
 
 def test_texts_whose_keys_collide_never_share_a_vector(monkeypatch):
-    for module in (vector_rows, snapshot):
+    for module in (rows, snapshot):
         monkeypatch.setattr(module, "text_keys", lambda texts: np.zeros(len(texts), np.int64))
     cache = VectorCache()
     for start in range(2):
@@ -58,7 +56,7 @@ def test_small_writes_stay_small_without_compacting():
 
 
 def test_a_slow_reader_outlives_the_files_that_it_began_with(monkeypatch):
-    monkeypatch.setattr(vector_table, "BLOCK", 8)
+    monkeypatch.setattr("compsieve.store.cache.table.BLOCK", 8)
     cache = VectorCache()
     texts = [text for start in range(0, 18, 3) for text in fill(cache, ONE, 3, start=start)[0]]
     table, take = cache.table(ONE.fingerprint), Snapshot.take
@@ -118,6 +116,6 @@ def test_sql_reads_only_the_vectors_that_it_needs(query, answer, vectors_read, m
     fill(cache, ONE, 3, "element", start=100)
     fill(cache, TWO, 20)
     with duckdb.connect() as connection:
-        monkeypatch.setattr(Snapshot, "take", lambda now, rows, names: read.extend(rows) or take(now, rows, names))
+        monkeypatch.setattr(Snapshot, "take", lambda now, at, names: read.extend(at) or take(now, at, names))
         assert connection.register("vectors", CachedVectors(cache)).sql(query).fetchall() == [(answer,)]
     assert len(read) == vectors_read

@@ -1,6 +1,5 @@
 """One request to an OpenAI-compatible /v1/embeddings, with the user's key and no one else's."""
 
-import base64
 import json
 import os
 import re
@@ -9,11 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-import numpy as np
-
 from compsieve.indexer.addresses import avoids_proxy
 from compsieve.store.errors import InputError, ServiceError
 from compsieve.store.model.composition import Vectors
+from compsieve.store.wording import option
+
+from .replies import read_vectors
 
 CONNECT_TIMEOUT_S = 5.0
 REPLY_TIMEOUT_S = 120.0
@@ -27,34 +27,41 @@ class RefusedBatchError(ServiceError):
 
 
 def base_url(source: str) -> str:
-    """One spelling of an address. Messages never quote it, since a faulty one may hold a key."""
+    """Check an address and give its one spelling. Messages never quote it, since a faulty one may hold a key."""
+    address = source.strip()
     try:
-        parts = urlsplit(source.strip())
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        parts = urlsplit(address)
+        is_web_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
-        valid = False
-    if not valid or not re.fullmatch(r"\S+", source.strip()) or not source.strip().isprintable():
+        is_web_address = False
+    if not is_web_address or " " in address or not address.isprintable():
         raise InputError("the server's URL must look like https://host/v1")
     if "@" in source or parts.query or parts.fragment:
         raise InputError(
             "the server's URL is stored, so it may hold no user, password or query: "
-            "put the key in an environment variable and name that with --key-env"
+            f"put the key in an environment variable and name that with {option('key_env')}"
         )
-    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/').removesuffix('/embeddings')}"
+    path = parts.path.rstrip("/").removesuffix("/embeddings")
+    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
 
 
 class Endpoint:
+    """One model on one server."""
+
     def __init__(self, source: str, model: str, key_env: str | None) -> None:
         import openai
 
-        self.url, self.model, self.key_env = base_url(source), model, key_env
-        self._key = key = _read_key(key_env) if key_env else ""
+        self.url = base_url(source)
+        self.model = model
+        self.key_env = key_env
+        self._key = _read_key(key_env) if key_env else ""
+        headers = _HEADERS | ({"authorization": f"Bearer {self._key}"} if self._key else {})
 
         def set_headers(request: Any) -> None:
             # The client fills headers from OPENAI_* variables, which are meant for another server.
             for name in set(request.headers) - {"host", "content-length", "accept-encoding"}:
                 del request.headers[name]
-            request.headers.update(_HEADERS | ({"authorization": f"Bearer {key}"} if key else {}))
+            request.headers.update(headers)
 
         # A redirect would take the key and the texts to an address that the user did not name.
         http = openai.DefaultHttpxClient(
@@ -70,6 +77,7 @@ class Endpoint:
         )
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row for each text, from a single request."""
         import openai
 
         body = {"model": self.model, "input": list(texts), "encoding_format": "base64"}
@@ -88,13 +96,13 @@ class Endpoint:
             raise ServiceError(f"{self.url} gave an unusable reply: {error}") from None
 
     def _refusal(self, response: Any) -> ServiceError:
+        """The error for a reply whose status is not a success."""
         status = response.status_code
         if status in (401, 403):
             # The body is left out, because servers quote part of the key in it.
-            problem = (
-                f"refused the key in {self.key_env}" if self._key else "wants a key: name its variable with --key-env"
-            )
-            return ServiceError(f"{self.url} {problem} (HTTP {status})")
+            if self._key:
+                return ServiceError(f"{self.url} refused the key in {self.key_env} (HTTP {status})")
+            return ServiceError(f"{self.url} wants a key: name its variable with {option('key_env')} (HTTP {status})")
         if 300 <= status < 400:
             target = self._quote(response.headers.get("location", "another address"))
             return ServiceError(f"{self.url} redirects to {target}: if you trust that address, use it as the URL")
@@ -115,35 +123,16 @@ class Endpoint:
         return "".join(letter if letter.isprintable() else " " for letter in text[:300]).strip()
 
 
-def read_vectors(reply: bytes, count: int) -> Vectors:
-    """The vectors of a reply in the order of the request, whether they came as numbers or as base64."""
-    try:
-        # Gemini leaves out an index of 0.
-        items = sorted(({"index": 0} | item for item in json.loads(reply)["data"]), key=lambda item: item["index"])
-        with np.errstate(over="ignore"):
-            rows = [_vector(item["embedding"]) for item in items]
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-        raise ValueError("it is not a list of embeddings") from None
-    if [item["index"] for item in items] != list(range(count)):
-        raise ValueError(f"its {len(items)} vectors do not match the {count} texts one to one")
-    if any(row.ndim != 1 or not row.size or row.shape != rows[0].shape for row in rows):
-        raise ValueError("its vectors are empty, nested or of different lengths")
-    return np.stack(rows)
-
-
-def _vector(embedding: Any) -> Vectors:
-    if isinstance(embedding, str):
-        return np.frombuffer(base64.b64decode(embedding, validate=True), "<f4")
-    return np.asarray(embedding, np.float32)
-
-
 def _read_key(variable: str) -> str:
+    """The key in an environment variable. No message repeats it."""
     key = os.environ.get(variable, "").strip()
     if not key:
         # What does not look like a variable's name may be the key itself, typed in its place.
         if re.fullmatch(r"[A-Z_]+[A-Z_0-9]{0,4}|[A-Z0-9]+(_[A-Z0-9]+)+", variable):
             raise InputError(f"the environment variable {variable} is not set: put the server's key in it")
-        raise InputError("--key-env takes the name of an environment variable that holds the key, and found none")
+        raise InputError(
+            f"{option('key_env')} takes the name of an environment variable that holds the key, and found none"
+        )
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"the key in {variable} holds a line break or another character that no key has")
     return key

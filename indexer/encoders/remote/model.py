@@ -8,6 +8,7 @@ import base64
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextvars import copy_context
 from queue import SimpleQueue
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from compsieve.indexer.encoders.base import Identity
 from compsieve.store.errors import InputError, ModelError
 from compsieve.store.model.composition import Vectors
+from compsieve.store.wording import option
 
 from .endpoint import Endpoint, RefusedBatchError, base_url
 
@@ -29,7 +31,7 @@ NOISE = 1e-3  # 1 − cosine between two probes of one model; half precision on 
 def identify(source: str, *, remote_model: str, key_env: str | None = None) -> Identity:
     """Ask the server for the probe's vector, which also proves the address, the model's name and the key."""
     if not remote_model.strip():
-        raise InputError("name the server's model with --remote-model")
+        raise InputError(f"name the server's model with {option('remote_model')}")
     (probe,) = Endpoint(source, remote_model, key_env).embed([PROBE])
     return {
         "url": base_url(source),
@@ -41,12 +43,14 @@ def identify(source: str, *, remote_model: str, key_env: str | None = None) -> I
 
 def same_model(a: Identity, b: Identity) -> bool:
     """Whether two identities differ by no more than a server's rounding noise."""
-    return a | {"probe": None} == b | {"probe": None} and _matches(a, _probe(b))
+    same_apart_from_probe = a | {"probe": None} == b | {"probe": None}
+    return same_apart_from_probe and _matches(a, _probe(b))
 
 
 class RemoteEncoder:
     def __init__(self, endpoint: Endpoint, identity: Identity) -> None:
-        self._endpoint, self._identity = endpoint, identity
+        self._endpoint = endpoint
+        self._identity = identity
         self._slots = threading.Semaphore(CONCURRENT_REQUESTS)  # shared by all threads that use this encoder
 
     def encode(self, texts: Sequence[str]) -> Vectors:
@@ -59,7 +63,9 @@ class RemoteEncoder:
         """Batches as they finish, in any order. After a failure, those under way are still yielded before the error."""
         if not all(texts):
             raise InputError("an empty text has no vector")
-        waiting, size, running = deque(texts), BATCH_TEXTS, 0
+        waiting = deque(texts)
+        batch_size = BATCH_TEXTS
+        running = 0
         replies: SimpleQueue[tuple[list[str], Vectors | Exception]] = SimpleQueue()
         failure: Exception | None = None
 
@@ -71,9 +77,10 @@ class RemoteEncoder:
 
         while True:
             while waiting and running < CONCURRENT_REQUESTS and not failure:
-                batch = [waiting.popleft() for _ in range(min(size, len(waiting)))]
+                batch = [waiting.popleft() for _ in range(min(batch_size, len(waiting)))]
                 # Not a ThreadPoolExecutor, whose threads would keep an interrupted command alive through every retry.
-                threading.Thread(target=send, args=(batch,), daemon=True).start()
+                # The context carries the spelling of options in messages.
+                threading.Thread(target=copy_context().run, args=(send, batch), daemon=True).start()
                 running += 1
             if not running:
                 break
@@ -83,7 +90,7 @@ class RemoteEncoder:
                 yield batch, reply
             elif isinstance(reply, RefusedBatchError) and len(batch) > 1:
                 # Servers take from 10 to 2,048 texts a request, and do not say beforehand how many.
-                size = min(size, len(batch) // 2)
+                batch_size = min(batch_size, len(batch) // 2)
                 waiting.extendleft(reversed(batch))
             else:
                 failure = failure or reply
@@ -91,6 +98,7 @@ class RemoteEncoder:
             raise failure
 
     def _request(self, batch: list[str]) -> Vectors:
+        """Embed a batch together with the probe, and refuse the reply if the probe has changed."""
         with self._slots:
             vectors = self._endpoint.embed([*batch, PROBE])
         if not _matches(self._identity, vectors[-1]):
@@ -113,8 +121,12 @@ def _probe(identity: Identity) -> Vectors:
 
 
 def _matches(identity: Identity, probe: Vectors) -> bool:
+    """Whether a probe's vector is the identity's, apart from noise."""
+    if len(probe) != identity["dimension"]:
+        return False
     name = identity["remote_model"]
-    return len(probe) == identity["dimension"] and bool(_unit(_probe(identity), name) @ _unit(probe, name) >= 1 - NOISE)
+    cosine = _unit(_probe(identity), name) @ _unit(probe, name)
+    return bool(cosine >= 1 - NOISE)
 
 
 def _unit(probe: Vectors, name: str) -> Vectors:

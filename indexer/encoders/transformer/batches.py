@@ -46,11 +46,13 @@ def longest_for_tree(config: Any) -> int:
 
 def plain_batches(texts: Iterable[Tokens], size: int) -> Iterator[Batch]:
     """One text a row, beside texts of the same length, up to `size` tokens a batch."""
-    for same in by_length(texts):
-        rows = max(1, size // len(same[0]))
-        for start in range(0, len(same), rows):
-            ids = np.array(same[start : start + rows])
-            yield Batch(dict(zip(same[start : start + rows], np.arange(ids.size).reshape(ids.shape), strict=True)), ids)
+    for same_length in by_length(texts):
+        rows = max(1, size // len(same_length[0]))
+        for start in range(0, len(same_length), rows):
+            batch_texts = same_length[start : start + rows]
+            ids = np.array(batch_texts)
+            paths = np.arange(ids.size).reshape(ids.shape)
+            yield Batch(dict(zip(batch_texts, paths, strict=True)), ids)
 
 
 def tree_batches(texts: Iterable[Tokens], size: int) -> Iterator[Batch]:
@@ -62,23 +64,36 @@ def tree_batches(texts: Iterable[Tokens], size: int) -> Iterator[Batch]:
 
 
 def by_length(texts: Iterable[Tokens]) -> list[list[Tokens]]:
+    """Group texts of equal length, shortest first."""
     return [list(same) for _, same in groupby(sorted(texts, key=len), key=len)]
 
 
-def _trees(texts: Iterable[Tokens], nodes: int) -> Iterator[Tree]:
-    """In sorted order, a text shares most with the one before it."""
+def _trees(texts: Iterable[Tokens], most_nodes: int) -> Iterator[Tree]:
+    """Pack texts into prefix trees. They are taken in sorted order, where each shares most with the one before it."""
     tree: Tree = {}
     previous: Tokens = ()
-    used = 0
+    nodes = 0
     for text in sorted(texts):
-        shared = next((n for n, (a, b) in enumerate(zip(previous, text, strict=False)) if a != b), len(previous))
-        if tree and used + len(text) - shared > nodes:
+        shared = _shared_length(previous, text)
+        if tree and nodes + len(text) - shared > most_nodes:
             yield tree
-            tree, used, shared = {}, 0, 0
-        tree[text] = tree.get(previous, [])[:shared] + list(range(used, used + len(text) - shared))
-        previous, used = text, used + len(text) - shared
+            tree = {}
+            nodes = shared = 0
+        shared_nodes = tree.get(previous, [])[:shared]
+        new_nodes = list(range(nodes, nodes + len(text) - shared))
+        tree[text] = shared_nodes + new_nodes
+        nodes += len(new_nodes)
+        previous = text
     if tree:
         yield tree
+
+
+def _shared_length(earlier: Tokens, later: Tokens) -> int:
+    """The number of tokens with which two texts begin alike, given in sorted order."""
+    for position, (one, other) in enumerate(zip(earlier, later, strict=False)):
+        if one != other:
+            return position
+    return len(earlier)
 
 
 def _width(tree: Tree) -> int:
@@ -86,6 +101,7 @@ def _width(tree: Tree) -> int:
 
 
 def _lay_out(trees: list[Tree]) -> Batch:
+    """Put each tree in a row, padded to the widest."""
     width = max(map(_width, trees))
     ids, positions = np.zeros((2, len(trees), width), np.int64)
     # Padding attends to itself, since a token that attends to nothing gives NaN.
@@ -94,7 +110,8 @@ def _lay_out(trees: list[Tree]) -> Batch:
     for row, tree in enumerate(trees):
         for text, nodes in tree.items():
             path = np.array(nodes)
-            ids[row, path], positions[row, path] = text, np.arange(len(text))
+            ids[row, path] = text
+            positions[row, path] = np.arange(len(text))
             visible[row, path[:, None], path] = np.tri(len(text), dtype=bool)
             paths[text] = row * width + path
     return Batch(paths, ids, positions, visible)

@@ -32,7 +32,8 @@ def read_json(path: Path, default: Any) -> Any:
 def local_files(folder: Path) -> list[Path]:
     """The weights, configuration and tokenizer files of a model's folder."""
     present = [path for part in _parts(folder) for path in (folder / part).glob("*") if path.is_file()]
-    return [folder / name for name in _needed(folder, (path.relative_to(folder).as_posix() for path in present))]
+    names = [path.relative_to(folder).as_posix() for path in present]
+    return [folder / name for name in _needed(folder, names)]
 
 
 def content_hash(folder: Path) -> str:
@@ -79,8 +80,8 @@ def download(repository: str, commit: str) -> Path:
     """The folder of one commit, with all that loading needs. Uses no network when that is already there."""
     folder = download_settings(repository, commit)
     with _hub(repository) as hub:
-        names = _needed(folder, (file.path for file in hub.get_cached_repo_tree(repository, revision=commit)))
-        absent = [name for name in names if not (folder / name).is_file()]
+        offered = [file.path for file in hub.get_cached_repo_tree(repository, revision=commit)]
+        absent = [name for name in _needed(folder, offered) if not (folder / name).is_file()]
         return _download(hub, repository, commit, absent, progress=True) if absent else folder
 
 
@@ -109,13 +110,15 @@ def _parts(folder: Path) -> set[str]:
 
 
 def _needed(folder: Path, names: Iterable[str]) -> list[str]:
+    """Those of a model's files that loading reads: its texts, and its weights in one format."""
     parts = _parts(folder)
-    paths = [path for path in map(PurePosixPath, names) if str(path.parent) in parts and path.name[0] != "."]
+    paths = [path for path in map(PurePosixPath, names) if str(path.parent) in parts and not path.name.startswith(".")]
+    texts = [path for path in paths if path.suffix in _TEXT_SUFFIXES]
     # Many repositories hold the same weights twice; `consolidated` is Mistral's own layout.
-    safe = [path for path in paths if path.suffix == ".safetensors" and not path.match("consolidated*")]
-    covered = {path.parent for path in safe if path.match("model*")}
-    pickled = [path for path in paths if path.match("pytorch_model*.bin") and path.parent not in covered]
-    return sorted(map(str, safe + pickled + [path for path in paths if path.suffix in _TEXT_SUFFIXES]))
+    safetensors = [path for path in paths if path.suffix == ".safetensors" and not path.match("consolidated*")]
+    with_safetensors = {path.parent for path in safetensors if path.match("model*")}
+    pickles = [path for path in paths if path.match("pytorch_model*.bin") and path.parent not in with_safetensors]
+    return sorted(map(str, texts + safetensors + pickles))
 
 
 def _refused(error: Exception) -> bool:

@@ -13,9 +13,7 @@ GPU_TEXTS = 4096  # between two commits to the cache, each of which leaves the G
 
 def place(model: Any) -> str:
     """Move a model to the best device that holds it, and name that device."""
-    import torch
-
-    device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
+    device = _gpu()
     if device:
         try:
             model.to(device)
@@ -26,7 +24,8 @@ def place(model: Any) -> str:
             model.to("cpu")
         else:
             return device
-    _multiply_with_onednn(model)
+    if _onednn_is_faster():
+        _multiply_with_onednn(model)
     return "cpu"
 
 
@@ -45,7 +44,7 @@ def batch_tokens(device: str, hidden_size: int) -> int:
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """Only CUDA has an error class for it, so the words decide."""
+    """Whether an error says that memory ran out. Only CUDA has an error class for it, so the words decide."""
     words = ("out of memory", "allocate memory", "not enough memory", "alloc_failed", "invalid buffer size")
     return isinstance(error, MemoryError) or any(word in str(error).lower() for word in words)
 
@@ -67,16 +66,29 @@ def full_precision(device: str) -> Iterator[None]:
             backend.fp32_precision = precision
 
 
-def _multiply_with_onednn(model: Any) -> None:
-    """On x86 torch multiplies float32 with MKL, which is half as fast on recent AMD processors as torch's oneDNN."""
+def _gpu() -> str | None:
+    """torch's name for this machine's GPU, if it has one."""
     import torch
 
-    # The operator is the one that torch's own compiler emits, but it is private, so a later torch may lack it.
-    if not (torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")):
-        return
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else None
+
+
+def _onednn_is_faster() -> bool:
+    """Whether to leave MKL, torch's default on x86. It lags on recent AMD processors, and leads on those with AVX2."""
+    import torch
+
+    has_both = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+    return has_both and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def _multiply_with_onednn(model: Any) -> None:
+    """Make a model's float32 linear layers run in oneDNN, which torch uses for tensors in oneDNN's layout."""
+    import torch
 
     def linear(weight: Any, bias: Any, inputs: Any) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+        return torch.nn.functional.linear(inputs.to_mkldnn(), weight, bias).to_dense()
 
     for layer in model.modules():
         if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,10 @@ class Network:
     def __init__(self, name: str, recipe: Recipe, identity: Identity) -> None:
         require("torch", "transformers")
         require("transformers", "transformers")
-        self.name, self.identity, self.lower_case = name, identity, recipe.lower_case
-        with _turn(f'model "{name}" cannot be loaded'):
+        self.name = name
+        self.identity = identity
+        self.lower_case = recipe.lower_case
+        with _using_transformers(f'model "{name}" cannot be loaded'):
             self.tokenizer = _read_tokenizer(recipe)
             self.model = _read_model(recipe, identity)
             self.device = device.place(self.model)
@@ -37,18 +40,23 @@ class Network:
     def encode(self, texts: Sequence[str]) -> Vectors:
         if not texts:
             return np.empty((0, 0), np.float32)
-        with _turn(f'model "{self.name}" failed'), device.full_precision(self.device):
+        with _using_transformers(f'model "{self.name}" failed'), device.full_precision(self.device):
             tokens = self._tokenize(texts)
             vectors: dict[Tokens, Vectors] = {}
-            while waiting := [text for text in dict.fromkeys(tokens) if text not in vectors]:
+            waiting = list(dict.fromkeys(tokens))
+            while waiting:
                 vectors |= self._run_while_memory_lasts(waiting)
+                waiting = [text for text in waiting if text not in vectors]
         return np.stack([vectors[text] for text in tokens])
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
-        full = [self.identity["instruction"] + text for text in texts]
+        """The token ids of each text after the instruction, cut to the maximum length."""
+        instructed = [self.identity["instruction"] + text for text in texts]
+        if self.lower_case:
+            instructed = [text.lower() for text in instructed]
         limit = self.identity["max_length"]
         tokens = self.tokenizer(
-            [text.lower() for text in full] if self.lower_case else full,
+            instructed,
             truncation=limit is not None,
             max_length=limit,
             return_attention_mask=False,
@@ -57,50 +65,55 @@ class Network:
         for text, ids in zip(texts, tokens, strict=True):
             if not ids:
                 raise InputError(f'model "{self.name}" finds no token in the text "{text}"')
-        if cut := sum(len(ids) == limit for ids in tokens):
+        cut = sum(len(ids) == limit for ids in tokens)
+        if cut:
             message = "%d texts reach the %d tokens that %s reads; whatever follows is ignored"
             logging.getLogger("compsieve").warning(message, cut, limit, self.name)
         return [tuple(ids) for ids in tokens]
 
     def _run_while_memory_lasts(self, texts: list[Tokens]) -> dict[Tokens, Vectors]:
-        """Stop at the first batch that does not fit, and halve the batches from then on."""
+        """The texts' vectors, up to the first batch that does not fit. Batches are half as large from then on."""
         short = [text for text in texts if len(text) <= self.longest_for_tree]
         long = [text for text in texts if len(text) > self.longest_for_tree]
         vectors: dict[Tokens, Vectors] = {}
-        for batches in (tree_batches(short, self.batch_tokens), plain_batches(long, self.batch_tokens)):
-            for batch in batches:
-                try:
-                    vectors |= self._run(batch)
-                except (RuntimeError, MemoryError) as error:
-                    if not device.is_out_of_memory(error):
-                        raise
-                    if len(batch.paths) == 1:
-                        raise ModelError(
-                            f'model "{self.name}" ran out of memory on a single text of {batch.ids.size} tokens: '
-                            f"free some {self.device.upper()} memory, or use a smaller model"
-                        ) from None
-                    self.batch_tokens = max(1, min(self.batch_tokens, batch.ids.size) // 2)
-                    return vectors
+        for batch in chain(tree_batches(short, self.batch_tokens), plain_batches(long, self.batch_tokens)):
+            try:
+                vectors |= self._run(batch)
+            except (RuntimeError, MemoryError) as error:
+                if not device.is_out_of_memory(error):
+                    raise
+                self._halve_batches(batch)
+                break
         return vectors
 
+    def _halve_batches(self, too_large: Batch) -> None:
+        if len(too_large.paths) == 1:
+            raise ModelError(
+                f'model "{self.name}" ran out of memory on a single text of {too_large.ids.size} tokens: '
+                f"free some {self.device.upper()} memory, or use a smaller model"
+            ) from None
+        self.batch_tokens = max(1, min(self.batch_tokens, too_large.ids.size) // 2)
+
     def _run(self, batch: Batch) -> dict[Tokens, Vectors]:
+        """Pass one batch through the network, and pool each text's tokens."""
         import torch
 
-        def sent(array: Any) -> Any:
+        def to_device(array: Any) -> Any:
             return torch.from_numpy(array).to(self.device)
 
-        ids = sent(batch.ids)
+        ids = to_device(batch.ids)
         if batch.visible is None:
             # Given outright, or a model might take it from the pad id, which is also Qwen3's end token.
             layout = {"attention_mask": torch.ones_like(ids)}
         else:
-            mask = torch.where(sent(batch.visible)[:, None], 0.0, -torch.inf).to(self.model.dtype)
-            layout = {"attention_mask": mask, "position_ids": sent(batch.positions)}
+            mask = torch.where(to_device(batch.visible)[:, None], 0.0, -torch.inf).to(self.model.dtype)
+            layout = {"attention_mask": mask, "position_ids": to_device(batch.positions)}
         hidden = self.model(input_ids=ids, **layout).last_hidden_state.flatten(0, 1)
         vectors: dict[Tokens, Vectors] = {}
-        for same in by_length(batch.paths):
-            pooled = self.pool(hidden[sent(np.stack([batch.paths[text] for text in same]))])
-            vectors.update(zip(same, pooled.cpu().numpy(), strict=True))
+        for same_length in by_length(batch.paths):
+            paths = np.stack([batch.paths[text] for text in same_length])
+            pooled = self.pool(hidden[to_device(paths)])
+            vectors.update(zip(same_length, pooled.cpu().numpy(), strict=True))
         return vectors
 
 
@@ -125,7 +138,8 @@ def _read_model(recipe: Recipe, identity: Identity) -> Any:
     config = AutoConfig.from_pretrained(recipe.network, **_LOCAL)
     config.use_cache = False
     encoder_only = config.is_encoder_decoder or "Encoder" in "".join(config.architectures or [])
-    model, report = (AutoModelForTextEncoding if encoder_only else AutoModel).from_pretrained(
+    loader = AutoModelForTextEncoding if encoder_only else AutoModel
+    model, report = loader.from_pretrained(
         recipe.network,
         config=config,
         dtype=identity["precision"],
@@ -134,10 +148,7 @@ def _read_model(recipe: Recipe, identity: Identity) -> Any:
         ignore_mismatched_sizes=True,  # so that they are named below
         **_LOCAL,
     )
-    # BERT's pooler serves classification only, and masked-language checkpoints such as MatSciBERT leave it out.
-    random = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
-    if random := {key for key in random if not key.startswith("pooler.")}:
-        raise ValueError(f"{len(random)} of its weights are missing or of the wrong shape, such as {min(random)}")
+    _check_weights(report)
     if "files" in identity:
         # Weights stay mapped to their file, and would change under a running server when the user overwrites it.
         for weight in model.state_dict(keep_vars=True).values():
@@ -145,15 +156,24 @@ def _read_model(recipe: Recipe, identity: Identity) -> Any:
     return model.eval()
 
 
+def _check_weights(report: dict[str, Any]) -> None:
+    """Refuse a model whose loading report lists weights that transformers filled with random numbers."""
+    wrong_shape = [name for name, *_ in report["mismatched_keys"]]
+    # BERT's pooler serves classification only, and masked-language checkpoints such as MatSciBERT leave it out.
+    absent = {name for name in [*report["missing_keys"], *wrong_shape] if not name.startswith("pooler.")}
+    if absent:
+        raise ValueError(f"{len(absent)} of its weights are missing or of the wrong shape, such as {min(absent)}")
+
+
 @contextmanager
-def _turn(failure: str) -> Iterator[None]:
-    """Sole use of transformers, with its bars and reports silenced and its errors turned into messages."""
-    from transformers import logging as log
+def _using_transformers(failure: str) -> Iterator[None]:
+    """Take the lock, silence the bars and reports of transformers, and turn its errors into messages."""
+    from transformers import logging as hf_logging
 
     with _LOCK:
-        verbosity = log.get_verbosity()
-        log.set_verbosity(logging.CRITICAL)
-        hook = log.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
+        verbosity = hf_logging.get_verbosity()
+        hf_logging.set_verbosity(logging.CRITICAL)
+        hook = hf_logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
         try:
             yield
         except CompsieveError:
@@ -162,5 +182,5 @@ def _turn(failure: str) -> Iterator[None]:
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
             raise ModelError(f"{failure}: {cause}") from error
         finally:
-            log.set_verbosity(verbosity)
-            log.set_tqdm_hook(hook)
+            hf_logging.set_verbosity(verbosity)
+            hf_logging.set_tqdm_hook(hook)

@@ -46,29 +46,63 @@ class Recipe:
     """What a model's folder says about turning a text into a vector."""
 
     network: Path
+    """The folder of the transformer itself."""
     pooling: str
+    """Names of `POOLINGS`, joined by + if their results are concatenated."""
     pools_instruction: bool
     instruction: str
     lower_case: bool
     max_length: int | None
+    """The tokens that are read of a text."""
     positions: int | None
+    """The tokens that the network could read at most."""
     head: tuple[tuple[str, Path], ...]
+    """The kind and folder of each module after pooling."""
 
 
 def read_recipe(folder: Path, name: str) -> Recipe:
-    """A folder with no sentence-transformers files gets the mean over its tokens."""
-    modules = [(_kind(module), folder / module["path"]) for module in read_json(folder / "modules.json", [])]
-    modules = modules or [("Transformer", folder), ("Pooling", folder / "1_Pooling")]
+    """Read a model's configuration. A folder with no sentence-transformers files gets the mean over its tokens."""
+    (_, network), (_, pooling_folder), *head = _read_modules(folder, name)
+    settings = _read_settings(folder, network, name)
+    pooling = read_json(pooling_folder / "config.json", {})
+    config = read_json(network / "config.json", {})
+    positions = config.get("max_position_embeddings") or config.get("n_positions")
+    tokenizer_limit = read_json(network / "tokenizer_config.json", {}).get("model_max_length")
+    # "No limit" is written as -1 or as 1e30.
+    limits = [int(limit) for limit in (positions, tokenizer_limit) if limit and 0 < limit < 1e9]
+    prompts = settings.get("prompts") or {}
+    return Recipe(
+        network=network,
+        pooling=_pooling_name(pooling),
+        pools_instruction=pooling.get("include_prompt", True),
+        instruction=prompts.get(settings.get("default_prompt_name")) or "",
+        lower_case=bool(settings.get("do_lower_case")),
+        max_length=settings.get("max_seq_length") or min(limits, default=None),
+        positions=positions if positions and positions > 0 else None,
+        head=tuple(head),
+    )
+
+
+def _read_modules(folder: Path, name: str) -> list[tuple[str, Path]]:
+    """The kind and folder of each module: a Transformer, a Pooling, and then any Dense and Normalize."""
+    listed = [(_kind(module), folder / module["path"]) for module in read_json(folder / "modules.json", [])]
+    modules = listed or [("Transformer", folder), ("Pooling", folder / "1_Pooling")]
     kinds = [kind for kind, _ in modules]
     if kinds[:2] != ["Transformer", "Pooling"] or not set(kinds[2:]) <= {"Dense", "Normalize"}:
         raise _unsupported(name, f"the modules {', '.join(kinds)}")
-    network, pooling_file = modules[0][1], modules[1][1] / "config.json"
-    for path in [network / "config.json", *([pooling_file] if (folder / "modules.json").is_file() else [])]:
+    configured = modules[:2] if (folder / "modules.json").is_file() else modules[:1]
+    for _, module_folder in configured:
+        path = module_folder / "config.json"
         if not path.is_file():
             raise ModelError(f'"{name}" is not a complete transformer model: it has no {path.relative_to(folder)}')
+    _, network = modules[0]
     if (network / "adapter_config.json").is_file():
         raise _unsupported(name, "an adapter that is not merged into its weights")
+    return modules
 
+
+def _read_settings(folder: Path, network: Path, name: str) -> dict[str, Any]:
+    """The settings of sentence-transformers. Refuses those that are not implemented."""
     settings = read_json(folder / "config_sentence_transformers.json", {})
     for path in sorted(network.glob("sentence_*_config.json")):
         settings |= read_json(path, {})
@@ -77,25 +111,14 @@ def read_recipe(folder: Path, name: str) -> Recipe:
             raise _unsupported(name, f"{key} = {settings[key]}")
     if "message" in (settings.get("modality_config") or {}):
         raise _unsupported(name, "a chat template")
+    return settings
 
-    pooling = read_json(pooling_file, {})
-    flagged = [mode for mode, flag in zip(POOLINGS, _FLAGS, strict=True) if pooling.get(f"pooling_mode_{flag}")]
-    modes = pooling.get("pooling_mode") or flagged or "mean"
-    config = read_json(network / "config.json", {})
-    positions = config.get("max_position_embeddings") or config.get("n_positions")
-    limits = [positions, read_json(network / "tokenizer_config.json", {}).get("model_max_length")]
-    # "No limit" is written as -1 or as 1e30.
-    limit = min((int(limit) for limit in limits if limit and 0 < limit < 1e9), default=None)
-    return Recipe(
-        network=network,
-        pooling=modes if isinstance(modes, str) else "+".join(modes),
-        pools_instruction=pooling.get("include_prompt", True),
-        instruction=(settings.get("prompts") or {}).get(settings.get("default_prompt_name")) or "",
-        lower_case=bool(settings.get("do_lower_case")),
-        max_length=settings.get("max_seq_length") or limit,
-        positions=positions if positions and positions > 0 else None,
-        head=tuple(modules[2:]),
-    )
+
+def _pooling_name(config: dict[str, Any]) -> str:
+    """The pooling that a Pooling module's configuration names, in the newer way or by flags."""
+    flagged = [mode for mode, flag in zip(POOLINGS, _FLAGS, strict=True) if config.get(f"pooling_mode_{flag}")]
+    modes = config.get("pooling_mode") or flagged or "mean"
+    return modes if isinstance(modes, str) else "+".join(modes)
 
 
 def check_pooling(pooling: str) -> str:
@@ -120,6 +143,7 @@ def load_pooling(recipe: Recipe, pooling: str, device: str) -> Callable[[Any], A
 
 
 def _dense(folder: Path, device: str) -> Any:
+    """Load a Dense module: a linear layer and its activation."""
     import torch
     from safetensors.torch import load_file
 
@@ -130,10 +154,11 @@ def _dense(folder: Path, device: str) -> Any:
     layer = torch.nn.Sequential()
     layer.add_module("linear", torch.nn.Linear(config["in_features"], config["out_features"], config.get("bias", True)))
     layer.add_module("activation_function", getattr(torch.nn, activation.rpartition(".")[2])())
-    safe = folder / "model.safetensors"
-    layer.load_state_dict(
-        load_file(safe) if safe.is_file() else torch.load(folder / "pytorch_model.bin", "cpu", weights_only=True)
-    )
+    if (folder / "model.safetensors").is_file():
+        weights = load_file(folder / "model.safetensors")
+    else:
+        weights = torch.load(folder / "pytorch_model.bin", "cpu", weights_only=True)
+    layer.load_state_dict(weights)
     return layer.to(device).eval()
 
 

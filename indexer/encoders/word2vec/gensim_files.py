@@ -14,7 +14,7 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Ints, Vectors
 
 
-class _Noted:
+class _StandIn:
     """Stands in for any object in a pickle: the name of what would make it, the arguments, and the fields."""
 
     maker = ""
@@ -32,33 +32,36 @@ class _Noted:
 
 
 class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> type[_Noted]:
-        return type(name, (_Noted,), {"maker": name})
+    def find_class(self, module: str, name: str) -> type[_StandIn]:
+        return type(name, (_StandIn,), {"maker": name})
 
 
 def read(file: BinaryIO, path: Path) -> tuple[list[Any], Vectors, Ints | None]:
     """Words, vectors and counts, row for row. The word of an unused row is None."""
-    fields, stem = _fields(_Unpickler(file, encoding="latin1").load()), path.name
-    if "wv" in fields:
-        fields, stem = _fields(fields["wv"]), f"{stem}.wv"
+    fields = _fields(_Unpickler(file, encoding="latin1").load())
+    prefix = path.name  # of the files that hold large arrays
+    if "wv" in fields:  # a whole Word2Vec
+        fields = _fields(fields["wv"])
+        prefix = f"{prefix}.wv"
     # The second name of each pair is that of an older gensim.
     words = fields.get("index_to_key", fields.get("index2word"))
-    apart = fields.get("__numpys", [])
-    array = next((name for name in ("vectors", "syn0") if name in apart or fields.get(name)), None)
-    if words is None or array is None:
+    in_own_files = fields.get("__numpys", [])
+    arrays = [name for name in ("vectors", "syn0") if name in in_own_files or fields.get(name)]
+    if words is None or not arrays:
         raise InputError(
             f"{path} is not a gensim Word2Vec or KeyedVectors: write its vectors with gensim's save_word2vec_format"
         )
-    vectors = _beside(path, f"{stem}.{array}") if array in apart else _built(fields[array])
+    array = arrays[0]
+    vectors = _read_beside(path, f"{prefix}.{array}") if array in in_own_files else _built(fields[array])
     return [_built(word) for word in words], vectors, _counts(fields, len(words))
 
 
 def _fields(saved: Any) -> dict[str, Any]:
-    return saved.state if isinstance(saved, _Noted) and isinstance(saved.state, dict) else {}
+    return saved.state if isinstance(saved, _StandIn) and isinstance(saved.state, dict) else {}
 
 
-def _beside(path: Path, name: str) -> Vectors:
-    """A large array has a file of its own, which is compressed if the model's is."""
+def _read_beside(path: Path, name: str) -> Vectors:
+    """Read a large array from its own file, which is compressed if the model's is."""
     if path.suffix not in (".gz", ".bz2"):
         return np.load(path.with_name(f"{name}.npy"), allow_pickle=False)
     with np.load(path.with_name(f"{name}.npz"), allow_pickle=False) as arrays:
@@ -77,19 +80,21 @@ def _counts(fields: dict[str, Any], rows: int) -> Ints | None:
 def _built(saved: Any) -> Any:
     """An array or a NumPy scalar, from each of the forms in which NumPy pickles one. Plain values stay as they are."""
     match saved:
-        case _Noted(maker="_reconstruct", state=(_, shape, dtype, by_column, data)):
+        case _StandIn(maker="_reconstruct", state=(_, shape, dtype, by_column, data)):
             return _numbers(data, dtype).reshape(shape, order="F" if by_column else "C")
-        case _Noted(maker="_frombuffer", arguments=(data, dtype, shape, order)):
+        case _StandIn(maker="_frombuffer", arguments=(data, dtype, shape, order)):
             return _numbers(data, dtype).reshape(shape, order=order)
-        case _Noted(maker="scalar", arguments=(dtype, data)):
+        case _StandIn(maker="scalar", arguments=(dtype, data)):
             return _numbers(data, dtype).item()
-        case _Noted():
+        case _StandIn():
             raise ValueError(f"it holds a {saved.maker} in place of a word or an array")
     return saved
 
 
-def _numbers(data: Any, dtype: _Noted) -> Any:
-    if isinstance(data, _Noted):  # protocol 2 has no bytes, and writes them as a call that encodes text
+def _numbers(data: Any, dtype: _StandIn) -> Any:
+    if isinstance(data, _StandIn):  # protocol 2 has no bytes, and writes them as a call that encodes text
         data = data.arguments[0]
+    if isinstance(data, str):
+        data = data.encode("latin1")
     byte_order, kind = dtype.state[1], dtype.arguments[0]
-    return np.frombuffer(data.encode("latin1") if isinstance(data, str) else data, byte_order + kind)
+    return np.frombuffer(data, byte_order + kind)

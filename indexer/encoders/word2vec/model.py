@@ -20,6 +20,7 @@ from compsieve.store.errors import InputError, NotFoundError
 from compsieve.store.model.composition import SYMBOLS, Ints, Vectors
 
 from . import vector_files
+from .casing import Casing, casing_of, spelling
 
 BUNDLED = Path(__file__).parents[2] / "bundled" / "w2v.npz"
 RARE_BELOW = 200  # mentions; docs/w2v.md gives the measurement behind it
@@ -47,6 +48,7 @@ class WordVectors:
         return encoded
 
     def knows(self, text: str) -> bool:
+        """Whether the text has a vector."""
         rows = self._rows(text)
         return bool(rows) and None not in rows
 
@@ -54,10 +56,14 @@ class WordVectors:
         """The known elements that the corpus mentions too rarely to trust, with their counts, rarest first."""
         if self.counts is None:
             return {}
-        counts = {symbol: int(self.counts[row]) for symbol in SYMBOLS if (row := self._element(symbol)) is not None}
-        return {
-            symbol: counts[symbol] for symbol in sorted(counts, key=counts.__getitem__) if counts[symbol] < RARE_BELOW
-        }
+        rows = {symbol: self._element(symbol) for symbol in SYMBOLS}
+        mentions = {symbol: int(self.counts[row]) for symbol, row in rows.items() if row is not None}
+        rarest_first = sorted(mentions.items(), key=lambda item: item[1])
+        return {symbol: count for symbol, count in rarest_first if count < RARE_BELOW}
+
+    def casing_identity(self) -> Identity:
+        """What the vocabulary adds to the identity of its files: the casing, where caches hold vectors of another."""
+        return {"casing": self._casing.value} if self._casing is Casing.MATNEXUS else {}
 
     def save(self, path: Path | str) -> None:
         """Write an .npz file with no pickle in it. Equal models give equal bytes."""
@@ -68,44 +74,62 @@ class WordVectors:
         return {word: row for row, word in enumerate(self.words)}
 
     @cached_property
-    def _lower_cased(self) -> bool:
-        """Whether symbols were lower-cased before training, as MatNexus does and `train` never does."""
-        return "tokeniser" not in self.card and not any(symbol in self._index for symbol in SYMBOLS)
+    def _casing(self) -> Casing:
+        is_ours = "tokeniser" in self.card
+        return Casing.KEPT if is_ours else casing_of(self._index)
 
     def _element(self, symbol: str) -> int | None:
-        if not self._lower_cased:
-            return self._index.get(symbol)
-        return None if symbol in ALSO_WORDS else self._index.get(symbol.lower())
+        """The row of an element. In lower case, In and As are English words, and no element's."""
+        if self._casing is not Casing.KEPT and symbol in ALSO_WORDS:
+            return None
+        return self._written(symbol)
 
     def _rows(self, text: str) -> list[int | None]:
+        """The rows of a text's words, with None in place of what is unknown."""
         return [row for word in self._words(text) for row in self._word_rows(word)]
 
     def _words(self, text: str) -> Iterator[str]:
-        """Without the K of `300 K`. A word such as `I-V` stays whole if the vocabulary has it."""
+        """A text's words, without the K of `300 K`. A word such as `I-V` stays whole if the vocabulary has it."""
         blanked = without_lookalikes(text)
-        for word in re.finditer(r"\S+", text):
-            known = self._written(word[0]) is not None and word[0] not in SYMBOLS
-            yield from [word[0]] if known else blanked[word.start() : word.end()].split()
+        for match in re.finditer(r"\S+", text):
+            word = match[0]
+            if word not in SYMBOLS and self._written(word) is not None:
+                yield word
+            else:
+                yield from blanked[match.start() : match.end()].split()
 
     def _word_rows(self, word: str) -> list[int | None]:
-        """No row for a stop word, several for `high-entropy`, and None in place of what is unknown."""
+        """The rows of one word: none for a stop word, several for `high-entropy`, and None for what is unknown."""
         if word in SYMBOLS:
             return [self._element(word)]
-        if (row := self._written(word)) is not None:
+        row = self._written(word)
+        if row is not None:
             return [row]
         rows = [self._element(term) if term in SYMBOLS else self._written(term) for term in tokens.terms(word)]
-        return self._word_rows(folded(word)) if None in rows and folded(word) != word else rows
+        if None in rows and folded(word) != word:
+            return self._word_rows(folded(word))
+        return rows
 
     def _written(self, word: str) -> int | None:
-        return self._index.get(word.lower() if self._lower_cased else word)
+        """The row of a word as it stands, apart from the vocabulary's casing."""
+        return self._index.get(spelling(word, self._casing))
+
+    def _why_no_element(self, symbol: str) -> str:
+        if self._written(symbol) is not None:
+            return "it cannot tell it from the English word"
+        if symbol in self._index:
+            return f'it has "{symbol}" only as a piece of formulas, and MatNexus looks up "{symbol.lower()}"'
+        return "it never saw it"
 
     def _why_unknown(self, text: str) -> str:
-        word = next((word for word in self._words(text) if None in self._word_rows(word)), None)
-        if word is None:
+        """The message for a text that has no vector."""
+        unknown = [word for word in self._words(text) if None in self._word_rows(word)]
+        if not unknown:
             return f'"{text}" holds no word that the model could know: name a property, such as conductivity'
+        word = unknown[0]
         if word in SYMBOLS:
-            why = "cannot tell it from the English word" if self._written(word) is not None else "never saw it"
-            return f"the model has no vector for the element {word} (it {why}): exclude {word} or use another model"
+            why = self._why_no_element(word)
+            return f"the model has no vector for the element {word} ({why}): exclude {word} or use another model"
         spellings = {known.lower(): known for known in reversed(self.words[:_SUGGESTED_FROM])}
         near = [spellings[match] for match in difflib.get_close_matches(word.lower(), spellings, n=5, cutoff=0.7)]
         advice = f"near matches: {', '.join(near)}" if near else "choose another word or model"

@@ -38,6 +38,7 @@ def is_pickle(path: Path) -> bool:
 
 
 def read(path: Path) -> Contents:
+    """Read a file of any of the formats, or raise an InputError that names it."""
     reader = _reader(path)
     if reader is None:
         raise InputError(
@@ -73,6 +74,7 @@ def write(path: Path, contents: Contents) -> None:
 
 
 def _reader(path: Path) -> Callable[[Path], Contents] | None:
+    """The function that reads this file, going by its first bytes."""
     try:
         if not path.is_file():
             return None
@@ -114,8 +116,13 @@ def _read_word2vec(path: Path) -> Contents:
                 f"the limits are {MAX_WORDS:,} and {MAX_DIMENSIONS:,}"
             )
         binary = bool(_CONTROL_BYTE.search(file.read(1024)))
-    from gensim.models import KeyedVectors
-
+    try:
+        from gensim.models import KeyedVectors
+    except ImportError as error:
+        raise InputError(
+            f"reading the word2vec file {path} needs gensim, which is not installed: use Python 3.11 to 3.13, where it "
+            "comes with compsieve, or run `pip install gensim`. A model saved by gensim or compsieve is read without it"
+        ) from error
     keyed = KeyedVectors.load_word2vec_format(str(path.absolute()), binary=binary, unicode_errors="replace")
     return _by_frequency(keyed.index_to_key, keyed.vectors, None, "word2vec binary" if binary else "word2vec text")
 
@@ -126,6 +133,7 @@ def _read_gensim(path: Path) -> Contents:
 
 
 def _by_frequency(words: list[Any], vectors: Vectors, counts: Ints | None, origin: str) -> Contents:
+    """Put the most frequent word first, if the counts are real."""
     rows = np.flatnonzero([word is not None for word in words])  # gensim leaves a row unused for each repeated word
     # Where a file gave no counts, gensim makes some up, counting down from the number of words.
     if counts is not None and np.array_equal(counts[rows], len(vectors) - rows):

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from compsieve.indexer.addresses import THIS_MACHINE, avoids_proxy
 from compsieve.store.errors import InputError, ServiceError, require
+from compsieve.store.wording import option
 
 from .service import BusyError, Page, RejectedError, Search, Service
 
@@ -91,7 +92,7 @@ class Connection:
             return ServiceError(f"{message}: {service.access_advice}")
         if status in (400, 410, 414):
             return RejectedError(message)
-        return ServiceError(f"{message}: if its address has changed, give the new one with --url")
+        return ServiceError(f"{message}: if its address has changed, give the new one with {option('url')}")
 
     def _complaint(self, reply: "Response") -> str:
         try:
@@ -122,7 +123,7 @@ def _endpoint(service: Service, url: str | None, *, carries_key: bool) -> str:
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError
     except ValueError:
-        raise InputError(f"--url must be a web address such as {service.url}") from None
+        raise InputError(f"{option('url')} must be a web address such as {service.url}") from None
     if carries_key and parts.scheme == "http" and parts.hostname not in THIS_MACHINE:
         raise InputError(f"the key would travel to {parts.hostname} unencrypted: give an https address")
     return parts._replace(path=parts.path if parts.path.strip("/") else urlsplit(service.url).path).geturl()
