@@ -7,7 +7,7 @@ import numpy as np
 
 from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.cache.vectors import SHORTCUT_KINDS, VectorCache
-from compsieve.store.errors import InputError, ModelError, StoreError
+from compsieve.store.errors import InputError, ModelError, NotFoundError, StoreError
 from compsieve.store.model.composition import SYMBOLS, Vectors
 from compsieve.store.progress import progress
 
@@ -46,6 +46,22 @@ class Model:
             return list(SYMBOLS)
         vocabulary = self.word_vectors()
         return [symbol for symbol in SYMBOLS if vocabulary.knows(symbol)]
+
+    def unknown_elements(self, elements: Sequence[str]) -> list[str]:
+        """Those of the elements that have no vector. Loads no model if all have one in the cache's shortcuts."""
+        if not self.is_word_model:
+            return []
+        cached = self._cache.shortcuts(self.fingerprint)
+        doubtful = [element for element in elements if element not in cached]
+        if not doubtful:
+            return []
+        try:
+            vocabulary = self.word_vectors()
+        except (ModelError, NotFoundError):  # the model is not here, but its cached or imported vectors may be
+            if len(self._cache.missing(self.fingerprint, SYMBOLS)) == len(SYMBOLS):
+                raise
+            return self._cache.missing(self.fingerprint, doubtful)  # a word model's elements are cached all at once
+        return [element for element in doubtful if not vocabulary.knows(element)]
 
     def element_vectors(self, elements: Sequence[str]) -> Vectors:
         """One row for each element symbol."""

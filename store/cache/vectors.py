@@ -112,9 +112,7 @@ class VectorCache:
         """The vectors of those texts that are cached."""
         if kind not in SHORTCUT_KINDS:
             return self.table(fingerprint).vectors(texts)
-        found = {}
-        with suppress(DamageError):  # only a copy, which is written anew below
-            found = read_shortcuts(self.folder, shortcut_file(fingerprint))
+        found = self.shortcuts(fingerprint)
         from_table = self.table(fingerprint).vectors([text for text in texts if text not in found])
         if from_table:
             found |= from_table
@@ -122,6 +120,13 @@ class VectorCache:
                 self._relabel(fingerprint, list(from_table), kind)
                 write_shortcuts(self.folder, shortcut_file(fingerprint), kind, found)
         return {text: found[text] for text in texts if text in found}
+
+    def shortcuts(self, fingerprint: str) -> dict[str, Vectors]:
+        """The element and concept vectors that can be had without importing LanceDB."""
+        try:
+            return read_shortcuts(self.folder, shortcut_file(fingerprint))
+        except DamageError:  # only a copy, which `get` writes anew
+            return {}
 
     def missing(self, fingerprint: str, texts: Sequence[str]) -> list[str]:
         """The texts that are not cached. Reads no vectors."""

@@ -58,6 +58,20 @@ def test_vectors_cached_before_casing_counted_are_served_only_if_right(words, is
     assert Models(cache).resolve(old.name).record == model.record
 
 
+def test_unknown_elements_come_from_the_cache_where_it_can_tell(tmp_path, monkeypatch):
+    write_vectors(tmp_path / "mine.npz", 1)
+    Models(VectorCache()).add("mine", str(tmp_path / "mine.npz"))
+    model = Models(VectorCache()).resolve("mine")
+    assert model.unknown_elements(["Ag", "Pm", "Pt"]) == ["Pm"]
+    model.element_vectors(["Ag"])
+
+    (tmp_path / "mine.npz").unlink()
+    assert Models(VectorCache()).resolve("mine").unknown_elements(["Ag", "Pm", "Pt"]) == ["Pm"]
+    monkeypatch.delattr("compsieve.indexer.registry.load_encoder")
+    monkeypatch.delattr("compsieve.store.cache.versioned.connect")
+    assert Models(VectorCache()).resolve("mine").unknown_elements(["Ag", "Pt"]) == []
+
+
 def test_changed_pooling_or_weights_never_hit_old_vectors(workspace, tmp_path):
     from safetensors.numpy import load_file, save_file
 
