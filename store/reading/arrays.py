@@ -92,3 +92,17 @@ def among(column: pa.ChunkedArray, texts: Sequence[str]) -> Mask:
 def first_cells(column: pa.ChunkedArray, count: int = 100) -> list[Any]:
     """The first values that are not null: enough to tell what kind of column this is."""
     return (column.drop_null() if column.null_count else column)[:count].to_pylist()
+
+
+def cut_before_capitals(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Ints]:
+    """The pieces of ASCII cells that each start with a capital, and how many each cell has.
+
+    The pieces are new offsets into the same text. Arrow's splitting by a regular expression takes five times as long.
+    """
+    text = pa.concat_arrays([pa.array([], pa.string()), *column.chunks])
+    _, offsets, data = text.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(text) + 1)
+    letters = np.frombuffer(data, np.uint8, ends[-1])
+    starts = np.flatnonzero((letters >= ord("A")) & (letters <= ord("Z"))).astype(np.int32)
+    pieces = pa.StringArray.from_buffers(len(starts), pa.py_buffer(np.append(starts, ends[-1])), data)
+    return pa.chunked_array([pieces]), np.diff(np.searchsorted(starts, ends))

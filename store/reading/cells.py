@@ -24,6 +24,13 @@ MISSING = spellings(
 )
 FAILED = spellings(["failed", "fail"])
 
+# What element columns say in place of an amount, as patterns.
+BALANCE = r"(?i:bal(?:ance|\.)?|rem(?:ainder|\.)?|rest|base|matrix)"
+_LIMIT = r"(?:l\.?o\.?[dq]|l?l\.?d|[mi]?d\.?l|(?:the )?(?:limit(?: of)? )?detection(?: limit)?)\.?"
+NOT_DETECTED = rf"(?i:(?:[<≤] ?|below |b\.?){_LIMIT}|lod|loq|b\.?d\.?|not detected|undetected|traces?|tr\.?|nil|absent)"
+NOT_STATED = r"(?i:n\.? ?d\.?|n/d|n\.?m\.?|not (?:determined|measured|analy[sz]ed))"
+"""Not detected or not determined, so the row's sum must tell."""
+
 _SPACES = " '’\u00a0\u202f\u2009"
 
 

@@ -9,7 +9,7 @@ CELLS = 200_000_000
 COLUMNS = 5_000
 FORMULA_LENGTH = 300
 BRACKET_DEPTH = 6
-INTRICATE_FORMULAS = 100_000
+INTRICATE_FORMULAS = 1_000_000
 
 
 def check_limit(subject: str, count: int, limit: int, what: str, way_out: str) -> None:

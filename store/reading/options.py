@@ -1,11 +1,13 @@
 """What goes into the reader and what comes out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.library import Library
+from compsieve.store.wording import option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +22,7 @@ class Upload:
     data: bytes
 
 
-Source: TypeAlias = "Path | Upload | pd.DataFrame | pa.Table"
+Source: TypeAlias = "Path | Upload | pd.DataFrame | pa.Table | Sequence[Any]"
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,16 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise InputError(f'--decimal takes "." or ",", not "{self.decimal}"')
+            raise InputError(f'{option("decimal")} takes "." or ",", not "{self.decimal}"')
         if self.tolerance is not None and not 0 <= self.tolerance < float("inf"):
-            raise InputError(f"--tolerance takes a distance of zero or more, not {self.tolerance}")
+            raise InputError(f"{option('tolerance')} takes a distance of zero or more, not {self.tolerance}")
         if self.remeasured not in (None, "replace", "repeat", "withdraw"):
-            raise InputError(f'--remeasured takes replace, repeat or withdraw, not "{self.remeasured}"')
+            raise InputError(f'{option("remeasured")} takes replace, repeat or withdraw, not "{self.remeasured}"')
         if self.elements and self.formula_column:
-            raise InputError("give --elements or --formula-column, not both; --exclude drops an element from formulas")
+            raise InputError(
+                f"give {option('elements')} or {option('formula_column')}, not both; "
+                f"{option('exclude')} drops an element from formulas"
+            )
 
 
 DEFAULTS = ReadOptions()

@@ -5,28 +5,27 @@ from collections.abc import Mapping, Sequence
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import normalise
 from compsieve.store.model.library import FAINT, Library, failure_name
-from compsieve.store.wording import counted, shorten, some_rows
+from compsieve.store.wording import counted, option, shorten
 
 from .arrays import keep, labelled
 from .columns.amounts import read_amounts
 from .columns.headers import split_unit
 from .columns.roles import assign_roles, warn_of_spoilt
-from .formats.sources import read_table
+from .formats.sources import read_rows
+from .left_out import describe_left_out, find_left_out, refuse_mostly_unreadable
 from .options import DEFAULTS, Reading, ReadOptions, Source
 
 
 def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> Reading:
-    """Read the samples in a file or table. Rows with no composition are set aside, and leave gaps in `rows`."""
-    table = read_table(source, options)
+    """Read the samples in a file, table or list. Rows that give none are left out, and leave gaps in `rows`."""
+    table = read_rows(source, options)
     try:
         amounts = read_amounts(table, options)
         kept = amounts.values.sum(axis=1) > 0
-        if not kept.any():
-            raise InputError(
-                f"{table.label} has no row with a composition" + " once --exclude is applied" * bool(options.exclude)
-            )
+        refuse_mostly_unreadable(table, amounts, kept, options)
     except InputError as error:  # what was noticed on the way, such as other sheets, is often the cause
-        raise type(error)("\n".join([str(error), *table.warnings])) from error
+        error.args = ("\n".join([str(error), *table.warnings]),)
+        raise
 
     roles = assign_roles(table, amounts.headers, amounts.bystanders)
     warn_of_spoilt(table, roles, "kept as text")
@@ -45,17 +44,19 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
         },
         id_column=next(iter(roles.ids), None),
         position=roles.position,
+        formula_column=amounts.formula_column,
     )
 
     summary = (
         f"Read {counted(len(library), 'sample')} of {'-'.join(library.elements)} from {table.label} ({amounts.origin})."
     )
     if "O" in library.elements:
-        summary += " Oxygen is part of the mix; --exclude O leaves it out."
+        summary += f" Oxygen is part of the mix; {option('exclude', 'O')} leaves it out."
     summary += f"\nMetrics: {describe_metrics(library.metrics, library.units)}."
-    if not kept.all():
-        summary += f" Set aside {some_rows(table.rows[~kept])} with no composition."
-    return Reading(library, summary, tuple(table.warnings), table.sheet)
+    left_out = find_left_out(table, amounts, kept, library.id_column, options)
+    if left_out:
+        table.warn(describe_left_out(left_out))
+    return Reading(library, summary, tuple(table.warnings), table.sheet, tuple(left_out))
 
 
 def describe_metrics(metrics: Sequence[str], units: Mapping[str, str], most: int = 6) -> str:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from compsieve.store.errors import InputError
+from compsieve.store.errors import AmbiguityError
 from compsieve.store.model.composition import Floats, Ints, Mask
-from compsieve.store.wording import counted, listing, shorten, some_rows
+from compsieve.store.wording import counted, listing, option, shorten
 
 from . import cells
 from .arrays import (
@@ -26,15 +26,10 @@ from .arrays import (
     to_floats,
     to_mask,
 )
-from .columns.headers import is_counter, is_id, split_unit
+from .columns.headers import is_id, split_unit
+from .options import LeftOut
 from .qualifiers import Bounds, Qualifiers, split_qualifiers
 
-_STATISTIC_WORDS = (
-    "total,totals,grand total,subtotal,sum,mean,mean value,average,avg,median,min,minimum,max,maximum,std,stdev,"
-    "std dev,std. dev,std. deviation,standard deviation,sd,s.d,rsd,std error,std. error,standard error,variance,"
-    "sigma,sigma mean,statistic,statistics,summe,mittelwert,standardabweichung"
-)
-_STATISTICS = cells.spellings(word + end for word in _STATISTIC_WORDS.split(",") for end in ("", ".", ":"))
 _STATUS = re.compile("(?i)stat|result|note|comment|remark|check|qc|fail")
 
 
@@ -60,6 +55,10 @@ class Table:
     """For columns of numbers with cells such as `<1E-9`: -1 where the true value is below, 1 where above, else 0."""
     errors: dict[str, Floats] = field(default_factory=dict)
     """For columns of numbers with cells such as `410 ± 12`: the error, or NaN where none is given."""
+    elements: tuple[str, ...] = ()
+    """The columns that are known to be elements, as the keys of dicts are."""
+    left_out: list[LeftOut] = field(default_factory=list)
+    """The rows that were taken out, since they are no samples."""
     warnings: list[str] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
@@ -151,28 +150,14 @@ def _remarks(first: pa.ChunkedArray, data: Mask, rest: Mask) -> Mask:
         remarks |= lone & matches(first, "#\\s.*|```.*")
         if rest.any():
             below = np.arange(len(rest)) > np.flatnonzero(rest)[-1]
-            numbered = _mostly_numbers(keep(first, rest))
+            numbered = mostly_numbers(keep(first, rest))
             worded = cells.strays(first) if numbered else matches(first, "[^0-9]*[a-z]{3}[^0-9]* [^0-9]*")
             remarks |= lone & below & worded
     return remarks
 
 
-def drop_statistics(table: Table) -> None:
-    """Set aside rows such as `Mean` and `Total`, whose numbers would pass for a sample."""
-    for place, header in enumerate(table.columns):
-        column = table.columns[header]
-        if is_text(column) and (place == 0 or is_id(header) or is_counter(header) or _mostly_numbers(column)):
-            found = among(column, _STATISTICS)
-            names = keep(column, found).to_pylist()
-            # A column that says `min` or `max` throughout is a setting of the experiment.
-            if names and (len(set(names)) == len(names) or 5 * len(names) < len(column)):
-                table.warn(
-                    f"set aside {some_rows(table.rows[found])} of statistics: {listing(dict.fromkeys(names), 5)}"
-                )
-                table.keep_rows(~found)
-
-
-def _mostly_numbers(column: pa.ChunkedArray) -> bool:
+def mostly_numbers(column: pa.ChunkedArray) -> bool:
+    """Whether a text column starts with at least as many numbers as words."""
     sample = first_cells(column)
     return sum(map(cells.is_number, sample)) >= sum(map(cells.is_word, sample))
 
@@ -194,7 +179,7 @@ def type_columns(table: Table, decimal: str | None) -> None:
         if not is_text(column) or is_id(header) or header == table.index:
             continue
         failed = among(column, cells.FAILED)
-        if not _mostly_numbers(blank(column, failed)):
+        if not mostly_numbers(blank(column, failed)):
             continue
         bare, unit, qualifiers = bare_numbers(table, header)
         table.marks |= cells.decimal_marks(first_cells(bare))
@@ -232,15 +217,18 @@ def _settle_mark(table: Table, header: str, column: pa.ChunkedArray, asked: str 
     written = "," if commas.any() else "."
     if written == "." and "," not in (*table.marks, asked):
         return "."
-    # --decimal may be meant for another file of the command, so it makes no thousands against this file's evidence.
+    # The option may be meant for another file of the command, so it makes no thousands against this file's evidence.
     shown = cells.decimal_marks(first_cells(blank(column, open_cells), 10_000))
     evidence = [{written} & {asked}, shown, table.marks, {asked} if asked else {written} & {"."}]
     mark = next((min(marks) for marks in evidence if len(marks) == 1), None)
     position = int(np.argmax(commas if commas.any() else open_cells))
     where = f'{table.cell(header, position)}: "{column[position].as_py()}"'
     if mark is None:
-        raise InputError(
-            f'{where} may hold a decimal mark or a thousands separator: give --decimal "," or --decimal "."'
+        raise AmbiguityError(
+            f"{where} may hold a decimal mark or a thousands separator: "
+            f"give {option('decimal', ',')} or {option('decimal', '.')}",
+            "decimal",
+            [",", "."],
         )
     if (commas if mark == "." else open_cells & ~commas).any():
         table.warnings.append(

@@ -5,6 +5,8 @@ from lab_tables import cells, read, shares
 
 from compsieve.store.errors import InputError
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 
 @pytest.mark.parametrize(
     "style",
@@ -79,16 +81,14 @@ def test_the_evidence_picks_the_elements(text, elements):
         ("Element,Wt%\nO K,10\nFe K,90", {}, "one row for each sample"),
         ("Ag,Pd\nfailed,\n50,50\n40,60", {}, 'row 1, column "Ag": "failed"'),
         ("Fe2O3,Co3O4\n50,50\n40,60", {}, "no element columns"),
-        ("film,Ar (%),He (%)\nCu3Ag,40,60\nCuAg,30,70", {}, '--formula-column "film" or --elements Ar,He'),
+        ("film,Ar (%),He (%)\nCu3Ag,40,60\nCuAg,30,70", {}, "--formula-column film or --elements Ar,He"),
         ("Ag,j\n20,1\n30,2", {}, "only one element column"),
         ("Ag,Pd,Ag\n1,2,3", {}, "several columns for one element"),
         ("Ag nominal,Pd nominal,Ag EDX,Pd EDX\n1,1,2,3", {}, "several columns for one element"),
         ("Layer 1 Ag at%,Layer 1 Pd at%,Layer 2 Ti at%\n50,50,100", {}, "several layers"),
         ("Ag at%,Pd wt%\n50,50", {}, "others by weight"),
         ("Ag at%,Pd at%\n50,50", {"weight_percent": True}, "contradicts"),
-        ("Ag,Pd\n50,50\n99,n.d.", {}, 'lab.csv, row 2, column "Pd": "n.d." is not a number'),
-        ("Ag,Pd\nn.d.,n.d.\n50,50", {}, 'row 1, column "Ag": "n.d."'),
-        ("Ag,Pd,Fe\n5,5,bal.\n4,6,bal.", {}, 'row 1, column "Fe": "bal."'),
+        ("Ag,Pd\n50,50\n99,some", {}, 'lab.csv, row 2, column "Pd": "some" is not a number'),
         ("Ag,Pd\n50,50\n99,inf", {}, 'row 2, column "Pd": inf'),
         ("Ag,Pd\n0,0", {}, "no row with a composition"),
         ("Ag,Pd\n1,1", {"elements": ("Ag", "Pt")}, 'no column for "Pt"'),
@@ -147,8 +147,8 @@ def test_a_loading_in_the_title_is_not_a_unit(title):
 def test_an_empty_cell_is_zero_only_if_the_others_make_a_whole():
     reading = read("Ag,Pd,Pt\n20,30,50\n50,,50\n49,n/a,50\n--,--,--\n0,0,0\n\n0,30,70\n")
     assert reading.library.rows.tolist() == [1, 2, 6]
-    assert "Set aside 3 rows (3, 4, 5)" in reading.summary
-    assert "set aside row 3" in reading.warnings[0]
+    assert [each.row for each in reading.left_out] == [3, 4, 5]
+    assert "do not sum to a whole" in reading.left_out[0].reason
 
 
 def test_absent_elements_may_be_left_empty_throughout():

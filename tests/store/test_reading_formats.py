@@ -20,6 +20,8 @@ from compsieve.store.reading import ReadOptions, limits, read_library
 from compsieve.store.reading.columns.roles import NO_READING
 from compsieve.store.reading.formats import sources, workbooks
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 CLEAN = "id,Ag,Pd,j (µA)\na1,25.5,74.5,-1.234\na2,50,50,\na3,0.1,99.9,1200.5\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -153,6 +155,29 @@ def test_ids_that_start_with_a_hash_are_no_comments():
 def test_a_table_need_not_look_like_prose(word, encoding):
     text = f"Ag,Pd,{word}\n" + "".join(f"{n},{100 - n},{word}{n * 1.37:.3f}\n" for n in range(400))
     assert list(read(text.encode(encoding)).library.columns) == [word]
+
+
+@pytest.mark.parametrize(
+    ("header", "encoding"),
+    [
+        ("Твердость", "cp1251"),
+        ("U (мВ)", "cp1251"),
+        ("U (В)", "cp1251"),
+        ("电流", "gbk"),
+        ("温度", "shift_jis"),
+        ("전류", "cp949"),
+    ],
+)
+def test_another_script_is_not_garbled(header, encoding):
+    data = f"Ag,Pd,{header}\n1,99,0.5\n".encode(encoding)
+    with pytest.raises(InputError, match="--encoding"):
+        read(data)
+    assert read(data, encoding=encoding).library.metrics == (header,)
+
+
+@pytest.mark.parametrize("header", ["Größe (µm²)", "Härte ±", "Å³ per µg", "T à 20 °C", "Concentração", "Übergang", "Ø"])
+def test_western_headers_need_no_option(header):
+    assert read(f"Ag,Pd,{header}\n1,99,0.5\n".encode("cp1252")).library.metrics == (header,)
 
 
 def test_a_damaged_xls_is_refused_with_a_message():

@@ -9,6 +9,8 @@ from compsieve.store.errors import InputError
 from compsieve.store.joining.join import join_measurements
 from compsieve.store.reading import ReadOptions, parse_formula, read_library
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 
 @pytest.fixture
 def lab(shared_data):
@@ -58,7 +60,7 @@ def test_substrate_is_left_out_on_request(lab):
     reading = lab("191017-K2-1_EDX.txt", elements=("Ru", "Pd", "Ag", "Ir", "Pt"))
     assert (reading.library.metrics, reading.library.position) == ((), ("X (mm)", "Y (mm)"))
     assert "6 rows (4, 19," in "".join(reading.warnings)
-    assert f"Set aside {420 - len(reading.library)} rows" in reading.summary
+    assert len(reading.left_out) == 420 - len(reading.library)
 
 
 def test_files_that_need_a_word_from_the_user(lab):

@@ -6,20 +6,23 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pyarrow as pa
 
-from compsieve.store.errors import InputError, NotFoundError
+from compsieve.store.errors import AmbiguityError, NotFoundError
 from compsieve.store.model.composition import Floats
-from compsieve.store.reading.arrays import first_cells, is_text
-from compsieve.store.reading.cells import is_number
+from compsieve.store.reading.arrays import first_cells, is_text, matches
+from compsieve.store.reading.cells import BALANCE, NOT_DETECTED, is_number
 from compsieve.store.reading.table import Table
-from compsieve.store.wording import listing
+from compsieve.store.wording import listing, option
 
-from .headers import ElementHeader, Odds, axis, element_header, is_counter, split_unit, to_symbol
+from .balance import balance_cells, refuse_missing_balance
+from .headers import Basis, ElementHeader, Odds, axis, element_header, is_counter, split_unit, to_symbol
 
 _SAMPLED_ROWS = 1_000
 _MOST_OPEN = 10
 """Every subset of this many doubtful columns is tried."""
 _NEAR_WHOLE = 0.05
+_ADDITIONS = frozenset("BCNPSVW")
 _ROUNDING = 1e-12
 
 
@@ -35,13 +38,18 @@ def element_headers(table: Table) -> list[ElementHeader]:
         element = element_header(header.partition(" #")[0], table.units.get(header, ""))
         if element is None or header == table.index:
             continue
-        if element.odds == Odds.SURE or not is_text(column) or any(map(is_number, first_cells(column))):
+        if element.odds == Odds.SURE or not is_text(column) or _holds_amounts(column):
             found.append(replace(element, header=header))
     return found
 
 
-def named_columns(table: Table, names: tuple[str, ...]) -> list[ElementHeader]:
-    """The columns that --elements names, in the file's order."""
+def _holds_amounts(column: pa.ChunkedArray) -> bool:
+    """Whether a text column starts with any number, or with any word that stands for an amount."""
+    return any(map(is_number, first_cells(column))) or bool(matches(column[:100], f"{BALANCE}|{NOT_DETECTED}").any())
+
+
+def named_columns(table: Table, names: tuple[str, ...], balance: str | None = None) -> list[ElementHeader]:
+    """The columns of the elements that the user named, in the file's order. The `balance` needs none."""
     known = element_headers(table)
     chosen: list[ElementHeader] = []
     for name in names:
@@ -50,23 +58,29 @@ def named_columns(table: Table, names: tuple[str, ...]) -> list[ElementHeader]:
         fits = [each for each in known if each.symbol == symbol or each.header == header]
         if symbol and not fits and (header := table.find(name)):
             fits = [ElementHeader(header, symbol, Odds.SURE)]
+        if not fits and balance and symbol == balance:
+            continue
         if not fits:
             raise NotFoundError(
-                f'{table.label} has no column for "{name}" in --elements. Its columns: {listing(table.columns)}'
+                f'{table.label} has no column for "{name}" in {option("elements")}. '
+                f"Its columns: {listing(table.columns)}"
             )
         best = max(each.odds for each in fits)
         chosen += [each for each in fits if each.odds == best and each not in chosen]
     return _one_set(table, sorted(chosen, key=lambda each: list(table.columns).index(each.header)))
 
 
-def detect_columns(table: Table, excluded: set[str], has_formulas: bool) -> list[ElementHeader]:
-    """The element columns, excluded ones included. Empty where the formulas, or nothing, give the composition."""
+def detect_columns(table: Table, excluded: set[str], has_formulas: bool, balanced: bool) -> list[ElementHeader]:
+    """The element columns, excluded ones included. Empty where the formulas, or nothing, give the composition.
+
+    If a balance fills the rows up, they are `balanced`, and their sums are no evidence.
+    """
     known = element_headers(table)
     best = {each.symbol: max(other.odds for other in known if other.symbol == each.symbol) for each in known}
     known = [each for each in known if each.odds == best[each.symbol] or best[each.symbol] < Odds.LIKELY]
     expected = _one_set(table, [each for each in known if each.odds >= Odds.LIKELY])
     doubtful = [each for each in known if each.odds < Odds.LIKELY]
-    verdicts = _weigh_sums(table, expected + doubtful)
+    verdicts = _weigh_places(table, expected, doubtful) if balanced else _weigh_sums(table, expected + doubtful)
     if verdicts is None and has_formulas and _count_sure(expected) < 2:
         return []
 
@@ -78,11 +92,15 @@ def detect_columns(table: Table, excluded: set[str], has_formulas: bool) -> list
         elif verdict is None and each.symbol not in excluded:
             unsettled.append(each)
     if unsettled and len(chosen + unsettled) > 1:
-        without, with_all = (",".join(each.symbol for each in group) for group in (chosen, chosen + unsettled))
-        raise InputError(
+        if not balanced:
+            refuse_missing_balance(table, chosen + unsettled, None, named=False)
+        choices = [[each.symbol for each in group] for group in (chosen + unsettled, chosen) if group]
+        raise AmbiguityError(
             f"{table.label}: the sums do not show whether {listing(each.header for each in unsettled)} "
             f"hold{'s' * (len(unsettled) == 1)} an element or something else. "
-            f"Name the elements, as in --elements {with_all}" + (f" or --elements {without}" if without else "")
+            f"Name the elements, as in {' or '.join(option('elements', symbols) for symbols in choices)}",
+            "elements",
+            [",".join(symbols) for symbols in choices],
         )
     return _one_set(table, sorted(chosen, key=known.index))
 
@@ -111,14 +129,16 @@ def _verdict(
     lower_case = header == symbol[0].lower() and bool(expected) and all(each.header.islower() for each in expected)
     if column.odds == Odds.REMOTE and not lower_case:
         if len(symbol) > 1 and split_unit(header)[0] == symbol and header in table.units:
-            table.warn(f'"{header}" is in {table.units[header]}, so it was not read as an element; see --elements')
+            table.warn(
+                f'"{header}" is in {table.units[header]}, so it was not read as an element; see {option("elements")}'
+            )
         return False
     if column.odds < Odds.LIKELY and _explained(table, column, known):
         return False
     # A current or a voltage is often too small to show in the sums.
     if by_sums is None and (sums is None or symbol not in ("I", "V")):
         return None
-    table.warn(f'"{header}" is not needed for a whole, so it was not read as an element; see --elements')
+    table.warn(f'"{header}" is not needed for a whole, so it was not read as an element; see {option("elements")}')
     return False
 
 
@@ -131,6 +151,27 @@ def _explained(table: Table, element: ElementHeader, known: list[ElementHeader])
     values = table.numbers(element.header)
     counts = is_counter(element.header) and len(values) > 2 and (np.diff(values) >= 1).all()
     return bool(counts or (values < 0).sum() >= (values > 0).sum())
+
+
+def _weigh_places(table: Table, expected: list[ElementHeader], doubtful: list[ElementHeader]) -> dict[str, bool] | None:
+    """Beside a balance: the one-letter columns that are elements, since they stand in the block of the others.
+
+    So are the usual additions to alloys, such as C and W, where they adjoin that block.
+    """
+    headers = list(table.columns)
+    letters = {each.header for each in doubtful if each.odds == Odds.EVEN and len(each.symbol) == 1}
+    places = [headers.index(each.header) for each in expected]
+    verdicts = {}
+    for each in doubtful:
+        if each.header not in letters or np.nanmax(table.numbers(each.header), initial=0) > 100:
+            continue
+        place = headers.index(each.header)
+        end = max(places, default=place)
+        adjoins = each.symbol in _ADDITIONS and letters.issuperset(headers[end + 1 : place])
+        in_block = (place < end or adjoins) and not _explained(table, each, doubtful)
+        if in_block or balance_cells(table, each.header).any():
+            verdicts[each.header] = True
+    return verdicts or None
 
 
 def _weigh_sums(table: Table, columns: list[ElementHeader]) -> dict[str, bool] | None:
@@ -173,15 +214,17 @@ def _weigh_sums(table: Table, columns: list[ElementHeader]) -> dict[str, bool] |
 
 def _one_set(table: Table, columns: list[ElementHeader]) -> list[ElementHeader]:
     """One column for each element, all of one layer. Of atomic and weight percent side by side, the atomic."""
-    atomic = {each.symbol for each in columns if each.basis != "weight"}
-    columns = [each for each in columns if each.basis != "weight" or each.symbol not in atomic]
+    for lesser in (Basis.SETTING, Basis.VOLUME, Basis.WEIGHT):
+        better = {each.symbol for each in columns if each.basis != lesser}
+        columns = [each for each in columns if each.basis != lesser or each.symbol not in better]
+    bases = sorted({each.basis for each in columns if each.basis not in (None, Basis.SETTING)}, key=str)
     counts = Counter(each.symbol for each in columns)
     if repeated := [each.header for each in columns if counts[each.symbol] > 1]:
         problem = f"several columns for one element: {listing(repeated)}"
     elif len({each.layer for each in columns} - {None}) > 1:
         problem = f"elements of several layers: {listing(each.header for each in columns)}"
-    elif {each.basis for each in columns} >= {"atomic", "weight"}:
-        problem = f"some elements by atom and others by weight: {listing(each.header for each in columns)}"
+    elif len(bases) > 1:
+        problem = f"some elements by {bases[0]} and others by {bases[1]}: {listing(each.header for each in columns)}"
     else:
         return columns
-    raise InputError(f"{table.label} has {problem}. Give the headers to use in --elements, separated by commas")
+    raise AmbiguityError(f"{table.label} has {problem}. Give the headers to use in {option('elements')}", "elements")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 
 from compsieve.store.model.composition import SYMBOLS
 
@@ -20,13 +20,23 @@ class Odds(IntEnum):
     SURE = 3
 
 
+class Basis(StrEnum):
+    """What an amount counts. Of columns that say different things, the first here decides."""
+
+    VOLUME = "volume"
+    SETTING = "setting"
+    """A thickness, a power or a flow, which is no share of the sample."""
+    ATOMS = "atom"
+    WEIGHT = "weight"
+
+
 @dataclass(frozen=True)
 class ElementHeader:
     header: str
     symbol: str
     odds: Odds
-    basis: str | None = None
-    """`atomic` or `weight`, where the header or its unit says."""
+    basis: Basis | None = None
+    """Where the header or its unit says."""
     layer: str | None = None
 
 
@@ -54,8 +64,11 @@ _NEVER_WEIGHED = frozenset({"At", "Fr", *SYMBOLS[SYMBOLS.index("Bk") :]})
 _ATOMIC = _words("at atom atomic atoms atpct atperc mol mole molar x")
 _WEIGHT = _words("wt weight mass wtpct")
 _ALSO_WT = re.compile(r"(?i:\b(?:w/w|by weight|by mass|gew|masse)\b)|(?<=[ (\[])w(?=[ .-]?%)")
+_VOLUME = re.compile(r"(?i)(?<![a-z])(?:vol(?:ume)?|v/v)(?![a-z])")
+_SETTING = _words("nm µm μm um å thickness power w watt watts sccm flow ml µl μl ul area rate time")
+_DOTTED = re.compile(r"(?<![A-Za-z])[A-Z]\. ?[A-Z](?![A-Za-z])")
 _MASS_UNIT = re.compile(r"[kmuµμn]?g\b|pp[mb]w?\b")
-_COMPOUND = re.compile(r"(?<![A-Za-z])(?:[A-Z][a-z]?\d+[A-Z]\w*|[HNO]2\b)")
+_COMPOUND = re.compile(r"(?<![A-Za-z])(?:[A-Z][a-z]?\d+[A-Z]\w*|(?:[HNO]|CO|NO|SO)2(?![A-Za-z0-9]))")
 _AMOUNT = _words(
     "% pct perc percent percentage frac fraction fractions content conc concentration comp composition amount ratio "
     "norm normalised normalized nominal measured actual target edx eds xrf xps icp wds epma of in element"
@@ -82,7 +95,7 @@ def to_symbol(text: str) -> str | None:
 
 def element_header(header: str, unit: str = "") -> ElementHeader | None:
     """The element whose amount a column may hold. `unit` comes from a units row or from the cells."""
-    if len(header) > _LONGEST_HEADER:
+    if len(header) > _LONGEST_HEADER or _DOTTED.search(header):  # V.E. is no vanadium
         return None
     layer = re.search(r"(?i)\b(?:layer|film)[ _]?(\d*)", header)
     text = header.replace(layer[0], " ") if layer else header
@@ -98,7 +111,7 @@ def element_header(header: str, unit: str = "") -> ElementHeader | None:
     return max(found, key=lambda each: each.odds, default=None)
 
 
-def _weigh(tokens: list[str], place: int, symbol: str, unit: str) -> tuple[Odds, str | None] | None:
+def _weigh(tokens: list[str], place: int, symbol: str, unit: str) -> tuple[Odds, Basis | None] | None:
     """The odds that the token at `place` is the element and that the words round it only describe an amount."""
     token = tokens[place]
     before, after = ([word.lower() for word in part] for part in (tokens[:place], tokens[place + 1 :]))
@@ -107,11 +120,16 @@ def _weigh(tokens: list[str], place: int, symbol: str, unit: str) -> tuple[Odds,
         return None
     lines = [word for word in after if _LINE.fullmatch(word)] if re.match(r"[klm]|\d[spdf]", "".join(after)) else []
     words = {*before, *after, *in_unit} - {*lines} - ({"w", "c"} if before in (["w"], ["c"]) else set())
-    by_weight = words & _WEIGHT or before == ["w"] or _MASS_UNIT.match(unit)
-    basis = "weight" if by_weight else "atomic" if words & _ATOMIC else None
+    basis: Basis | None
+    if _VOLUME.search(" ".join([*tokens, unit]).replace("v v", "v/v")):
+        basis = Basis.VOLUME
+    elif words & _WEIGHT or before == ["w"] or _MASS_UNIT.match(unit):
+        basis = Basis.WEIGHT
+    else:
+        basis = Basis.ATOMS if words & _ATOMIC else Basis.SETTING if words & _SETTING else None
     described = _ATOMIC | _WEIGHT | _AMOUNT
     # Without a percent sign, `Ag mass` may be a loading, and `I (mA)` is a current.
-    if basis == "weight" and before != ["w"] and not words & (_AMOUNT | {"wt", "wtpct"}):
+    if basis == Basis.WEIGHT and before != ["w"] and not words & (_AMOUNT | {"wt", "wtpct"}):
         return (Odds.REMOTE, basis) if token == symbol or token.lower() in _NAMED else None
     if words - described or in_unit - described or "x" in after:
         return (Odds.REMOTE, basis) if token == symbol or token.lower() in _NAMED else None
@@ -124,13 +142,16 @@ def _weigh(tokens: list[str], place: int, symbol: str, unit: str) -> tuple[Odds,
     return (Odds.SURE if token == symbol and symbol not in _ALSO_QUANTITIES else Odds.LIKELY), basis
 
 
-def says_weight(notes: Iterable[str]) -> bool:
-    """Whether a title or footnote puts the table in weight percent, as `All results in weight%` does."""
-    text = _ALSO_WT.sub("wt", " | ".join(notes)).lower()
-    text = re.sub(r"\d[\s%(]*(?:wt|weight|mass)", "", text)  # `20 wt% Pt/C` names a sample
+def stated_basis(notes: Iterable[str]) -> Basis | None:
+    """Weight or volume, if a title or footnote puts the table in it, as `All results in weight%` does."""
+    text = _VOLUME.sub("vol", _ALSO_WT.sub("wt", " | ".join(notes))).lower()
+    text = re.sub(r"\d[\s%(]*(?:wt|weight|mass|vol)", "", text)  # `20 wt% Pt/C` names a sample
     percent = r"(?:%|percent|fraction)"
-    by_weight = re.search(rf"\b(?:wt|weight|mass)[ .-]*{percent}|{percent}[ (]*wt\b", text)
-    return bool(by_weight) and not re.search(rf"\bat(?:om|omic)?[ .-]*{percent}", text)
+    if re.search(rf"\bat(?:om|omic)?[ .-]*{percent}", text):
+        return None
+    if re.search(rf"\b(?:wt|weight|mass)[ .-]*{percent}|{percent}[ (]*wt\b", text):
+        return Basis.WEIGHT
+    return Basis.VOLUME if re.search(rf"\bvol[ .-]*{percent}|{percent}[ (]*(?:by )?vol\b", text) else None
 
 
 def _plain(header: str) -> str:
@@ -150,8 +171,16 @@ _COUNTER = re.compile(
 _AXIS = re.compile(
     r"(?:(?:stage|pos|position|coord|wafer) ?)?([xyz])(?: ?(?:pos|position|coord|coordinate))?(?: (mm|[uµμ]m|cm))?"
 )
-_OURS = re.compile(r"row(?:_2)?|index #\d+|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_.*")
+_OURS = re.compile(
+    r"row(?:_2)?|index #\d+|normalised|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_.*"
+)
 _FORMULA = re.compile(r"(?:.* )?(?:formula|composition|compound|stoichiometry)(?: .*)?|material|alloy|catalyst")
+_THE_FORMULA = re.compile(
+    r"(?:(?:chemical|chem|pretty|reduced|full) ?)?(?:formula|formulae|formulas|formel)(?: pretty)?"
+)
+_NOT_THE_SAMPLE = re.compile(
+    r"\b(?:phase|structure|prototype|lattice|substrate|support|electrolyte|solvent|precursor|atmosphere|gas|impurity)s?\b"
+)
 
 
 def is_id(header: str) -> bool:
@@ -166,6 +195,16 @@ def is_counter(header: str) -> bool:
 
 def is_formula(header: str) -> bool:
     return bool(_FORMULA.fullmatch(_plain(header)))
+
+
+def is_the_formula(header: str) -> bool:
+    """Whether a header says `formula` and no more, which wins over `formula plain` and over `phase`."""
+    return bool(_THE_FORMULA.fullmatch(_plain(header)))
+
+
+def is_setting(header: str) -> bool:
+    """Whether a column names something other than the sample, even if its cells are formulas."""
+    return bool(_NOT_THE_SAMPLE.search(_plain(header)))
 
 
 def is_bookkeeping(header: str) -> bool:

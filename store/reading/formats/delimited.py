@@ -20,16 +20,16 @@ from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table, drop_furniture, new_table
 from compsieve.store.wording import listing, some_rows
 
+from .encodings import to_utf8
 from .layout import HEAD_ROWS, Layout, find_layout
 
 _HEAD_BYTES = 1 << 19
 _SEPARATORS = ("\t", ";", "|", ",", " ", "  ")  # two spaces stand for two or more, which lets a cell hold one
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_delimited(label: str, data: bytes, options: ReadOptions) -> Table:
     """The table in a CSV, TSV or other text file."""
-    data = _utf8(label, data, options.encoding)
+    data = to_utf8(label, data, options.encoding)
     head = _find_head(label, data)
     layout = head.layout
     check_shape(label, 0, len(layout.headers))
@@ -90,29 +90,6 @@ def _lay_out(label: str, layout: Layout, columns: list[pa.ChunkedArray]) -> Tabl
         )
     drop_furniture(table)
     return table
-
-
-def _utf8(label: str, data: bytes, encoding: str | None) -> bytes:
-    if encoding or not data.isascii():
-        data = _decode(label, data, encoding).removeprefix("\ufeff").encode(errors="replace")
-    if b"\0" in data:
-        raise InputError(
-            f"{label} holds bytes that are not text, and is neither a workbook nor Parquet. Unpack it if it is "
-            "compressed. If it is text, name its encoding, as in --encoding gbk or --encoding utf-16-le"
-        )
-    return data
-
-
-def _decode(label: str, data: bytes, encoding: str | None) -> str:
-    from charset_normalizer import from_bytes
-
-    try:
-        if encoding:
-            return data.decode(encoding)
-        # A table is not prose, so no sample of it is judged for making sense: the first encoding that fits is taken.
-        return str(from_bytes(data, steps=1, chunk_size=1, threshold=9, cp_isolation=_ENCODINGS).best() or "\0")
-    except (LookupError, ValueError) as error:
-        raise InputError(f"{label} cannot be read with --encoding {encoding}: {error}") from error
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:

@@ -13,9 +13,12 @@ from compsieve.store.reading.arrays import from_texts
 from compsieve.store.reading.columns.headers import axis, is_id
 from compsieve.store.reading.limits import FILE_BYTES, check_limit, check_shape
 from compsieve.store.reading.options import ReadOptions, Source, Upload
-from compsieve.store.reading.table import Table, drop_statistics, new_table, type_columns
+from compsieve.store.reading.statistics import drop_statistics
+from compsieve.store.reading.table import Table, new_table, type_columns
+from compsieve.store.wording import listing, some_rows
 
 from .delimited import read_delimited
+from .records import from_items, is_list
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +27,16 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(source: Source, options: ReadOptions) -> Table:
-    """A source's data rows, typed. There is at least one."""
+    """A source's data rows, typed, with a warning for any rows of statistics. There is at least one data row."""
+    table = read_rows(source, options)
+    if table.left_out:
+        names = dict.fromkeys(each.written for each in table.left_out)
+        table.warn(f"left out {some_rows([each.row for each in table.left_out])} of statistics: {listing(names, 5)}")
+    return table
+
+
+def read_rows(source: Source, options: ReadOptions) -> Table:
+    """As `read_table`, for a caller that reports the table's `left_out` itself."""
     if isinstance(source, Path):
         source = _load(source)
     if isinstance(source, Upload):
@@ -33,8 +45,12 @@ def read_table(source: Source, options: ReadOptions) -> Table:
         table = _from_arrow("the table", source)
     elif "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
         table = _from_frame(source)
+    elif is_list(source):
+        columns, elements = from_items(list(source))
+        table = _from_arrow("the table", columns)
+        table.elements = elements
     else:
-        raise InputError(f"cannot read a {type(source).__name__}: give a path, a DataFrame or an Arrow table")
+        raise InputError(f"cannot read a {type(source).__name__}: give a path, a table, or a list of compositions")
     drop_statistics(table)
     if not len(table.rows):
         raise InputError(f"{table.label} has no data rows under its header")

@@ -11,7 +11,7 @@ from compsieve.store.reading.cells import EITHER_MARK
 from compsieve.store.reading.columns.headers import is_formula
 from compsieve.store.reading.limits import WORKBOOK_BYTES, WORKBOOK_CELLS, check_limit, check_shape
 from compsieve.store.reading.table import Table
-from compsieve.store.wording import listing
+from compsieve.store.wording import listing, option
 
 from .delimited import from_rows
 from .layout import HEAD_ROWS, Layout, find_layout
@@ -49,7 +49,7 @@ def read_workbook(label: str, data: bytes, sheet: str | None) -> Table:
     table = from_rows(f'{label}, sheet "{name}"' if others else label, layout, rows[layout.start :])
     table.sheet = name
     if others and not sheet:
-        table.warn(f"only this sheet was read; --sheet chooses among the others: {listing(others)}")
+        table.warn(f"only this sheet was read; {option('sheet')} chooses among the others: {listing(others)}")
     return table
 
 
@@ -87,7 +87,7 @@ def _named(label: str, names: list[str], sheet: str) -> str:
     """A sheet by its name, in any letter case, or by its 1-based number."""
     known = {str(number): name for number, name in enumerate(names, 1)} | {n.strip().casefold(): n for n in names}
     if (name := known.get(sheet.strip().casefold())) is None:
-        raise NotFoundError(f'{label} has no sheet "{sheet}": --sheet takes {listing(names)}')
+        raise NotFoundError(f'{label} has no sheet "{sheet}": {option("sheet")} takes {listing(names)}')
     return name
 
 

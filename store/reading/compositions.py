@@ -1,0 +1,74 @@
+"""Compositions in Python's own types as a matrix of fractions, one row for each, for those who need no library."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from compsieve.store.model.composition import Floats, normalise
+
+from .arrays import from_texts
+from .formats.records import element_of, is_missing
+from .formulas.many import read_formulas
+
+
+class Compositions(NamedTuple):
+    elements: tuple[str, ...]
+    fractions: Floats
+    """Items × elements. An item that cannot be read has a row of zeros."""
+    reasons: dict[int, str]
+    """For the position of each such item, why."""
+
+
+def read_compositions(items: Iterable[Any]) -> Compositions:
+    """Formulas, {element: amount} dicts and pymatgen Compositions, in any mix, as atomic fractions."""
+    items = list(items)
+    texts = from_texts([item.strip() if isinstance(item, str) else "" for item in items])
+    formulas = read_formulas("the list", texts)
+    reasons = dict(formulas.reasons)
+    places = {element: place for place, element in enumerate(formulas.elements)}
+
+    rows, columns, values = [], [], []
+    for position, item in enumerate(items):
+        if isinstance(item, str) or is_missing(item):
+            continue
+        try:
+            amounts = _amounts_of(item)
+        except ValueError as reason:
+            reasons[position] = str(reason)
+            continue
+        for element, amount in amounts:
+            rows.append(position)
+            columns.append(places.setdefault(element, len(places)))
+            values.append(amount)
+
+    matrix = np.zeros((len(items), len(places)))
+    matrix[:, : len(formulas.elements)] = formulas.amounts
+    np.add.at(matrix, (np.array(rows, int), np.array(columns, int)), values)
+    present = matrix.any(axis=0)
+    elements = tuple(element for element, is_present in zip(places, present, strict=True) if is_present)
+    matrix = matrix[:, present]
+    readable = matrix.any(axis=1)
+    matrix[readable] = normalise(elements, matrix[readable])
+    empty = dict.fromkeys(np.flatnonzero(~readable).tolist(), "it has no composition")
+    return Compositions(elements, matrix, empty | reasons)
+
+
+def _amounts_of(item: object) -> list[tuple[str, float]]:
+    """A mapping's elements and amounts. Raises ValueError with the reason if it is no composition."""
+    if not isinstance(item, Mapping):
+        raise ValueError(f"it is of type {type(item).__name__}, not a formula or a dict")
+    amounts = []
+    for key, value in item.items():
+        element = element_of(key)
+        if element is None:
+            raise ValueError(f"its key {key!r} is not an element symbol")
+        try:
+            amount = float(value)
+        except (TypeError, ValueError, OverflowError):
+            amount = math.nan
+        if not 0 <= amount < 1e300:
+            raise ValueError(f"its amount of {element} is not a number of zero or more")
+        amounts.append((element, amount))
+    return amounts

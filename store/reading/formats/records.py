@@ -1,0 +1,99 @@
+"""Python's own lists as tables: formulas, dicts, and mappings such as pymatgen's Composition."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.reading.arrays import from_texts
+from compsieve.store.reading.columns.headers import Odds, axis, element_header, is_the_formula
+
+_ELEMENT_OF = {symbol: symbol for symbol in SYMBOLS} | {"D": "H"}
+_ION = re.compile(r"([A-Z][a-z]?)[0-9.]*[-+](?:,spin=.*)?")
+
+
+def is_list(source: object) -> bool:
+    """Whether a source is a list, a tuple, or an array or Series of one dimension."""
+    return isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1
+
+
+def from_items(items: Sequence[Any]) -> tuple[pa.Table, tuple[str, ...]]:
+    """A list as a table, and those of its columns that are known to be elements."""
+    records = [item for item in items if not is_missing(item)]
+    if records and all(isinstance(item, Mapping) for item in records):
+        return _from_records([{} if is_missing(item) else _by_header(item) for item in items])
+    if not all(isinstance(item, str | Mapping) for item in records):
+        raise InputError("a list of compositions must hold only formulas or {element: amount} dicts")
+    return pa.table({"formula": from_texts([as_formula(item) for item in items])}), ()
+
+
+def is_missing(item: object) -> bool:
+    """Whether an item is None, NaN or pandas' NA."""
+    return item is None or (isinstance(item, float) and math.isnan(item)) or type(item).__name__ == "NAType"
+
+
+def as_formula(item: Any) -> str:
+    """A formula as it is, and a mapping as a formula with every digit. The grammar then judges both alike."""
+    if isinstance(item, str):
+        return item.strip()
+    if is_missing(item):
+        return ""
+    return " ".join(
+        f"{header}{_digits(amount)}" for header, amount in _by_header(item).items() if not is_missing(amount)
+    )
+
+
+def _digits(amount: Any) -> str:
+    try:
+        return f"{float(amount)!r}"
+    except (TypeError, ValueError, OverflowError):
+        return f"={amount}"
+
+
+def element_of(key: object) -> str | None:
+    """The element that a key stands for: `Fe` for "Fe", for "Fe3+", and for pymatgen's Element or Species."""
+    name = str(getattr(key, "symbol", key))
+    if name not in _ELEMENT_OF and (ion := _ION.fullmatch(name)):
+        name = ion[1]
+    return _ELEMENT_OF.get(name)
+
+
+def _by_header(record: Mapping[Any, Any]) -> dict[str, Any]:
+    """A mapping under text keys. The ions of one element are added up."""
+    cells: dict[str, Any] = {}
+    for key, value in record.items():
+        header = key if key == "D" else element_of(key) or str(key)  # a column headed D is more often a diameter
+        cells[header] = cells[header] + value if header in cells else value
+    return cells
+
+
+def _from_records(records: list[dict[str, Any]]) -> tuple[pa.Table, tuple[str, ...]]:
+    headers = list(dict.fromkeys(header for record in records for header in record))
+    elements = _element_keys(headers)
+    absent = {header: 0 if header in elements or _is_sure(header) else None for header in headers}
+    try:
+        table = pa.table({header: [record.get(header, absent[header]) for record in records] for header in headers})
+    except (pa.ArrowException, OverflowError) as error:
+        raise InputError(f"the compositions mix numbers and text under one key: {error}") from error
+    return table, elements
+
+
+def _element_keys(headers: list[str]) -> tuple[str, ...]:
+    """The keys that are elements. Empty if the dicts are rows of some other table, whose headers are then weighed."""
+    symbols = [header for header in headers if header in SYMBOLS]
+    if "X" in headers and "y" not in map(axis, set(headers) - {"Y"}):
+        symbols = [symbol for symbol in symbols if symbol != "Y"]  # a position on the wafer
+    others = [header for header in headers if header not in symbols]
+    # In {"formula": "MgB2", "Tc": 39} and {"row": 3, "V": 1.5}, the symbols are what was measured.
+    if others and (any(map(is_the_formula, others)) or not any(map(_is_sure, symbols)) or any(map(_is_sure, others))):
+        return ()
+    return tuple(symbols)
+
+
+def _is_sure(header: str) -> bool:
+    element = element_header(header)
+    return element is not None and element.odds == Odds.SURE
