@@ -175,7 +175,9 @@ def test_another_script_is_not_garbled(header, encoding):
     assert read(data, encoding=encoding).library.metrics == (header,)
 
 
-@pytest.mark.parametrize("header", ["Größe (µm²)", "Härte ±", "Å³ per µg", "T à 20 °C", "Concentração", "Übergang", "Ø"])
+@pytest.mark.parametrize(
+    "header", ["Größe (µm²)", "Härte ±", "Å³ per µg", "T à 20 °C", "Concentração", "Übergang", "Ø"]
+)
 def test_western_headers_need_no_option(header):
     assert read(f"Ag,Pd,{header}\n1,99,0.5\n".encode("cp1252")).library.metrics == (header,)
 
