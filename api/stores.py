@@ -2,8 +2,8 @@
 
 import os
 
+from compsieve.api.sql.connections import Connections
 from compsieve.indexer.registry import Models
-from compsieve.query.sql.views import Connections
 from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.workspace.manifest import WorkspaceFiles
 from compsieve.store.workspace.project import Project

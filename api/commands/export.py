@@ -6,26 +6,28 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from compsieve.api.results.tables import csv_chunks, distinct_names, workbook
+from compsieve.api.results.files import keeping_earlier
+from compsieve.api.results.tables import csv_file, distinct_names, workbook
+from compsieve.api.stores import Stores
 from compsieve.query.sql.scripts import sql_script
+from compsieve.query.sql.views import VIEWS
 from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError
 from compsieve.store.files.local import expanded
+from compsieve.store.wording import option
+from compsieve.store.workspace.catalog import Catalog
 
+from .recorded import recorded
 from .sql import sql_errors
-
-if TYPE_CHECKING:
-    from compsieve.api.workspace import Workspace
 
 _LOADER = "load.sql"
 
 
 def export(
-    workspace: "Workspace",
+    stores: Stores,
     path: str | os.PathLike[str],
     *,
     screens: Sequence[str] | str | None = None,
@@ -42,80 +44,80 @@ def export(
     if screens and write in (_database, _parquet_folder):
         raise InputError("screens can be chosen only for a .csv or .xlsx file")
     _check_target(target, overwrite)
-    if not workspace.files.manifest()["libraries"]:
-        raise InputError(f"there is nothing to export in {workspace.files.path}")
+    if not Catalog.of(stores.files).keys("libraries"):
+        raise InputError(f"there is nothing to export in {stores.files.path}")
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".compsieve-") as scratch, sql_errors():
         draft = Path(scratch, f"export{target.suffix}")
-        write(workspace, draft, listed(screens))
+        write(stores, draft, listed(screens))
         if target.is_dir():
             shutil.move(target, Path(scratch, "replaced"))
-        draft.replace(target)
+        with keeping_earlier(target, draft):
+            draft.replace(target)
     return target
 
 
 def _check_target(target: Path, overwrite: bool) -> None:
+    """Refuse a folder that is not an earlier export, and anything that exists unless it may be overwritten."""
     if not target.parent.is_dir():
         raise InputError(f"cannot write {target}: there is no folder {target.parent}")
-    held = list(target.iterdir()) if target.is_dir() else []
-    if held and not (target / _LOADER in held and all(p.suffix == ".parquet" or p.name == _LOADER for p in held)):
+    contents = list(target.iterdir()) if target.is_dir() else []
+    only_ours = all(file.suffix == ".parquet" or file.name == _LOADER for file in contents)
+    if contents and not (only_ours and target / _LOADER in contents):
         raise InputError(f"{target} holds files that are not an export's: choose an empty or a new folder")
-    if (held or target.is_file()) and not overwrite:
-        raise InputError(f"{target} exists: choose another name, or replace it with --overwrite")
+    if (contents or target.is_file()) and not overwrite:
+        raise InputError(f"{target} exists: choose another name, or replace it with {option('overwrite')}")
 
 
-def _relations(workspace: "Workspace", connection: Any) -> dict[str, Any]:
-    from compsieve.query.sql.own_vectors import OwnVectors
-
-    connection.register("vectors", OwnVectors(workspace.files, workspace.cache))
-    views = connection.sql("SELECT view_name FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal")
-    return {name: connection.sql(f'FROM "{name}"') for (name,) in views.fetchall()}
-
-
-def _database(workspace: "Workspace", draft: Path, screens: list[str]) -> None:
+def _database(stores: Stores, draft: Path, screens: list[str]) -> None:
+    """Write every view as a table, with the macros, in the format that every DuckDB since 1.0 opens."""
     from duckdb import ConstantExpression
 
-    with workspace.connect() as connection:
-        relations = _relations(workspace, connection)
-        # In the format that every DuckDB since 1.0 opens.
+    with stores.connections.whole(for_others=True) as connection:
         connection.execute(f"ATTACH {ConstantExpression(str(draft))} AS export (STORAGE_VERSION 'v1.0.0')")
-        for name, relation in relations.items():
-            relation.create(f"export.main.{name}")
+        for view in VIEWS:
+            connection.execute(f"CREATE TABLE export.main.{view} AS FROM {view}")
         connection.execute("USE export;" + sql_script("fronts"))
 
 
-def _parquet_folder(workspace: "Workspace", draft: Path, screens: list[str]) -> None:
+def _parquet_folder(stores: Stores, draft: Path, screens: list[str]) -> None:
+    """Write a Parquet file for each view, and a script that defines the views and the macros over them."""
     draft.mkdir()
     lines = ["-- In this folder: duckdb -init load.sql\n"]
-    with workspace.connect() as connection:
-        for name, relation in _relations(workspace, connection).items():
-            relation.to_parquet(str(draft / f"{name}.parquet"))
-            lines.append(f"CREATE VIEW {name} AS FROM '{name}.parquet';")
+    with stores.connections.whole(for_others=True) as connection:
+        for view in VIEWS:
+            connection.sql(f"FROM {view}").to_parquet(str(draft / f"{view}.parquet"))
+            lines.append(f"CREATE VIEW {view} AS FROM '{view}.parquet';")
     (draft / _LOADER).write_text("\n".join([*lines, "", sql_script("fronts")]), encoding="utf-8")
 
 
-def _selections(workspace: "Workspace", screens: list[str]) -> list[pa.Table]:
+def _selections(stores: Stores, screens: list[str]) -> list[pa.Table]:
+    """A table of selected samples for each of these screens, or for each screen there is."""
     tables = []
-    for key in screens or workspace.files.manifest()["screens"]:
-        screen = workspace.recorded(key)
+    for key in screens or Catalog.of(stores.files).keys("screens"):
+        screen = recorded(stores, key)
         samples = screen.to_arrow()
         labels = {"screen": key, "library": screen.library, "model": screen.model, "mode": screen.mode}
-        columns = [*(pa.repeat(label, len(samples)) for label in labels.values()), *samples.columns]
-        tables.append(pa.table(columns, names=distinct_names([*labels, *samples.column_names])))
+        label_columns = [pa.repeat(label, len(samples)) for label in labels.values()]
+        names = distinct_names([*labels, *samples.column_names])
+        tables.append(pa.table([*label_columns, *samples.columns], names=names))
     if not tables:
         raise InputError("there is no screen to export yet")
     return tables
 
 
-def _csv(workspace: "Workspace", draft: Path, screens: list[str]) -> None:
-    tables = _selections(workspace, screens)
+def _csv(stores: Stores, draft: Path, screens: list[str]) -> None:
+    """Write all selections as one table."""
+    tables = _selections(stores, screens)
     # A header may stand over numbers in one library and text in another.
     as_text = [table.cast(pa.schema(dict.fromkeys(table.column_names, pa.string()))) for table in tables]
-    draft.write_bytes("".join(csv_chunks(pa.concat_tables(as_text, promote_options="default"))).encode())
+    draft.write_bytes(csv_file(pa.concat_tables(as_text, promote_options="default")))
 
 
-def _xlsx(workspace: "Workspace", draft: Path, screens: list[str]) -> None:
-    tables = _selections(workspace, screens)
-    names = (re.sub(r"[^\w .@-]", "_", table["library"][0].as_py())[:24] for table in tables)  # as Excel allows
-    draft.write_bytes(
-        workbook({f"{n} {name}": table for n, (name, table) in enumerate(zip(names, tables, strict=True), 1)})
-    )
+def _xlsx(stores: Stores, draft: Path, screens: list[str]) -> None:
+    """Write a sheet for each screen."""
+    sheets = {}
+    for number, table in enumerate(_selections(stores, screens), start=1):
+        library = table["library"][0].as_py()
+        title = re.sub(r"[^\w .@-]", "_", library)[:24]  # as Excel allows
+        sheets[f"{number} {title}"] = table
+    draft.write_bytes(workbook(sheets))

@@ -1,41 +1,38 @@
 """SQL over the workspace."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from compsieve.query.sql import views
+from compsieve.api.stores import Stores
+from compsieve.query.sql.syntax import Parameters
 from compsieve.store.errors import InputError
 
 if TYPE_CHECKING:
     import duckdb
     import pandas as pd
 
-    from compsieve.api.workspace import Workspace
 
-Parameters = Sequence[Any] | Mapping[str, Any] | None
-
-
-def connect(workspace: "Workspace") -> "duckdb.DuckDBPyConnection":
+def connect(stores: Stores) -> "duckdb.DuckDBPyConnection":
     """A DuckDB connection with the views and the macro, which can also name your DataFrames in its queries.
 
     It shows the workspace as it is now: connect again to see later screens.
     """
-    return views.connect(workspace.files, workspace.cache)
+    return stores.connections.whole()
 
 
-def sql(workspace: "Workspace", query: str, parameters: Parameters = None, **tables: Any) -> "pd.DataFrame":
+def sql(stores: Stores, query: str, parameters: Parameters = None, **tables: Any) -> "pd.DataFrame":
     """Run a query. Keyword arguments are DataFrames or Arrow tables that it can name."""
-    with running(workspace, query, parameters, **tables) as result:
+    with running(stores, query, parameters, **tables) as result:
         return result.df()
 
 
 @contextmanager
 def running(
-    workspace: "Workspace", query: str, parameters: Parameters = None, **tables: Any
+    stores: Stores, query: str, parameters: Parameters = None, **tables: Any
 ) -> Iterator["duckdb.DuckDBPyRelation"]:
     """A query's result, to fetch within the block. Of several statements, the last one's."""
-    with sql_errors(), workspace.connections.for_query(query) as connection:
+    with sql_errors(), stores.connections.for_query(query, parameters, tables) as connection:
         connection.execute("SET python_enable_replacements = false")  # or it would find this function's variables
         for name, table in tables.items():
             connection.register(name, table)

@@ -4,7 +4,6 @@ DuckDB's own limits are soft, and `WITH x AS (COPY …) SELECT …` passes for a
 gives a good message; what protects the files is that DuckDB is denied all of them.
 """
 
-import itertools
 import multiprocessing
 import os
 import queue
@@ -18,10 +17,9 @@ from typing import Any
 import psutil
 import pyarrow as pa
 
-from compsieve.api.commands.sql import Parameters, sql_errors
-from compsieve.api.workspace import Workspace
-from compsieve.query.sql import views
-from compsieve.query.sql.own_vectors import OwnVectors
+from compsieve.api.commands.sql import sql_errors
+from compsieve.api.stores import Stores
+from compsieve.query.sql.syntax import Parameters
 from compsieve.store.errors import CompsieveError, InputError, LimitError, StoreError
 
 from .limits import Limits
@@ -33,8 +31,8 @@ _POLL_SECONDS = 0.02
 class Sandbox:
     """Call `run` from at most WORKERS threads at once; further callers would wait."""
 
-    def __init__(self, workspace: Workspace, limits: Limits) -> None:
-        self._arguments = (str(workspace.files.path), workspace.cache.folder.uri, limits)
+    def __init__(self, stores: Stores, limits: Limits) -> None:
+        self._arguments = (str(stores.files.path), stores.cache.folder.uri, limits)
         self._limits = limits
         self._idle: queue.LifoQueue[_Worker | None] = queue.LifoQueue()
         for _ in range(WORKERS):
@@ -92,24 +90,20 @@ class _Worker:
 
 
 def _serve(pipe: Connection, path: str, cache: str, limits: Limits) -> None:
-    """Each query gets a connection of its own, made while the worker is idle, so that none can affect the next."""
+    """Answer queries until the pipe closes. Each gets a database of its own, so that none can affect the next."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then stops its workers
     threading.Thread(target=_end_with_server, daemon=True).start()
-    workspace = Workspace(path, cache)
-    for turn in itertools.count():
-        manifest, connection = None, None
-        with suppress(CompsieveError):  # the query that meets the damage reports it
-            manifest, connection = workspace.files.manifest(), _sealed(workspace, limits)
-        if turn == 0:
-            pipe.send(None)
+    stores = Stores(path, cache)
+    with suppress(CompsieveError):  # the query that meets the damage reports it
+        _sealed(stores, "FROM libraries WHERE library = ''", None, limits).close()  # imports all that a query needs
+    pipe.send(None)
+    while True:
         try:
             query, parameters = pipe.recv()
         except EOFError:
             return
         try:
-            if manifest is None or connection is None or not workspace.files.unchanged(manifest):
-                connection = _sealed(workspace, limits)
-            with connection:
+            with _sealed(stores, query, parameters, limits) as connection:
                 pipe.send(_answer(connection, query, parameters, limits))
         except CompsieveError as error:
             # DuckDB reports a file that Arrow failed to read as a fault of the query.
@@ -123,13 +117,12 @@ def _end_with_server() -> None:
         os._exit(1)
 
 
-def _sealed(workspace: Workspace, limits: Limits) -> Any:
+def _sealed(stores: Stores, query: str, parameters: Parameters, limits: Limits) -> Any:
+    """A connection for this query that reaches no file, and whose settings are locked."""
     with sql_errors():
-        connection = views.connect(workspace.files, workspace.cache, sealed=True)
-        connection.register("vectors", OwnVectors(workspace.files, workspace.cache))  # in place of the whole cache
+        connection = stores.connections.sealed(query, parameters)
         # The two folders would otherwise show the operator's home in settings and messages.
         return connection.execute(f"""
-            RESET VARIABLE manifest;
             SET home_directory = '/';
             SET secret_directory = '/';
             SET memory_limit = '{limits.sql_memory_bytes // 2}B';

@@ -2,8 +2,8 @@ import duckdb
 import numpy as np
 import pytest
 
-from compsieve.query.sql.cached_vectors import CachedVectors
 from compsieve.store.cache import neighbours, rows, snapshot
+from compsieve.store.cache.dataset import CachedVectors
 from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.cache.snapshot import Snapshot
 from compsieve.store.cache.vectors import VectorCache

@@ -20,10 +20,16 @@ class CachedVectors(ds.Dataset):  # type: ignore[misc]
 
     schema = _SCHEMA
 
-    def __init__(self, cache: VectorCache) -> None:
+    def __init__(self, cache: VectorCache, own: Any = None) -> None:
         self._cache = cache
+        self._own = own
 
     def scanner(self, columns: list[str] | None = None, filter: Any = None) -> "_Scanner":
+        if self._own is not None:
+            own = self._own()
+            allowed = ds.field("fingerprint").isin(pa.array(own.fingerprints, pa.string()))
+            allowed &= ds.field("text").isin(pa.array(own.texts, pa.string()))
+            filter = allowed if filter is None else allowed & filter
         names = _SCHEMA.names if columns is None else columns
         schema = pa.schema([_SCHEMA.field(name) for name in names])
         tables = (table for record in self._matching(filter) for table in self._rows(record, names, filter))

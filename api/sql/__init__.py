@@ -1,0 +1,1 @@
+"""SQL's way to the workspace and the cache."""

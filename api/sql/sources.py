@@ -1,0 +1,50 @@
+"""What each table of the schema `stored` holds. A table is made only for a query whose views are built on it."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from compsieve.api.inputs.own_texts import own_texts
+from compsieve.query.sql.database import ParquetFiles
+from compsieve.store.cache.vectors import VectorCache
+from compsieve.store.workspace.catalog import Catalog
+from compsieve.store.workspace.manifest import WorkspaceFiles
+
+
+@dataclass
+class Sources:
+    files: WorkspaceFiles
+    cache: VectorCache
+    catalog: Catalog
+    """Only of the libraries that the query can read."""
+    for_others: bool
+    """Whether the rows are handed on, by HTTP or in an export. They then hold nothing of the cache's other projects."""
+    _sections_read: list[str] = field(default_factory=list)
+
+    def __call__(self, name: str) -> Any:
+        """The table `stored.<name>`. A section of the manifest is `<section>`, and its files are `<section>_rows`."""
+        match name:
+            case "headers":
+                return self.catalog.headers()
+            case "repeats":
+                return self.catalog.repeats()
+            case "vectors":
+                return self._vectors()
+            case _ if name.endswith("_rows"):
+                return self._data_files(name.removesuffix("_rows"))
+            case _:
+                return self.catalog.entries(name)
+
+    def check_files(self) -> None:
+        """Raise StoreError if a file that was given out has been damaged since."""
+        for section in self._sections_read:
+            self.catalog.checked_paths(section)
+
+    def _data_files(self, section: str) -> ParquetFiles:
+        self._sections_read.append(section)
+        return ParquetFiles(self.catalog.checked_paths(section), self.catalog.file_schema(section))
+
+    def _vectors(self) -> Any:
+        from compsieve.store.cache.dataset import CachedVectors
+
+        return CachedVectors(self.cache, partial(own_texts, self.files) if self.for_others else None)

@@ -1,0 +1,1 @@
+CREATE VIEW vectors AS FROM stored.vectors;
