@@ -49,7 +49,7 @@ def test_selections_keep_the_users_columns_and_run_no_formula(workspace, run, tm
 def test_an_export_replaces_only_an_export_and_only_when_told(workspace, wafer, tmp_path):
     workspace.screen(wafer)
     workspace.export(tmp_path / "out")
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite"):
         workspace.export(tmp_path / "out")
     workspace.export(tmp_path / "out", overwrite=True)
     (tmp_path / "out" / "notes.txt").write_text("mine")
