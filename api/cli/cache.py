@@ -33,7 +33,8 @@ def stats(output: Output) -> None:
 
     workspace = options.workspace()
     found = upkeep.cache_stats(workspace)
-    vectors, size = sum(one.vectors for one in found), sum(one.bytes for one in found)
+    vectors = sum(one.vectors for one in found)
+    size = sum(one.bytes for one in found)
     _show(output, upkeep.Cached, found, f"{vectors:,} vectors take {_mb(size)} in {workspace.cache.folder.uri}.")
 
 
@@ -75,17 +76,19 @@ def compact() -> None:
 
 @cache.command("export")
 @click.argument("file")
-@click.option("--model", "models", multiple=True, help="[default: all]")
+@click.option("--model", "models", multiple=True, help="[default: those that this workspace has used]")
+@click.option("--all-projects", is_flag=True, help="Also the texts and models of your other projects.")
 @prints_rows
-def export_cache(file: str, models: tuple[str, ...], output: Output) -> None:
-    """Write the cache to one file, from which a colleague can screen without the models.
+def export_cache(file: str, models: tuple[str, ...], all_projects: bool, output: Output) -> None:
+    """Write this workspace's vectors to one file, from which a colleague can screen without the models.
 
     \b
     compsieve cache export vectors.zip --model w2v
     """
     from compsieve.api.commands import share_cache as exchange
 
-    _show(output, exchange.Exported, exchange.export_cache(options.workspace(), file, models), f"Wrote {file}.")
+    exported = exchange.export_cache(options.workspace(), file, models, all_projects=all_projects)
+    _show(output, exchange.Exported, exported, f"Wrote {file}.")
 
 
 @cache.command("import")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from compsieve.api.inputs.exported_rows import WorkspaceRows
 from compsieve.api.notes import tell
 from compsieve.indexer.registry import BUILT_IN, DEFAULT_MODEL
 from compsieve.store.arguments import listed
@@ -20,6 +21,7 @@ from compsieve.store.cache.vectors import KEPT, VectorCache, kept_file
 from compsieve.store.errors import InputError, NotFoundError
 from compsieve.store.files.local import expanded, is_local
 from compsieve.store.progress import progress
+from compsieve.store.wording import option
 
 if TYPE_CHECKING:
     from compsieve.api.workspace import Workspace
@@ -45,27 +47,59 @@ class Imported:
 
 
 def export_cache(
-    workspace: "Workspace", path: str | os.PathLike[str], models: Sequence[str] | str | None = None
+    workspace: "Workspace",
+    path: str | os.PathLike[str],
+    models: Sequence[str] | str | None = None,
+    *,
+    all_projects: bool = False,
 ) -> list[Exported]:
-    """Write the cache to one file: some `models`, or all of them with their superseded revisions."""
+    """Write the vectors of this workspace's texts to one file, under the models that it has used or those named.
+
+    With `all_projects`, every text and every model of the cache is written, whichever project it came from.
+    """
     cache = workspace.cache
-    current = [named(cache, name) for name in dict.fromkeys(listed(models))] or cache.models()
-    pinned = {record.fingerprint for record in current}
-    older = [] if models else [record for record in cache.fingerprints() if record.fingerprint not in pinned]
-    if not current and not older:
-        raise InputError(f"the cache at {cache.folder.uri} is empty: `compsieve index` fills it")
+    own = None if all_projects else WorkspaceRows.of(workspace.files)
+    current, superseded = _models_to_export(cache, listed(models), own)
     # Listed once, so that the file holds one moment's rows whatever is written meanwhile.
-    keys_of = {record.fingerprint: cache.table(record.fingerprint).keys() for record in current + older}
+    keys_of = {record.fingerprint: cache.table(record.fingerprint).keys() for record in current + superseded}
+    if own:
+        keys_of = {fingerprint: own.among(keys) for fingerprint, keys in keys_of.items()}
+
     with progress(sum(map(len, keys_of.values())), "exporting", "vectors") as bar:
         parts = []
-        for record in current + older:
-            keys, is_current = keys_of[record.fingerprint], record in current
+        for record in current + superseded:
+            keys = keys_of[record.fingerprint]
+            is_current = record in current
             trained = cache.kept(record) if is_current and record.source.startswith(KEPT) else None
             travelling = replace(record, settings=_hub_settings(record))
             rows = _counted(cache.table(record.fingerprint).rows(keys), bar)
             parts.append((Packed(travelling, is_current, len(keys), bool(trained)), rows, trained))
         write_archive(expanded(path), parts)
+    if own:
+        tell(f"The file holds only this workspace's texts. {option('all_projects', True)} exports the whole cache.")
     return [Exported(packed.record.name, packed.record.fingerprint, packed.vectors) for packed, _, _ in parts]
+
+
+def _models_to_export(
+    cache: VectorCache, names: Sequence[str], own: WorkspaceRows | None
+) -> tuple[list[ModelRecord], list[ModelRecord]]:
+    """The models that names stand for now, and superseded revisions. Without `own`, those of all projects."""
+    if names:
+        return [named(cache, name) for name in dict.fromkeys(names)], []
+    current = cache.models()
+    pinned = {record.fingerprint for record in current}
+    superseded = [record for record in cache.fingerprints() if record.fingerprint not in pinned]
+    if not current and not superseded:
+        raise InputError(f"the cache at {cache.folder.uri} is empty: `compsieve index` fills it")
+    if own:
+        current = [record for record in current if record.fingerprint in own.fingerprints]
+        superseded = [record for record in superseded if record.fingerprint in own.fingerprints]
+    if not current and not superseded:
+        raise InputError(
+            "this workspace has screened or indexed nothing with the cache's models: run `compsieve index` here, "
+            f"name a model with {option('models')}, or export everything with {option('all_projects', True)}"
+        )
+    return current, superseded
 
 
 def import_cache(workspace: "Workspace", path: str | os.PathLike[str]) -> list[Imported]:
@@ -74,7 +108,8 @@ def import_cache(workspace: "Workspace", path: str | os.PathLike[str]) -> list[I
     Vectors that are here already stay as they are, and so do names: a different model under a name in use arrives as
     `name@hash`.
     """
-    cache, imported = workspace.cache, []
+    cache = workspace.cache
+    imported = []
     with open_archive(expanded(path)) as archive:
         total = sum(packed.vectors for packed in archive.models)
         with progress(total, "checking", "vectors") as bar:
@@ -107,7 +142,8 @@ def _admitted(cache: VectorCache, archive: Archive, packed: Packed, bar: Any) ->
     record = replace(packed.record, source=_hub_id(packed.record), settings=_hub_settings(packed.record))
     _, dimension = cache.table(record.fingerprint).shape()
     for rows in _rows(archive, packed, bar):
-        if dimension not in (0, found := rows.schema.field("vector").type.list_size):
+        found = rows.schema.field("vector").type.list_size
+        if dimension not in (0, found):
             raise InputError(f"the file's vectors of {record.name} have {found} dimensions, but yours {dimension}")
     if packed.trained:
         data = archive.trained(packed)
@@ -116,7 +152,8 @@ def _admitted(cache: VectorCache, archive: Archive, packed: Packed, bar: Any) ->
         if record.backend != "word2vec" or record.identity.get("sha256") != [digest] or data[:2] != b"PK":
             raise InputError(f"the file's copy of {record.name} is not a model that compsieve trained")
         record = replace(record, source=f"{KEPT}{digest[:16]}.npz")
-    for name in (record.name, *(f"{_stem(record.name)}@{record.fingerprint[:length]}" for length in (8, 16))):
+    with_fingerprint = [f"{_stem(record.name)}@{record.fingerprint[:length]}" for length in (8, 16)]
+    for name in (record.name, *with_fingerprint):
         if _may_take(cache, name, record):
             return replace(record, name=name)
     raise InputError(f'"{name}" is in use for another model: remove that one first')

@@ -141,6 +141,31 @@ def test_a_newer_file_is_refused(run, file):
 def test_an_export_replaces_only_an_earlier_export(run, workspace, toy, wafer, file):
     workspace.embed(["a"], model="toy")
     before = wafer.read_bytes()
-    assert [run("cache", "export", target).status for target in (file, file, wafer)] == [0, 0, 2]
+    assert [run("cache", "export", target, "--all-projects").status for target in (file, file, wafer)] == [0, 0, 2]
     assert wafer.read_bytes() == before
     assert "it has: toy" in run("cache", "export", file, "--model", "tyo").err
+
+
+def test_other_projects_texts_and_models_travel_only_when_asked_for(run, workspace, toy, wafer, file, tmp_path):
+    other = Workspace(tmp_path / "other project")
+    other.catalogue.add_trained("unpublished", WordVectors(["Ir", "Ru"], np.eye(2, dtype=np.float32)))
+    for mode in ("elements", "prompt"):
+        other.screen(["IrRu", "Os"], model="toy", mode=mode, concepts=["secret", "idea"])
+    assert "--all-projects" in run("cache", "export", file).err
+
+    workspace.screen(wafer, model="toy")
+    private = (b"unpublished", b"secret", b"Ir is a", b"Os=")
+    for options in ([], ["--model", "toy"]):
+        exported = run("cache", "export", file, *options, "--format", "json").json
+        assert [(one["model"], one["vectors"]) for one in exported] == [("toy", 3 + 2)]
+        assert not any(text in file.read_bytes() for text in private)
+    assert run("cache", "export", file, "--all-projects").status == 0
+    assert all(text in file.read_bytes() for text in private)
+
+
+def test_a_colleague_screens_what_was_indexed_in_a_workspace_without_libraries(workspace, colleague, toy, file):
+    concepts = ["hardness", "ductility"]
+    workspace.index("toy", concepts=concepts)
+    export_cache(workspace, file)
+    import_cache(colleague, file)
+    assert colleague.screen("Fe-Co-Ni", model="toy", concepts=concepts).encoded == 0

@@ -40,7 +40,7 @@ def test_a_second_project_reuses_the_vectors(workspace, toy, wafer, tmp_path):
 def test_export_removal_and_import(workspace, toy, tmp_path):
     first = np.concatenate([workspace.embed([text], model="toy") for text in "ab"])
     upkeep.compact(workspace)
-    upkeep.export_cache(workspace, tmp_path / "all.zip")
+    upkeep.export_cache(workspace, tmp_path / "all.zip", all_projects=True)
     assert upkeep.remove_model(workspace, "toy") > 0
     assert workspace.sql("FROM vectors").empty
     assert [upkeep.import_cache(workspace, tmp_path / "all.zip")[0].added for _ in range(2)] == [2, 0]
