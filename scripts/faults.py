@@ -67,7 +67,7 @@ def build():
     for record in (TOY, ModelRecord("other", "transformer", "toy/other", {"toy": 2})):
         theirs.cache.pin(record)
         theirs.embed([f"text {number}" for number in range(1000)], model=record.name)
-    upkeep.export_cache(theirs, "theirs.zip")
+    upkeep.export_cache(theirs, "theirs.zip", all_projects=True)
     shutil.rmtree("theirs")
 
 

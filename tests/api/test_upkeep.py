@@ -51,7 +51,7 @@ def test_a_table_that_is_gone_is_found_and_filled_again(workspace, toy):
 def test_duplicates_are_found_and_merged(workspace, toy, tmp_path):
     vectors = workspace.embed(["a", "b"], model="toy")
     workspace.cache.tables()[0].open().add(vector_rows(["prompt"], ["a"], vectors[:1]))
-    workspace.export_cache(tmp_path / "all.zip")
+    workspace.export_cache(tmp_path / "all.zip", all_projects=True)
     assert Workspace(cache=tmp_path / "theirs").import_cache(tmp_path / "all.zip")[0].added == 2
     assert [one.problem for one in verify(workspace, repair=True)] == ["1 of 3 vectors are duplicates"]
     assert sorted(workspace.sql("SELECT text FROM vectors").text) == ["a", "b"]
