@@ -25,12 +25,14 @@ def alphabetical(elements: Sequence[str]) -> list[int]:
     return sorted(range(len(elements)), key=elements.__getitem__)
 
 
-def normalise(elements: Sequence[str], amounts: Floats) -> Floats:
+def normalise(elements: Sequence[str], amounts: Floats, overwrite: bool = False) -> Floats:
     """Clip amounts at zero and divide each row by its sum. Every row must hold a positive amount.
 
     Call this exactly once for a library: a second pass can flip the last digit of a prompt.
+    With `overwrite`, the result takes the place of the amounts, which saves copying a large matrix.
     """
-    clipped = np.maximum(amounts, 0.0, dtype=np.float64) + 0.0  # adding zero turns -0.0 into 0.0
+    clipped = np.maximum(amounts, 0.0, dtype=np.float64, out=amounts if overwrite else None)
+    clipped += 0.0  # adding zero turns -0.0 into 0.0
     total = np.zeros(len(clipped))
     for column in alphabetical(elements):
         total += clipped[:, column]

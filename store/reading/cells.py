@@ -18,7 +18,7 @@ def spellings(words: Iterable[str]) -> tuple[str, ...]:
     )
 
 
-# "n.d." and "<0.1" are absent on purpose: not detected means about zero, and not determined means unknown.
+# "n.d." is absent on purpose: not detected means about zero, and not determined means unknown.
 MISSING = spellings(
     "- -- --- – — . ? NA N/A n.a. NaN -NaN null None missing <NA> #N/A #NV #DIV/0! #VALUE! #NUM! #REF! #NAME?".split()  # noqa: SIM905
 )

@@ -43,14 +43,17 @@ def read_compositions(items: Iterable[Any]) -> Compositions:
             columns.append(places.setdefault(element, len(places)))
             values.append(amount)
 
-    matrix = np.zeros((len(items), len(places)))
-    matrix[:, : len(formulas.elements)] = formulas.amounts
-    np.add.at(matrix, (np.array(rows, int), np.array(columns, int)), values)
+    matrix = formulas.amounts
+    if rows:
+        matrix = np.pad(matrix, [(0, 0), (0, len(places) - len(formulas.elements))])
+        np.add.at(matrix, (rows, columns), values)
     present = matrix.any(axis=0)
     elements = tuple(element for element, is_present in zip(places, present, strict=True) if is_present)
-    matrix = matrix[:, present]
+    matrix = matrix if present.all() else matrix[:, present]
     readable = matrix.any(axis=1)
-    matrix[readable] = normalise(elements, matrix[readable])
+    with np.errstate(invalid="ignore"):
+        normalise(elements, matrix, overwrite=True)
+    matrix[~readable] = 0
     empty = dict.fromkeys(np.flatnonzero(~readable).tolist(), "it has no composition")
     return Compositions(elements, matrix, empty | reasons)
 

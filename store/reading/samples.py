@@ -35,7 +35,7 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
     library = Library(
         name=name,
         elements=amounts.elements,
-        fractions=normalise(amounts.elements, amounts.values if kept.all() else amounts.values[kept]),
+        fractions=normalise(amounts.elements, amounts.values if kept.all() else amounts.values[kept], overwrite=True),
         rows=table.rows[kept],
         columns={header: keep(column, kept) for header, column in (roles.columns | marks).items()},
         metrics=roles.metrics,

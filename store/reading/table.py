@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from compsieve.store.errors import AmbiguityError
 from compsieve.store.model.composition import Floats, Ints, Mask
-from compsieve.store.wording import counted, listing, option, shorten
+from compsieve.store.wording import option, shorten
 
 from . import cells
 from .arrays import (
@@ -24,7 +24,6 @@ from .arrays import (
     lengths,
     matches,
     to_floats,
-    to_mask,
 )
 from .columns.headers import is_id, split_unit
 from .options import LeftOut
@@ -117,43 +116,6 @@ def new_table(
         if unit := (units[place] if place < len(units) else "") or split_unit(first)[1]:
             table.units[header] = unit
     return table
-
-
-def drop_furniture(table: Table) -> None:
-    """Remove what a sheet has besides its data rows: blank rows, repeated headers, comments and footnotes."""
-    if not table.columns:
-        return
-    (name, first), *others = table.columns.items()
-    rest = np.zeros(len(table.rows), bool)
-    for _, column in others:
-        rest |= filled(column)
-    data = rest | filled(first)
-    if all(map(is_text, table.columns.values())) and (repeated := among(first, [name])).any():
-        for header, column in others:
-            repeated &= among(column, [header]) | ~filled(column)
-        data &= ~repeated
-    if is_text(first) and (remarks := _remarks(first, data, rest)).any():
-        footnotes = keep(first, remarks).to_pylist()
-        table.notes += footnotes
-        table.warn(f"skipped {counted(len(footnotes), 'line')} of comment: {listing(footnotes, 2)}")
-        data &= ~remarks
-    table.keep_rows(data)
-    table.rows = np.arange(1, len(table.rows) + 1)
-
-
-def _remarks(first: pa.ChunkedArray, data: Mask, rest: Mask) -> Mask:
-    """Comments and footnotes among the `data` rows. `rest` marks the rows that have more cells than their `first`."""
-    # A whole row may be commented out, but where most rows start with "# 1" and so on, those are ids.
-    remarks = to_mask(compute("starts_with", first, "# ")) & data & rest
-    remarks &= 2 * remarks.sum() <= rest.sum()
-    if (lone := data & ~rest).any():
-        remarks |= lone & matches(first, "#\\s.*|```.*")
-        if rest.any():
-            below = np.arange(len(rest)) > np.flatnonzero(rest)[-1]
-            numbered = mostly_numbers(keep(first, rest))
-            worded = cells.strays(first) if numbered else matches(first, "[^0-9]*[a-z]{3}[^0-9]* [^0-9]*")
-            remarks |= lone & below & worded
-    return remarks
 
 
 def mostly_numbers(column: pa.ChunkedArray) -> bool:

@@ -57,7 +57,7 @@ def read_amounts(table: Table, options: ReadOptions) -> Amounts:
             f"and give this file as {option('measurements')}"
         )
 
-    present = amounts.values.any(axis=0)
+    present = amounts.values.max(axis=0) > 0
     if present.any() and not present.all():
         table.warn(f"left out {', '.join(np.array(amounts.elements)[~present])}, which no sample contains")
     amounts = _only(amounts, list(present))

@@ -17,11 +17,12 @@ from compsieve.store.reading.cells import MISSING, decimal_marks, is_number
 from compsieve.store.reading.columns.headers import is_id
 from compsieve.store.reading.limits import check_shape
 from compsieve.store.reading.options import ReadOptions
-from compsieve.store.reading.table import Table, drop_furniture, new_table
+from compsieve.store.reading.table import Table, new_table
 from compsieve.store.wording import listing, some_rows
 
 from .encodings import to_utf8
 from .layout import HEAD_ROWS, Layout, find_layout
+from .notes import keep_data_rows
 
 _HEAD_BYTES = 1 << 19
 _SEPARATORS = ("\t", ";", "|", ",", " ", "  ")  # two spaces stand for two or more, which lets a cell hold one
@@ -88,7 +89,7 @@ def _lay_out(label: str, layout: Layout, columns: list[pa.ChunkedArray]) -> Tabl
         table.warn(
             f"rows of numbers above the header {listing(layout.headers, 4)} were skipped: keep one table in a file"
         )
-    drop_furniture(table)
+    keep_data_rows(table)
     return table
 
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 
 from compsieve.store.reading.cells import MISSING, is_number, is_word
 from compsieve.store.reading.columns.headers import Odds, axis, element_header, is_formula, is_id
@@ -28,39 +28,62 @@ class Layout:
 def find_layout(rows: list[list[str]]) -> Layout:
     """Lay out rows of stripped cells, of which at least one is filled."""
     used = [index for index, row in enumerate(rows) if any(row)]
-    # Under a long preamble the last rows may still include some of it, and those are narrower than the data.
-    last = [rows[index] for index in used[-_LAST_ROWS:]]
-    width = max(map(len, last))
-    wide = [row for row in last if 2 * len(row) > width]
-    body = wide[len(wide) // 2 :]
-    numeric = frozenset(
-        place
-        for place, cells in enumerate(zip_longest(*body, fillvalue=""))
-        if (numbers := sum(map(is_number, cells))) and numbers >= sum(map(is_word, cells))
-    )
-    # The header is the row with words over the most columns of numbers. Titles are narrower and data has none.
-    probe = sorted(numeric)[:12]
-    words = {index: _count_words(rows[index], probe) for index in used}
-    most = max(words.values())
-    reach = max(map(_reach, body))
-    top = max(
-        (index for index in used if words[index] >= min(most, max(1, most // 2))),
-        key=lambda index: (_familiar(rows[index], numeric), words[index], min(_reach(rows[index]), reach), -index),
-    )
+    body = _typical_rows([rows[index] for index in used])
+    numeric = _numeric_places(body)
+    top = _header_row(rows, used, numeric, reach=max(map(_reach, body)))
 
     headers, units, start = list(rows[top]), [""] * len(rows[top]), top + 1
     if top and sum(map(bool, rows[top - 1])) > 1:  # cells merged down from a row of group names
         headers = [cell or above for cell, above in zip(headers, [*rows[top - 1], *headers], strict=False)]
-    for below in takewhile(lambda index: _is_units(rows[index], numeric), [i for i in used if i > top][:2]):
+    for below in [index for index in used if index > top][:2]:
+        if not _is_units(rows[below], numeric):
+            break
+        _take_in(rows[below], headers, units)
         start = below + 1
-        for place, cell in enumerate(rows[below][: len(headers)]):
-            element = element_header(cell)
-            if cell and (not headers[place] or (element and element.odds == Odds.SURE)) and cell != "-":
-                headers[place] = cell  # the lower half of a two-row header
-            elif not units[place] and not re.fullmatch(r"(?i)[(\[]?-[)\]]?|#? ?units?:?", cell):
-                units[place] = re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell)
     headers[0] = re.sub(r"^#\s*(?=[^\W\d])", "", headers[0])  # as numpy.savetxt writes it
     return Layout(headers, units, rows[:top], start, numeric)
+
+
+def _typical_rows(rows: list[list[str]]) -> list[list[str]]:
+    """Some of the last rows, which are data. Under a long preamble they may include its narrower lines."""
+    last = rows[-_LAST_ROWS:]
+    width = max(map(len, last))
+    wide = [row for row in last if 2 * len(row) > width]
+    return wide[len(wide) // 2 :]
+
+
+def _numeric_places(body: list[list[str]]) -> frozenset[int]:
+    """The columns that have numbers, and no more words than numbers."""
+    places = set()
+    for place, cells in enumerate(zip_longest(*body, fillvalue="")):
+        numbers = sum(map(is_number, cells))
+        if numbers and numbers >= sum(map(is_word, cells)):
+            places.add(place)
+    return frozenset(places)
+
+
+def _header_row(rows: list[list[str]], used: list[int], numeric: frozenset[int], reach: int) -> int:
+    """The row with words over the most columns of numbers. Titles are narrower, and data has no words there."""
+    probed = sorted(numeric)[:12]
+    words = {index: _count_words(rows[index], probed) for index in used}
+    most = max(words.values())
+    enough = min(most, max(1, most // 2))
+
+    def likeness(index: int) -> tuple[int, int, int, int]:
+        return _familiar(rows[index], numeric), words[index], min(_reach(rows[index]), reach), -index
+
+    return max((index for index in used if words[index] >= enough), key=likeness)
+
+
+def _take_in(row: list[str], headers: list[str], units: list[str]) -> None:
+    """Add a row under the header to the units, or to the headers where it is their lower half."""
+    for place, cell in enumerate(row[: len(headers)]):
+        element = element_header(cell)
+        names_element = element is not None and element.odds == Odds.SURE
+        if cell not in ("", "-") and (names_element or not headers[place]):
+            headers[place] = cell
+        elif not units[place] and not re.fullmatch(r"(?i)[(\[]?-[)\]]?|#? ?units?:?", cell):
+            units[place] = re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell)
 
 
 def _count_words(row: list[str], places: list[int]) -> int:

@@ -22,6 +22,7 @@ from .tokens import DECIMAL, SYMBOL, Note, UnreadableError
 _COMPACT = f"(?:{SYMBOL}{DECIMAL}?)+"  # Ag0.5Pd0.5
 _SPACED = f"{SYMBOL}(?: ?{DECIMAL})?(?: {SYMBOL}(?: ?{DECIMAL})?)+"  # Ag50 Pd50, and Ag 50 Pd 50
 _DASHED = f"{SYMBOL}-{DECIMAL}(?:-{SYMBOL}-{DECIMAL})+"  # Ag-0.5-Pd-0.5
+_SAMPLED_TERMS = 50_000
 _NUMBERS = {symbol: number for number, symbol in enumerate(SYMBOLS)}
 
 
@@ -62,9 +63,9 @@ def read_formulas(label: str, column: pa.ChunkedArray, decimal_comma: bool = Fal
     for terms in (together, singly):
         np.add.at(amounts, places[terms.symbols] * len(column) + terms.cells, terms.amounts)
 
-    totals = np.bincount(together.cells, together.amounts, len(column))
-    reasons.update(dict.fromkeys(np.flatnonzero(quick & (totals == 0)).tolist(), NO_AMOUNT))
     matrix = amounts.reshape(len(elements), len(column)).T
+    with_zeros = np.flatnonzero(np.bincount(together.cells[together.amounts == 0]))
+    reasons.update(dict.fromkeys(with_zeros[~matrix[with_zeros].any(axis=1)].tolist(), NO_AMOUNT))
     return Formulas(tuple(SYMBOLS[number] for number in elements), matrix, reasons, dict(notes))
 
 
@@ -81,12 +82,25 @@ def _plain_cells(column: pa.ChunkedArray) -> tuple[Mask, pa.ChunkedArray]:
 
 def _split_together(column: pa.ChunkedArray, which: Mask) -> _Terms:
     pieces, counts = cut_before_capitals(keep(column, which))
+    cells = np.repeat(np.flatnonzero(which), counts)
+    sample = pieces[:_SAMPLED_TERMS]
+    if 10 * len(sample.unique()) >= 9 * len(sample):
+        return _Terms(cells, *_symbols_and_amounts(pieces))
+    # A term such as Ag0.25 mostly comes many times, and is then read once.
+    encoded = pieces.chunk(0).dictionary_encode()
+    symbols, amounts = _symbols_and_amounts(pa.chunked_array([encoded.dictionary]))
+    places = encoded.indices.to_numpy()
+    return _Terms(cells, symbols[places], amounts[places])
+
+
+def _symbols_and_amounts(pieces: pa.ChunkedArray) -> tuple[Ints, Floats]:
+    """For terms such as `Ag0.25` and `Pd`, the number of each symbol, and each amount."""
     symbols = compute("index_in", compute("ascii_rtrim", pieces, string.digits + "."), value_set=pa.array(SYMBOLS))
     written = compute("ascii_ltrim", pieces, string.ascii_letters)
     has_amount = lengths(written) > 0
     amounts = np.ones(len(written))
     amounts[has_amount] = to_floats(keep(written, has_amount).cast(pa.float64()))
-    return _Terms(np.repeat(np.flatnonzero(which), counts), symbols.to_numpy(), amounts)
+    return symbols.to_numpy(), amounts
 
 
 def _read_singly(
