@@ -1,5 +1,6 @@
 """SQL over the workspace."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,9 @@ from compsieve.store.errors import InputError
 if TYPE_CHECKING:
     import duckdb
     import pandas as pd
+
+_TRACEBACK = re.compile(r"\. Detail: Python exception|\n\nAt:\n")
+"""Where DuckDB appends one to an error that was raised in Python."""
 
 
 def connect(stores: Stores) -> "duckdb.DuckDBPyConnection":
@@ -47,4 +51,4 @@ def sql_errors() -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
-        raise InputError(str(error).partition(". Detail: Python exception")[0]) from error  # less a traceback
+        raise InputError(_TRACEBACK.split(str(error))[0]) from error

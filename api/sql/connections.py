@@ -1,7 +1,7 @@
 """DuckDB connections to a workspace, each with as little of it as its query can read."""
 
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -40,11 +40,16 @@ class Connections:
         catalog, _ = self._current()
         return open_database(scope.views, self._sources(catalog, scope, for_others=True), sealed=True)
 
-    def for_query(self, query: str, parameters: Parameters, own_tables: Collection[str]) -> "DuckDBPyConnection":
+    @contextmanager
+    def for_query(
+        self, query: str, parameters: Parameters, own_tables: Collection[str]
+    ) -> "Iterator[DuckDBPyConnection]":
         """A connection for one query. A SELECT changes nothing, so those of one scope share their database."""
         scope = self._scope(query, parameters, own_tables)
         if scope is None:
-            return self.whole()
+            with self.whole() as connection:
+                yield connection
+            return
         catalog, kept = self._current()
         opened = kept.get(scope)
         if opened is None:
@@ -55,7 +60,8 @@ class Connections:
         else:
             sources, database = opened
             sources.check_files()
-        return database.cursor()
+        with database.cursor() as cursor:  # `database` owns the Python functions, and so must outlive the query
+            yield cursor
 
     def _scope(self, query: str, parameters: Parameters, own_tables: Collection[str] = ()) -> Scope | None:
         """What a query can read. None unless it is one SELECT."""

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+
+import pyarrow as pa
 
 from compsieve.api.inputs.own_texts import own_texts
-from compsieve.query.sql.database import ParquetFiles
+from compsieve.query.sql.database import LazyTable, ParquetFiles
 from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.workspace.catalog import Catalog
 from compsieve.store.workspace.manifest import WorkspaceFiles
@@ -21,14 +22,14 @@ class Sources:
     """Whether the rows are handed on, by HTTP or in an export. They then hold nothing of the cache's other projects."""
     _sections_read: list[str] = field(default_factory=list)
 
-    def __call__(self, name: str) -> Any:
+    def __call__(self, name: str) -> pa.Table | ParquetFiles | LazyTable:
         """The table `stored.<name>`. A section of the manifest is `<section>`, and its files are `<section>_rows`."""
         match name:
             case "headers":
                 return self.catalog.headers()
             case "repeats":
                 return self.catalog.repeats()
-            case "vectors":
+            case "cached_texts":
                 return self._vectors()
             case _ if name.endswith("_rows"):
                 return self._data_files(name.removesuffix("_rows"))
@@ -44,7 +45,7 @@ class Sources:
         self._sections_read.append(section)
         return ParquetFiles(self.catalog.checked_paths(section), self.catalog.file_schema(section))
 
-    def _vectors(self) -> Any:
-        from compsieve.store.cache.dataset import CachedVectors
+    def _vectors(self) -> LazyTable:
+        from .cached_vectors import CachedVectors
 
-        return CachedVectors(self.cache, partial(own_texts, self.files) if self.for_others else None)
+        return CachedVectors(self.cache, partial(own_texts, self.files) if self.for_others else None).source()

@@ -26,11 +26,23 @@ class ParquetFiles:
 
 
 @dataclass(frozen=True)
+class ArrowFunction:
+    """An SQL function that Python computes, from Arrow columns to an Arrow column. Its types are given in SQL."""
+
+    name: str
+    compute: Callable[..., Any]
+    parameters: tuple[str, ...]
+    returns: str
+
+
+@dataclass(frozen=True)
 class LazyTable:
     """Rows that are computed only when a query reads them. DuckDB takes it through Arrow's PyCapsule interface."""
 
     schema: pa.Schema
     parts: Callable[[], Iterable[pa.Table]]
+    functions: tuple[ArrowFunction, ...] = ()
+    """For costly columns. A table is always read whole, but a function is called only for the rows that need it."""
 
     def __arrow_c_schema__(self) -> object:
         return self.schema.__arrow_c_schema__()
@@ -70,7 +82,15 @@ def open_database(views: Iterable[str], sources: Sources, sealed: bool = False) 
             _store_files(connection, table, source, sealed)
         else:
             _store_arrow(connection, table, source)
+        if isinstance(source, LazyTable):
+            _add_functions(connection, source.functions)
     return connection
+
+
+def _add_functions(connection: "DuckDBPyConnection", functions: Iterable[ArrowFunction]) -> None:
+    options: dict[str, Any] = {"type": "arrow", "null_handling": "special"}  # which lets a function return NULL
+    for function in functions:
+        connection.create_function(function.name, function.compute, [*function.parameters], function.returns, **options)
 
 
 def _store_arrow(connection: "DuckDBPyConnection", name: str, source: Any) -> None:

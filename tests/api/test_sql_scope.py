@@ -77,3 +77,10 @@ def test_samples_keep_the_users_own_spelling(three):
     assert found.values.tolist() == [["Fe0.2857Ni0.1429O0.5714", "NiFe2O4"], ["Co0.4286O0.5714", "Co3O4"]]
     assert three.sql("FROM samples WHERE library = 'a'").written.isna().all()
     assert set(three.sql("FROM attributes WHERE library = 'c'").role) == {"other"}
+
+
+def test_rows_for_others_hold_no_other_projects_vector(three, tmp_path):
+    Workspace(tmp_path / "other", three.cache.folder.uri).screen("Ag-Pd", concepts=["hardness", "stability"])
+    query = "SELECT count(cached_vector(fingerprint, 'hardness')) FROM vectors WHERE text = 'dielectric'"
+    assert three.sql(query).values.tolist() == [[1]]
+    assert three.connections.sealed(query, None).sql(query).fetchall() == [(0,)]

@@ -1,9 +1,8 @@
-import duckdb
 import numpy as np
 import pytest
 
+from compsieve.api import Workspace
 from compsieve.store.cache import neighbours, rows, snapshot
-from compsieve.store.cache.dataset import CachedVectors
 from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.cache.snapshot import Snapshot
 from compsieve.store.cache.vectors import VectorCache
@@ -107,7 +106,7 @@ def test_nearest_agrees_with_numpy_also_after_later_writes(indexed_from, monkeyp
         ("SELECT count(vector) FROM vectors WHERE model = 'two'", 20, 20),
         (f"SELECT count(vector) FROM vectors WHERE fingerprint = '{TWO.fingerprint}' AND text = 'text 1'", 1, 1),
         ("SELECT count(vector) FROM vectors WHERE model = 'absent'", 0, 0),
-        ("SELECT count(*) FROM vectors WHERE vector IS NOT NULL AND len(vector) = 16", 123, 123),
+        ("SELECT count(*) FROM vectors WHERE len(vector) = 16", 123, 123),
     ],
 )
 def test_sql_reads_only_the_vectors_that_it_needs(query, answer, vectors_read, monkeypatch):
@@ -115,7 +114,7 @@ def test_sql_reads_only_the_vectors_that_it_needs(query, answer, vectors_read, m
     fill(cache, ONE, 100)
     fill(cache, ONE, 3, "element", start=100)
     fill(cache, TWO, 20)
-    with duckdb.connect() as connection:
+    with Workspace().connect() as connection:
         monkeypatch.setattr(Snapshot, "take", lambda now, at, names: read.extend(at) or take(now, at, names))
-        assert connection.register("vectors", CachedVectors(cache)).sql(query).fetchall() == [(answer,)]
+        assert connection.sql(query).fetchall() == [(answer,)]
     assert len(read) == vectors_read
