@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _TRACEBACK = re.compile(r"\. Detail: Python exception|\n\nAt:\n")
 """Where DuckDB appends one to an error that was raised in Python."""
+_FUNCTION_FAILED = re.compile(r"^.*Python exception occurred while executing the UDF: \w+: ")
 
 
 def connect(stores: Stores) -> "duckdb.DuckDBPyConnection":
@@ -51,4 +52,5 @@ def sql_errors() -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
-        raise InputError(_TRACEBACK.split(str(error))[0]) from error
+        message = _TRACEBACK.split(str(error))[0]
+        raise InputError(_FUNCTION_FAILED.sub("", message)) from error
