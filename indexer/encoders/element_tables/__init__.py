@@ -1,0 +1,1 @@
+"""Element vectors that come from a table and not from text."""
