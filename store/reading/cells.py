@@ -24,10 +24,14 @@ MISSING = spellings(
 )
 FAILED = spellings(["failed", "fail"])
 
+_GAP = "[ \u00a0\u202f\u2009]*"
+
 # What element columns say in place of an amount, as patterns.
 BALANCE = r"(?i:bal(?:ance|\.)?|rem(?:ainder|\.)?|rest|base|matrix)"
 _LIMIT = r"(?:l\.?o\.?[dq]|l?l\.?d|[mi]?d\.?l|(?:the )?(?:limit(?: of)? )?detection(?: limit)?)\.?"
-NOT_DETECTED = rf"(?i:(?:[<≤] ?|below |b\.?){_LIMIT}|lod|loq|b\.?d\.?|not detected|undetected|traces?|tr\.?|nil|absent)"
+NOT_DETECTED = (
+    rf"(?i:(?:[<≤]{_GAP}|below |b\.?){_LIMIT}|lod|loq|b\.?d\.?|not detected|undetected|traces?|tr\.?|nil|absent)"
+)
 NOT_STATED = r"(?i:n\.? ?d\.?|n/d|n\.?m\.?|not (?:determined|measured|analy[sz]ed))"
 """Not detected or not determined, so the row's sum must tell."""
 
@@ -51,8 +55,8 @@ _ABOUT = r"[~∼≈≃～]|ca\.?|approx\.?"
 _PLUS_MINUS = r"±|\+ ?/ ?[-−–]|\+[-−]"
 _POWER = r"[eE](?P<power>[-+−]?[0-9]{1,3})|[ ]?[x×·*] ?10\^?(?P<power_of_ten>[-−–][0-9]{1,3}|[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3})"
 QUALIFIED = (
-    rf"(?P<sign>{BELOW}|{ABOVE}|{_ABOUT})?\s*(?P<open>\()?(?P<number>{_NUMBER})"
-    rf"(?:\((?P<digits>[0-9]+(?:[.,][0-9]+)?)\)|(?P<own_unit>{_UNIT})?\s*\(?(?:{_PLUS_MINUS})\s*(?P<error>{_NUMBER})\)?)?"
+    rf"(?P<sign>{BELOW}|{ABOVE}|{_ABOUT})?{_GAP}(?P<open>\()?(?P<number>{_NUMBER})"
+    rf"(?:\((?P<digits>[0-9]+(?:[.,][0-9]+)?)\)|(?P<own_unit>{_UNIT})?{_GAP}\(?(?:{_PLUS_MINUS}){_GAP}(?P<error>{_NUMBER})\)?)?"
     rf"(?:{_POWER})?(?P<unit>{_UNIT})?"
 )
 """A number with any of: a bound or `~` before it, an error after it, a power of ten, and a unit."""

@@ -47,7 +47,7 @@ def read_compositions(items: Iterable[Any]) -> Compositions:
     if rows:
         matrix = np.pad(matrix, [(0, 0), (0, len(places) - len(formulas.elements))])
         np.add.at(matrix, (rows, columns), values)
-    present = matrix.any(axis=0)
+    present = matrix.max(axis=0, initial=0) > 0
     elements = tuple(element for element, is_present in zip(places, present, strict=True) if is_present)
     matrix = matrix if present.all() else matrix[:, present]
     readable = matrix.any(axis=1)

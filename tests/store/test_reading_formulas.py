@@ -45,7 +45,7 @@ READINGS = {
     "Ge 1 Sb 2 Te 4": ["(GeTe)0.5(Sb2Te3)0.5", "GeTe·Sb2Te3"],
     "Li 1 I 2 La 1 O 1": ["(LiI)50(LaOI)50"],
     # Oxidation states, labels and deficits
-    "Co 3 O 4": ["Co(II)Co(III)2O4", "Co(2+)Co2(3+)O4", "Co3O4 (spinel)", "Co3O4-δ", "Co3O4±δ", "Co3-xO4"],
+    "Co 3 O 4": ["Co(II)Co(III)2O4", "Co(2+)Co2(3+)O4", "Co3O4 (spinel)", "Co3O4-δ", "Co3O4±δ", "Co3O(4-δ)", "Co3-xO4"],
     "Nb 2 O 5": ["Nb(V)2O5", "Nb(v)2O5", "alpha-Nb2O5", "Nb2O5−y (900 °C)"],
     "Cu 1 Cl 1": ["Cu(I)Cl"],
     "Na 2 Mn 3 O 6": ["P2-Na2/3MnO2", "P'2-Na⅔MnO2", "O3-type Na(2/3)MnO2", "P2/O3-Na2Mn3O6", "Na2Mn3O6 (NMO)"],
@@ -60,6 +60,7 @@ READINGS = {
     "Ti 1 Zr 1 Hf 1 N 3": ["(TiZrHf)N", "(TiZrHf)50N50", "(Ti1/3Zr1/3Hf1/3)N"],
     "Ti 1 Zr 1 Hf 1 Ta 1 B 8": ["(TiZrHfTa)B2", "(TiZrHfTa)0.25B2"],
     "La 1 Nd 1 Sm 1 Gd 1 Zr 4 O 14": ["(LaNdSmGd)2Zr2O7"],
+    "Y 1 Gd 1 La 1 P 3 O 12": ["(YGdLa)PO4", "(YGdLa)(PO4)"],
     "Ba 3 Zr 1 Sn 1 Ti 1 O 9": ["Ba(ZrSnTi)O3"],
     "N 2 H 8 S 1 O 4": ["(NH4)2SO4"],
     "Ba 1 Al 2 Si 2": ["Ba(AlSi)2"],
@@ -83,7 +84,7 @@ def test_formulas_that_look_like_names_are_read(text):
 
 
 REFUSALS = {
-    "family": ["Tl-2212", "Y123", "Bi 2212", "CuTl1223", "NiCoMn622", "Al6061", "SS304", "Fe203"],
+    "family": ["Tl-2212", "LiPON", "Y123", "Bi 2212", "CuTl1223", "NiCoMn622", "Al6061", "SS304", "Fe203"],
     "abbreviation": ["BSCCO", "GdBCO", "YBCO7", "BFO", "BSCF", "KNN", "FCC", "AuNP", "CVD", "B S C C O"],
     "trade name": ["Ti6Al4V", "AlSi10Mg"],
     "oxide without": ["YBaCuO"],
@@ -97,7 +98,7 @@ REFUSALS = {
     "additive": ["ZnO (Al-doped)", "Li3PS4 (LiI)", "ZnO (3% Al)"],
     "without their shares": ["Au-Cu", "Al2O3-Y2O3", "Li2O B2O3", "Li2S+P2S5", "(Ni,Fe)3Al", "Pt/C", "N-TiO2", "H2/O2"],
     "by weight": ["Ti-6Al-4V", "WC-10Co", "18Cr-8Ni"],
-    "label": ["NiTi B2", "CoCrNi FCC", "O3 NaFeO2"],
+    "label": ["NiTi B2", "CoCrNi FCC", "O3 NaFeO2", "O3NaFeO2", "(P2)NaCoO2"],
     "share one site": ["Pb(ZrTi)O3", "(BiSb)2Te3", "CsPb(BrI)3", "Al0.3(CoCrFeNi)", "(HfTaZr)(CN)", "(CoCrNi)C0.1"],
     "oxidation state": ["FeIII2O3", "Pb(I)2", "MnIVO2"],
     "ions": ["Fe(III)"],

@@ -101,7 +101,9 @@ def test_named_elements_may_be_ratios():
     assert shares(read("Ag at%,Pd at%\n5,15", elements=("Ag", "Pd")).library) == [{"Ag": 0.25, "Pd": 0.75}]
 
 
-@pytest.mark.parametrize("cell", ["<LOD", "< 0.01", "b.d.l.", "BDL", "<DL", "trace", "not detected", "n.d.", "ND"])
+@pytest.mark.parametrize(
+    "cell", ["<LOD", "<\u00a0LOQ", "< 0.01", "b.d.l.", "BDL", "<DL", "trace", "not detected", "n.d.", "ND"]
+)
 def test_an_element_that_was_not_detected_is_zero(cell):
     reading = read(f"Ag,Pd,Pt\n25,75,{cell}\n20,30,50")
     assert shares(reading.library)[0] == {"Ag": 0.25, "Pd": 0.75}

@@ -91,7 +91,7 @@ def _read_cells(table: Table, columns: list[ElementHeader]) -> Floats:
     for place, each in enumerate(columns):
         values[:, place], undetected[:, place] = _read_column(table, each.header)
     if undetected.any():
-        headers = [each.header for each, found in zip(columns, undetected.any(axis=0), strict=True) if found]
+        headers = [each.header for place, each in enumerate(columns) if undetected[:, place].any()]
         rows = some_rows(table.rows[undetected.any(axis=1)])
         table.warn(f"amounts below a limit of detection were read as zero, under {listing(headers)} in {rows}")
         values[undetected] = 0

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from compsieve.store.errors import AmbiguityError
-from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.model.composition import SYMBOLS, Floats
 from compsieve.store.reading.arrays import is_text
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
@@ -51,7 +51,7 @@ def _completing_the_sum(table: Table, columns: list[ElementHeader], others: list
     totals = np.sum(amounts, axis=0)
     if len(totals) < 3 or np.ptp(totals) <= 10 * _CONSTANT * totals.max():
         return []
-    values = {}
+    values: dict[str, Floats] = {}
     for header in others:
         column = np.nan_to_num(table.numbers(header)[:_SAMPLED_ROWS])
         has_other_role = axis(header) or is_counter(header) or is_bookkeeping(header) or _REMAINDER.search(header)

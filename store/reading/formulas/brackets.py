@@ -87,7 +87,7 @@ def _is_shared(bracket: Term, terms: list[Term], notes: set[Note]) -> bool:
     members = bracket.members
     if len(members) == 1:
         is_lone = members[0].symbol and not bracket.written and len(terms) > 1
-        if is_lone and (not members[0].written or bracket is terms[-1]):
+        if is_lone and (not members[0].written or bracket is terms[0] or bracket is terms[-1]):
             raise UnreadableError("a lone element in brackets may be a label, a dopant or part of the formula")
         return False
     total = sum(member.amount for member in members)
@@ -160,5 +160,5 @@ def _holds_a_site(bracket: Term, others: list[Term]) -> bool:
         return bool(beside) and len(beside) == len(others)
     # (CoCrFeNi)C0.1 is an alloy with some carbon, and (MgCoNiCuZn)O5 has one oxygen for each metal.
     amount = sum(term.amount for term in formers)
-    is_alone = len(formers) == len(others) and not bracket.written
+    is_alone = len(others) == 1 and not bracket.written
     return amount >= 0.5 and not (is_alone and amount >= max(4, len(bracket.members)))

@@ -38,6 +38,7 @@ _TAKES_STATE = {
 _OPEN_AMOUNT = re.compile(
     rf"(?P<nominal>{DECIMAL}|(?<=O)) ?(?:[-+±]|\+/?-) ?(?:{DECIMAL})?(?P<variable>delta|δ|[xyzdε](?![a-z]))"
 )
+_BRACKETED_DEFICIT = re.compile(rf"(?<=[A-Za-z])\(({DECIMAL} ?[-+±] ?(?:delta|[δxyzd]))\)(?![0-9.])")  # O(7-δ)
 _LARGEST_NOMINAL = 30  # in Fe100-xB20 the x is no small deficit
 
 _ORGANIC_CATIONS = {"MA": "CH6N", "FA": "CH5N2", "GA": "CH6N3"}
@@ -114,7 +115,7 @@ def drop_open_amounts(text: str, notes: set[Note]) -> str:
         notes.add(Note.NOMINAL)
         return found["nominal"]
 
-    return _OPEN_AMOUNT.sub(nominal, text)
+    return _OPEN_AMOUNT.sub(nominal, _BRACKETED_DEFICIT.sub(r"\1", text))
 
 
 def spell_out_cations(text: str, notes: set[Note]) -> str:

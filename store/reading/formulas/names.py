@@ -23,8 +23,8 @@ class _Rule:
 
 _RULES = (
     _Rule("NaN", "it may be a missing value, or sodium and nitrogen. Leave the cell empty, or write Na1N1"),
-    # Hg1201, Y123 and Al6061. Boron and the carbon group do have cells or cages of hundreds of atoms.
-    _Rule(rf"{_ONE}[0-9]{{3,}}", _FAMILY, unless=rf"{_ONE}100|(?:B|C|Si|Ge)[0-9]{{3}}"),
+    # Hg1201, Y123 and Al6061. Boron, silicon and germanium do have cells of hundreds of atoms.
+    _Rule(rf"{_ONE}[0-9]{{3,}}", _FAMILY, unless=rf"{_ONE}100|(?:B|Si|Ge)[0-9]{{3}}"),
     # BiPb2223, NiCoMn811 and SS304: the digits stand for one element each, or number a grade.
     _Rule(r"[A-Za-z()]+[0-9]{4,}|.*O[0-9]{4,}", _FAMILY),
     _Rule(rf"(?:(?:{_ONE}){{3,}}|(?:{_ONE})+O)[0-9]{{3}}", _FAMILY),
@@ -34,7 +34,10 @@ _RULES = (
         "it is the trade name of an alloy, whose numbers are weight percent",
     ),
     # YBCO, NdBCO7 and BSCF: initials of barium, strontium, cobalt or copper, then oxygen or iron.
-    _Rule(r"[A-Za-z]*[BCS]C[OF][0-9.]*", _ABBREVIATION),
+    _Rule(r"[A-Za-z]*[BCS]C[OF][0-9.]*|[A-Za-z]+BC[ou]O", _ABBREVIATION),
+    # Classes of material whose names spell their elements.
+    _Rule(r"(?:Li|Na)(?:PON|SICON)|(?:Si)?AlON|AlNiCo[0-9]", _FAMILY),
+    _Rule(r"[OP][23](?:Li|Na|K)[0-9.]*[A-Z].*O2", "its first symbol may be the label of a structure"),
     _Rule(
         r"[A-Z]{3,}",
         _ABBREVIATION,

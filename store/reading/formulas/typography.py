@@ -14,6 +14,8 @@ _CHARACTERS = str.maketrans(
         **dict.fromkeys("•∙⋅・‧･˙\u0387", "·"),
         **dict.fromkeys("–—−‐‑‒－", "-"),
         **dict.fromkeys("′’`", "'"),
+        "″": "''",
+        "ß": "β",
         **dict.fromkeys("𝛿ẟ∂Δ", "δ"),
         **dict.fromkeys("⁄∕", "/"),
         **dict.fromkeys("$\u200b\u200c\u200d\u2060\ufeff\u00ad", ""),
