@@ -42,7 +42,7 @@ def test_rows_without_a_composition_are_set_aside_and_reported(run, tmp_path):
     (tmp_path / "a.csv").write_text("id,Ag,Pd\na,10,90\nb,0,0\nc,,\nd,70,30\n")
     ran = run("screen", tmp_path / "a.csv", "--all", "--format", "json")
     assert [row["row"] for row in ran.json["rows"]] == [1, 4]
-    assert "set aside" in ran.err.lower()
+    assert "left out 2 rows" in ran.err
 
 
 @pytest.mark.parametrize(
