@@ -1,19 +1,21 @@
 """The Python API. The command line and the HTTP service do all their work through it."""
 
-from .commands import add as keeping
-from .commands import cache as upkeep
-from .commands import descriptors as describing
-from .commands import export as exporting
-from .commands import index as indexing
-from .commands import models as modelling
-from .commands import nearest as nearby
-from .commands import recorded as history
-from .commands import screen as screening
-from .commands import sql as querying
-from .commands import study as studying
-from .commands import suggest as suggesting
+from .commands.add import add
+from .commands.cache import cache_stats, compact, export_cache, import_cache, remove_model, verify
+from .commands.descriptors import descriptors
+from .commands.embed import embed
+from .commands.export import export
+from .commands.index import index
+from .commands.libraries import libraries, remove_library, remove_screen
+from .commands.models import add_model, models, train, update_model
+from .commands.nearest import nearest
+from .commands.recorded import recorded
+from .commands.screen import screen
 from .commands.similar import similar
-from .inputs import joining
+from .commands.sql import connect, sql
+from .commands.study import study
+from .commands.suggest import suggest
+from .inputs.joining import undo
 from .report import report
 from .stores import Stores
 
@@ -28,37 +30,37 @@ class Workspace(Stores):
     def __repr__(self) -> str:
         return f"Workspace({str(self.files.path)!r}, cache={self.cache.folder.uri!r})"
 
-    add = keeping.add
-    undo = joining.undo
-    libraries = keeping.libraries
-    remove_library = keeping.remove_library
-    remove_screen = keeping.remove_screen
+    add = add
+    undo = undo
+    libraries = libraries
+    remove_library = remove_library
+    remove_screen = remove_screen
 
-    screen = screening.screen
-    suggest = suggesting.suggest
-    recorded = history.recorded
+    screen = screen
+    suggest = suggest
+    recorded = recorded
 
-    descriptors = describing.descriptors
-    study = studying.study
+    descriptors = descriptors
+    study = study
     similar = similar
     report = report
 
-    index = indexing.index
-    embed = indexing.embed
-    nearest = nearby.nearest
+    index = index
+    embed = embed
+    nearest = nearest
 
-    sql = querying.sql
-    connect = querying.connect
-    export = exporting.export
+    sql = sql
+    connect = connect
+    export = export
 
-    models = modelling.models
-    add_model = modelling.add_model
-    update_model = modelling.update_model
-    remove_model = upkeep.remove_model
-    train = modelling.train
+    models = models
+    add_model = add_model
+    update_model = update_model
+    remove_model = remove_model
+    train = train
 
-    cache_stats = upkeep.cache_stats
-    verify = upkeep.verify
-    compact = upkeep.compact
-    export_cache = upkeep.export_cache
-    import_cache = upkeep.import_cache
+    cache_stats = cache_stats
+    verify = verify
+    compact = compact
+    export_cache = export_cache
+    import_cache = import_cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self, TypedDict
+from typing import Self
 
 from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError
@@ -14,14 +14,6 @@ ELEMENT_SENTENCE = "{} is a chemical element."
 CONCEPT_PHRASE = "{} material property"
 TEMPLATE = "material composition: {composition}"
 DIGITS = 3
-
-
-class PromptKeywords(TypedDict, total=False):
-    template: str | None
-    digits: int | None
-    tags: Mapping[str, object] | Sequence[str] | None
-    """As a dict, or as texts such as "anneal=500C"."""
-    tag_columns: Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -55,11 +47,6 @@ class PromptOptions:
             raise InputError("each tag needs a name of its own and a value, as in anneal=500C")
         columns = tuple(listed(tag_columns))
         return cls(TEMPLATE if template is None else template, DIGITS if digits is None else digits, named, columns)
-
-    @classmethod
-    def taken_from(cls, keywords: dict[str, Any]) -> Self:
-        """Parse the keywords that are about prompts, and remove them."""
-        return cls.parse(**{key: keywords.pop(key, None) for key in PromptKeywords.__annotations__})
 
     def to_text(self) -> str:
         """Canonical JSON of what differs from the defaults: the `options` column in SQL."""

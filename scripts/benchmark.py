@@ -154,7 +154,7 @@ def features():
     for size in (342, 3_420, 342_000):
         write_library("library.csv", size)
         write_library("rounds.csv", size, measured=20)
-        with server(COMMAND, "serve", "--port", "0") as (address, _):
+        with server(COMMAND, "serve", "--no-token", "--port", "0") as (address, _):
             for name, call, arguments, request, more in cases(Workspace()):
                 options = {"runs": 3, "before": more.get("before", lambda: None)}
                 over_http = None
@@ -275,7 +275,7 @@ def targets():
     write_library("library.csv", 342)
     workspace.screen("library.csv")
     times = []
-    for arguments in ((COMMAND, "serve", "--port", "0"), (sys.executable, "-c", EMPTY_SERVER)):
+    for arguments in ((COMMAND, "serve", "--no-token", "--port", "0"), (sys.executable, "-c", EMPTY_SERVER)):
         with server(*arguments) as (address, _):
             post = poster(address)
             times.append(seconds(lambda post=post: post("/screen", {"library": "library"}), 1000))
@@ -304,7 +304,10 @@ def soak(clients=16, minutes=3):
             done += 1
         return done, errors
 
-    with server(COMMAND, "serve", "--port", "0") as (address, running), ThreadPoolExecutor(clients) as pool:
+    with (
+        server(COMMAND, "serve", "--no-token", "--port", "0") as (address, running),
+        ThreadPoolExecutor(clients) as pool,
+    ):
         end = time.monotonic() + 60 * minutes
         results, memory = pool.map(client, range(clients)), []
         for _ in range(2 * minutes):

@@ -14,8 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from compsieve.api import Workspace
+from compsieve.api.inputs.objective import choose_objective
 from compsieve.query.evaluation.chance import chance
-from compsieve.query.target import choose_target, merit
+from compsieve.store.model.objective import Goal
 
 STAND_INS = ["sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"]
 SEEDS = 100
@@ -61,13 +62,14 @@ def markdown(title, headers, rows):
 def published(workspace, system, selected, error):
     """A published result as (selected, retained %, error %, chance %), with chance from our copy of the data."""
     library = workspace.project.open(system).data
-    metric, goal = choose_target(library, *TARGETS[system])
-    values = library.values(metric)
+    metric, goal = TARGETS[system]
+    objective = choose_objective(library, metric, goal and Goal(goal))
+    values = library.values(objective.metric)
     return (
         selected,
         100 * selected / len(values),
         error,
-        100 * chance(values, selected, goal) / merit(values, goal).max(),
+        100 * chance(values, selected, objective.goal) / objective.goal.merit(values).max(),
     )
 
 

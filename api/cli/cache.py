@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from compsieve.api.requests.vectors import NearestRequest
 from compsieve.store.errors import InputError
 
 from . import options
@@ -108,11 +109,9 @@ def import_cache(file: str, output: Output) -> None:
 
 @cache.command()
 @click.argument("text")
-@options.model
-@click.option("--top", type=int, default=10, show_default=True, metavar="N")
-@click.option("--kind", type=click.Choice(["element", "prompt", "concept", "word"]), help="[default: all]")
+@options.options_of(NearestRequest)
 @prints_rows
-def nearest(output: Output, **keywords: Any) -> None:
+def nearest(text: str, output: Output, **keywords: Any) -> None:
     """List the cached texts that are nearest to TEXT.
 
     \b
@@ -120,7 +119,7 @@ def nearest(output: Output, **keywords: Any) -> None:
     """
     from compsieve.api.commands.nearest import nearest_rows
 
-    output.rows(nearest_rows(options.workspace(), **keywords))
+    output.rows(nearest_rows(options.workspace(), text, NearestRequest(**keywords)))
 
 
 _GOES_TOO = {

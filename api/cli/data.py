@@ -7,16 +7,18 @@ from typing import Any
 import click
 
 from compsieve.api.notes import tell
+from compsieve.api.requests.choosing import SourceRequest
+from compsieve.api.requests.vectors import IndexRequest
 from compsieve.store.errors import InputError
 
 from . import options
 from .output import Output, prints_rows
 
 
-@click.command()
+@click.command(cls=options.Command)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @prints_rows
-@options.source
+@options.options_of(SourceRequest)
 def add(files: tuple[str, ...], output: Output, **keywords: Any) -> None:
     """Store libraries, or join measurements to a stored one.
 
@@ -35,19 +37,15 @@ def add(files: tuple[str, ...], output: Output, **keywords: Any) -> None:
     workspace = options.workspace()
     if len(files) > 1 and is_named(files[0]) and (workspace.project.key_of(files[0]) or is_system(files[0])):
         raise InputError(f"to join {files[1]} to {files[0]}, put --measurements before it; to store it, add it alone")
-    added = add_all(workspace, [options.file_or_stdin(file) for file in files], **keywords)
-    output.rows(
-        pa.Table.from_pylist([asdict(one) for one in added]).select(["library", "samples", "elements", "metrics"])
-    )
+    added = add_all(workspace, [options.file_or_stdin(file) for file in files], SourceRequest(**keywords))
+    shown = ("library", "samples", "elements", "metrics")
+    output.rows(pa.table({name: [getattr(one, name) for one in added] for name in shown}))
 
 
-@click.command()
+@click.command(cls=options.Command)
 @click.option("--model", "models", multiple=True, help="[default: w2v and the models that this workspace has used]")
-@click.option("--library", "libraries", multiple=True, help="[default: all]")
-@click.option("--mode", type=options.MODES, help="[default: both]")
-@options.together(options.concepts, options.ray)
+@options.options_of(IndexRequest)
 @prints_rows
-@options.prompts
 def index(output: Output, **keywords: Any) -> None:
     """Precompute element, concept and prompt vectors.
 
@@ -81,7 +79,7 @@ def sql(query: str, output: Output) -> None:
     from compsieve.api.commands.sql import running
 
     try:
-        query = sys.stdin.buffer.read().decode() if query == "-" else query
+        query = sys.stdin.buffer.read().decode("utf-8-sig") if query == "-" else query
     except UnicodeDecodeError as error:
         raise InputError("the query on standard input is not valid UTF-8 text") from error
     workspace = options.workspace()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from compsieve.api.requests.vectors import AddModelRequest, TrainRequest
 from compsieve.store.errors import InputError
 
 from . import options
@@ -31,17 +32,10 @@ def models(output: Output) -> None:
         output.rows(pa.Table.from_pylist(model_rows(options.workspace())))
 
 
-@models.command("add")
+@models.command("add", cls=options.Command)
 @click.argument("name")
 @click.argument("source", required=False)
-@click.option("--url", help="An OpenAI-compatible endpoint, up to and including /v1.")
-@click.option("--remote-model", metavar="ID", help="The model's id at that endpoint.")
-@click.option("--key-env", metavar="VAR", help="The environment variable that holds the key, if one is needed.")
-@click.option("--revision", help="A hub model's branch, tag or commit.")
-@click.option("--pooling", help="[default: as the model's configuration says, else mean]")
-@click.option("--instruction", help="Text to put before every text.")
-@click.option("--max-length", type=int, metavar="TOKENS")
-@click.option("--precision", help="float32, bfloat16 or float16. Each is a model of its own. [default: float32]")
+@options.options_of(AddModelRequest)
 def add_model(name: str, source: str | None, **keywords: Any) -> None:
     """Name a hub id, a folder or a file of word vectors (SOURCE), or a remote model.
 
@@ -66,9 +60,7 @@ def update(name: str) -> None:
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--name", required=True, help="What --model will call it.")
-@click.option("--runs", type=click.IntRange(min=1), help="Average this many of the paper's random runs instead.")
-@click.option("--seed", type=click.IntRange(min=0, max=2**31 - 1), help="For --runs. [default: 0]")
-@click.option("--vocabulary", type=click.IntRange(min=1), metavar="N", help="Words to keep. [default: 15,000]")
+@options.options_of(TrainRequest)
 def train(files: tuple[str, ...], name: str, **settings: Any) -> None:
     """Train Word2Vec on your field's literature.
 

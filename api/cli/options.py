@@ -1,18 +1,27 @@
-"""Options that several commands share, under the names of the Python API's keywords."""
+"""The command line's door: a request's options as flags, under a heading for each group."""
 
 import sys
 from collections.abc import Callable
+from dataclasses import Field, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from compsieve.api.requests.option import Kind, Request, option_of
+
+from .spelling import flag
 
 if TYPE_CHECKING:
     from compsieve.api.workspace import Workspace
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+_COMMON = "Options"
+
 
 def workspace() -> "Workspace":
+    """The one that the group's options name."""
     from compsieve.api.workspace import Workspace
 
     given = click.get_current_context().find_root().params
@@ -25,64 +34,63 @@ def file_or_stdin(source: str) -> Any:
     return Upload("-", sys.stdin.buffer.read()) if source == "-" else source
 
 
-def together(*decorators: Decorator) -> Decorator:
-    def apply(function: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in reversed(decorators):
-            function = decorator(function)
+class Command(click.Command):
+    """Its help lists the command's own options first, and then each group under its heading."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {_COMMON: []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(getattr(parameter, "heading", _COMMON), []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+
+class _GroupedOption(click.Option):
+    def __init__(self, *arguments: Any, heading: str, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.heading = heading
+
+
+def options_of(request_type: type[Request]) -> Decorator:
+    """Gives a command a flag for each of the request's options, which it receives under their Python names."""
+    declared = {one.name: one for one in fields(request_type)}
+    flags = [
+        _flag(declared[name], _COMMON if group is request_type else group.__doc__ or _COMMON)
+        for group in request_type.__mro__
+        for name in vars(group).get("__annotations__", ())
+    ]
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for add_flag in reversed(flags):
+            function = add_flag(function)
         return function
 
-    return apply
+    return decorate
 
 
-MODES = click.Choice(["elements", "prompt"], case_sensitive=False)
-
-model = click.option(
-    "--model",
-    default="w2v",
-    show_default=True,
-    help="w2v, matscibert, qwen, a name that you added, a hub id or a path.",
-)
-mode = click.option(
-    "--mode", type=MODES, default="elements", show_default=True, help="Mix element vectors, or embed each composition."
-)
-concepts = click.option("--concepts", nargs=2, metavar="A B", help="[default: conductivity dielectric]")
-target = together(
-    click.option(
-        "--metric", metavar="COLUMN", help="The measurement that matters. [default: a lone Current_at_* column]"
-    ),
-    click.option("--goal", type=click.Choice(["min", "max", "max-abs"], case_sensitive=False), help="Which is best."),
-)
-ray = click.option("--ray", metavar="ADDRESS", help="Run on a Ray cluster: auto or HOST:PORT.")
-constraints = together(
-    click.option("--bound", "bounds", multiple=True, metavar="EL=LOW:HIGH", help="In at.%, as in Pt=10:40 or Pt=:40."),
-    click.option("--require", multiple=True, metavar="EL,...", help="Elements that must be present."),
-    click.option("--max-elements", type=int, metavar="N", help="The most elements in one composition."),
-)
-prompts = together(
-    click.option("--template", help='For prompts. [default: "material composition: {composition}"]'),
-    click.option("--digits", type=int, metavar="N", help="Decimals of a fraction in a prompt. [default: 3]"),
-    click.option("--tag", "tags", multiple=True, metavar="KEY=VALUE", help="A process tag for every prompt."),
-    click.option("--tag-column", "tag_columns", multiple=True, metavar="COLUMN", help="A column of tags for prompts."),
-)
-source = together(
-    click.option("--step", type=float, metavar="PCT", help="A grid's step in at.%. [default: 5]"),
-    click.option("--name", help="What to store the file as. [default: its stem]"),
-    click.option("--measurements", multiple=True, metavar="FILE", help="Measurements to join to the samples."),
-    click.option(
-        "--join", metavar="KEY", help="Match them by row, id, position, composition, order, source-order or a column."
-    ),
-    click.option(
-        "--remeasured",
-        type=click.Choice(["replace", "repeat", "withdraw"]),
-        help="The values correct earlier ones, repeat them, or are to be taken back.",
-    ),
-    click.option("--tolerance", type=float, help="How far a measurement may lie from its sample, in x and y."),
-    click.option("--elements", multiple=True, metavar="EL,...", help="The element columns, if they are not plain."),
-    click.option("--exclude", multiple=True, metavar="EL,...", help="Elements to leave out of the mix, such as O."),
-    click.option("--formula-column", metavar="COLUMN", help="The column of formulas to use."),
-    click.option("--balance", metavar="EL", help="The element that makes up the rest, such as Fe in a steel."),
-    click.option("--weight-percent", is_flag=True, help="The amounts are by weight."),
-    click.option("--sheet", help="A workbook's sheet. [default: the first]"),
-    click.option("--decimal", metavar=".|,", help="The decimal mark, where the file leaves it open."),
-    click.option("--encoding", help="The text encoding, where the file leaves it open."),
-)
+def _flag(declared: Field[Any], heading: str) -> Decorator:
+    option = option_of(declared)
+    choice = click.Choice([str(one) for one in option.choices], case_sensitive=False)
+    by_kind: dict[Kind, dict[str, Any]] = {
+        Kind.TEXT: {},
+        Kind.FLAG: {"is_flag": True},
+        Kind.COUNT: {"type": int},
+        Kind.NUMBER: {"type": float},
+        Kind.CHOICE: {"type": choice},
+        Kind.CHOICES: {"type": choice, "multiple": True},
+        Kind.LINES: {"type": click.Path(dir_okay=False, path_type=Path)},
+        Kind.PAIR: {"nargs": 2},
+        Kind.PAIRS: {"nargs": 2, "multiple": True},
+    }
+    return click.option(
+        flag(declared.name),
+        declared.name,
+        cls=_GroupedOption,
+        heading=heading,
+        help=f"{option.help} [default: {declared.default}]" if declared.default else option.help,
+        metavar=option.metavar,
+        required=option.is_required,
+        **by_kind.get(option.kind, {"multiple": True}),
+    )

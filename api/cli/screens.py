@@ -4,35 +4,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from compsieve.api.requests.choosing import ScreenRequest, SuggestRequest
+
 from . import options
 from .output import Output, prints_rows
 
 if TYPE_CHECKING:
     from compsieve.api.results.screen import Screen
 
-_SHARED = options.together(
-    options.target,
-    options.model,
-    options.mode,
-    options.concepts,
-    click.option("--all", "everything", is_flag=True, help="List every candidate, not only the selected."),
-    prints_rows,
-    options.constraints,
-    options.source,
-    options.prompts,
-    options.ray,
-)
+_ALL = click.option("--all", "everything", is_flag=True, help="List every candidate, not only the selected.")
 
 
-@click.command()
+@click.command(cls=options.Command)
 @click.argument("source")
-@click.option("--budget", type=int, metavar="N", help="Choose exactly N samples, ranked. [default: the Pareto fronts]")
-@click.option("--for", "for_metric", metavar="PHRASE", help="Take the two concepts that the literature gives a metric.")
-@click.option("--confidence", is_flag=True, help="Say how often each sample of the fronts stays selected.")
-@click.option(
-    "--systems", type=int, metavar="K", help="Screen every K-element system of SOURCE; --all lists their own fronts."
-)
-@_SHARED
+@options.options_of(ScreenRequest)
+@_ALL
+@prints_rows
 def screen(source: str, everything: bool, output: Output, **keywords: Any) -> None:
     """Select the samples worth measuring, using no measurement.
 
@@ -45,12 +32,11 @@ def screen(source: str, everything: bool, output: Output, **keywords: Any) -> No
     _show(options.workspace().screen(options.file_or_stdin(source), **keywords), everything, output)
 
 
-@click.command()
+@click.command(cls=options.Command)
 @click.argument("source")
-@click.option("--batch", type=int, required=True, metavar="N", help="How many samples to measure next.")
-@click.option("--learn-from", multiple=True, metavar="SOURCE", help="Another file or library with measurements.")
-@click.option("--pending", multiple=True, metavar="SAMPLES", help="Being measured now: a file, rows, ids or a formula.")
-@_SHARED
+@options.options_of(SuggestRequest)
+@_ALL
+@prints_rows
 def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> None:
     """Choose the next batch from the measurements so far.
 

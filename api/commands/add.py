@@ -1,20 +1,18 @@
-"""Adding, listing and removing a workspace's libraries and screens."""
+"""`add`: store libraries, or join measurements to one."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
 
-from compsieve.api.inputs.sources import Opened, Source, SourceKeywords, open_source
+from compsieve.api.inputs.candidates import all_samples
+from compsieve.api.inputs.sources import Opened, Source, open_source
 from compsieve.api.notes import tell
-from compsieve.query.selection import stored_rows
+from compsieve.api.requests.choosing import SourceRequest
+from compsieve.api.requests.keywords import taking
+from compsieve.api.stores import Stores
 from compsieve.store.errors import ChangedError
 from compsieve.store.model.library import Library
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from compsieve.api.workspace import Workspace
+from compsieve.store.reading.options import LeftOut
 
 _RETRIES = 100  # each is lost to another writer's success
 
@@ -28,23 +26,25 @@ class Added:
     summary: str
     """What was read."""
     notes: tuple[str, ...]
+    left_out: tuple[LeftOut, ...]
 
 
-def add(workspace: "Workspace", source: Source, **options: Unpack[SourceKeywords]) -> Added:
-    """Store a library, or join `measurements=` to a stored one.
+@taking(SourceRequest)
+def add(stores: Stores, source: Source, *, request: SourceRequest) -> Added:
+    """Store a library, or join measurements to a stored one.
 
     Adding the same data again changes nothing. Different data under a name in use renames the old library to
     `name@hash`, and its screens follow it. Joining measurements to a stored library renames nothing.
     """
-    return add_all(workspace, [source], **options)[0]
+    return add_all(stores, [source], request)[0]
 
 
-def add_all(workspace: "Workspace", sources: Sequence[Source], **options: Unpack[SourceKeywords]) -> list[Added]:
-    """Nothing is stored before every source has been read without an error."""
+def add_all(stores: Stores, sources: Sequence[Source], request: SourceRequest) -> list[Added]:
+    """Add several sources. Nothing is stored before every one has been read without an error."""
 
     def attempt() -> list[Added]:
-        opened = [open_source(workspace.project, source, **options) for source in sources]
-        return [keep(workspace, one) for one in opened]
+        opened = [open_source(stores.project, source, request) for source in sources]
+        return [_store(stores, one) for one in opened]
 
     for _ in range(_RETRIES):
         with suppress(ChangedError):  # then these measurements are joined to what the other writer stored
@@ -52,41 +52,9 @@ def add_all(workspace: "Workspace", sources: Sequence[Source], **options: Unpack
     return attempt()
 
 
-def keep(workspace: "Workspace", opened: Opened) -> Added:
+def _store(stores: Stores, opened: Opened) -> Added:
     stored = opened.stored
-    notes = opened.warnings + tuple(workspace.project.record(stored, samples=stored_rows(stored)))
+    notes = opened.warnings + tuple(stores.project.record(stored, samples=all_samples(stored)))
     tell(opened.summary, notes)
     metrics = stored.data.metrics if isinstance(stored.data, Library) else ()
-    return Added(stored.name, stored.size, stored.data.elements, metrics, opened.summary, notes)
-
-
-def libraries(workspace: "Workspace") -> "pd.DataFrame":
-    """The stored libraries."""
-    import pandas as pd
-
-    return pd.DataFrame(library_rows(workspace), columns=["library", "samples", "elements", "metrics"])
-
-
-def library_rows(workspace: "Workspace") -> list[dict[str, Any]]:
-    return [
-        {
-            "library": entry["name"],
-            "samples": entry["samples"],
-            "elements": entry["elements"],
-            "metrics": [column["name"] for column in entry["columns"] if column["role"] == "metric"],
-        }
-        for entry in workspace.files.manifest()["libraries"].values()
-    ]
-
-
-def remove_library(workspace: "Workspace", name: str) -> int:
-    """Remove a library with its scores and screens. Returns the bytes freed."""
-    workspace.project.remove("libraries", workspace.project.require(name))
-    return workspace.files.sweep()
-
-
-def remove_screen(workspace: "Workspace", screen: str) -> int:
-    """Remove a screen with its evaluations. Returns the bytes freed."""
-    workspace.project.screen(screen)
-    workspace.project.remove("screens", screen)
-    return workspace.files.sweep()
+    return Added(stored.name, stored.size, stored.data.elements, metrics, opened.summary, notes, opened.left_out)

@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING
 
+from compsieve.api.stores import Stores
 from compsieve.store.cache.vectors import (
     KEPT,
     SUBFOLDERS,
@@ -20,9 +20,6 @@ from compsieve.store.files.local import DRAFT
 
 from .share_cache import export_cache, import_cache, named
 from .verify import workspace_faults
-
-if TYPE_CHECKING:
-    from compsieve.api.workspace import Workspace
 
 __all__ = ["cache_stats", "compact", "export_cache", "import_cache", "remove_model", "verify"]
 
@@ -55,9 +52,9 @@ class Freed:
     workspace: int
 
 
-def cache_stats(workspace: "Workspace") -> list[Cached]:
+def cache_stats(stores: Stores) -> list[Cached]:
     """One entry for each fingerprint that has vectors. Loads no model."""
-    cache, found = workspace.cache, []
+    cache, found = stores.cache, []
     pinned, former = cache.models(), {record.fingerprint: record.name for record in cache.records("fingerprints")}
     for table in cache.tables():
         names = ", ".join(record.name for record in pinned if record.fingerprint == table.fingerprint)
@@ -68,18 +65,18 @@ def cache_stats(workspace: "Workspace") -> list[Cached]:
     return sorted(found, key=lambda one: (one.model or "", not one.current))
 
 
-def verify(workspace: "Workspace", *, repair: bool = False) -> list[Damage]:
+def verify(stores: Stores, *, repair: bool = False) -> list[Damage]:
     """Read every file of the cache and the workspace, and list what is damaged. Changes nothing unless asked to.
 
     A repair keeps every readable vector and derives scores and screens again. Only a library's own data and a trained
     model cannot be derived; their entries say what to do.
     """
-    return [_handled(fault, repair) for fault in chain(cache_faults(workspace.cache), workspace_faults(workspace))]
+    return [_handled(fault, repair) for fault in chain(cache_faults(stores.cache), workspace_faults(stores))]
 
 
-def compact(workspace: "Workspace") -> Freed:
+def compact(stores: Stores) -> Freed:
     """Merge small files and delete those that nothing needs, while others go on reading and writing. In bytes."""
-    cache, swept = workspace.cache, workspace.files.sweep()
+    cache, swept = stores.cache, stores.files.sweep()
     before = _size(cache)
     for table in cache.tables():
         table.compact()
@@ -87,12 +84,12 @@ def compact(workspace: "Workspace") -> Freed:
     return Freed(max(before - _size(cache), 0), swept)
 
 
-def remove_model(workspace: "Workspace", name: str) -> int:
+def remove_model(stores: Stores, name: str) -> int:
     """Forget a name, or a fingerprint, and delete the vectors that no other name needs. Returns the bytes freed.
 
     A name's superseded revisions go with it, and so does a trained model itself. Scores and screens stay.
     """
-    cache, before = workspace.cache, _size(workspace.cache)
+    cache, before = stores.cache, _size(stores.cache)
     pinned, described = cache.models(), cache.records("fingerprints")
     if any(table.fingerprint == name for table in cache.tables()):
         names, doomed = {record.name for record in pinned if record.fingerprint == name}, {name}

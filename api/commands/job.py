@@ -1,127 +1,149 @@
-"""What `screen` and `suggest` share: reading the source, resolving the method and recording the result."""
+"""What `screen` and `suggest` share: reading the source, resolving the model and recording the result."""
 
-import hashlib
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
+from compsieve.api.inputs.candidates import allowed, unknown_elements, unplaced, without
 from compsieve.api.inputs.named import Purpose
-from compsieve.api.inputs.sources import Opened, Source, SourceKeywords, open_source
+from compsieve.api.inputs.sources import Source, left_out_notes, open_source
 from compsieve.api.notes import tell
+from compsieve.api.requests.choosing import ChoiceRequest
+from compsieve.api.results.reasons import picks_table
 from compsieve.api.results.screen import Screen
-from compsieve.api.results.sentences import cautions
-from compsieve.indexer.prompts import PromptKeywords, PromptOptions
+from compsieve.api.results.selection import Selection
+from compsieve.api.stores import Stores
 from compsieve.indexer.ray import Cluster
-from compsieve.query.evaluation.chance import Evaluation
-from compsieve.query.scoring import CONCEPTS, Method
-from compsieve.query.selection import Selection
-from compsieve.query.target import Target
-from compsieve.store.arguments import listed
+from compsieve.query.batches.picks import Picks
+from compsieve.query.scoring import Scoring
 from compsieve.store.errors import InputError
-from compsieve.store.keys import canonical, short_key
+from compsieve.store.model.composition import Floats
 from compsieve.store.model.constraints import Constraints
-from compsieve.store.version import VERSION
-from compsieve.store.workspace.history import make_latest
+from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.grid import STORED_GRID, Grid
+from compsieve.store.model.library import Library
+from compsieve.store.model.method import DEFAULT_CONCEPTS, Method
+from compsieve.store.model.objective import Objective
+from compsieve.store.reading.left_out import describe_left_out
 from compsieve.store.workspace.recording import Item
-from compsieve.store.workspace.stored import Stored
+from compsieve.store.workspace.screens import (
+    Parameters,
+    ScreenRecord,
+    Screens,
+    evaluation_item,
+    screen_item,
+    systems_item,
+)
 
-if TYPE_CHECKING:
-    from compsieve.api.workspace import Workspace
-
-
-class JobKeywords(SourceKeywords, PromptKeywords, total=False):
-    bounds: Mapping[str, Any] | Sequence[str] | None
-    """In at.%: {"Pt": (10, 40)} or ["Pt=10:40"]."""
-    require: Sequence[str] | None
-    max_elements: int | None
-    ray: str | None
-    """The address of a Ray cluster, for prompts and large grids."""
+from .scores import checked_scoring, embedding_of, prompt_options, score
 
 
-@dataclass(frozen=True)
 class Job:
     """Nothing is stored before `finish`, so a job that fails leaves the workspace as it was."""
 
-    workspace: "Workspace"
-    opened: Opened
-    constraints: Constraints
-    prompt: PromptOptions
-    cluster: Cluster | None
+    def __init__(self, stores: Stores, source: Source, request: ChoiceRequest, purpose: Purpose) -> None:
+        self.stores = stores
+        self.request = request
+        self.constraints = Constraints.parse(request.bounds, request.require, request.max_elements)
 
-    @classmethod
-    def open(cls, workspace: "Workspace", source: Source, purpose: Purpose, /, **options: Unpack[JobKeywords]) -> Self:
-        rest: dict[str, Any] = dict(options)
-        constraints = Constraints.taken_from(rest)
-        prompt = PromptOptions.taken_from(rest)
-        cluster = Cluster(address) if (address := rest.pop("ray", None)) else None
-        opened = open_source(workspace.project, source, purpose, **rest)
-        constraints.check(opened.stored.data.elements)
-        tell(opened.summary, opened.warnings)
-        return cls(workspace, opened, constraints, prompt, cluster)
+        opened = open_source(stores.project, source, request, purpose)
+        self.stored = opened.stored
+        self.constraints.check(self.stored.data.elements)
+        self._left_out = list(opened.left_out)
+        self._summaries: list[str] = []
+        self._warnings: list[str] = []
+        self._unknown: list[str] = []
+        self._new_scores: list[Item] = []
+        self.tell(opened.summary, opened.warnings)
 
-    @property
-    def stored(self) -> Stored:
-        return self.opened.stored
-
-    def telling(self, summary: str, warnings: Sequence[str] = ()) -> Self:
+    def tell(self, summary: str, warnings: Sequence[str] = ()) -> None:
         """Tell the user now, and keep it for the result, which is all that a client over HTTP gets."""
         tell(summary, warnings)
-        said = f"{self.opened.summary}\n{summary}".strip()
-        return replace(self, opened=replace(self.opened, summary=said, warnings=(*self.opened.warnings, *warnings)))
+        self._summaries.append(summary)
+        self._warnings += warnings
 
-    def method(self, model: str, mode: str, concepts: Sequence[str] | None) -> Method:
-        pair = tuple(str(concept).strip() for concept in listed(concepts) or CONCEPTS)
-        if len(pair) != 2:
-            raise InputError(f"a screen needs two concepts, such as {' and '.join(CONCEPTS)}, not {len(pair)}")
-        resolved = self.workspace.catalogue.resolve(os.fspath(model), mode)
-        resolved.cluster = self.cluster
-        return Method(resolved, mode, pair, self.prompt)
+    @cached_property
+    def scoring(self) -> Scoring:
+        """Resolved on first use, which may ask the hub, so that a wrong option is refused before."""
+        request = self.request
+        concepts = tuple(concept.strip() for concept in request.concepts or DEFAULT_CONCEPTS)
+        if len(concepts) != 2:
+            example = " and ".join(DEFAULT_CONCEPTS)
+            raise InputError(f"a screen needs two concepts, such as {example}, not {len(concepts)}")
+        prompt = prompt_options(request)
+        model = self.stores.catalogue.resolve(request.model, request.mode)
+        model.cluster = Cluster(request.ray) if request.ray else None
+        return checked_scoring(model, request.mode, prompt, concepts)
+
+    @cached_property
+    def pool(self) -> Library:
+        """Every candidate: the samples that meet the constraints, less those with an element that the model lacks."""
+        samples = allowed(self.stored.data, self.constraints, self.scoring.mode)
+        model = self.scoring.model
+        if isinstance(self.stored.data, Library):
+            self._unknown = unknown_elements(samples, model)
+        if left_out := unplaced(samples, self._unknown, model.name):
+            self._left_out += left_out
+            listed = left_out_notes(left_out) if self.request.left_out else []
+            self.tell("", [f"{self.stored.name}: {describe_left_out(left_out)}", *listed])
+        return without(samples, self._unknown)
+
+    def scores(self, samples: Library) -> Floats:
+        """Samples × concepts. Those that the workspace lacks are recorded with the screen."""
+        scores, self._new_scores = score(self.stores, self.stored, samples, self.scoring)
+        return scores
+
+    def ranked(self, picks: Picks) -> Selection:
+        """The selection of these picks from the pool."""
+        is_too_large = isinstance(self.stored.data, Grid) and len(self.pool) > STORED_GRID
+        samples = self.pool.take(np.sort(picks.positions)) if is_too_large else self.pool
+        return Selection(samples, len(self.pool), self.scores(samples), picks_table(self.pool, picks))
 
     def finish(
         self,
         method: Method,
-        kind: str,
-        parameters: dict[str, Any],
+        parameters: Parameters,
         selection: Selection,
-        target: Target | None = None,
+        objective: Objective | None = None,
         evaluation: Evaluation | None = None,
+        best_chance: float | None = None,
     ) -> Screen:
-        parameters = parameters | {name: value for name, value in self.constraints.to_json().items() if value}
-        entry = {"library": self.stored.key, **method.describe(), "concepts": list(method.concepts), "method": kind}
-        entry |= {"parameters": canonical(parameters), "candidates": selection.candidates}
-        # The picks are part of the key: should a later version choose differently, that is another screen.
-        key = short_key(entry, hashlib.sha256(selection.picks["row"].to_numpy().data).hexdigest())
-        if kind == "suggest":  # its predictions change when a measurement is corrected, even if the picks do not
-            key, entry["digest"] = short_key(key, self.stored.digest), self.stored.digest
-        a, b = np.array(selection.scores[selection.positions].T)
-        picks = selection.picks.append_column("similarity_a", [a]).append_column("similarity_b", [b])
-        items = [*selection.items, Item("screens", key, entry | {"version": VERSION}, picks)]
-        if selection.systems is not None:
-            items.append(Item("systems", key, {"screen": key}, selection.systems))
-        if evaluation:
-            judged = short_key(key, evaluation.metric, evaluation.goal)
-            items.append(Item("evaluations", judged, {"screen": key, **asdict(evaluation)}))
-        notes = self.workspace.project.record(self.stored, items, selection.samples)
-        asked = [(item.section, item.key) for item in items if item.section in ("screens", "evaluations")]
-        make_latest(self.workspace.files, self.workspace.files.manifest(), asked)
-        notes += cautions(selection, kind, method.model.name, method.model.record.rare_elements)
-        tell("", notes)
-        return Screen(
-            id=key,
-            library=self.stored.name,
-            model=method.model.name,
-            fingerprint=method.model.fingerprint,
-            mode=method.mode,
-            concepts=method.concepts,
-            method=kind,
-            encoded=method.model.encoded,
-            evaluation=evaluation,
-            metric=target and target[0],
-            goal=target and target[1],
-            reading=self.opened.summary,
-            notes=(*self.opened.warnings, *notes),
-            selection=selection,
+        """Record the library, its scores and the screen in one step."""
+        record = ScreenRecord(
+            library=self.stored.key,
+            embedding=embedding_of(self.scoring),
+            concepts=self.scoring.concepts,
+            method=method,
+            parameters=replace(parameters, unknown_elements=self._unknown, **self.constraints.to_json()),
+            candidates=selection.candidates,
+            digest=self.stored.digest if method is Method.SUGGEST else None,
+            best_chance=best_chance,
         )
+        screen = screen_item(record, _with_similarities(selection))
+        results = [screen, evaluation_item(screen.key, evaluation)] if evaluation else [screen]
+        systems = [] if selection.systems is None else [systems_item(screen.key, selection.systems)]
+        self.tell("", self.stores.project.record(self.stored, self._new_scores + results + systems, selection.samples))
+        Screens(self.stores.files).make_latest(results)
+
+        result = Screen(
+            record=replace(record, id=screen.key),
+            library=self.stored.name,
+            selection=selection,
+            objective=objective,
+            evaluation=evaluation,
+            rare_elements=self.scoring.model.record.rare_elements,
+            encoded=self.scoring.model.encoded,
+            reading="\n".join(filter(None, self._summaries)),
+            warnings=tuple(self._warnings),
+            left_out=tuple(sorted(self._left_out, key=lambda one: one.row)),
+        )
+        tell("", map(str, result.cautions))
+        return result
+
+
+def _with_similarities(selection: Selection) -> pa.Table:
+    a, b = np.array(selection.scores[selection.positions].T)
+    return selection.picks.append_column("similarity_a", [a]).append_column("similarity_b", [b])

@@ -4,31 +4,33 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from compsieve.api.requests.keywords import taking
+from compsieve.api.requests.vectors import AddModelRequest, EndpointGroup, TrainRequest, TransformerGroup
+from compsieve.api.stores import Stores
 from compsieve.indexer.registry import BUILT_IN, DEFAULT_MODEL, check_new_name
 from compsieve.store.arguments import listed
 from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.errors import InputError
 from compsieve.store.files.local import expanded
+from compsieve.store.wording import option
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from compsieve.api.workspace import Workspace
 
-
-def models(workspace: "Workspace") -> "pd.DataFrame":
+def models(stores: Stores) -> "pd.DataFrame":
     """The built-in models and those that the cache knows. One that was never used has no fingerprint yet."""
     import pandas as pd
 
-    return pd.DataFrame(model_rows(workspace))
+    return pd.DataFrame(model_rows(stores))
 
 
-def model_rows(workspace: "Workspace") -> list[dict[str, Any]]:
+def model_rows(stores: Stores) -> list[dict[str, Any]]:
     rows: dict[str, dict[str, Any]] = {
         name: {"model": name, "backend": backend, "source": source, "fingerprint": None}
         for name, (backend, source) in BUILT_IN.items()
     }
-    rows |= {record.name: model_row(record) for record in workspace.cache.models()}
+    rows |= {record.name: model_row(record) for record in stores.cache.models()}
     rows[DEFAULT_MODEL]["source"] = "bundled"
     return list(rows.values())
 
@@ -38,53 +40,42 @@ def model_row(record: ModelRecord) -> dict[str, Any]:
     return {"model": record.name, "backend": record.backend, "source": source, "fingerprint": record.fingerprint}
 
 
+@taking(AddModelRequest)
 def add_model(
-    workspace: "Workspace",
-    name: str,
-    source: str | os.PathLike[str] | None = None,
-    *,
-    url: str | None = None,
-    remote_model: str | None = None,
-    key_env: str | None = None,
-    revision: str | None = None,
-    pooling: str | None = None,
-    instruction: str | None = None,
-    max_length: int | None = None,
-    precision: str | None = None,
+    stores: Stores, name: str, source: str | os.PathLike[str] | None = None, *, request: AddModelRequest
 ) -> ModelRecord:
     """Name a model: a hub id, a folder or a file of word vectors as `source`, or an endpoint as `url`.
 
-    `key_env` names the environment variable that holds the endpoint's key; the key itself is never stored.
+    An endpoint's key is never stored, only the name of the variable that holds it.
     """
-    remote = _given(remote_model=remote_model, key_env=key_env)
-    local = _given(
-        revision=revision, pooling=pooling, instruction=instruction, max_length=max_length, precision=precision
-    )
-    if url and remote_model and not (source or local):
-        return workspace.catalogue.add(name, url, **remote)
-    if source and not (url or remote):
-        return workspace.catalogue.add(name, os.fspath(source), **local)
+    remote, local = request.given(EndpointGroup), request.given(TransformerGroup)
+    if request.url and request.remote_model and not (source or local):
+        return stores.catalogue.add(name, remote.pop("url"), **remote)
+    if source and not remote:
+        return stores.catalogue.add(name, os.fspath(source), **local)
     raise InputError(
-        "give either a hub id or a path, or an endpoint as --url with --remote-model; their options do not mix"
+        f"give either a hub id or a path, or an endpoint as {option('url')} with {option('remote_model')}; "
+        "their options do not mix"
     )
 
 
-def update_model(workspace: "Workspace", name: str) -> ModelRecord:
+def update_model(stores: Stores, name: str) -> ModelRecord:
     """Move a name on to the model's current revision. The old vectors stay, under the old fingerprint."""
-    return workspace.catalogue.update(name)
+    return stores.catalogue.update(name)
 
 
+@taking(TrainRequest)
 def train(
-    workspace: "Workspace", files: Sequence[str | os.PathLike[str]] | str | os.PathLike[str], name: str, **settings: Any
+    stores: Stores,
+    files: Sequence[str | os.PathLike[str]] | str | os.PathLike[str],
+    name: str,
+    *,
+    request: TrainRequest,
 ) -> ModelRecord:
-    """Train Word2Vec on literature exports and keep it in the cache as `name`. docs/w2v.md lists the settings."""
+    """Train Word2Vec on literature exports and keep it in the cache as `name`."""
     from compsieve.indexer.literature.exports.files import read_documents
     from compsieve.indexer.literature.training.train import train as train_vectors
 
     check_new_name(name)
     documents = read_documents([expanded(file) for file in listed(files)])
-    return workspace.catalogue.add_trained(name, train_vectors(documents, **_given(**settings)))
-
-
-def _given(**settings: Any) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
+    return stores.catalogue.add_trained(name, train_vectors(documents, **request.given(TrainRequest)))

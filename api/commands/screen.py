@@ -1,84 +1,118 @@
 """`screen`: which samples are worth measuring."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
+
+from compsieve.api.inputs.objective import choose_objective
 from compsieve.api.inputs.sources import Source
 from compsieve.api.notes import tell
+from compsieve.api.requests.choosing import ScreenRequest
+from compsieve.api.requests.keywords import taking
+from compsieve.api.results.refusals import worded_refusals
 from compsieve.api.results.screen import Screen
-from compsieve.indexer.registry import DEFAULT_MODEL
-from compsieve.query.choosing import select_budget, with_confidence
+from compsieve.api.results.selection import Selection
+from compsieve.api.stores import Stores
+from compsieve.query.batches.select_first import confidence_of_fronts, select_first
 from compsieve.query.evaluation.chance import evaluate
-from compsieve.query.scoring import Method
-from compsieve.query.selection import Selection, select_fronts, select_systems
-from compsieve.query.target import choose_target
-from compsieve.store.arguments import whole
+from compsieve.query.fronts.select import front_picks, on_fronts, on_grid_fronts, system_fronts
 from compsieve.store.errors import InputError
+from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.model.library import Library
+from compsieve.store.model.method import Method, Mode
+from compsieve.store.model.objective import Objective
+from compsieve.store.wording import option
+from compsieve.store.workspace.screens import Parameters
 
-from .job import Job, JobKeywords
-
-if TYPE_CHECKING:
-    from compsieve.api.workspace import Workspace
+from .descriptors import descriptors
+from .job import Job
 
 
-def screen(
-    workspace: "Workspace",
-    source: Source,
-    *,
-    model: str = DEFAULT_MODEL,
-    mode: str = "elements",
-    concepts: Sequence[str] | None = None,
-    for_metric: str | None = None,
-    budget: int | None = None,
-    confidence: bool = False,
-    systems: int | None = None,
-    metric: str | None = None,
-    goal: str | None = None,
-    **options: Unpack[JobKeywords],
-) -> Screen:
+@taking(ScreenRequest)
+def screen(stores: Stores, source: Source, *, request: ScreenRequest) -> Screen:
     """Select the samples worth measuring, and record the screen.
 
-    `source` is a file, a stored library's name, a system such as "Ag-Pd-Pt" (with `step=` in at.%), a DataFrame, or a
-    list of formulas. The selection is the two Pareto fronts of similarity to two `concepts`, or to the descriptors
-    that the literature gives `for_metric`. With a `budget` it is exactly that many samples instead, ranked.
-    `confidence` adds to the fronts the confidence that a budget always has. `systems=k` screens every k-element
-    system of the source's elements. Measurements never affect the selection: `metric` and `goal` only judge it.
+    `source` is a file, a stored library's name, a system such as "Ag-Pd-Pt", a DataFrame, or a list of formulas. The
+    selection is the two Pareto fronts of similarity to two concepts or, with a budget, exactly that many samples.
+    Measurements never affect the selection: the metric and the goal only judge it.
     """
-    if concepts is not None and for_metric:
+    _check(request)
+    job = Job(stores, source, request, "screen")
+    objective = _objective(job)
+    if request.for_metric is not None:
+        _use_descriptors(job, request.for_metric)
+    with worded_refusals("budget"):
+        if request.budget is not None:
+            method, selection = Method.BUDGET, _first_batch(job, request.budget)
+        elif request.systems is not None:
+            method, selection = Method.FRONTS, _system_fronts(job, request.systems)
+        else:
+            method, selection = Method.FRONTS, _fronts(job, request.confidence)
+    parameters = Parameters(
+        budget=request.budget, systems=request.systems, confidence=request.confidence and method is Method.FRONTS
+    )
+    evaluation = evaluate(selection.samples, selection.mask, objective) if objective else None
+    return job.finish(method, parameters, selection, objective, evaluation)
+
+
+def _check(request: ScreenRequest) -> None:
+    if request.concepts and request.for_metric:
         raise InputError("give either two concepts, or a metric to find them for, not both")
-    if systems is not None and (budget is not None or confidence):
-        raise InputError("--systems takes no --budget or --confidence: use --max-elements to choose across systems")
-    budget = None if budget is None else whole(budget, "budget")
-    systems = None if systems is None else whole(systems, "size of a system")
-    job = Job.open(workspace, source, "screen", **options)
-    data = job.stored.data
-    if not isinstance(data, Library) and (metric or goal):
+    if request.systems is not None and (request.budget is not None or request.confidence):
+        raise InputError(
+            f"{option('systems')} takes no {option('budget')} or {option('confidence')}: use "
+            f"{option('max_elements')} to choose across systems"
+        )
+
+
+def _objective(job: Job) -> Objective | None:
+    if isinstance(job.stored.data, Library):
+        return choose_objective(job.stored.data, job.request.metric, job.request.goal)
+    if job.request.metric or job.request.goal:
         raise InputError("a grid has no measurements, so it takes no metric or goal")
-    target = choose_target(data, metric, goal) if isinstance(data, Library) else None
-    method = job.method(model, mode, concepts)
-    if for_metric is not None:
-        found = workspace.descriptors(for_metric, model=model)
-        tell(f'The descriptors for "{for_metric}" are {" and ".join(found.pair)}.')
-        method.model.encoded += found.encoded
-        method = replace(method, concepts=tuple(found.pair))
-    kind, parameters, selection = _select(job, method, budget, confidence, systems)
-    evaluation = target and evaluate(selection.samples, selection.mask, *target)
-    return job.finish(method, kind, parameters, selection, target, evaluation)
+    return None
 
 
-def _select(
-    job: Job, method: Method, budget: int | None, confidence: bool, systems: int | None
-) -> tuple[str, dict[str, Any], Selection]:
-    project, given = job.workspace.project, (job.stored, method, job.constraints)
-    if budget is not None:
-        selection = select_budget(project, *given, budget)
-        tell("Confidence is how often a pick stays chosen as inputs vary; where it is low, others would do as well.")
-        return "budget", {"budget": budget}, selection
-    if systems is not None:
-        return "fronts", {"systems": systems}, select_systems(project, *given, systems)
-    selection = select_fronts(project, *given)
-    if confidence:
-        return "fronts", {"confidence": True}, with_confidence(selection, *given)
-    return "fronts", {}, selection
+def _use_descriptors(job: Job, phrase: str) -> None:
+    found = descriptors(job.stores, phrase, model=job.request.model)
+    tell(f'The descriptors for "{phrase}" are {" and ".join(found.pair)}.')
+    job.scoring.model.encoded += found.encoded
+    job.scoring = replace(job.scoring, concepts=found.pair)
+
+
+def _first_batch(job: Job, budget: int) -> Selection:
+    selection = job.ranked(select_first(job.pool, job.scoring, budget))
+    tell("Confidence is how often a pick stays chosen as inputs vary; where it is low, others would do as well.")
+    return selection
+
+
+def _fronts(job: Job, with_confidence: bool) -> Selection:
+    """The union of the two Pareto fronts. Of a grid that is too large to keep, only they are scored and stored."""
+    data = job.stored.data
+    candidates = data.count(job.constraints) if isinstance(data, Grid) else len(job.pool)
+    if isinstance(data, Library) or candidates <= STORED_GRID:
+        samples = job.pool
+    elif job.scoring.mode is Mode.PROMPT:
+        samples = on_fronts(job.pool, job.scoring)
+    else:
+        samples = on_grid_fronts(data, job.scoring, job.constraints)
+    scores = job.scores(samples)
+    picks = front_picks(samples, scores, job.scoring.concepts)
+    if with_confidence:
+        positions = np.searchsorted(job.pool.rows, picks["row"].to_numpy())
+        picks = picks.append_column("confidence", [confidence_of_fronts(job.pool, job.scoring, positions)])
+    return Selection(samples, candidates, scores, picks)
+
+
+def _system_fronts(job: Job, size: int) -> Selection:
+    """The fronts over every system of `size` of a grid's elements, and each system's own."""
+    grid = job.stored.data
+    if not isinstance(grid, Grid) or job.scoring.mode is not Mode.ELEMENTS:
+        raise InputError(
+            f"{option('systems')} needs {option('mode', 'elements')}, and as the source a palette such as "
+            "Ag-Au-Cu-Pd-Pt with no measurements"
+        )
+    found = system_fronts(grid, job.scoring, job.constraints, size)
+    scores = job.scores(found.samples)
+    picks = front_picks(found.samples, scores, job.scoring.concepts)
+    return Selection(found.samples, found.candidates, scores, picks, found.fronts)

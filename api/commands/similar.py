@@ -1,132 +1,71 @@
 """`similar`: what has been measured near a composition, and which words the model puts near it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any, Unpack
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
+from compsieve.api.inputs.candidates import all_samples, unplaced_note, without
 from compsieve.api.notes import tell
-from compsieve.api.results.tables import distinct_names, render
-from compsieve.indexer.prompts import PromptKeywords, PromptOptions
-from compsieve.indexer.registry import DEFAULT_MODEL
+from compsieve.api.requests.analysis import SimilarRequest
+from compsieve.api.requests.keywords import taking
+from compsieve.api.results.similar import Neighbour, Similar
+from compsieve.api.stores import Stores
+from compsieve.indexer.embedder import Model
 from compsieve.query.descriptors.vocabulary import WordFilter, word_vectors
 from compsieve.query.neighbours import difference, highest
-from compsieve.query.scoring import CONCEPTS, Method, composition_vectors, cosines_to
-from compsieve.query.selection import stored_rows
 from compsieve.query.similarity import cosines
-from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.model import composition
 from compsieve.store.model.composition import Vectors
 from compsieve.store.model.constraints import element_symbol
 from compsieve.store.model.library import Library
 from compsieve.store.reading import parse_formula
+from compsieve.store.wording import option
 
 from .descriptors import vocabulary
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from compsieve.api.workspace import Workspace
+from .scores import checked_scoring, prompt_options
 
 MAX_TOP = 10_000
 
 
-@dataclass(frozen=True)
-class Neighbour:
-    library: str
-    row: int
-    formula: str
-    similarity: float
-    difference_pct: float
-    """The at.% of atoms in which it differs from the composition asked about."""
-    composition: dict[str, float]
-    measurements: dict[str, float]
+@taking(SimilarRequest)
+def similar(stores: Stores, formula: str, *, request: SimilarRequest) -> Similar:
+    """The stored samples and the words that are nearest to a formula, by cosine.
 
-
-@dataclass(frozen=True, repr=False)
-class Similar:
-    formula: str
-    composition: dict[str, float]
-    model: str
-    fingerprint: str
-    mode: str
-    encoded: int
-    """How many texts this call sent to a model."""
-    samples: list[Neighbour]
-    words: dict[str, float]
-    """With their similarities. Both samples and words come nearest first."""
-    notes: list[str]
-
-    @property
-    def summary(self) -> str:
-        none = "" if self.samples else "No stored library has samples to compare with. "
-        return (none + (f"Nearest words: {', '.join(self.words)}." if self.words else "")).strip()
-
-    def to_json(self) -> dict[str, Any]:
-        """Plain data, as `--format json` prints it and HTTP returns it."""
-        return asdict(self) | {"words": [{"word": word, "similarity": score} for word, score in self.words.items()]}
-
-    def to_arrow(self) -> pa.Table:
-        named = ["library", "row", "formula", "similarity", "difference_pct"]
-        metrics = list(dict.fromkeys(metric for sample in self.samples for metric in sample.measurements))
-        columns = [[getattr(sample, name) for sample in self.samples] for name in named]
-        columns += [[sample.measurements.get(metric) for sample in self.samples] for metric in metrics]
-        return pa.table(columns, names=distinct_names(named + metrics))
-
-    def to_frame(self) -> "pd.DataFrame":
-        """The nearest samples with their measurements."""
-        return self.to_arrow().to_pandas()
-
-    def __repr__(self) -> str:
-        return f"{render(self.to_arrow(), most=40)}\n\n{self.summary}"
-
-
-def similar(
-    workspace: "Workspace",
-    formula: str,
-    *,
-    model: str = DEFAULT_MODEL,
-    mode: str = "elements",
-    top: int = 10,
-    words: int = 10,
-    libraries: Sequence[str] | str | None = None,
-    exclude: Sequence[str] | None = None,
-    **prompt: Unpack[PromptKeywords],
-) -> Similar:
-    """The `top` stored samples and the `words` words that are nearest to a formula, by cosine.
-
-    `libraries` defaults to all but the grids, whose unmeasured compositions would crowd out the real samples.
+    Grids are searched only when named, since their unmeasured compositions would crowd out the real samples.
     """
-    if top < 1 or words < 0:
-        raise InputError("--top must be at least 1, and --words at least 0")
-    if max(top, words) > MAX_TOP:
+    if request.top < 1 or request.words < 0:
+        raise InputError(f"{option('top')} must be at least 1, and {option('words')} at least 0")
+    if max(request.top, request.words) > MAX_TOP:
         raise LimitError(f"at most {MAX_TOP:,} samples and words can be listed; SQL has all of them")
-    asked = _as_library(formula, listed(exclude, split=True))
-    method = Method(workspace.catalogue.resolve(model, mode), mode, CONCEPTS, PromptOptions.parse(**prompt))
-    target, wanted = composition_vectors(asked, method)[0], _composition(asked, 0)
-    found, (searched, notes) = [], _searched(workspace, libraries, method)
+    asked = _as_library(formula, request.exclude)
+    wanted = _composition(asked, 0)
+    model = stores.catalogue.resolve(request.model, request.mode)
+    scoring = checked_scoring(model, request.mode, prompt_options(request))
+    target = scoring.composition_vectors(asked)[0]
+
+    searched, notes = _searched(stores, request.libraries, model)
     tell("", notes)
+    found = []
     for library in searched:
-        scores = cosines_to(library, method, target[None])[:, 0]
-        found += [_neighbour(library, int(at), float(scores[at]), wanted) for at in highest(scores, top)]
-    near_words = _nearest_words(workspace, method, target, words) if words else {}
+        scores = scoring.cosines_to(library, target[None])[:, 0]
+        found += [_neighbour(library, int(at), float(scores[at]), wanted) for at in highest(scores, request.top)]
+    near_words = _nearest_words(stores, model, target, request.words) if request.words else {}
     return Similar(
         formula=composition.formula(wanted),
         composition=wanted,
-        model=method.model.name,
-        fingerprint=method.model.fingerprint,
-        mode=mode,
-        encoded=method.model.encoded,
-        samples=sorted(found, key=lambda sample: -sample.similarity)[:top],
+        model=model.name,
+        fingerprint=model.fingerprint,
+        mode=request.mode,
+        encoded=model.encoded,
+        samples=sorted(found, key=lambda sample: -sample.similarity)[: request.top],
         words=near_words,
         notes=notes,
     )
 
 
-def _as_library(formula: str, exclude: list[str]) -> Library:
+def _as_library(formula: str, exclude: Sequence[str]) -> Library:
     left_out = set(map(element_symbol, exclude))
     amounts = {element: amount for element, amount in parse_formula(formula).items() if element not in left_out}
     if not amounts:
@@ -135,35 +74,41 @@ def _as_library(formula: str, exclude: list[str]) -> Library:
     return Library(formula, tuple(amounts), fractions, np.array([1]))
 
 
-def _searched(
-    workspace: "Workspace", names: Sequence[str] | str | None, method: Method
-) -> tuple[list[Library], list[str]]:
-    """The libraries to search, and a note on each that cannot be."""
-    project, known = workspace.project, method.model.known_elements()
-    named = [project.open(name) for name in dict.fromkeys(listed(names))]
+def _searched(stores: Stores, names: Sequence[str], model: Model) -> tuple[list[Library], list[str]]:
+    """The samples to search, by library, and notes on those that the model cannot place."""
+    named = [stores.project.open(name) for name in dict.fromkeys(names)]
     searched, notes = [], []
-    for stored in named or [one for one in project.current() if isinstance(one.data, Library)]:
-        samples = stored_rows(stored)
+    for stored in named or [one for one in stores.project.current() if isinstance(one.data, Library)]:
+        samples = all_samples(stored)
         if samples is None:
             raise LimitError(f"{stored.name} is too large a grid to search: use a coarser step")
-        if unknown := [element for element in samples.elements if element not in known]:
-            notes.append(f"{method.model.name} does not know {', '.join(unknown)}, so {stored.name} is not searched.")
-        else:
-            searched.append(replace(samples, name=stored.name))
-    return searched, notes
+        samples = replace(samples, name=stored.name)
+        unknown = model.unknown_elements(samples.elements)
+        if unknown:
+            notes.append(unplaced_note(samples, unknown, model.name))
+        searched.append(without(samples, unknown))
+    return [samples for samples in searched if len(samples)], notes
 
 
 def _neighbour(library: Library, position: int, similarity: float, wanted: dict[str, float]) -> Neighbour:
     own = _composition(library, position)
     cells = {metric: library.columns[metric][position].as_py() for metric in library.metrics}
     measured = {metric: value for metric, value in cells.items() if value is not None}
-    row = int(library.rows[position])
-    return Neighbour(library.name, row, composition.formula(own), similarity, difference(own, wanted), own, measured)
+    return Neighbour(
+        library=library.name,
+        row=int(library.rows[position]),
+        formula=composition.formula(own),
+        written=library.columns[library.formula_column][position].as_py() if library.formula_column else None,
+        similarity=similarity,
+        difference_pct=difference(own, wanted),
+        composition=own,
+        measurements=measured,
+    )
 
 
-def _nearest_words(workspace: "Workspace", method: Method, target: Vectors, count: int) -> dict[str, float]:
-    words = vocabulary(workspace, method.model, WordFilter())
-    scores = cosines(word_vectors(method.model, words), target[None])[:, 0]
+def _nearest_words(stores: Stores, model: Model, target: Vectors, count: int) -> dict[str, float]:
+    words = vocabulary(stores, model, WordFilter())
+    scores = cosines(word_vectors(model, words), target[None])[:, 0]
     return {words[position]: float(scores[position]) for position in highest(scores, count)}
 
 

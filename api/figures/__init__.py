@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from compsieve.api.commands.descriptors import descriptors
 from compsieve.api.commands.recorded import recorded
+from compsieve.api.commands.study import recorded_study
 from compsieve.api.inputs.latest import latest_screen
-from compsieve.api.results.study import recorded_study
+from compsieve.api.stores import Stores
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.store.errors import InputError
 
@@ -22,8 +23,6 @@ from .trust import against_chance, predictions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from compsieve.api.workspace import Workspace
 
 __all__ = [
     "against_chance",
@@ -49,7 +48,7 @@ _OF_PHRASES: dict[str, Drawing] = {"pairs": pair_space, "words": word_map}
 
 
 def figure(
-    workspace: "Workspace",
+    stores: Stores,
     kind: str,
     of: str | None = None,
     path: str | os.PathLike[str] | None = None,
@@ -67,7 +66,7 @@ def figure(
         "wafer": wafer_map,
         "composition": composition_plot,
         "elements": element_trends,
-        "embedding": partial(embedding_projection, workspace),
+        "embedding": partial(embedding_projection, stores),
         "chance": against_chance,
         "predictions": predictions,
     }
@@ -76,13 +75,13 @@ def figure(
     if kind not in (kinds := [*of_screens, *_OF_STUDIES, *_OF_PHRASES]):
         raise InputError(f'there is no figure "{kind}"; there are {", ".join(kinds)}')
     if kind in _OF_PHRASES:
-        drawn = _OF_PHRASES[kind](descriptors(workspace, of or "", model=model or DEFAULT_MODEL))
+        drawn = _OF_PHRASES[kind](descriptors(stores, of or "", model=model or DEFAULT_MODEL))
     elif model is not None:
-        raise InputError(f"the figure {kind} shows what was recorded, with the model used then, so it takes no --model")
+        raise InputError(f"the figure {kind} shows what was recorded, with the model used then, so it takes no model")
     elif kind in _OF_STUDIES:
-        drawn = _OF_STUDIES[kind](recorded_study(workspace, of))
+        drawn = _OF_STUDIES[kind](recorded_study(stores, of))
     else:
-        drawn = of_screens[kind](recorded(workspace, latest_screen(workspace, of)))
+        drawn = of_screens[kind](recorded(stores, latest_screen(stores.project, of)))
     if path is not None:
         save(drawn, path)
     return drawn

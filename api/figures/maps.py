@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from compsieve.api.stores import Stores
 from compsieve.indexer.prompts import PromptOptions
-from compsieve.query.scoring import Method, composition_vectors
+from compsieve.query.scoring import Scoring
 from compsieve.store.errors import InputError, ModelError
 from compsieve.store.model.composition import Floats, Ints, Vectors
 from compsieve.store.model.library import Library
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from compsieve.api.results.screen import Screen
-    from compsieve.api.workspace import Workspace
-
 _MOST_WAFERS = 24
 _FITTED = 5_000  # vectors that the principal components are taken from
 
@@ -57,17 +56,17 @@ def wafer_map(screen: "Screen") -> "Figure":
     return marks.finish(figure, screen, "the wafer" if across == 1 else "the wafers")
 
 
-def embedding_projection(workspace: "Workspace", screen: "Screen") -> "Figure":
+def embedding_projection(stores: Stores, screen: "Screen") -> "Figure":
     """The compositions' vectors along their first two principal components, with the selection."""
-    model = workspace.catalogue.resolve(screen.model, screen.mode)
-    entry = workspace.files.manifest()["screens"].get(screen.id)
-    if entry is None or model.fingerprint != screen.fingerprint:
-        raise ModelError(f"screen {screen.id} was removed, or {screen.model} has changed since: screen again")
-    method = Method(model, screen.mode, screen.concepts, PromptOptions.parse(**json.loads(entry["options"])))
+    model = stores.catalogue.resolve(screen.model, screen.mode)
+    if model.fingerprint != screen.fingerprint:
+        raise ModelError(f"{screen.model} has changed since screen {screen.id}: screen again")
+    prompt = PromptOptions.parse(**json.loads(screen.record.embedding.options))
+    scoring = Scoring(model, screen.mode, screen.concepts, prompt)
     samples = screen.selection.samples
     drawn = np.union1d(style.thinned(np.arange(len(samples))), style.thinned(screen.selection.positions))
     points = np.full((len(samples), 2), np.nan)
-    points[drawn], (x, y) = principal_plane(composition_vectors(samples.take(drawn), method))
+    points[drawn], (x, y) = principal_plane(scoring.composition_vectors(samples.take(drawn)))
     figure = style.canvas()
     marks.draw_samples(style.axes(figure, x=x, y=y, aspect="equal", adjustable="datalim"), screen, points)
     return marks.finish(figure, screen, f"the vectors of {style.text(without_folder(screen.model), 30)}")

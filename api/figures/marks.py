@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from compsieve.query.target import best_of
 from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.method import Method
+from compsieve.store.model.objective import Goal
 
 from . import style
 
@@ -62,19 +63,19 @@ def draw_samples(
     values = measured(screen)
     if len(points) == screen.candidates:
         if grey_as or values is None:
-            pending = screen.selection.mask & (screen.method == "suggest")  # these have only their ring
+            pending = screen.selection.mask & (screen.method is Method.SUGGEST)  # these have only their ring
             _draw_grey(axes, points[visible & ~pending], grey_as or "candidates", size)
         else:
             _draw_coloured(axes, points[visible], values[visible], _colours(screen, values), size)
     ring = float(np.clip(5000 / screen.selected, 12, 80)) if size is None else 1.7 * size + 10
     for label, group, look in _groups(screen):
         _draw_picks(axes, points[style.thinned(picks[group][visible[picks[group]]])], ring, label=label, **look)
-    ranked = picks[: _MOST_NUMBERED if numbered and screen.method != "fronts" else 0]
+    ranked = picks[: _MOST_NUMBERED if numbered and screen.method is not Method.FRONTS else 0]
     for rank, position in enumerate(ranked, 1):
         if visible[position]:
             _draw_rank(axes, points[position], rank)
     if values is not None and screen.goal:
-        best = best_of(values, screen.goal)
+        best = screen.goal.best(values)
         if visible[best]:
             _draw_best(axes, points[best], best in ranked)
 
@@ -116,14 +117,14 @@ def _draw_coloured(axes: style.Axes, points: Floats, values: Floats, colours: _C
 def _colours(screen: "Screen", values: Floats) -> _Colours:
     """The best values are the darkest."""
     low, high = np.nanpercentile(values, [_OUTLIERS, 100 - _OUTLIERS])
-    best = values[best_of(values, screen.goal or "max")]
+    best = values[(screen.goal or Goal.MAX).best(values)]
     return _Colours(low, high, bool(best == np.nanmin(values)))
 
 
 def _groups(screen: "Screen") -> list[tuple[str, Ints, dict[str, Any]]]:
     """The picks by kind, each with its label and look."""
-    if screen.method != "fronts":
-        label = f"{'chosen' if screen.method == 'budget' else 'to measure next'} ({screen.selected:,})"
+    if screen.method is not Method.FRONTS:
+        label = f"{'chosen' if screen.method is Method.BUDGET else 'to measure next'} ({screen.selected:,})"
         return [(label, np.arange(screen.selected), {"marker": "o", "edgecolors": style.VERMILION})]
     fronts = screen.selection.picks["front"].to_numpy()
     groups = []

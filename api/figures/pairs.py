@@ -14,7 +14,7 @@ from .names import without_folder
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from compsieve.api.commands.descriptors import Descriptors
+    from compsieve.api.results.descriptors import Descriptors
 
 _SAMPLED_PAIRS = 10_000
 _CHOSEN: dict[str, Any] = {"marker": "*", "s": 220, "color": style.VERMILION, "edgecolors": style.INK, "zorder": 4}

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from compsieve.query.evaluation.chance import chance
-from compsieve.query.target import merit
 from compsieve.store.errors import InputError
+from compsieve.store.model.method import Method
+from compsieve.store.wording import option
 
 from . import marks, style
 
@@ -22,8 +23,11 @@ def against_chance(screen: "Screen") -> "Figure":
     """The selection's shortfall from the best value, on the curve of what as many random picks would give."""
     result, values = screen.evaluation, marks.measured(screen)
     if result is None or values is None:
-        raise InputError(f"screen {screen.id} has no evaluation: screen measured samples with --metric and --goal")
-    merits = merit(values, result.goal)
+        raise InputError(
+            f"screen {screen.id} has no evaluation: screen measured samples "
+            f"with {option('metric')} and {option('goal')}"
+        )
+    merits = result.goal.merit(values)
     known, picked = np.sort(merits[np.isfinite(merits)]), merits[screen.selection.positions]
     picked = picked[np.isfinite(picked)]
     relative = result.error_pct is not None
@@ -32,9 +36,9 @@ def against_chance(screen: "Screen") -> "Figure":
     shortfall = "Shortfall from the best (%)" if relative else f"Shortfall in {marks.metric_label(screen)}"
     axes = style.axes(figure, x=f"Samples measured (of {len(known):,})", y=shortfall, xscale="log")
     sizes = np.unique(np.append(np.rint(np.geomspace(1, len(known), 30)).astype(np.int64), len(picked)))
-    expected = [scale * chance(known, int(size), "max") for size in sizes]
+    expected = [scale * chance(known, int(size)) for size in sizes]
     axes.plot(sizes, expected, color=style.GREY, ls="--", label="random picks, on average")
-    if screen.method != "fronts":
+    if screen.method is not Method.FRONTS:
         so_far = scale * (known[-1] - np.maximum.accumulate(picked))
         axes.step(np.arange(len(picked)) + 1, so_far, where="post", color=style.VERMILION, label="picks in rank order")
     point = {"color": style.VERMILION, "s": 70, "zorder": 3, "clip_on": False}

@@ -9,9 +9,12 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 from starlette.responses import PlainTextResponse, Response
 
+from compsieve.api.requests.analysis import DescriptorsRequest, SimilarRequest
 from compsieve.api.results.tables import records
 from compsieve.api.workspace import Workspace
+from compsieve.store.model.method import Mode
 from compsieve.store.version import VERSION
+from compsieve.store.workspace.libraries import library_records
 
 from . import choices, embeddings, libraries, shapes
 from .guard import Guard
@@ -63,16 +66,17 @@ def create_app(
     def descriptors(body: DescriptorsBody) -> Response:
         """The two concepts that the literature gives a performance metric."""
         with registered(workspace, body.model):
-            return json_reply(workspace.descriptors(body.metric, model=body.model).to_json())
+            return json_reply(workspace.descriptors(body.metric, **body.options(DescriptorsRequest)).to_json())
 
     @app.post("/similar", response_model=shapes.Similar)
     def similar(body: SimilarBody) -> Response:
         """The stored samples and the words nearest to a composition."""
-        if body.mode == "prompt":  # every stored sample would be encoded
-            stored = workspace.files.manifest()["libraries"].values()
-            limits.check_prompts("the workspace", sum(entry["samples"] for entry in stored if not entry["divisions"]))
+        if body.mode == Mode.PROMPT:  # every sample that is searched would be encoded
+            stored = library_records(workspace.files).values()
+            searched = [one for one in stored if (one.name in body.libraries if body.libraries else not one.divisions)]
+            limits.check_prompts("the workspace", sum(one.samples for one in searched))
         with registered(workspace, body.model, body.mode):
-            return json_reply(workspace.similar(**body.keywords()).to_json())
+            return json_reply(workspace.similar(body.formula, **body.options(SimilarRequest)).to_json())
 
     @app.post("/sql", response_model=list[dict[str, Any]], responses=shapes.STREAMS)
     async def sql(body: SqlBody) -> Response:

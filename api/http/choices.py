@@ -7,19 +7,19 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from compsieve.api.inputs.named import by_name
+from compsieve.api.requests.choosing import ChoiceRequest, ScreenRequest, SuggestRequest
 from compsieve.api.results.screen import Screen
 from compsieve.api.workspace import Workspace
 from compsieve.store.errors import InputError
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.grid import Grid
+from compsieve.store.model.method import Mode
 
 from . import shapes
 from .limits import Limits
 from .registered import registered
 from .replies import json_reply, stream_reply
 from .requests import Choice, ScreenBody, SuggestBody
-
-_OURS = ("library", "compositions", "step", "all", "format", "offset", "limit", "learn_from")
 
 
 def router(workspace: Workspace, limits: Limits) -> APIRouter:
@@ -28,40 +28,40 @@ def router(workspace: Workspace, limits: Limits) -> APIRouter:
     @routes.post("/screen", response_model=shapes.Selection)
     def screen(body: ScreenBody) -> Response:
         """Select the samples worth measuring from a stored library, inline compositions or a grid."""
-        return answer(body, workspace.screen)
+        return answer(body, ScreenRequest, workspace.screen)
 
     @routes.post("/suggest", response_model=shapes.Selection)
     def suggest(body: SuggestBody) -> Response:
         """Choose the next batch from the measurements so far."""
+        return answer(body, SuggestRequest, workspace.suggest)
 
-        def choose(source: Any, **keywords: Any) -> Screen:
-            teachers = [workspace.project.open(name) for name in body.learn_from]
-            return workspace.suggest(source, learn_from=teachers, **keywords)
-
-        return answer(body, choose)
-
-    def answer(body: Choice, choose: Callable[..., Screen]) -> Response:
-        with registered(workspace, body.model, body.mode):
-            source = _source(workspace, body, limits)
-            result = choose(source, **body.keywords(*_OURS))
+    def answer(body: Choice, request_type: type[ChoiceRequest], choose: Callable[..., Screen]) -> Response:
+        options = body.options(request_type)
+        request = request_type(**options)
+        with registered(workspace, request.model, request.mode):
+            source = _source(workspace, body, request, limits)
+            options.pop("step", None)
+            if "learn_from" in options:  # as stored libraries, so that no name is taken for a file's
+                options["learn_from"] = [workspace.project.open(name) for name in options["learn_from"]]
+            result = choose(source, **options)
         return _reply(result, body, limits)
 
     return routes
 
 
-def _source(workspace: Workspace, body: Choice, limits: Limits) -> Any:
-    if (body.library is None) == (body.compositions is None) or (body.compositions and body.step is not None):
+def _source(workspace: Workspace, body: Choice, request: ChoiceRequest, limits: Limits) -> Any:
+    if (body.library is None) == (body.compositions is None) or (body.compositions and request.step is not None):
         raise InputError('give either "library", a stored name or a system with its "step", or "compositions"')
     if body.library is None:
         return body.compositions
     stored = by_name(
-        workspace.project, body.library, body.step, "suggest" if isinstance(body, SuggestBody) else "screen"
+        workspace.project, body.library, request.step, "suggest" if isinstance(request, SuggestRequest) else "screen"
     )
     if isinstance(stored.data, Grid):
-        limit, job = (limits.prompts, "prompt mode over HTTP") if body.mode == "prompt" else (limits.grid, "HTTP")
-        most = min(filter(None, (body.max_elements, getattr(body, "systems", None))), default=None)
-        stored.data.check_size(limit, job, Constraints.parse(body.bounds, body.require, most))
-    elif body.mode == "prompt":
+        limit, job = (limits.prompts, "prompt mode over HTTP") if request.mode is Mode.PROMPT else (limits.grid, "HTTP")
+        most = min(filter(None, (request.max_elements, getattr(request, "systems", None))), default=None)
+        stored.data.check_size(limit, job, Constraints.parse(request.bounds, request.require, most))
+    elif request.mode is Mode.PROMPT:
         limits.check_prompts(f'"{stored.name}"', stored.size)
     return stored
 

@@ -11,9 +11,10 @@ from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
-from compsieve.api.commands.add import library_rows
+from compsieve.api.commands.libraries import library_rows
 from compsieve.api.inputs.named import by_name
 from compsieve.api.inputs.sources import as_table
+from compsieve.api.requests.choosing import SourceRequest
 from compsieve.api.workspace import Workspace
 from compsieve.store.errors import InputError
 from compsieve.store.reading import Upload
@@ -56,12 +57,11 @@ def router(workspace: Workspace) -> APIRouter:
         return await run_in_threadpool(store, options, source, measurements)
 
     def store(options: Uploading, source: Any, measurements: list[Any]) -> Response:
+        given = options.options(SourceRequest)
         if options.library:
-            source, measurements = (
-                by_name(workspace.project, options.library, purpose="join"),
-                [as_table(source), *measurements],
-            )
-        added = workspace.add(source, measurements=measurements, **options.keywords("library"))
+            measurements = [as_table(source), *measurements]
+            source = by_name(workspace.project, options.library, given.pop("step", None), "join")
+        added = workspace.add(source, measurements=measurements, **given)
         return json_reply(asdict(added))
 
     return routes

@@ -1,101 +1,104 @@
-"""Request bodies. Their fields are the command line's options, and none can name a file or a URL."""
+"""The HTTP door: a request's options as the fields of a JSON body. None can name a file or a URL."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import Field as Declared
+from dataclasses import fields
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, create_model
 
+from compsieve.api.requests.analysis import DescriptorsRequest, SimilarRequest
+from compsieve.api.requests.choosing import ScreenRequest, SourceRequest, SuggestRequest
+from compsieve.api.requests.groups import FormatGroup, JoinGroup
+from compsieve.api.requests.option import Kind, Request, option_of
 from compsieve.indexer.embedder import MAX_TEXT
-from compsieve.indexer.registry import DEFAULT_MODEL
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Names = Annotated[list[Name], Field(max_length=200)]
-Size = Annotated[int, Field(ge=1, le=1000)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
 Cell = Annotated[str, Field(max_length=MAX_TEXT)] | float | None
-Mode = Literal["elements", "prompt"]
 Format = Literal["json", "csv", "arrow"]
 Compositions = Annotated[
     list[Text | dict[Name, Cell]],
     Field(min_length=1, max_length=100_000, description="Formulas, or rows of element amounts and other columns."),
 ]
 
+_MOST = 1000  # for any count
+_TYPES: dict[Kind, Any] = {
+    Kind.TEXT: Annotated[str, Field(min_length=1, max_length=2000)],
+    Kind.FLAG: bool,
+    Kind.NUMBER: float,
+    Kind.TEXTS: Names,
+    Kind.NAMES: Names,
+    Kind.PAIR: Annotated[list[Name], Field(min_length=2, max_length=2)],
+    Kind.BOUNDS: dict[Name, tuple[float | None, float | None]],
+    Kind.TAGS: Annotated[dict[Name, Name], Field(max_length=50)],
+    Kind.SOURCES: Names,  # of stored libraries
+    Kind.SAMPLES: Annotated[list[int], Field(max_length=10_000)],  # as rows
+}
+
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    def keywords(self, *without: str) -> dict[str, Any]:
-        return {name: value for name, value in self if value is not None and name not in without}
+    def options(self, request_type: type[Request]) -> dict[str, Any]:
+        """The request's options that this body gives, as Python keywords."""
+        names = {declared.name for declared in fields(request_type)}
+        return {name: value for name, value in self if name in names and value is not None}
 
 
-class Reading(Body):
-    name: Name | None = Field(None, description="What to store the samples as.")
-    elements: Names | None = None
-    exclude: Names | None = None
-    formula_column: Name | None = None
-    weight_percent: bool = False
+def body_of(request_type: type[Request], base: type[Body], *without: type[Request]) -> Any:
+    """A model of the base's fields and the request's options, less the local ones and those of the groups `without`."""
+    left_out = {declared.name for group in without for declared in fields(group)}
+    served = [one for one in fields(request_type) if not option_of(one).is_local and one.name not in left_out]
+    return create_model(request_type.__name__, __base__=base, **{one.name: _field(one) for one in served})
 
 
-class Uploading(Reading):
-    sheet: Name | None = None
-    decimal: Name | None = None
-    encoding: Name | None = None
-    join: Name | None = None
-    tolerance: float | None = None
-    remeasured: Literal["replace", "repeat", "withdraw"] | None = None
-    library: Name | None = Field(None, description="A stored library, to which the body is joined as measurements.")
+def _field(declared: Declared[Any]) -> Any:
+    option = option_of(declared)
+    annotation: Any
+    if option.kind is Kind.COUNT:
+        annotation = Annotated[int, Field(ge=option.least, le=_MOST)]
+    elif option.kind is Kind.CHOICE:
+        annotation = Literal[tuple(map(str, option.choices))]
+    else:
+        annotation = _TYPES[option.kind]
+    alias = "for" if declared.name == "for_metric" else None
+    if option.is_required:
+        return annotation, Field(description=option.help, alias=alias)
+    if declared.default:
+        return annotation, Field(declared.default, description=option.help, alias=alias)
+    return annotation | None, Field(None, description=option.help, alias=alias)
 
 
-class Rows(Uploading):
-    compositions: Compositions
+class Choice(Body):
+    """What to choose from, and which rows to send back."""
 
-
-class Choice(Reading):
     library: Name | None = Field(None, description="A stored library, or a system such as Ag-Pd-Pt.")
     compositions: Compositions | None = None
-    step: float | None = Field(None, description="A grid's step in at.%.")
-    model: Name = DEFAULT_MODEL
-    mode: Mode = "elements"
-    concepts: Annotated[list[Name], Field(min_length=2, max_length=2)] | None = None
-    metric: Name | None = None
-    goal: Literal["min", "max", "max-abs"] | None = None
-    bounds: dict[Name, tuple[float | None, float | None]] | None = Field(None, description="In at.%.")
-    require: Names | None = None
-    max_elements: Size | None = None
-    template: Annotated[str, Field(max_length=2000)] | None = None
-    digits: Size | None = None
-    tags: Annotated[dict[Name, Name], Field(max_length=50)] | None = None
-    tag_columns: Names | None = None
     all: bool = Field(False, description="List every candidate, not only the selected.")
     format: Format = "json"
     offset: Annotated[int, Field(ge=0, le=2**31)] = 0
     limit: Annotated[int, Field(ge=1, le=2**31)] | None = None
 
 
-class ScreenBody(Choice):
+class _Screening(Choice):
     model_config = ConfigDict(json_schema_extra={"examples": [{"library": "Ag-Pd-Pt", "step": 5, "budget": 20}]})
 
-    for_metric: Name | None = Field(None, alias="for")
-    budget: Size | None = None
-    confidence: bool = False
-    systems: Size | None = None
+
+class _Target(Body):
+    library: Name | None = Field(None, description="A stored library, to which the body is joined as measurements.")
 
 
-class SuggestBody(Choice):
-    batch: Size
-    learn_from: Names = Field([], description="Stored libraries whose measurements count too.")
-    pending: Annotated[list[int], Field(max_length=10_000)] = Field([], description="Rows that are being measured.")
+class _Rows(_Target):
+    compositions: Compositions
 
 
-class DescriptorsBody(Body):
+class _Phrase(Body):
     metric: Name = Field(validation_alias=AliasChoices("phrase", "metric"), examples=["current density"])
-    model: Name = DEFAULT_MODEL
 
 
-class SimilarBody(Body):
+class _Formula(Body):
     formula: Text = Field(examples=["Ag20Pd50Pt30"])
-    model: Name = DEFAULT_MODEL
-    mode: Mode = "elements"
-    top: Size = 10
 
 
 class SqlBody(Body):
@@ -104,16 +107,17 @@ class SqlBody(Body):
     format: Format = "json"
 
 
-class EmbeddingsBody(Body):
-    input: Annotated[list[Text], Field(min_length=1, max_length=2048)]
-    model: Name
-    encoding_format: Literal["float", "base64"] | None = "float"
-    dimensions: int | None = Field(None, description="Only the model's own.")
-    user: str | None = Field(None, description="Ignored.")
-
-    @field_validator("input", mode="before", json_schema_input_type=Text | list[Text])
-    @classmethod
-    def _texts(cls, given: Any) -> Any:
-        if isinstance(given, list) and given and isinstance(given[0], int | list):
-            raise ValueError("send texts, since token ids mean nothing to another model")
-        return [given] if isinstance(given, str) else given
+if TYPE_CHECKING:  # a type checker cannot follow models that are made at run time
+    ScreenBody = Any
+    SuggestBody = Any
+    Uploading = Any
+    Rows = Any
+    DescriptorsBody = Any
+    SimilarBody = Any
+else:
+    ScreenBody = body_of(ScreenRequest, _Screening, FormatGroup, JoinGroup)
+    SuggestBody = body_of(SuggestRequest, Choice, FormatGroup, JoinGroup)
+    Uploading = body_of(SourceRequest, _Target)
+    Rows = body_of(SourceRequest, _Rows)
+    DescriptorsBody = body_of(DescriptorsRequest, _Phrase)
+    SimilarBody = body_of(SimilarRequest, _Formula)

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from compsieve.query.evaluation.chance import Evaluation
+from compsieve.store.model.evaluation import Evaluation
 
 from .replies import ARROW
 

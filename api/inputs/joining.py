@@ -2,17 +2,17 @@
 
 import json
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from compsieve.query.selection import STORED_GRID
+from compsieve.api.stores import Stores
 from compsieve.store.errors import InputError
 from compsieve.store.joining.join import join_measurements
 from compsieve.store.joining.merge import Record
 from compsieve.store.model.composition import Mask
-from compsieve.store.model.grid import Grid
+from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.model.library import Library
 from compsieve.store.reading import Reading, ReadOptions
 from compsieve.store.reading.arrays import blank, is_text
@@ -23,9 +23,6 @@ from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, is_named_after
 
 from .named import by_name
-
-if TYPE_CHECKING:
-    from compsieve.api.workspace import Workspace
 
 
 def join(project: Project, stored: Stored, tables: list[Any], options: ReadOptions) -> tuple[Stored, list[Reading]]:
@@ -44,16 +41,16 @@ def join(project: Project, stored: Stored, tables: list[Any], options: ReadOptio
     return stored.with_measurements(library), readings
 
 
-def undo(workspace: "Workspace", library: str) -> str:
+def undo(stores: Stores, library: str) -> str:
     """Put a library back as it was before the last command that changed its measurements, and say what that did."""
-    project = workspace.project
+    project = stores.project
     key = project.require(library if project.key_of(library) else by_name(project, library, purpose="join").name)
-    with workspace.files.editing() as manifest:
-        current, earlier = manifest["libraries"][key], versions.previous(workspace.files, key)
+    with stores.files.editing() as manifest:
+        current, earlier = manifest["libraries"][key], versions.previous(stores.files, key)
         if earlier is None:
             raise InputError(f'"{current["name"]}" has no joining of measurements that can be undone')
         said = f'"{library}" is as it was before measurements were last joined to it.'
-        if workspace.files.intact(current):
+        if stores.files.intact(current):
             after, before = project.samples(current), project.samples(earlier)
             _check_tags(project, key, after, before, "add the library's file under another --name instead")
             for name in dict.fromkeys([*after.columns, *before.columns]):

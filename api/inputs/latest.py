@@ -1,26 +1,25 @@
 """Which recorded screen a user means by an id, by a library's name, or by saying nothing."""
 
-from typing import TYPE_CHECKING
-
 from compsieve.store.errors import NotFoundError
-from compsieve.store.workspace.history import by_recency
-
-if TYPE_CHECKING:
-    from compsieve.api.workspace import Workspace
+from compsieve.store.workspace.project import Project
+from compsieve.store.workspace.screens import Screens
 
 
-def latest_screen(workspace: "Workspace", name: str | None = None) -> str:
+def latest_screen(project: Project, name: str | None = None) -> str:
     """The id of that screen, or of the latest: of that library, of that system's grids at any step, or of all."""
-    manifest = workspace.files.manifest()
-    screens, libraries = by_recency(workspace.files, manifest["screens"]), manifest["libraries"]
+    screens = Screens(project.files)
     if name is not None and name in screens:
         return name
-    named = [key for key, entry in libraries.items() if name in (None, entry["name"])]
-    grids = list(workspace.project.grids(name.split("-"))) if name else []
-    if name is not None and not named and not grids:
-        raise NotFoundError(f'there is no screen or library "{name}" in this workspace{workspace.project.hint(name)}')
-    found = [key for key, entry in screens.items() if entry["library"] in (named or grids)]
+    found = screens.all(None if name is None else _libraries_called(project, name))
     if not found:
         subject = "this workspace" if name is None else f'"{name}"'
         raise NotFoundError(f"{subject} has no screen yet: run `compsieve screen` first")
-    return found[-1]
+    return found[-1].id
+
+
+def _libraries_called(project: Project, name: str) -> list[str]:
+    key = project.key_of(name)
+    keys = [key] if key else list(project.grids(name.split("-")))
+    if not keys:
+        raise NotFoundError(f'there is no screen or library "{name}" in this workspace{project.hint(name)}')
+    return keys

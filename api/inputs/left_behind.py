@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from compsieve.query.target import columns_called
+from compsieve.api.inputs.objective import columns_called
 from compsieve.store.errors import InputError
 from compsieve.store.joining.join import join_measurements
 from compsieve.store.model.composition import Mask

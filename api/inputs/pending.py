@@ -1,12 +1,14 @@
 """The samples that are being measured now, which a suggestion must not propose again."""
 
 import re
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from compsieve.api.requests.choosing import SourceRequest
 from compsieve.store.arguments import whole
 from compsieve.store.errors import InputError, NotFoundError
 from compsieve.store.joining.join import find_samples
@@ -14,17 +16,17 @@ from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.workspace.project import Project
 
-from .evidence import other_library
-from .sources import Source, as_table, is_named, or_formula, sources
+from .sources import as_table, is_named, or_formula, other_library
 
 
 def under_way(
-    project: Project, own: Library | Grid, pending: Source, reading: dict[str, Any]
+    project: Project, own: Library | Grid, pending: Sequence[Any], reading: SourceRequest
 ) -> tuple[list[int], list[Library]]:
     """The source's own rows that are pending, and the pending samples that are known only by their compositions."""
     rows, libraries = set(), []
-    for item in sources(pending):
-        if (found := _own_rows(own, item)) is not None:
+    for item in pending:
+        found = _own_rows(own, item)
+        if found is not None:
             rows.update(found)
             continue
         try:
@@ -47,7 +49,7 @@ def at_rows(own: Library | Grid, rows: list[int]) -> Library:
     return own.library(np.array(rows)) if isinstance(own, Grid) else own.take(np.isin(own.rows, rows))
 
 
-def _own_rows(own: Library | Grid, item: Source) -> list[int] | None:
+def _own_rows(own: Library | Grid, item: Any) -> list[int] | None:
     if isinstance(item, Real):  # a column of rows turns float as soon as pandas meets a gap
         return [whole(int(float(item)) if float(item).is_integer() else item, "pending row")]
     if hasattr(item, "columns") and not len(item):

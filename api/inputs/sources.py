@@ -1,57 +1,41 @@
 """From what the user names as a source to a library or a grid."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Protocol
 
-import pyarrow as pa
-
-from compsieve.store.arguments import listed
+from compsieve.api.notes import tell
+from compsieve.api.requests.choosing import SourceRequest
+from compsieve.api.requests.groups import CompositionGroup, FormatGroup, JoinGroup
 from compsieve.store.errors import InputError, NotFoundError
 from compsieve.store.files.local import expanded, is_local
-from compsieve.store.model.composition import SYMBOLS
 from compsieve.store.model.grid import is_system
+from compsieve.store.model.library import Library
 from compsieve.store.reading import ReadOptions, Upload, parse_formula, read_library
+from compsieve.store.reading.options import LeftOut
+from compsieve.store.wording import option, shorten
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, identify
 
 from .joining import join
 from .named import Purpose, by_name, refuse_step
 
-COMPOSITION_KEYWORDS = ("elements", "exclude", "formula_column", "weight_percent", "balance")
-FORMAT_KEYWORDS = ("sheet", "decimal", "encoding")
 
-Source = Any
+class Tabular(Protocol):
+    """A DataFrame or an Arrow table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Source = str | os.PathLike[str] | Upload | Stored | Tabular | Sequence[Any]
 """A file, a stored library's name, a system such as "Ag-Pd-Pt", a DataFrame or Arrow table, or a list of formulas or
 of {element: amount} dicts."""
 
-
-class ReadKeywords(TypedDict, total=False):
-    """How to read a file. docs/input-files.md explains each."""
-
-    elements: Sequence[str] | None
-    exclude: Sequence[str] | None
-    formula_column: str | None
-    balance: str | None
-    sheet: str | None
-    weight_percent: bool
-    decimal: str | None
-    encoding: str | None
-    join: str | None
-    tolerance: float | None
-    remeasured: str | None
-
-
-class SourceKeywords(ReadKeywords, total=False):
-    name: str | None
-    """What to store a file or table as. The default is the file's stem."""
-    step: float | None
-    """A grid's step in at.%."""
-    measurements: Source
-    """Files or tables of measurements to join to the samples."""
+_PLAINLY = SourceRequest()
 
 
 @dataclass(frozen=True)
@@ -62,36 +46,37 @@ class Opened:
     summary: str = ""
     warnings: tuple[str, ...] = ()
     sheet: str | None = None
+    left_out: tuple[LeftOut, ...] = ()
 
 
 def open_source(
-    project: Project, source: Source, purpose: Purpose = "screen", /, **keywords: Unpack[SourceKeywords]
+    project: Project, source: Source, request: SourceRequest = _PLAINLY, purpose: Purpose = "screen"
 ) -> Opened:
-    given: dict[str, Any] = dict(keywords)
-    name, step, measurements = (given.pop(key, None) for key in ("name", "step", "measurements"))
-    if unknown := given.keys() - ReadKeywords.__annotations__.keys():
-        raise InputError(f"there is no option {min(unknown)}=")
-    for key in ("elements", "exclude"):
-        given[key] = tuple(listed(given.get(key), split=True)) or getattr(ReadOptions, key)
-    options, tables = ReadOptions(**given), sources(measurements)
-    if not all(isinstance(table, str | os.PathLike | Upload) or hasattr(table, "__len__") for table in tables):
-        raise InputError("measurements must be a file or a table, with a column such as `row` that names the samples")
-    if not tables and (options.join or options.remeasured or options.tolerance is not None):
-        raise InputError("--join, --tolerance and --remeasured go with --measurements")
-    found = _find(project, source, step, "join" if tables else purpose)
-    if isinstance(found, Stored):
-        if any(given.get(key) for key in COMPOSITION_KEYWORDS + (() if tables else FORMAT_KEYWORDS)):
-            raise InputError(f'"{found.name}" is not a file, so options on how to read one do not apply')
-        opened = Opened(identify(name, found.data, found.source) if name not in (None, "", found.name) else found)
-    else:
-        opened = _read(found, name, options)
+    """Read or look up a source, and join the request's measurements to it."""
+    given = request.given(CompositionGroup, FormatGroup, JoinGroup)
+    tables = given.pop("measurements", ())
+    _check_joining(request)
+    options = ReadOptions(**given)
+    found = _find(project, source, request.step, "join" if tables else purpose)
+    opened = _as_stored(found, request) if isinstance(found, Stored) else _read(found, request.name, options)
+    if request.left_out:
+        opened = replace(opened, warnings=(*opened.warnings, *left_out_notes(opened.left_out)))
     return _joined(project, opened, tables, options)
 
 
-def sources(value: Any) -> list[Source]:
-    """One source or several. A list of dicts is one table."""
-    values = listed(value)
-    return [values] if values and all(isinstance(item, Mapping) for item in values) else values
+def other_library(project: Project, source: Source, request: SourceRequest) -> Library:
+    """Samples beside the source's. A file is read but not stored, so that its name never displaces the source."""
+    opened = open_source(project, source, _PLAINLY if is_named(source) else request, "suggest")
+    if not isinstance(opened.stored.data, Library):
+        raise InputError(f"{opened.stored.name} is a grid, but a file or library of samples is needed here")
+    tell(opened.summary, opened.warnings)
+    return opened.stored.data
+
+
+def left_out_notes(left_out: Sequence[LeftOut]) -> list[str]:
+    """A line for each row."""
+    spellings = (f', "{shorten(one.written)}"' if one.written else "" for one in left_out)
+    return [f"Left out row {one.row}{written}: {one.reason}" for one, written in zip(left_out, spellings, strict=True)]
 
 
 def is_named(source: Source) -> bool:
@@ -108,22 +93,27 @@ def or_formula(project: Project, source: Source) -> Source:
     return source
 
 
-def as_table(source: Source) -> Any:
-    """What the reader takes: a path, an upload or a table."""
-    if isinstance(source, str | os.PathLike):
-        return expanded(source)
-    if not isinstance(source, list | tuple) and getattr(source, "ndim", None) != 1:
-        return source
-    source = list(source)
-    if all(isinstance(item, str) for item in source):
-        return pa.table({"formula": pa.array(source, pa.string())})
-    if not all(isinstance(item, Mapping) for item in source):
-        raise InputError("a list of compositions must hold only formulas, or only {element: amount} dicts")
-    headers = dict.fromkeys(header for item in source for header in item)
-    try:
-        return pa.table({str(h): [item.get(h, 0 if h in SYMBOLS else None) for item in source] for h in headers})
-    except (pa.ArrowException, OverflowError) as error:
-        raise InputError(f"the compositions mix numbers and text under one key: {error}") from error
+def as_table(source: Any) -> Any:
+    """What the reader takes: a path, an upload, a table or a list of compositions."""
+    return expanded(source) if isinstance(source, str | os.PathLike) else source
+
+
+def _check_joining(request: SourceRequest) -> None:
+    tables = request.measurements
+    if not all(isinstance(table, str | os.PathLike | Upload) or hasattr(table, "__len__") for table in tables):
+        raise InputError("measurements must be a file or a table, with a column such as `row` that names the samples")
+    if not tables and request.given(JoinGroup):
+        join, tolerance, remeasured = map(option, ("join", "tolerance", "remeasured"))
+        raise InputError(f"{join}, {tolerance} and {remeasured} go with {option('measurements')}")
+
+
+def _as_stored(stored: Stored, request: SourceRequest) -> Opened:
+    """A stored library or a grid, or its copy under the request's name."""
+    if request.given(CompositionGroup) or (request.given(FormatGroup) and not request.measurements):
+        raise InputError(f'"{stored.name}" is not a file, so options on how to read one do not apply')
+    if request.name and request.name != stored.name:
+        return Opened(identify(request.name, stored.data, stored.source))
+    return Opened(stored)
 
 
 def _find(project: Project, source: Source, step: float | None, purpose: Purpose) -> Any:
@@ -148,12 +138,11 @@ def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
     library = reading.library
     if name is None:  # named after its content, so that unnamed tables never displace each other
         library = replace(library, name=f"{'-'.join(library.elements[:8])}_{library.digest[:6]}")
-    return Opened(
-        identify(library.name, library, file.name if file else None), reading.summary, reading.warnings, reading.sheet
-    )
+    stored = identify(library.name, library, file.name if file else None)
+    return Opened(stored, reading.summary, reading.warnings, reading.sheet, reading.left_out)
 
 
-def _joined(project: Project, opened: Opened, tables: list[Source], options: ReadOptions) -> Opened:
+def _joined(project: Project, opened: Opened, tables: Sequence[Source], options: ReadOptions) -> Opened:
     """Measurements pile up on the stored library of the same source, and reading that again takes none away."""
     stored, lines, warnings = project.continued(opened.stored), [opened.summary], opened.warnings
     if stored is not opened.stored:
@@ -166,4 +155,4 @@ def _joined(project: Project, opened: Opened, tables: list[Source], options: Rea
         stored, readings = join(project, stored, named, replace(options, sheet=None) if opened.sheet else options)
         lines += [reading.summary for reading in readings]
         warnings += tuple(warning for reading in readings for warning in reading.warnings)
-    return Opened(stored, "\n".join(lines).strip(), warnings)
+    return replace(opened, stored=stored, summary="\n".join(lines).strip(), warnings=warnings)

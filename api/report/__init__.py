@@ -3,17 +3,14 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from compsieve.api.results.files import write_output
+from compsieve.api.stores import Stores
 from compsieve.store.errors import InputError
 from compsieve.store.files.local import expanded
 
-if TYPE_CHECKING:
-    from compsieve.api.workspace import Workspace
 
-
-def report(workspace: "Workspace", path: str | os.PathLike[str], *, screens: Sequence[str] | str | None = None) -> Path:
+def report(stores: Stores, path: str | os.PathLike[str], *, screens: Sequence[str] | str | None = None) -> Path:
     """Write what to measure and how far to trust it, then the figures and tables, then how to repeat it all.
 
     `screens` are the ids of the screens to present, or libraries, which stand for their latest screen. The default is
@@ -24,5 +21,5 @@ def report(workspace: "Workspace", path: str | os.PathLike[str], *, screens: Seq
     file = expanded(path)
     if file.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a report is a web page, so its name must end in .html, unlike {file.name}")
-    write_output(file, page(workspace, screens).encode())
+    write_output(file, page(stores, screens).encode())
     return file

@@ -23,7 +23,9 @@ def picks_csv(screen: Screen, most: int) -> bytes:
     The source's other columns stay out, so that a report passes on nothing that its sender cannot see.
     """
     samples = screen.selection.samples
-    shown = _places(samples) + (replicate_columns(screen.metric, samples.columns) if screen.metric else [])
+    shown = [*_places(samples), samples.formula_column] + (
+        replicate_columns(screen.metric, samples.columns) if screen.metric else []
+    )
     samples = replace(samples, columns={name: column for name, column in samples.columns.items() if name in shown})
     screen = replace(screen, selection=replace(screen.selection, samples=samples))
     return csv_file(screen.to_arrow()[:most])
@@ -38,6 +40,8 @@ def picks_table(screen: Screen, most: int) -> pa.Table:
     columns: list[tuple[str, Any]] = [(name.capitalize(), said[name]) for name in ("rank", "row") if name in said]
     places = _places(screen.selection.samples)
     columns += [(with_unit(name, samples.units.get(name)), samples.columns[name]) for name in places]
+    if samples.formula_column:
+        columns.append((samples.formula_column, samples.columns[samples.formula_column]))
     percent = np.round(100 * samples.fractions, 10)  # or 35 at.% would be 35.00000000000001
     shares = {samples.elements[column]: percent[:, column] for column in elements_present(screen)}
     if len(shares) > _ELEMENT_COLUMNS:

@@ -16,8 +16,10 @@ from compsieve.api.results.screen import Screen
 from compsieve.api.results.study import Study
 from compsieve.api.results.tables import cells
 from compsieve.api.results.track_record import track_record
-from compsieve.store.workspace.manifest import Manifest
-from compsieve.store.workspace.project import Project
+from compsieve.api.stores import Stores
+from compsieve.store.model.method import Method
+from compsieve.store.workspace.libraries import library_records
+from compsieve.store.workspace.studies import Studies
 
 from .picks import picks_csv, picks_table
 from .provenance import screen_provenance, study_provenance
@@ -66,25 +68,25 @@ def rounded(columns: pa.Table) -> pa.Table:
     )
 
 
-def of_screen(project: Project, screen: Screen, presented: Collection[str]) -> dict[str, Any]:
+def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dict[str, Any]:
     """`presented` holds the names of the libraries that the report may name."""
-    manifest = project.files.manifest()
-    record = track_record(project, project.open(screen.library), screen.metric) if screen.metric else None
-    model = without_folder(screen.model)
-    screen = replace(screen, model=model, notes=tuple(note.replace(screen.model, model) for note in screen.notes))
+    stored = stores.project.open(screen.library)
+    record = track_record(stores.files, stored, screen.metric) if screen.metric else None
+    embedding = replace(screen.record.embedding, model=without_folder(screen.model))
+    screen = replace(screen, record=replace(screen.record, embedding=embedding))
     return {
         "screen": screen,
-        "trust": trust(screen, project.screen(screen.id), record),
+        "trust": trust(screen, record),
         "picks": table(picks_table(screen, _FOLDED_ROWS)),
         "open_rows": _OPEN_ROWS,
         "csv": _data_url("text/csv", picks_csv(screen, _ATTACHED_ROWS)),
         "csv_rows": min(screen.selected, _ATTACHED_ROWS),
         "figures": _screen_figures(screen),
-        "provenance": screen_provenance(screen, manifest, presented),
+        "provenance": screen_provenance(screen, library_records(stores.files), presented),
     }
 
 
-def of_study(study: Study, manifest: Manifest) -> dict[str, Any]:
+def of_study(stores: Stores, study: Study) -> dict[str, Any]:
     study = without_folders(study)
     summaries, results = (
         rows.rename_columns(
@@ -102,7 +104,7 @@ def of_study(study: Study, manifest: Manifest) -> dict[str, Any]:
         "results": table(rounded(results[:_FOLDED_ROWS])),
         "result_count": len(results),
         "figures": [_embedded(*one) for one in drawn],
-        "provenance": study_provenance(study, manifest),
+        "provenance": study_provenance(study, Studies(stores.files).get(study.id), library_records(stores.files)),
     }
 
 
@@ -120,7 +122,7 @@ def _screen_figures(screen: Screen) -> list[dict[str, Any]]:
     drawn.append((figures.composition_plot(screen), caption))
     if elements > 3 and measured(screen) is not None:
         drawn.append((figures.element_trends(screen), "The samples against each element's share."))
-    fronts = " The two fronts are its opposite edges." * (screen.method == "fronts")
+    fronts = " The two fronts are its opposite edges." * (screen.method is Method.FRONTS)
     drawn.append((figures.concept_plane(screen), f"How the text model places each composition.{fronts}"))
     return [_embedded(*one) for one in drawn]
 

@@ -1,22 +1,21 @@
 """How far to trust a screen, in a headline and the reasons behind it."""
 
-import json
 from dataclasses import dataclass
 
 import numpy as np
 
 from compsieve.api.figures.marks import measured
+from compsieve.api.results.cautions import Outdated
 from compsieve.api.results.screen import Screen
-from compsieve.api.results.sentences import OUTDATED, mostly_unmeasured
 from compsieve.api.results.track_record import TrackRecord
-from compsieve.query.evaluation.chance import Evaluation
-from compsieve.query.target import best_of
-from compsieve.store.workspace.manifest import Entry
+from compsieve.api.results.verdict import mostly_unmeasured
+from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.objective import Goal
 
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
 _FEW_MEASUREMENTS = 10
-_BEST = {"min": "lowest", "max": "highest", "max-abs": "largest in magnitude"}
+_BEST = {Goal.MIN: "lowest", Goal.MAX: "highest", Goal.MAX_ABS: "largest in magnitude"}
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,10 @@ class Trust:
     reasons: list[str]
 
 
-def trust(screen: Screen, entry: Entry, record: TrackRecord | None) -> Trust:
+def trust(screen: Screen, record: TrackRecord | None) -> Trust:
     picks = screen.selection.picks
     if "predicted" in picks.column_names:
-        level, headline, reason = _of_predictions(screen, json.loads(entry["parameters"])["measured"], record)
+        level, headline, reason = _of_predictions(screen, screen.record.parameters.measured, record)
     elif screen.evaluation:
         level, headline, reason = _of_evaluation(screen.evaluation, screen.candidates)
     else:
@@ -43,9 +42,10 @@ def trust(screen: Screen, entry: Entry, record: TrackRecord | None) -> Trust:
             "or more. Confidence is how often a sample, or one near it, is picked again when the compositions and the "
             "model vary within their errors. It says how stable a pick is, and not how good."
         )
-    if OUTDATED in screen.notes:
-        return Trust("poor", "Out of date", [OUTDATED, *reasons, *(note for note in screen.notes if note != OUTDATED)])
-    return Trust(level, headline, [*reasons, *screen.notes])
+    cautions = [str(caution) for caution in screen.cautions if not isinstance(caution, Outdated)]
+    if screen.is_outdated:
+        return Trust("poor", "Out of date", [str(Outdated()), *reasons, *cautions])
+    return Trust(level, headline, [*reasons, *cautions])
 
 
 def _of_evaluation(result: Evaluation, candidates: int) -> tuple[str, str, str]:
@@ -80,13 +80,13 @@ def _unchecked(screen: Screen) -> tuple[str, str, str]:
 
 
 def _of_predictions(screen: Screen, count: int, record: TrackRecord | None) -> tuple[str, str, str]:
-    goal = screen.goal or "max"
+    goal = screen.goal or Goal.MAX
     said = [
         f"The batch is the one expected to improve most on the best {screen.metric} so far, where the {_BEST[goal]} "
         "counts as best."
     ]
     if (values := measured(screen)) is not None:
-        best = best_of(values, goal)
+        best = goal.best(values)
         said.append(f"Among these candidates that is {values[best]:.4g} ({screen.selection.samples.label(best)}).")
     said.append(
         record.summary

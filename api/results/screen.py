@@ -1,49 +1,87 @@
 """What `screen` and `suggest` return."""
 
 import html
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
-from compsieve.query.evaluation.chance import Evaluation
-from compsieve.query.selection import STORED_GRID, Selection
 from compsieve.store.errors import LimitError
 from compsieve.store.model.composition import Ints
-from compsieve.store.model.library import FAINT, Library, failure_name, repeat_columns
+from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.grid import STORED_GRID
+from compsieve.store.model.method import Method, Mode
+from compsieve.store.model.objective import Goal, Objective
+from compsieve.store.reading.options import LeftOut
+from compsieve.store.wording import option
+from compsieve.store.workspace.screens import ScreenRecord
 
-from .sentences import verdict
+from .cautions import Caution, Outdated, cautions
+from .sample_columns import composition_columns, own_columns
+from .selection import Selection
 from .tables import distinct_names, render
+from .verdict import verdict
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_BRIEF_COLUMNS = 4  # with more of the user's columns than this, a printed table shows only the telling ones
+_IN_JSON = ("library", "model", "fingerprint", "mode", "method", "metric", "goal", "candidates", "selected", "encoded")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class Screen:
     """A selection with its evaluation. `to_frame()` gives the samples, and `summary` the verdict in a sentence."""
 
-    id: str
-    """The `screen` column in SQL."""
+    record: ScreenRecord
     library: str
-    model: str
-    fingerprint: str
-    mode: str
-    concepts: tuple[str, ...]
-    method: str
-    """`fronts`, `budget` or `suggest`."""
-    encoded: int
-    """How many texts this call sent to a model."""
-    evaluation: Evaluation | None
-    metric: str | None
-    goal: str | None
-    reading: str
-    """What was read from the source."""
-    notes: tuple[str, ...]
     selection: Selection
+    objective: Objective | None = None
+    evaluation: Evaluation | None = None
+    rare_elements: Mapping[str, int] = field(default_factory=dict)
+    is_outdated: bool = False
+    """Whether measurements have changed since this batch was suggested."""
+    encoded: int = 0
+    """How many texts this call sent to a model."""
+    reading: str = ""
+    """What was read from the source."""
+    warnings: tuple[str, ...] = ()
+    """What was noticed while reading and storing it."""
+    left_out: tuple[LeftOut, ...] = ()
+
+    @property
+    def id(self) -> str:
+        """The `screen` column in SQL."""
+        return self.record.id
+
+    @property
+    def model(self) -> str:
+        return self.record.embedding.model
+
+    @property
+    def fingerprint(self) -> str:
+        return self.record.embedding.fingerprint
+
+    @property
+    def mode(self) -> Mode:
+        return self.record.embedding.mode
+
+    @property
+    def concepts(self) -> tuple[str, ...]:
+        return self.record.concepts
+
+    @property
+    def method(self) -> Method:
+        return self.record.method
+
+    @property
+    def metric(self) -> str | None:
+        return self.objective.metric if self.objective else None
+
+    @property
+    def goal(self) -> Goal | None:
+        return self.objective.goal if self.objective else None
 
     @property
     def candidates(self) -> int:
@@ -60,7 +98,17 @@ class Screen:
 
     @property
     def summary(self) -> str:
-        return verdict(self)
+        return verdict(self.method, self.selection, self.objective, self.evaluation)
+
+    @property
+    def cautions(self) -> list[Caution]:
+        outdated: list[Caution] = [Outdated()] if self.is_outdated else []
+        return outdated + cautions(self.record, self.selection, self.rare_elements)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The warnings and the cautions, as sentences."""
+        return (*self.warnings, *map(str, self.cautions))
 
     def count(self, all: bool = False) -> int:
         """How many rows `to_frame` would give."""
@@ -77,26 +125,43 @@ class Screen:
         """As `to_frame`. `brief` leaves out what would make a printed table too wide."""
         positions, about = self._shown(all)
         samples = self.selection.samples.take(positions)
-        own = _telling_columns(samples)
-        if brief and len(own) > _BRIEF_COLUMNS:
-            telling = (samples.id_column, *(samples.position or ()), self.metric)
-            own = {name: column for name, column in own.items() if name in telling}
         columns = [("rank", about.pop("rank"))] if "rank" in about else []
-        columns += [("row", samples.rows), *zip(samples.elements, np.array(samples.fractions.T), strict=True)]
-        if not (brief and self.method != "fronts"):
+        columns += [("row", samples.rows), *composition_columns(samples, self.selection.samples, brief)]
+        if self.method is Method.FRONTS or not brief:
             scores = np.array(self.selection.scores[positions].T)
             columns += [(f"similarity_{name}", column) for name, column in zip(self.concepts, scores, strict=True)]
         if not all:
             del about["selected"]
-        columns += [*about.items(), *own.items()]
+        columns += [*about.items(), *own_columns(samples, self.metric, brief)]
         return pa.table([column for _, column in columns], names=distinct_names([name for name, _ in columns]))
 
     def to_json(self, all: bool = False, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
         """Plain data, as `--format json` prints it and HTTP returns it. `offset` and `limit` page the rows."""
         page = slice(offset, None if limit is None else offset + limit)
         positions, about = self._shown(all)
-        samples = self.selection.samples.take(positions[page])
-        rows = [
+        return {
+            "screen": self.id,
+            **{name: getattr(self, name) for name in _IN_JSON},
+            "summary": self.summary,
+            "concepts": list(self.concepts),
+            "evaluation": self.evaluation and asdict(self.evaluation),
+            "reading": self.reading,
+            "notes": list(self.notes),
+            "left_out": [asdict(one) for one in self.left_out],
+            "total_rows": len(positions),
+            "rows": self._json_rows(positions[page], pa.table(about)[page]),
+        }
+
+    def __repr__(self) -> str:
+        return f"{render(self.to_arrow(brief=True), most=40)}\n\n{self.summary}"
+
+    def _repr_html_(self) -> str:
+        table = self.to_arrow(brief=True).to_pandas().to_html(index=False, max_rows=40, float_format="{:.4g}".format)
+        return f"<p>{html.escape(self.summary)}</p>{table}"
+
+    def _json_rows(self, positions: Ints, about: pa.Table) -> list[dict[str, Any]]:
+        samples = self.selection.samples.take(positions)
+        return [
             {
                 "row": row,
                 "composition": dict(zip(samples.elements, fractions, strict=True)),
@@ -107,65 +172,33 @@ class Screen:
             for row, fractions, scores, said, own in zip(
                 samples.rows.tolist(),
                 samples.fractions.tolist(),
-                self.selection.scores[positions[page]].tolist(),
-                pa.table(about)[page].to_pylist(),
+                self.selection.scores[positions].tolist(),
+                about.to_pylist(),
                 pa.table(dict(samples.columns)).to_pylist() or [{}] * len(samples),
                 strict=True,
             )
         ]
-        named = (
-            "library",
-            "model",
-            "fingerprint",
-            "mode",
-            "method",
-            "metric",
-            "goal",
-            "candidates",
-            "selected",
-            "encoded",
-            "summary",
-        )
-        return {
-            "screen": self.id,
-            **{name: getattr(self, name) for name in named},
-            "concepts": list(self.concepts),
-            "evaluation": self.evaluation and asdict(self.evaluation),
-            "reading": self.reading,
-            "notes": list(self.notes),
-            "total_rows": len(positions),
-            "rows": rows,
-        }
-
-    def __repr__(self) -> str:
-        return f"{render(self.to_arrow(brief=True), most=40)}\n\n{self.summary}"
-
-    def _repr_html_(self) -> str:
-        table = self.to_arrow(brief=True).to_pandas().to_html(index=False, max_rows=40, float_format="{:.4g}".format)
-        return f"<p>{html.escape(self.summary)}</p>{table}"
 
     def _shown(self, all: bool) -> tuple[Ints, dict[str, Any]]:
         """The samples to show, and what the method says about each."""
         selection = self.selection
-        positions, said = selection.positions, selection.picks.drop_columns("row")
-        selected = np.ones(len(positions), dtype=np.bool_)
-        if all and selection.systems:
+        if not all:
+            positions = selection.positions
+            selected = np.ones(len(positions), dtype=np.bool_)
+            said = selection.picks.drop_columns("row")
+        elif selection.systems:
             positions = np.searchsorted(selection.samples.rows, selection.systems["row"].to_numpy())
-            selected, said = selection.mask[positions], selection.systems.drop_columns("row")
-        elif all:
-            if len(selection.samples) < selection.candidates:
-                raise LimitError(
-                    f"{self.library} has {selection.candidates:,} candidates, and every row can be listed only up to "
-                    f"{STORED_GRID:,}: leave out --all, or use a coarser step"
-                )
-            pick = np.zeros(len(selection.samples), dtype=np.int64)
-            pick[positions] = np.arange(len(positions))
-            positions, selected = np.arange(len(pick)), selection.mask
-            said = said.take(pa.array(pick, mask=~selected))
+            selected = selection.mask[positions]
+            said = selection.systems.drop_columns("row")
+        elif len(selection.samples) < selection.candidates:
+            raise LimitError(
+                f"{self.library} has {selection.candidates:,} candidates, and every row can be listed only up to "
+                f"{STORED_GRID:,}: leave out {option('all', True)}, or use a coarser step"
+            )
+        else:
+            positions = np.arange(len(selection.samples))
+            selected = selection.mask
+            pick_of_sample = np.zeros(len(positions), dtype=np.int64)
+            pick_of_sample[selection.positions] = np.arange(self.selected)
+            said = selection.picks.drop_columns("row").take(pa.array(pick_of_sample, mask=~selected))
         return positions, {"selected": selected, **dict(zip(said.column_names, said.columns, strict=True))}
-
-
-def _telling_columns(samples: Library) -> dict[str, pa.ChunkedArray]:
-    """The source's other columns, less those of compsieve's marks and repeats that are empty in these rows."""
-    ours = {FAINT, *(name for m in samples.metrics for name in (failure_name(m), *repeat_columns(m, samples.columns)))}
-    return {name: cells for name, cells in samples.columns.items() if name not in ours or cells.null_count < len(cells)}

@@ -5,15 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from compsieve.store.errors import NotFoundError
-from compsieve.store.workspace.history import by_recency
-
 from .tables import records, render
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from compsieve.api.workspace import Workspace
 
 _PRINTED = ("candidates", "selected", "best", "best_selected", "retained_pct", "error_pct", "chance_error_pct")
 
@@ -27,7 +22,7 @@ class Study:
     summaries: pa.Table
     """Its rows of the view `study_summaries`."""
     chance_curves: list[list[float]]
-    """For each library and metric, the expected error of random picks at `query.study.CURVE_PCT`."""
+    """For each library and metric, the expected error of random picks at `query.evaluation.study.CURVE_PCT`."""
     encoded: int = 0
     """How many texts this call sent to a model."""
 
@@ -55,22 +50,3 @@ class Study:
 
     def __repr__(self) -> str:
         return f"{render(self.brief())}\n\n{render(self.brief(summary=True))}"
-
-
-def recorded_study(workspace: "Workspace", study: str | None = None) -> Study:
-    """A study that was run earlier. The default is the latest."""
-    entries = list(by_recency(workspace.files, workspace.files.manifest()["studies"]).values())
-    if study is None and not entries:
-        raise NotFoundError("this workspace has no study: run `compsieve study` first")
-    study = study or str(entries[-1]["study"])
-    own = [entry for entry in entries if entry["study"] == study]
-    if not own:
-        raise NotFoundError(f'there is no study "{study}"; the SQL view `studies` lists them')
-    with workspace.connect() as connection:
-        connection.execute("SET threads = 1")  # so that sums are taken in one order, and repeat to the last digit
-        results, summaries = (
-            connection.sql(f"FROM {view} WHERE study = ?", params=[study]).to_arrow_table()
-            for view in ("studies", "study_summaries")
-        )
-    curves = [curve for entry in own for curve in entry["chance_curves"] if curve]
-    return Study(study, results.drop_columns(["position", "version", "created"]), summaries, curves)

@@ -1,13 +1,12 @@
 """How a library's earlier predictions compare with what was measured afterwards."""
 
-import json
 from dataclasses import dataclass
 
 import numpy as np
 
 from compsieve.store.model.library import Library
-from compsieve.store.workspace.history import by_recency
-from compsieve.store.workspace.project import Project
+from compsieve.store.workspace.manifest import WorkspaceFiles
+from compsieve.store.workspace.screens import Screens
 from compsieve.store.workspace.stored import Stored
 
 
@@ -26,15 +25,16 @@ class TrackRecord:
         )
 
 
-def track_record(project: Project, stored: Stored, metric: str) -> TrackRecord | None:
+def track_record(files: WorkspaceFiles, stored: Stored, metric: str) -> TrackRecord | None:
     """Each measured sample is held to the latest prediction made for it. None while there is nothing to check."""
     library = stored.data
     if not isinstance(library, Library) or metric not in library.metrics:
         return None
     forecasts: dict[int, tuple[float, float]] = {}
-    for screen, entry in by_recency(project.files, project.files.manifest()["screens"]).items():
-        predicts = entry["library"] == stored.key and json.loads(entry["parameters"]).get("metric") == metric
-        if predicts and (picks := project.read("screens", screen)) and "predicted" in picks.column_names:
+    screens = Screens(files)
+    for screen in screens.all([stored.key]):
+        picks = screens.picks(screen.id) if screen.parameters.metric == metric else None
+        if picks and "predicted" in picks.column_names:
             forecasts |= {pick["row"]: (pick["predicted"], pick["uncertainty"]) for pick in picks.to_pylist()}
     predicted, uncertainty = np.array(list(forecasts.values())).reshape(-1, 2).T
     misses = np.abs(library.values(metric)[np.searchsorted(library.rows, list(forecasts))] - predicted)

@@ -1,18 +1,18 @@
 """The next batch to measure: the one expected to improve most on the best value so far."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
 from compsieve.query.surrogate.process import Surrogate, fit
-from compsieve.query.target import merit
-from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats, Ints, Mask
+from compsieve.store.model.objective import Goal
 
 from .candidates import Candidates, Space, keys, shuffled
 from .expected_best import best_batch
-from .first_batch import SHORTLIST, Picks, check_size, choose, describe, distinct_rows, filled, percent
+from .first_batch import SHORTLIST, choose, distinct_rows
+from .picks import Picks, Reason, check_size, filled, places
 from .prior import PRIOR, Prior, locate
 
 _SEARCHED = 6144  # candidates whose value is predicted, beside the extremes and the neighbours of the best
@@ -21,60 +21,49 @@ _CONTENDERS = 768
 _BLOCK = 8192
 
 
-@dataclass(frozen=True, eq=False)
-class Suggestions(Picks):
-    predicted: Floats
-    """In the metric's unit. NaN while nothing is measured, as is the uncertainty."""
-    uncertainty: Floats
-    """One standard deviation of the coming measurement."""
-
-
 def suggest(
     candidates: Candidates,
     measured_fractions: Floats,
     measured_values: Floats,
-    goal: str,
+    goal: Goal,
     batch: int,
     pending_fractions: Floats | None = None,
     prior: Prior = PRIOR,
-) -> Suggestions:
+) -> Picks:
     """The `batch` candidates to measure next, none with a measured or pending composition.
 
     All fractions have the candidates' columns. A composition that is measured several times has several rows.
     """
-    if not np.isfinite(measured_values).all():
-        raise InputError("a measured value is not a finite number: leave its cell empty, or correct it")
     pending, measured = distinct_rows(candidates, pending_fractions), distinct_rows(candidates, measured_fractions)
     taken = distinct_rows(candidates, np.vstack([measured, pending]))
     distinct, repeats = shuffled(candidates, taken)
-    check_size("batch", batch, len(distinct) + len(repeats))
+    check_size(batch, len(distinct) + len(repeats))
     if not len(measured):
-        picks = choose(candidates, batch, pending, prior)
-        return Suggestions(picks.positions, picks.reasons, np.full(batch, np.nan), np.full(batch, np.nan))
+        return choose(candidates, batch, pending, prior)
 
     space = Space.of(candidates, distinct, taken)
     groups = np.unique(keys(candidates.elements, measured_fractions), return_inverse=True)[1]
     prior = replace(prior, mixing=prior.fitted_mixing)
-    surrogate = fit(space, space.compositions(measured), groups, merit(measured_values, goal), prior)
+    surrogate = fit(space, space.compositions(measured), groups, goal.merit(measured_values), prior)
     pool = _contenders(candidates, space, distinct, surrogate, min(max(_CONTENDERS, 2 * batch), SHORTLIST))
     compositions = space.compositions(np.vstack([candidates.fractions[pool], pending[:SHORTLIST]]))
     simulated = surrogate.landscapes(locate(space, compositions))
     chosen = best_batch(simulated[:, : len(pool)], batch, simulated[:, len(pool) :].max(axis=1, initial=surrogate.best))
-    picks = filled(Picks(pool[chosen], describe(candidates, space, pool[chosen])), distinct, repeats, batch)
+    reasons = [Reason(place) for place in places(candidates, space, pool[chosen])]
+    picks = filled(Picks(pool[chosen], reasons), distinct, repeats, batch)
 
     fractions = candidates.fractions[picks.positions]
     mean, deviation = _predict(space, surrogate, fractions)
     deviation = np.sqrt(deviation**2 + surrogate.scatter)
     chances = map(NormalDist().cdf, (mean - surrogate.best) / deviation)
-    reasons = [
-        f"{place}; {percent(chance)} chance of beating the best so far"
-        for place, chance in zip(picks.reasons, chances, strict=True)
-    ]
+    reasons = [replace(reason, chance=chance) for reason, chance in zip(picks.reasons, chances, strict=True)]
     low, predicted, high = (surrogate.scale.merits(mean + step * deviation) for step in (-1, 0, 1))
-    if goal == "max-abs":
+    if goal is Goal.MAX_ABS:
         negative = np.bincount(groups, measured_values) < 0
         predicted = np.maximum(predicted, 0) * _signs(space, fractions, measured, negative)
-    return Suggestions(picks.positions, reasons, -predicted if goal == "min" else predicted, (high - low) / 2)
+    return Picks(
+        picks.positions, reasons, predicted=-predicted if goal is Goal.MIN else predicted, uncertainty=(high - low) / 2
+    )
 
 
 def _contenders(candidates: Candidates, space: Space, distinct: Ints, surrogate: Surrogate, size: int) -> Ints:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from compsieve.query.similarity import cosines, unit
-from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats, Ints, Vectors
 
 RULES: dict[str, Callable[..., Floats]] = {"mean": np.mean, "min": np.min, "max": np.max}
@@ -61,11 +60,6 @@ def ranked(front: Pairs, vectors: Vectors, anchor: Vectors, rule: str) -> tuple[
     scores = RULES[rule](to_anchor, axis=1)
     order = np.lexsort([front.cosine, -scores])
     return front.take(order), scores[order]
-
-
-def check_rule(rule: str) -> None:
-    if rule not in RULES:
-        raise InputError(f'the rule must be one of {", ".join(RULES)}, not "{rule}"')
 
 
 def _contenders(directions: Vectors) -> Ints:

@@ -1,53 +1,33 @@
 """How good a selection turned out to be, beside the same number of random picks."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from compsieve.query.target import merit
 from compsieve.store.model.composition import Floats, Mask
+from compsieve.store.model.evaluation import Evaluation
 from compsieve.store.model.library import Library
+from compsieve.store.model.objective import Goal, Objective
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """Values are in the metric's unit. The relative errors are None when the best value is 0."""
-
-    metric: str
-    goal: str
-    unit: str | None
-    measured: int
-    measured_selected: int
-    retained_pct: float
-    best: float
-    best_selected: float
-    best_selected_rank: int
-    error_abs: float
-    error_pct: float | None
-    chance_error_abs: float
-    chance_error_pct: float | None
-    chance_probability: float
-    """That as many random picks do at least as well."""
-    iqr_narrowing_pct: float | None
-
-
-def chance(values: Floats, size: int, goal: str) -> float:
+def chance(values: Floats, size: int, goal: Goal = Goal.MAX) -> float:
     """The exact expected shortfall of the best of `size` random picks from the best of all, in the values' unit."""
-    ranked = np.sort(merit(values, goal))[::-1]
+    ranked = np.sort(goal.merit(values))[::-1]
     return float(np.sum(-np.diff(ranked) * _misses(len(values), size)[:-1]))
 
 
-def evaluate(library: Library, selected: Mask, metric: str, goal: str) -> Evaluation | None:
+def evaluate(library: Library, selected: Mask, objective: Objective) -> Evaluation | None:
     """Judge a selection among the measured samples. None if no selected sample has been measured."""
+    metric, goal = objective.metric, objective.goal
     values = library.values(metric)
     measured = np.isfinite(values)
     values, picked = values[measured], selected[measured]
     if not picked.any():
         return None
-    merits = merit(values, goal)
-    best, best_picked = np.argmax(merits), np.flatnonzero(picked)[np.argmax(merits[picked])]
+    merits = goal.merit(values)
+    best = np.argmax(merits)
+    best_picked = np.flatnonzero(picked)[np.argmax(merits[picked])]
     size = int(picked.sum())
-    error, expected = float(merits[best] - merits[best_picked]), chance(values, size, goal)
+    error = float(merits[best] - merits[best_picked])
+    expected = chance(values, size, goal)
     scale = abs(float(values[best]))
     as_good = int(np.sum(merits >= merits[best_picked]))
     return Evaluation(

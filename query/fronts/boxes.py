@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
+from compsieve.query.refusals import UndefinedScoreError
 from compsieve.query.similarity import gram_form
-from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats, Ints, Mask, Vectors
 from compsieve.store.model.lattice import Lattice
 
@@ -33,7 +33,7 @@ class Mixing:
     def of(cls, element_vectors: Vectors, concepts: Vectors, total: int) -> Self:
         gram, projections = gram_form(element_vectors, concepts)
         if not (np.isfinite(gram).all() and np.isfinite(projections).all() and gram.diagonal().all()):
-            raise InputError("an element or concept vector is zero or not finite, so the front is undefined")
+            raise UndefinedScoreError
         scale = gram.diagonal().max() * total**2  # cosines do not change, and no mix is longer than 1
         return cls(gram / scale, (projections * [1, -1]).T / np.sqrt(scale), total)
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from compsieve.query.refusals import UndefinedScoreError
 from compsieve.query.sql.scripts import sql_script
-from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats, Ints
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def dual_front(points: Floats, parts: Ints | None = None) -> Ints:
     With `parts`, each point competes only with those of the same part number.
     """
     if not np.isfinite(points).all():
-        raise InputError("a similarity is not a finite number, so the front is undefined")
+        raise UndefinedScoreError
     columns = {"position": np.arange(len(points)), "a": points[:, 0], "b": points[:, 1]}
     if parts is not None:
         columns["part"] = parts

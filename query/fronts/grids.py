@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from compsieve.query.refusals import LargeFrontError
 from compsieve.query.similarity import mixed_cosines
-from compsieve.store.errors import LimitError
 from compsieve.store.model.composition import Floats, Ints, Vectors
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.grid import UNCONSTRAINED, Grid
@@ -97,10 +97,7 @@ class _Shortlist:
         kept = ~self.stairs.beats(at_best)
         self._steps, self._at_best = np.hstack([self._steps, new.astype(np.int16)])[:, kept], at_best[:, kept]
         if kept.sum() > MAX_FRONT:
-            raise LimitError(
-                f"a front holds more than the limit of {MAX_FRONT:,} compositions, as happens when the model hardly "
-                "tells the concepts or the elements apart: use other concepts, another model or a coarser step"
-            )
+            raise LargeFrontError(MAX_FRONT)
         return self._steps.astype(np.float64)
 
 

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
+from compsieve.query.refusals import LargeSystemFrontsError, ManySystemsError, SystemSizeError
 from compsieve.query.similarity import mixed_cosines
-from compsieve.store.errors import InputError, LimitError
 from compsieve.store.model.composition import Ints, Vectors
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.grid import UNCONSTRAINED, Grid
@@ -68,11 +68,9 @@ def palette_fronts(
     selected, count = {}, 0
     for first, table in run_pieces(_screen_systems, pieces, map_pieces):
         selected[first] = table
-        if (count := count + table.shape[1]) > MAX_SELECTED:
-            raise LimitError(
-                f"the systems' fronts hold more than the limit of {MAX_SELECTED:,} compositions: "
-                "use a coarser step or fewer elements"
-            )
+        count += table.shape[1]
+        if count > MAX_SELECTED:
+            raise LargeSystemFrontsError(MAX_SELECTED)
     system, rows, codes = np.hstack([selected[first] for first in sorted(selected)])
     names = tuple("-".join(grid.elements[element] for element in members) for members in systems)
     return PaletteFronts(palette.lattice.count(), names, system, rows, codes)
@@ -81,15 +79,13 @@ def palette_fronts(
 def _lattice(grid: Grid, size: int, constraints: Constraints) -> Lattice:
     """The allowed compositions of all the systems together. A job past a limit is refused."""
     if not 2 <= size <= len(grid.elements):
-        raise InputError(f"a system from {grid.system} can have 2 to {len(grid.elements)} elements, not {size}")
+        raise SystemSizeError(grid.system, len(grid.elements), size)
     constraints = replace(constraints, max_elements=min(size, constraints.max_elements or size))
     constraints.check(grid.elements)
     fixed = len(constraints.present)
-    if (systems := math.comb(len(grid.elements) - fixed, size - fixed)) > MAX_SYSTEMS:
-        raise LimitError(
-            f"{len(grid.elements)} elements make {systems:,} systems of {size}, and the limit is {MAX_SYSTEMS:,}: "
-            "use fewer elements, or require some"
-        )
+    systems = math.comb(len(grid.elements) - fixed, size - fixed)
+    if systems > MAX_SYSTEMS:
+        raise ManySystemsError(len(grid.elements), size, systems, MAX_SYSTEMS)
     grid.check_size(MAX_COMPOSITIONS, "a screen", constraints)
     return grid.lattice(constraints)
 

@@ -1,7 +1,7 @@
 """Which compositions may be chosen: bounds for each element, required elements, a maximum number of elements."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, Self
 
@@ -66,11 +66,6 @@ class Constraints:
             raise InputError(f"the maximum number of elements must be a whole number from 1 up, not {max_elements!r}")
         required = sorted({element_symbol(name) for name in listed(require, split=True)})
         return cls(ranges, tuple(required), None if max_elements is None else int(max_elements))
-
-    @classmethod
-    def taken_from(cls, keywords: dict[str, Any]) -> Self:
-        """Parse the keywords that are constraints, and remove them."""
-        return cls.parse(**{one.name: keywords.pop(one.name, None) for one in fields(cls)})
 
     @property
     def present(self) -> list[str]:

@@ -24,6 +24,8 @@ from .library import Library
 
 MAX_DIVISIONS = 10_000  # a step of 0.01 at.%
 MAX_ROW = 2**63 - 1
+STORED_GRID = 250_000
+"""The most compositions of a grid that are kept. Past it, only the selected ones are."""
 UNCONSTRAINED = Constraints()
 
 _DASH = re.compile(r"\s*[-‐‑‒–—−]\s*")

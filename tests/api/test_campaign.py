@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 from compsieve.api import InputError, Workspace
-from compsieve.api.results.sentences import OUTDATED
 from compsieve.store.errors import StoreError
 from compsieve.store.workspace import versions
 
@@ -58,9 +57,9 @@ def test_repeats_count_in_evaluations_as_in_sql(workspace, wafer):
 def test_a_suggestion_remembers_its_target_and_knows_when_it_is_outdated(run, workspace, wafer):
     workspace.add(wafer, measurements=values([1, 2, 3], [1, 20, 3]))
     first = workspace.suggest("wafer", metric="R", goal="max", batch=2)
-    assert OUTDATED not in workspace.recorded(first.id).notes
+    assert not workspace.recorded(first.id).is_outdated
     workspace.add("wafer", measurements=values([2], [2]), remeasured="replace")
-    assert OUTDATED in workspace.recorded(first.id).notes
+    assert "added or corrected since" in workspace.recorded(first.id).notes[0]
     assert (
         "3 values of R in wafer. The best so far, by max, is 3 (row 3, id s3)"
         in run("suggest", "wafer", "--batch", 2).err

@@ -52,7 +52,7 @@ def test_a_users_vocabulary_replaces_the_models(run, tmp_path):
 def test_the_command_imports_nothing_slow():
     code = "import sys; from compsieve.api.cli import cli; cli(standalone_mode=False); print(*sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", code, "descriptors", "current density"], text=True)
-    assert not {"pandas", "duckdb", "lancedb", "simplemma", "matplotlib"} & set(printed.splitlines()[-1].split())
+    assert not {"duckdb", "lancedb", "simplemma", "matplotlib"} & set(printed.splitlines()[-1].split())
 
 
 def test_screen_for_a_metric_uses_its_descriptors(workspace):

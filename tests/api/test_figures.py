@@ -129,7 +129,7 @@ def test_what_cannot_be_drawn_is_named(run, workspace, tmp_path):
         ("predictions",): "no predictions",
         ("errors",): "no study",
         ("plane", "absent"): 'no screen or library "absent"',
-        ("plane", "--model", "qwen"): "takes no --model",
+        ("plane", "--model", "qwen"): "takes no model",
         ("pairs",): "word or phrase",
     }
     for arguments, message in cases.items():

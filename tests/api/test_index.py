@@ -18,10 +18,10 @@ def test_index_covers_the_models_in_use_and_lists_unknown_elements(run, workspac
     workspace.add(["AgOg", "Ag"], name="exotic")
     ran = run("index", "--format", "json")
     words, transformer = ran.json
-    assert (words["model"], words["libraries"], transformer["model"], transformer["libraries"]) == ("w2v", 1, "toy", 2)
+    assert (words["model"], words["libraries"], transformer["model"], transformer["libraries"]) == ("w2v", 2, "toy", 2)
     assert "Og" in words["unknown_elements"]
     assert words["elements"] + len(words["unknown_elements"]) == len(SYMBOLS)
-    assert "exotic is skipped" in ran.err
+    assert "exotic: left out row 1, as w2v has no vector for Og" in ran.err
     assert [row["encoded"] for row in run("index", "--format", "json").json] == [0, 0]
 
 

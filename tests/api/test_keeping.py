@@ -136,6 +136,6 @@ def test_a_repeated_screen_is_the_latest_again_and_is_still_recorded_once(worksp
     workspace.screen(wafer, budget=5, goal="max")
     workspace.screen(wafer, budget=3)
     workspace.screen(wafer, budget=5, goal="min")
-    assert latest_screen(workspace) == latest_screen(workspace, "wafer") == first.id
+    assert latest_screen(workspace.project) == latest_screen(workspace.project, "wafer") == first.id
     assert workspace.recorded(first.id).evaluation.goal == "min"
     assert len(workspace.sql("FROM screens")) == 2

@@ -95,7 +95,7 @@ def test_results_follow_their_library(workspace, wafer, aged):
         ({"digits": 2}, "--mode prompt"),
     ],
 )
-def test_bad_input_is_named_and_records_nothing(workspace, wafer, options, message):
+def test_bad_input_is_named_and_records_nothing(workspace, wafer, options, message, flags):
     with pytest.raises(InputError, match=message):
         workspace.study(**{"libraries": wafer} | options)
     assert not workspace.files.manifest()["libraries"]

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_libraries import candidates_at, grid, reordered, smooth_properties, wafer
 
+from compsieve.api.results.refusals import worded_refusals
 from compsieve.query.batches.candidates import Candidates
 from compsieve.query.batches.expected_best import best_batch
 from compsieve.query.batches.first_batch import choose
@@ -53,7 +54,7 @@ def test_a_model_that_cannot_tell_elements_apart_still_gives_a_spread():
 @pytest.mark.parametrize("fractions", [wafer(), grid(3, 5), grid(5, 12.5)], ids=["wafer", "ternary", "quinary"])
 def test_beats_chance_on_smooth_properties(fractions):
     picks = choose(candidates_at(fractions), 14).positions
-    found = [(1 - values[picks].max(), chance(values, 14, "max")) for values in smooth_properties(fractions, 100)]
+    found = [(1 - values[picks].max(), chance(values, 14)) for values in smooth_properties(fractions, 100)]
     error, by_chance = np.mean(found, axis=0)
     assert error < 0.4 * by_chance
 
@@ -61,7 +62,7 @@ def test_beats_chance_on_smooth_properties(fractions):
 def test_a_large_grid_keeps_its_corners_and_its_inside():
     fractions = grid(4, 2)
     picks = choose(candidates_at(fractions), 12)
-    assert {reason.split(";")[0] for reason in picks.reasons} >= {"pure Ag", "pure Pd", "pure Pt", "pure Ru"}
+    assert {reason.place.rich_in for reason in picks.reasons if reason.place.is_pure} == {"Ag", "Pd", "Pt", "Ru"}
     assert (fractions[picks.positions].min(axis=1) > 0.1).any()
 
 
@@ -78,7 +79,7 @@ def test_picks_keep_away_from_pending_compositions():
 
 @pytest.mark.parametrize("budget", [0, -1, 67])
 def test_an_impossible_budget_is_refused(budget):
-    with pytest.raises(InputError, match="between 1 and the 66 candidates"):
+    with pytest.raises(InputError, match="between 1 and the 66 candidates"), worded_refusals():
         choose(candidates_at(grid(3, 10)), budget)
 
 

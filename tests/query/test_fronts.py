@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from compsieve.api.results.refusals import worded_refusals
 from compsieve.query.fronts.dual import BOTH, FRONT_A, FRONT_B, dual_front
 from compsieve.store.errors import InputError
 
@@ -38,7 +39,7 @@ def test_equal_points_are_all_kept_and_count_once():
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_a_score_that_is_not_finite_is_an_error(bad, workspace):
-    with pytest.raises(InputError, match="finite"):
+    with pytest.raises(InputError, match="finite"), worded_refusals():
         dual_front(np.array([[0.1, 0.2], [bad, 0.3]]))
     with workspace.connect() as connection, pytest.raises(duckdb.Error, match="finite"):
         connection.register("t", pd.DataFrame({"a": [0.1, bad], "b": [0.2, 0.3]})).sql("FROM dual_front(t, a, b)").df()

@@ -6,6 +6,7 @@ from grid_cases import ELEMENTS, brute_front, constraints_for, grids, map_elsewh
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from compsieve.api.results.refusals import worded_refusals
 from compsieve.query.fronts import grids as grid_fronts
 from compsieve.query.fronts.boxes import Boxes, Mixing, _Bounds
 from compsieve.query.fronts.grids import grid_front_rows
@@ -88,7 +89,12 @@ def test_unbeaten_points_stand_above_the_line_under_the_staircase(seed, known):
 def test_a_mix_that_cancels_to_nothing_is_an_error_as_in_any_library(way):
     element_vectors, concepts = random_vectors(3)
     element_vectors[1] = -element_vectors[0]
-    with patch.multiple(grid_fronts, **WAYS[way]), np.errstate(all="ignore"), pytest.raises(InputError, match="finite"):
+    with (
+        patch.multiple(grid_fronts, **WAYS[way]),
+        np.errstate(all="ignore"),
+        pytest.raises(InputError, match="finite"),
+        worded_refusals(),
+    ):
         grid_front_rows(Grid(ELEMENTS[:3], 20), element_vectors, concepts)
 
 
@@ -96,17 +102,17 @@ def test_a_mix_that_cancels_to_nothing_is_an_error_as_in_any_library(way):
 def test_an_unusable_element_vector_is_refused(value):
     element_vectors, concepts = random_vectors(6)
     element_vectors[2] = value
-    with pytest.raises(InputError, match="zero or not finite"):
+    with pytest.raises(InputError, match="zero or a similarity is not a finite"), worded_refusals():
         grid_front_rows(Grid(ELEMENTS[:6], 100), element_vectors, concepts)
 
 
 def test_a_grid_past_the_limit_is_refused_with_a_step_that_fits():
-    with pytest.raises(LimitError, match=r"a step of 0\.5 at\.% would fit"):
+    with pytest.raises(LimitError, match=r"a step of 0\.5 at\.% would fit"), worded_refusals():
         grid_front_rows(Grid(ELEMENTS, 1000), *random_vectors(len(ELEMENTS)))
 
 
 def test_a_front_that_is_the_whole_grid_is_refused_before_it_fills_the_memory(monkeypatch):
     monkeypatch.setattr(grid_fronts, "MAX_FRONT", 5000)
     element_vectors, concepts = random_vectors(6)
-    with pytest.raises(LimitError, match="other concepts"):
+    with pytest.raises(LimitError, match="other concepts"), worded_refusals():
         grid_front_rows(Grid(ELEMENTS[:6], 32), element_vectors, concepts[[0, 0]])

@@ -7,6 +7,7 @@ from grid_cases import ELEMENTS, brute_front, constraints_for, grids, map_elsewh
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from compsieve.api.results.refusals import worded_refusals
 from compsieve.query.fronts import palette
 from compsieve.query.fronts.palette import palette_fronts
 from compsieve.store.errors import InputError, LimitError
@@ -56,12 +57,12 @@ def test_each_system_has_its_own_front_and_together_they_hold_the_palettes(grid,
 )
 def test_an_impossible_or_oversized_palette_is_refused_at_once(elements, size, step, error, message):
     vectors = np.eye(elements, dtype=np.float32)
-    with pytest.raises(error, match=message):
+    with pytest.raises(error, match=message), worded_refusals():
         palette_fronts(Grid(SYMBOLS[:elements], 100 // step), vectors, vectors[:2], size)
 
 
 def test_fronts_past_the_limit_are_refused(monkeypatch):
     monkeypatch.setattr(palette, "MAX_SELECTED", 10)
     vectors = np.eye(5, dtype=np.float32)
-    with pytest.raises(LimitError, match="coarser step"):
+    with pytest.raises(LimitError, match="coarser step"), worded_refusals():
         palette_fronts(Grid(ELEMENTS[:5], 10), vectors, vectors[:2], 3)

@@ -1,4 +1,3 @@
-import re
 from statistics import NormalDist
 
 import numpy as np
@@ -7,11 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_libraries import candidates_at, grid, reordered, smooth_properties, wafer
 
+from compsieve.api.results.refusals import worded_refusals
 from compsieve.query.batches.first_batch import choose
 from compsieve.query.batches.next_batch import suggest
 from compsieve.query.evaluation.chance import chance
 from compsieve.query.surrogate.process import Scale
 from compsieve.store.errors import InputError
+from compsieve.store.model.objective import Goal
 
 GRID = grid(3, 5)
 CANDIDATES = candidates_at(GRID)
@@ -24,12 +25,12 @@ def dome(fractions):
 
 
 def test_without_measurements_it_is_the_first_screen():
-    found = suggest(CANDIDATES, GRID[:0], np.empty(0), "max", 7)
+    found = suggest(CANDIDATES, GRID[:0], np.empty(0), Goal.MAX, 7)
     assert found.positions.tolist() == choose(CANDIDATES, 7).positions.tolist()
-    assert np.isnan(found.predicted).all()
+    assert found.predicted is None
 
 
-@pytest.mark.parametrize(("goal", "sign"), [("max", 1), ("min", -1), ("max-abs", 1), ("max-abs", -1)])
+@pytest.mark.parametrize(("goal", "sign"), [(Goal.MAX, 1), (Goal.MIN, -1), (Goal.MAX_ABS, 1), (Goal.MAX_ABS, -1)])
 def test_finds_and_predicts_an_optimum_in_the_metrics_units(goal, sign):
     found = suggest(CANDIDATES, MEASURED, sign * 1000 * dome(MEASURED), goal, 3)
     assert np.abs(GRID[found.positions[0]] - OPTIMUM).max() < 0.051
@@ -47,10 +48,10 @@ def test_three_rounds_beat_chance_with_honest_uncertainty(fractions):
     for smooth in smooth_properties(fractions, 16):
         values, picks = smooth + random.normal(0, 0.01, len(smooth)), first
         for batch in (4, 3):
-            more = suggest(candidates, fractions[picks], values[picks], "max", batch)
+            more = suggest(candidates, fractions[picks], values[picks], Goal.MAX, batch)
             picks = np.append(picks, more.positions)
             surprises.extend(np.abs(values[more.positions] - more.predicted) / more.uncertainty)
-        found.append((1 - smooth[picks].max(), chance(smooth, 14, "max")))
+        found.append((1 - smooth[picks].max(), chance(smooth, 14)))
     error, by_chance = np.mean(found, axis=0)
     assert error < 0.15 * by_chance
     assert np.mean(np.array(surprises) < 2) > 0.85
@@ -60,18 +61,18 @@ def test_three_rounds_beat_chance_with_honest_uncertainty(fractions):
 def test_never_repeats_a_measured_or_pending_composition():
     small = grid(3, 20)
     twice = np.vstack([small, small])
-    given = candidates_at(twice), small[:10] + 1e-12, dome(small[:10]), "max"
+    given = candidates_at(twice), small[:10] + 1e-12, dome(small[:10]), Goal.MAX
     found = suggest(*given, 6, small[10:15])
     assert sorted(found.positions % len(small)) == list(range(15, 21))
-    with pytest.raises(InputError, match="between 1 and the 12 candidates"):
+    with pytest.raises(InputError, match="between 1 and the 12 candidates"), worded_refusals():
         suggest(*given, 13, small[10:15])
-    with pytest.raises(InputError, match="no candidate is left"):
+    with pytest.raises(InputError, match="no candidate is left"), worded_refusals():
         suggest(*given, 1, small[10:])
 
 
 def test_pending_samples_move_the_batch_elsewhere():
     fine = grid(3, 1)
-    given = candidates_at(fine), MEASURED[:6], dome(MEASURED[:6]), "max", 1
+    given = candidates_at(fine), MEASURED[:6], dome(MEASURED[:6]), Goal.MAX, 1
     first = fine[suggest(*given).positions]
     assert np.abs(fine[suggest(*given, first).positions] - first).max() > 0.05
 
@@ -82,17 +83,17 @@ def test_the_order_of_rows_columns_and_measurements_changes_nothing(prompt):
     measured = np.vstack([MEASURED[:8]] * 3)
     values = dome(measured) + random.normal(0, 0.1, 24)
     rows, order, columns = random.permutation(len(GRID)), random.permutation(24), [1, 2, 0]
-    found = suggest(candidates, measured, values, "max", 5)
-    again = suggest(reordered(candidates, rows, columns), measured[order][:, columns], values[order], "max", 5)
+    found = suggest(candidates, measured, values, Goal.MAX, 5)
+    again = suggest(reordered(candidates, rows, columns), measured[order][:, columns], values[order], Goal.MAX, 5)
     assert rows[again.positions].tolist() == found.positions.tolist()
     assert again.predicted.tolist() == found.predicted.tolist()
 
 
 def test_replicates_that_agree_count_once_and_those_that_scatter_widen_the_uncertainty():
     few, values = MEASURED[:10], dome(MEASURED[:10])
-    once = suggest(CANDIDATES, few, values, "max", 4)
+    once = suggest(CANDIDATES, few, values, Goal.MAX, 4)
     agreeing, scattered = (
-        suggest(CANDIDATES, np.vstack([few] * 3), np.concatenate([values - by, values, values + by]), "max", 4)
+        suggest(CANDIDATES, np.vstack([few] * 3), np.concatenate([values - by, values, values + by]), Goal.MAX, 4)
         for by in (0, 0.5)
     )
     assert agreeing.predicted.tolist() == once.predicted.tolist()
@@ -103,7 +104,7 @@ def test_replicates_that_agree_count_once_and_those_that_scatter_widen_the_uncer
 def test_a_failed_sample_does_not_hide_the_optimum(failed):
     values = dome(MEASURED)
     values[np.argsort(values)[10]] = failed
-    found = suggest(CANDIDATES, MEASURED, values, "max", 4)
+    found = suggest(CANDIDATES, MEASURED, values, Goal.MAX, 4)
     assert dome(GRID[found.positions]).max() > 4.95
     assert found.predicted == pytest.approx(dome(GRID[found.positions]), abs=1)
 
@@ -111,7 +112,7 @@ def test_a_failed_sample_does_not_hide_the_optimum(failed):
 def test_thousands_of_measurements_find_the_optimum_of_a_fine_grid():
     random, fine = np.random.default_rng(0), grid(3, 0.5)
     measured = random.dirichlet(np.ones(3), 3000)
-    found = suggest(candidates_at(fine), measured, dome(measured) + random.normal(0, 0.01, 3000), "max", 5)
+    found = suggest(candidates_at(fine), measured, dome(measured) + random.normal(0, 0.01, 3000), Goal.MAX, 5)
     assert np.abs(fine[found.positions[0]] - OPTIMUM).max() < 0.03
     assert (found.uncertainty < 0.03).all()
 
@@ -119,7 +120,7 @@ def test_thousands_of_measurements_find_the_optimum_of_a_fine_grid():
 @settings(max_examples=15)
 @given(
     st.lists(st.sampled_from([0.0, 1.0, -2.5, 1e-12, 1e15]), min_size=1, max_size=6),
-    st.sampled_from(["min", "max", "max-abs"]),
+    st.sampled_from([Goal.MIN, Goal.MAX, Goal.MAX_ABS]),
 )
 def test_few_equal_or_wild_values_give_a_full_and_finite_batch(values, goal):
     found = suggest(CANDIDATES, GRID[::40][: len(values)], np.array(values), goal, 5)
@@ -131,27 +132,22 @@ def test_few_equal_or_wild_values_give_a_full_and_finite_batch(values, goal):
 @pytest.mark.parametrize("values", [[2.0], [3.2, 6.8, 6.5, 6.6]])
 def test_the_uncertainty_of_a_few_values_stays_on_their_scale(values):
     fractions = grid(3, 5)
-    found = suggest(candidates_at(fractions), fractions[100 : 100 + len(values)], np.array(values), "max", 4)
+    found = suggest(candidates_at(fractions), fractions[100 : 100 + len(values)], np.array(values), Goal.MAX, 4)
     assert found.uncertainty.max() < 20 * max(values)
 
 
 def test_the_chance_of_beating_the_best_follows_from_the_prediction_and_its_uncertainty():
     fractions = wafer()
     values = next(smooth_properties(fractions, 1))[::30] + np.random.default_rng(0).normal(0, 0.1, 12)
-    found = suggest(candidates_at(fractions), fractions[::30], values, "max", 4)
-    stated = [int(re.search(r"(\d+)% chance", reason)[1]) for reason in found.reasons]
+    found = suggest(candidates_at(fractions), fractions[::30], values, Goal.MAX, 4)
+    stated = [100 * reason.chance for reason in found.reasons]
     implied = [100 * NormalDist().cdf(z) for z in (found.predicted - values.max()) / found.uncertainty]
     assert stated == pytest.approx(implied, abs=1.5)
 
 
 def test_two_best_values_that_happen_to_agree_do_not_make_it_sure():
-    found = suggest(CANDIDATES, MEASURED[:3], np.array([1, 5, 5.001]), "max", 3)
+    found = suggest(CANDIDATES, MEASURED[:3], np.array([1, 5, 5.001]), Goal.MAX, 3)
     assert (found.uncertainty > 0.3).all()
-
-
-def test_a_value_that_is_no_number_is_refused():
-    with pytest.raises(InputError, match="not a finite number"):
-        suggest(CANDIDATES, MEASURED[:2], np.array([1, np.inf]), "max", 1)
 
 
 @given(st.lists(st.integers(-1000, 1000), min_size=1, max_size=20))

@@ -51,7 +51,7 @@ def test_its_vectors_and_its_trained_model_still_serve(stored, tmp_path):
 def test_a_campaign_keeps_its_repeats_failures_order_and_earlier_versions(stored, tmp_path):
     campaign = Workspace(tmp_path / "old" / "campaign", tmp_path / "old" / "cache")
     assert campaign.verify() == []
-    assert campaign.recorded(latest_screen(campaign)).method == "suggest"
+    assert campaign.recorded(latest_screen(campaign.project)).method == "suggest"
     assert sorted(campaign.suggest("film", batch=3).rows) == [4, 5, 6]
     for expected in ({1: 2.5, 2: 2}, {1: 1, 2: 2}):
         assert dict(campaign.sql("SELECT row, value FROM measurements").values) == expected

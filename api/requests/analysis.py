@@ -1,0 +1,42 @@
+"""The requests of the commands that explain and compare."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from compsieve.store.model.method import Mode
+
+from .groups import ModelOption, ModeOption, ObjectiveGroup, PromptGroup, WordGroup
+from .option import Kind, declare
+
+
+@dataclass(frozen=True, kw_only=True)
+class DescriptorsRequest(ModelOption, WordGroup):
+    anchor: str = declare(Kind.TEXT, "The word that decides within the front.", default="performance")
+    rule: str = declare(
+        Kind.CHOICE,
+        "How a pair's two similarities to the anchor make its score.",
+        choices=("mean", "min", "max"),
+        default="mean",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilarRequest(ModelOption, ModeOption, PromptGroup):
+    top: int = declare(Kind.COUNT, "How many samples to list.", "N", default=10)
+    words: int = declare(Kind.COUNT, "How many words to list.", "N", default=10, least=0)
+    libraries: Sequence[str] = declare(Kind.TEXTS, "Where to look. [default: all but the grids]", "NAME", default=())
+    exclude: Sequence[str] = declare(Kind.NAMES, "Elements to leave out of the formula.", "EL,...", default=())
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyRequest(ObjectiveGroup, WordGroup, PromptGroup):
+    models: Sequence[str] = declare(Kind.TEXTS, "A model to compare. [default: w2v]", "MODEL", default=())
+    modes: Sequence[Mode] = declare(Kind.CHOICES, "A mode to compare. [default: elements]", choices=Mode, default=())
+    pairs: Sequence[Sequence[str]] = declare(
+        Kind.PAIRS, "Two concepts to compare. [default: conductivity dielectric]", "A B", default=()
+    )
+    for_metrics: Sequence[str] = declare(Kind.TEXTS, "Add the descriptors for this metric.", "PHRASE", default=())
+    random: int = declare(Kind.COUNT, "Add N seeded random pairs of words.", "N", default=0, least=0)
+    changes: Sequence[Sequence[str]] = declare(
+        Kind.PAIRS, "Judge by stability, the percentage change between two columns.", "BEFORE AFTER", default=()
+    )

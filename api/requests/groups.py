@@ -1,0 +1,132 @@
+"""The options that several commands share. The first line of a group's docstring heads it in `--help`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from compsieve.store.model.method import Mode
+from compsieve.store.model.objective import Goal
+
+from .option import Kind, Request, declare
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOption(Request):
+    """The text model"""
+
+    model: str = declare(Kind.TEXT, "w2v, matscibert, qwen, a name that you added, a hub id or a path.", default="w2v")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModeOption(Request):
+    """The text model"""
+
+    mode: Mode = declare(
+        Kind.CHOICE, "Mix element vectors, or embed each composition.", choices=Mode, default=Mode.ELEMENTS
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConceptOption(Request):
+    """The text model"""
+
+    concepts: Sequence[str] = declare(
+        Kind.PAIR, "The two concepts to compare with. [default: conductivity dielectric]", "A B", default=()
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RayOption(Request):
+    """The text model"""
+
+    ray: str | None = declare(Kind.TEXT, "Run on a Ray cluster: auto or HOST:PORT.", "ADDRESS", is_local=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PromptGroup(Request):
+    """Prompts"""
+
+    template: str | None = declare(Kind.TEXT, 'The sentence. [default: "material composition: {composition}"]')
+    digits: int | None = declare(Kind.COUNT, "Decimals of a fraction in a prompt. [default: 3]", "N")
+    tags: Mapping[str, object] | Sequence[str] = declare(
+        Kind.TAGS, "A process tag for every prompt, as in anneal=500C.", "KEY=VALUE", default=()
+    )
+    tag_columns: Sequence[str] = declare(Kind.TEXTS, "A column of tags for prompts.", "COLUMN", default=())
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObjectiveGroup(Request):
+    """What is best"""
+
+    metric: str | None = declare(
+        Kind.TEXT, "The measurement that matters. [default: a lone Current_at_* column]", "COLUMN"
+    )
+    goal: Goal | None = declare(Kind.CHOICE, "Which value is best.", choices=Goal)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConstraintGroup(Request):
+    """Which compositions may be chosen"""
+
+    bounds: Mapping[str, Any] | Sequence[str] = declare(
+        Kind.BOUNDS, "An element's range in at.%, as in Pt=10:40 or Pt=:40.", "EL=LOW:HIGH", default=()
+    )
+    require: Sequence[str] = declare(Kind.NAMES, "Elements that must be present.", "EL,...", default=())
+    max_elements: int | None = declare(Kind.COUNT, "The most elements in one composition.", "N")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamingGroup(Request):
+    """The source"""
+
+    step: float | None = declare(Kind.NUMBER, "A grid's step in at.%. [default: 5]", "PCT")
+    name: str | None = declare(Kind.TEXT, "What to store the samples as. [default: the file's stem]")
+    left_out: bool = declare(Kind.FLAG, "List every row that is left out, with its reason.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompositionGroup(Request):
+    """Reading a file"""
+
+    elements: Sequence[str] = declare(Kind.NAMES, "The element columns, if they are not plain.", "EL,...", default=())
+    exclude: Sequence[str] = declare(Kind.NAMES, "Elements to leave out of the mix, such as O.", "EL,...", default=())
+    formula_column: str | None = declare(Kind.TEXT, "The column of formulas to use.", "COLUMN")
+    balance: str | None = declare(Kind.TEXT, "The element that makes up the rest, such as Fe in a steel.", "EL")
+    weight_percent: bool = declare(Kind.FLAG, "The amounts are by weight.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormatGroup(Request):
+    """Reading a file"""
+
+    sheet: str | None = declare(Kind.TEXT, "A workbook's sheet, by name or number. [default: the first]")
+    decimal: str | None = declare(Kind.TEXT, "The decimal mark, where the file leaves it open.", ".|,")
+    encoding: str | None = declare(Kind.TEXT, "The text encoding, where the file leaves it open.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class JoinGroup(Request):
+    """Joining measurements"""
+
+    measurements: Any = declare(Kind.SOURCES, "Measurements to join to the samples.", "FILE", default=(), is_local=True)
+    join: str | None = declare(
+        Kind.TEXT, "Match them by row, id, position, composition, order, source-order or a column.", "KEY"
+    )
+    remeasured: str | None = declare(
+        Kind.CHOICE,
+        "The values correct earlier ones, repeat them, or are to be taken back.",
+        choices=("replace", "repeat", "withdraw"),
+    )
+    tolerance: float | None = declare(Kind.NUMBER, "How far a measurement may lie from its sample, in x and y.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordGroup(Request):
+    """Which words may be descriptors"""
+
+    min_count: int | None = declare(
+        Kind.COUNT, "Mentions that a word needs in the corpus. [default: 200]", "N", is_local=True
+    )
+    max_words: int = declare(Kind.COUNT, "Keep the N most frequent words.", "N", default=20_000, is_local=True)
+    vocabulary: Sequence[str] | None = declare(Kind.LINES, "Your own words to choose from.", "FILE", is_local=True)
+    avoid: Sequence[str] = declare(Kind.NAMES, "Words that must not be chosen.", "WORD,...", default=())

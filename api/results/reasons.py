@@ -1,0 +1,52 @@
+"""A ranked batch as a table, with each pick's reason in words."""
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.query.batches.picks import Picks, Place, Reason
+from compsieve.store.model.library import Library
+
+
+def picks_table(pool: Library, picks: Picks) -> pa.Table:
+    """`row`, `rank`, whichever figures the method gives, and `reason`."""
+    figures = {"confidence": picks.confidence, "predicted": picks.predicted, "uncertainty": picks.uncertainty}
+    return pa.table(
+        {
+            "row": pool.rows[picks.positions],
+            "rank": np.arange(1, len(picks.positions) + 1),
+            **{name: values for name, values in figures.items() if values is not None},
+            "reason": [in_words(reason) for reason in picks.reasons],
+        }
+    )
+
+
+def in_words(reason: Reason) -> str:
+    """Such as `most Pt, Ag below average; the best pick in 26% of simulations`."""
+    parts = [_place(reason.place)] if reason.place else []
+    if reason.is_repeat:
+        parts.append("repeats a pick, as no other composition is left")
+    if reason.chance is not None:
+        parts.append(f"{percent(reason.chance)} chance of beating the best so far")
+    elif reason.best_share:
+        parts.append(f"the best pick in {percent(reason.best_share)} of simulations")
+    elif not reason.is_repeat:
+        parts.append("adds coverage")
+    return "; ".join(parts)
+
+
+def percent(share: float) -> str:
+    """A share in whole percent, which is never rounded to a certainty."""
+    if share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _place(place: Place) -> str:
+    if place.is_pure:
+        return f"pure {place.rich_in}"
+    words = []
+    if place.rich_in:
+        words.append(f"most {place.rich_in}" if place.is_richest else f"{place.rich_in} above average")
+    if place.poor_in:
+        words.append(f"no {place.poor_in}" if place.lacks_it else f"{place.poor_in} below average")
+    return ", ".join(words) or "near the centre"

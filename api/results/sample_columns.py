@@ -1,0 +1,46 @@
+"""How a table of results shows each sample: its composition, and the source's own columns."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.model.composition import formula
+from compsieve.store.model.library import FAINT, Library, failure_name, repeat_columns
+
+_MOST_ELEMENT_COLUMNS = 8
+_BRIEF_COLUMNS = 4  # with more of the user's columns than this, a printed table shows only the telling ones
+
+Columns = list[tuple[str, Any]]
+
+
+def composition_columns(samples: Library, whole: Library, brief: bool) -> Columns:
+    """A column for each element or, for a list whose elements are mostly absent, one of normalised formulas.
+
+    `whole` is the library that the samples are from. A formula in the user's own spelling stands beside ours.
+    """
+    header = samples.formula_column
+    written = [(header, samples.columns[header])] if header else []
+    is_sparse = 2 * np.count_nonzero(whole.fractions) < whole.fractions.size
+    is_list = len(samples.elements) > _MOST_ELEMENT_COLUMNS and is_sparse
+    if not (is_list or (written and brief)):
+        return [*zip(samples.elements, np.array(samples.fractions.T), strict=True), *written]
+    return [*written, ("normalised", pa.array(normalised_formulas(samples), pa.string()))]
+
+
+def normalised_formulas(samples: Library) -> list[str]:
+    return [formula(dict(zip(samples.elements, row, strict=True))) for row in samples.fractions.tolist()]
+
+
+def own_columns(samples: Library, metric: str | None, brief: bool) -> Columns:
+    """The source's other columns, less those of compsieve's marks that are empty in these rows."""
+    marks = {FAINT, *(name for m in samples.metrics for name in (failure_name(m), *repeat_columns(m, samples.columns)))}
+    columns = [
+        (name, cells)
+        for name, cells in samples.columns.items()
+        if name != samples.formula_column and (name not in marks or cells.null_count < len(cells))
+    ]
+    if brief and len(columns) > _BRIEF_COLUMNS:
+        telling = (samples.id_column, *(samples.position or ()), metric)
+        return [(name, cells) for name, cells in columns if name in telling]
+    return columns

@@ -1,0 +1,25 @@
+"""A library's first batch, with how firm each pick is."""
+
+from dataclasses import replace
+
+from compsieve.query.scoring import Scoring
+from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.library import Library
+
+from .confidence import confidence, front_confidence
+from .first_batch import choose
+from .picks import Picks
+from .pool import candidates_of, one_thread
+
+
+def select_first(pool: Library, scoring: Scoring, size: int) -> Picks:
+    """The `size` samples to measure first."""
+    candidates = candidates_of(pool, scoring)
+    with one_thread():
+        picks = choose(candidates, size)
+        return replace(picks, confidence=confidence(candidates, picks.positions))
+
+
+def confidence_of_fronts(pool: Library, scoring: Scoring, positions: Ints) -> Floats:
+    """How often each of these samples of the fronts stays selected. Fronts bar no sample."""
+    return front_confidence(replace(candidates_of(pool, scoring), barred=None), positions)

@@ -1,0 +1,44 @@
+"""A library's next batch, from measurements that may be of other libraries too."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from compsieve.query.scoring import Scoring
+from compsieve.store.model.composition import Floats
+from compsieve.store.model.library import FAINT, Library
+from compsieve.store.model.objective import Goal
+
+from .candidates import keys
+from .next_batch import suggest
+from .picks import Picks
+from .pool import candidates_of, one_thread, stacked
+from .select_first import select_first
+
+
+def select_next(
+    pool: Library,
+    scoring: Scoring,
+    size: int,
+    goal: Goal,
+    measured: Sequence[tuple[Library, Floats]],
+    pending: Sequence[Library],
+    failed: Sequence[Library],
+) -> Picks:
+    """The `size` samples to measure next.
+
+    `measured` holds samples with their values, `pending` those under way, and `failed` those not to try again.
+    """
+    if not (measured or pending or failed):
+        return select_first(pool, scoring, size)
+    known = [samples for samples, _ in measured]
+    values = np.concatenate([np.empty(0), *(values for _, values in measured)])
+    libraries = (pool, *known, *pending, *failed)
+    elements = tuple(dict.fromkeys(element for library in libraries for element in library.elements))
+    candidates = candidates_of(pool, scoring, elements)
+    if failed:
+        has_failed = np.isin(keys(elements, candidates.fractions), keys(elements, stacked(failed, elements)))
+        candidates = replace(candidates, barred=has_failed | pool.marked(FAINT))
+    with one_thread():
+        return suggest(candidates, stacked(known, elements), values, goal, size, stacked(pending, elements))

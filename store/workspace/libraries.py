@@ -1,0 +1,42 @@
+"""What the manifest says about each library, without its rows."""
+
+from dataclasses import dataclass
+
+from .manifest import Entry, WorkspaceFiles
+from .stored import is_displaced
+
+
+@dataclass(frozen=True)
+class LibraryRecord:
+    key: str
+    name: str
+    samples: int
+    elements: tuple[str, ...]
+    metrics: tuple[str, ...]
+    divisions: int | None
+    """Of a grid that has no measurements."""
+    source: str | None
+    digest: str
+
+    @property
+    def is_displaced(self) -> bool:
+        """Whether newer data has taken its name."""
+        return is_displaced(self.key, self.name)
+
+
+def library_records(files: WorkspaceFiles) -> dict[str, LibraryRecord]:
+    """Every library, by key."""
+    return {key: _record(key, entry) for key, entry in files.manifest()["libraries"].items()}
+
+
+def _record(key: str, entry: Entry) -> LibraryRecord:
+    return LibraryRecord(
+        key=key,
+        name=entry["name"],
+        samples=entry["samples"],
+        elements=tuple(entry["elements"]),
+        metrics=tuple(column["name"] for column in entry["columns"] if column["role"] == "metric"),
+        divisions=entry["divisions"],
+        source=entry["source"],
+        digest=entry["digest"],
+    )

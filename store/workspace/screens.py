@@ -1,0 +1,171 @@
+"""Recorded screens and suggestions, with their picks and evaluations."""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+import pyarrow as pa
+
+from compsieve.store.errors import NotFoundError
+from compsieve.store.keys import canonical, short_key
+from compsieve.store.model.constraints import Constraints
+from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.method import Method, Mode
+from compsieve.store.model.objective import Goal, Objective
+from compsieve.store.version import VERSION
+
+from .history import by_recency, make_latest
+from .manifest import Entry, WorkspaceFiles
+from .recording import Item
+from .scores import Embedding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameters:
+    """What shaped a selection, besides the model and the concepts. SQL shows those that are set, as JSON."""
+
+    budget: int | None = None
+    systems: int | None = None
+    confidence: bool = False
+    bounds: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    require: Sequence[str] = ()
+    max_elements: int | None = None
+    unknown_elements: Sequence[str] = ()
+    """Those that the model lacks. The samples that hold them were left out."""
+
+    batch: int | None = None
+    metric: str | None = None
+    goal: str | None = None
+    measured: int = 0
+    """How many values a suggestion learned from."""
+    learn_from: Sequence[str] = ()
+    """The digests of other libraries."""
+    pending: Sequence[int | str] = ()
+    """Row numbers, and the digests of other libraries."""
+
+    @property
+    def constraints(self) -> Constraints:
+        return Constraints.parse(self.bounds, self.require, self.max_elements)
+
+    @property
+    def objective(self) -> Objective | None:
+        return Objective(self.metric, Goal(self.goal)) if self.metric and self.goal else None
+
+    def given(self) -> dict[str, Any]:
+        """Those that are set, by name."""
+        return {name: value for name, value in asdict(self).items() if value}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScreenRecord:
+    library: str
+    """Its key."""
+    embedding: Embedding
+    concepts: tuple[str, ...]
+    method: Method
+    parameters: Parameters
+    candidates: int
+    digest: str | None = None
+    """For a suggestion, that of the library with the measurements that it had then."""
+    best_chance: float | None = None
+    """The highest chance that a suggested sample was given of beating the best so far."""
+
+    id: str = ""
+    """This and the rest are set once the screen is recorded."""
+    selected: int = 0
+    created: str = ""
+    version: str = VERSION
+
+
+class Screens:
+    def __init__(self, files: WorkspaceFiles) -> None:
+        self._files = files
+
+    def __contains__(self, screen: str) -> bool:
+        return screen in self._files.manifest()["screens"]
+
+    def all(self, libraries: Collection[str] | None = None) -> list[ScreenRecord]:
+        """The screens of the libraries with these keys, or of all. The one asked for last comes last."""
+        entries = self._files.manifest()["screens"]
+        if libraries is not None:
+            entries = {key: entry for key, entry in entries.items() if entry["library"] in libraries}
+        return [_record(key, entry) for key, entry in by_recency(self._files, entries).items()]
+
+    def get(self, screen: str) -> ScreenRecord:
+        entry = self._files.manifest()["screens"].get(screen)
+        if entry is None:
+            raise NotFoundError(f'there is no screen "{screen}"; the SQL view `screens` lists them')
+        return _record(screen, entry)
+
+    def picks(self, screen: str) -> pa.Table | None:
+        """A row for each selected sample, or None if the file is damaged."""
+        return self._table("screens", screen)
+
+    def systems(self, screen: str) -> pa.Table | None:
+        """Each system's own fronts, or None if the screen has none or the file is damaged."""
+        return self._table("systems", screen)
+
+    def evaluations(self) -> dict[str, Evaluation]:
+        """The latest evaluation of each screen that has one."""
+        entries = by_recency(self._files, self._files.manifest()["evaluations"])
+        return {entry["screen"]: _evaluation(entry) for entry in entries.values()}
+
+    def make_latest(self, items: Sequence[Item]) -> None:
+        """Note that these results, which may have been recorded long ago, were asked for now."""
+        make_latest(self._files, self._files.manifest(), [(item.section, item.key) for item in items])
+
+    def _table(self, section: str, screen: str) -> pa.Table | None:
+        entry = self._files.manifest()[section].get(screen)
+        return self._files.read(entry) if entry else None
+
+
+def screen_item(record: ScreenRecord, picks: pa.Table) -> Item:
+    """A screen, ready to be recorded. Its key is its id."""
+    entry: Entry = {
+        "library": record.library,
+        **asdict(record.embedding),
+        "concepts": list(record.concepts),
+        "method": record.method,
+        "parameters": canonical(record.parameters.given()),
+        "candidates": record.candidates,
+    }
+    # The picks are part of the key: should a later version choose differently, that is another screen.
+    key = short_key(entry, hashlib.sha256(picks["row"].to_numpy().data).hexdigest())
+    if record.digest:  # predictions change when a measurement is corrected, even if the picks do not
+        key = short_key(key, record.digest)
+        entry |= {"digest": record.digest, "best_chance": record.best_chance}
+    return Item("screens", key, entry | {"version": record.version}, picks)
+
+
+def systems_item(screen: str, systems: pa.Table) -> Item:
+    return Item("systems", screen, {"screen": screen}, systems)
+
+
+def evaluation_item(screen: str, evaluation: Evaluation) -> Item:
+    key = short_key(screen, evaluation.metric, evaluation.goal)
+    return Item("evaluations", key, {"screen": screen, **asdict(evaluation)})
+
+
+def _record(key: str, entry: Entry) -> ScreenRecord:
+    return ScreenRecord(
+        id=key,
+        library=entry["library"],
+        embedding=Embedding(entry["model"], entry["fingerprint"], Mode(entry["mode"]), entry["options"]),
+        concepts=tuple(entry["concepts"]),
+        method=Method(entry["method"]),
+        parameters=Parameters(**json.loads(entry["parameters"])),
+        candidates=entry["candidates"],
+        digest=entry.get("digest"),
+        best_chance=entry.get("best_chance"),
+        selected=entry["rows"],
+        created=entry["created"],
+        version=entry["version"],
+    )
+
+
+def _evaluation(entry: Entry) -> Evaluation:
+    figures = {figure.name: entry[figure.name] for figure in fields(Evaluation)}
+    figures["goal"] = Goal(entry["goal"])
+    return Evaluation(**figures)

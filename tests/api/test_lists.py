@@ -1,0 +1,75 @@
+"""Lists of formulas: a bad row costs only itself, and results show the user's own spelling."""
+
+import numpy as np
+import pytest
+
+from compsieve.api import InputError
+
+OXIDES = ["Li7La3Zr2O12", "BaTiO3", "NiFe2O4", "ZnO", "CuAlO2", "SrRuO3", "LiCoO2", "Y3Al5O12", "MgSiO3", "CeO2"]
+
+
+@pytest.fixture
+def oxides(tmp_path):
+    """Row 11 holds an element that the bundled model lacks, and row 12 is no formula."""
+    path = tmp_path / "oxides.csv"
+    path.write_text("\n".join(["formula,v", *(f"{one},{n}" for n, one in enumerate([*OXIDES, "OgO2", "YBCO"]))]))
+    return path
+
+
+@pytest.mark.parametrize("options", [{}, {"budget": 3}, {"confidence": True}])
+def test_an_unreadable_or_unknown_row_costs_only_itself(workspace, oxides, options):
+    screen = workspace.screen(oxides, **options)
+    assert [(one.row, one.written) for one in screen.left_out] == [(11, "OgO2"), (12, "YBCO")]
+    assert screen.left_out[0].reason == "w2v has no vector for Og"
+    assert screen.candidates == 10
+    assert screen.rows == workspace.screen(OXIDES, **options).rows == workspace.recorded(screen.id).rows
+    assert workspace.recorded(screen.id).to_frame(all=True)["formula"].tolist() == OXIDES
+
+
+def test_a_measured_row_that_the_model_cannot_place_does_not_stop_a_suggestion(workspace):
+    rows = [{"formula": one, "v": n if n % 2 else None} for n, one in enumerate([*OXIDES, "ZrO2", "OgO2"])]
+    suggestion = workspace.suggest(rows, metric="v", goal="max", batch=6)
+    assert sorted(suggestion.rows) == [1, 3, 5, 7, 9, 11]
+
+
+def test_a_list_that_the_model_mostly_cannot_place_is_refused(workspace):
+    with pytest.raises(InputError, match="element Og"):
+        workspace.screen(["OgO2", "OgO3", "ZnO"])
+
+
+def test_every_row_that_is_left_out_can_be_listed(run, oxides):
+    assert "Left out row" not in run("screen", oxides).err
+    listed = run("screen", oxides, "--left-out").err
+    assert 'Left out row 11, "OgO2": w2v has no vector for Og' in listed
+    assert 'Left out row 12, "YBCO"' in listed
+    assert [one["row"] for one in run("screen", oxides, "--format", "json").json["left_out"]] == [11, 12]
+
+
+def test_a_list_shows_formulas_as_written_and_normalised_instead_of_element_columns(run, workspace, oxides, tmp_path):
+    header, _, first = run("screen", oxides, "--all").out.splitlines()[:3]
+    assert header.split()[:3] == ["row", "formula", "normalised"]
+    assert first.split()[:3] == ["1", "Li7La3Zr2O12", "La0.125Li0.2917O0.5Zr0.08333"]
+    assert "Li" not in workspace.screen(oxides).to_frame()
+    assert workspace.similar("Li7La3Zr2O12", top=1).to_frame()["written"].tolist() == ["Li7La3Zr2O12"]
+    assert workspace.sql("SELECT written FROM samples WHERE row = 1")["written"].tolist() == ["Li7La3Zr2O12"]
+    workspace.screen(oxides, budget=10)
+    assert "Li7La3Zr2O12" in workspace.report(tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_lists_batch_file_comes_back_with_measurements(run, workspace, oxides, tmp_path):
+    batch = workspace.screen(oxides, budget=3).to_frame().assign(hardness=[1.0, 2.0, 3.0])
+    batch.to_csv(tmp_path / "batch.csv", index=False)
+    assert workspace.add("oxides", measurements=tmp_path / "batch.csv").metrics == ("v", "hardness")
+    joined = workspace.sql("SELECT row FROM measurements WHERE metric = 'hardness' ORDER BY value")
+    assert joined["row"].tolist() == batch["row"].tolist()
+
+
+def test_every_key_of_a_dict_that_is_a_symbol_is_an_element(workspace):
+    vectors = workspace.embed(compositions=[{"Ni": 0.5, "Fe": 0.5, "P": 1}])
+    assert np.allclose(vectors, workspace.embed(compositions=["NiFeP2"]))
+    assert not np.allclose(vectors, workspace.embed(compositions=["NiFe"]), atol=1e-3)
+
+
+def test_vectors_are_refused_where_a_left_out_row_would_shift_them(workspace):
+    with pytest.raises(InputError, match=r'(?s)line up.*row 2, "YBCO"'):
+        workspace.embed(compositions=["ZnO", "YBCO"])
