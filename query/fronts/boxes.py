@@ -49,6 +49,14 @@ class Mixing:
         inverse = 1 / _squared(_dot(self.gram @ steps, steps))
         return self.projections @ steps * np.sqrt(inverse), _ROUNDING * inverse
 
+    def scores_in_systems(self, systems: Ints, shares: Floats) -> tuple[Floats, Floats]:
+        """As `scores`, for each row of `shares` divided among the elements of each row of `systems` in turn."""
+        grams = self.gram[systems[:, :, None], systems[:, None, :]].reshape(len(systems), -1)
+        products = (shares[:, :, None] * shares[:, None, :]).reshape(len(shares), -1)
+        inverse = 1 / _squared((grams @ products.T).ravel())
+        projected = (self.projections[:, systems] @ shares.T).reshape(2, -1)
+        return projected * np.sqrt(inverse), _ROUNDING * inverse
+
     @cached_property
     def stretch(self) -> float:
         """The largest |Σ δᵢ·eᵢ|² / Σ δᵢ² over changes δ that add up to zero. Small for nearly parallel vectors."""

@@ -21,6 +21,7 @@ from compsieve.store.progress import progress
 
 from .boxes import Boxes, Mixing, narrow
 from .dual import dual_front
+from .few_elements import has_few_elements, unbeaten_blocks
 from .local_search import climb
 from .staircase import Staircase, unbeaten
 
@@ -55,7 +56,10 @@ def grid_front_rows(
 
 def contenders(lattice: Lattice, mixing: Mixing, map_pieces: MapPieces = map) -> Ints:
     """All of both fronts and hardly anything else, in whole steps: compositions × elements. Some may come twice."""
-    if (steps := _listed(lattice)) is None:
+    steps = _listed(lattice)
+    if steps is None and has_few_elements(lattice):
+        return _score_all(lattice, mixing)
+    if steps is None:
         return _search(lattice, mixing, map_pieces)
     scores, slack = mixing.scores(steps)
     kept = np.concatenate([unbeaten(scores, slack), unbeaten(-scores, slack)])
@@ -112,6 +116,20 @@ class _Piece:
     boxes: Boxes
 
 
+def _score_all(lattice: Lattice, mixing: Mixing) -> Ints:
+    """Block by block, keeping only what may be on a front."""
+    nothing_beaten = Staircase.under(np.empty((2, 0)))
+    shortlists = [_Shortlist(signed, nothing_beaten) for signed in (mixing, mixing.opposite())]
+    for found in unbeaten_blocks(lattice, mixing):
+        for shortlist, steps in zip(shortlists, found, strict=True):
+            shortlist.add(steps)
+    return _compositions(shortlists)
+
+
+def _compositions(shortlists: list[_Shortlist]) -> Ints:
+    return np.vstack([shortlist.sifted().T.astype(np.int64) for shortlist in shortlists])
+
+
 def _search(lattice: Lattice, mixing: Mixing, map_pieces: MapPieces) -> Ints:
     """Breadth first, which finishes most grids. What is still open after that is dealt out like cards."""
     shortlists = [_Shortlist(signed, climb(lattice, signed)) for signed in (mixing, mixing.opposite())]
@@ -125,7 +143,7 @@ def _search(lattice: Lattice, mixing: Mixing, map_pieces: MapPieces) -> Ints:
         pieces += [_Piece(front, lattice, shortlist.mixing, shortlist.stairs, boxes.take(hand)) for hand in hands]
     for front, found in run_pieces(_search_piece, pieces, map_pieces) if pieces else ():
         shortlists[front].add(found)
-    return np.vstack([shortlist.sifted().T.astype(np.int64) for shortlist in shortlists])
+    return _compositions(shortlists)
 
 
 def _search_piece(piece: _Piece) -> tuple[int, Floats]:

@@ -16,10 +16,11 @@ from compsieve.store.errors import InputError, LimitError
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.grid import Grid
 
-NEVER_LIST = {"_listed": lambda lattice: None}
+NEVER_LIST = {"_listed": lambda lattice: None, "has_few_elements": lambda lattice: False}
 WAYS = {
     "listed": {"_listed": grid_fronts._listed},
     "searched": NEVER_LIST,
+    "system by system": NEVER_LIST | {"has_few_elements": lambda lattice: True},
     "in pieces": NEVER_LIST | {"_FAN_OUT_CELLS": 40, "_PIECES": 2, "_BATCH_CELLS": 500},
 }
 
