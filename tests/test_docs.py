@@ -12,8 +12,8 @@ from compsieve.api import Workspace
 from compsieve.api.cli import cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MANUAL = "\n".join(page.read_text() for page in PAGES)
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = "\n".join(page.read_text() for page in PAGES if page.name != "CHANGELOG.md")
 
 
 def examples(page):
@@ -60,7 +60,9 @@ def test_every_command_and_option_is_documented_and_has_an_example():
         assert f"compsieve {name}" in MANUAL
         assert f"compsieve {name}" in command.help
         options = [parameter.opts for parameter in command.params if isinstance(parameter, click.Option)]
-        assert [flags for flags in options if not any(flag in MANUAL for flag in flags)] == [], name
+        assert [
+            flags for flags in options if not any(re.search(rf"(?<![\w-]){flag}(?![\w-])", MANUAL) for flag in flags)
+        ] == [], name
 
 
 def test_every_method_of_the_workspace_is_documented():
