@@ -1,1 +1,1 @@
-"""The model of a property that measurements are fitted to."""
+"""One model of a measured property: `fitting.fit` turns `Observations` into a `Surrogate`, which predicts and samples."""

@@ -1,0 +1,56 @@
+"""The model of a metric over some candidates, with all that is known of them before any reading."""
+
+import numpy as np
+
+from compsieve.query.surrogate.features import Knowledge, Trend
+from compsieve.query.surrogate.fitting import fit
+from compsieve.query.surrogate.model import Merit, Surrogate
+from compsieve.query.surrogate.observations import OWN, Observations, Samples
+from compsieve.query.surrogate.scales import Limits, ScaleChoice
+from compsieve.store.model.composition import Floats
+
+from .candidates import Candidates, Space, shuffled
+from .crowding import Crowding
+
+_LITERATURE = 0.3
+_CROWDING = 0.3
+"""The correlations with merit that are expected of each, where it is at its most telling."""
+_SAMPLE = 1024
+
+
+def samples_of(candidates: Candidates) -> Samples:
+    return Samples(candidates.elements, candidates.fractions)
+
+
+def fit_candidates(
+    candidates: Candidates,
+    observations: Observations,
+    merit: Merit | None = None,
+    scale: ScaleChoice = ScaleChoice.AUTO,
+    limits: Limits | None = None,
+) -> Surrogate:
+    """The model, from at least one reading.
+
+    `merit` only says which way the literature and the crowding point. Without it the readings alone find that out.
+    """
+    samples = samples_of(candidates)
+    distinct, _ = shuffled(candidates)
+    own = observations.samples.take(observations.sources == OWN)
+    library = samples.take(distinct[:_SAMPLE]).followed_by(own).distinct(_SAMPLE)
+    space = Space.of(candidates, distinct, observations.samples.distinct().fractions)
+    element_vectors = np.zeros((len(candidates.elements), space.element_vectors.shape[1]))
+    element_vectors[space.columns] = space.element_vectors
+
+    direction = 0 if merit is None else _direction(merit, observations.values)
+    crowding = Crowding.of(space.compositions(library.fractions))
+    by_crowding = Trend(
+        lambda some: crowding.scores(space.compositions(some.fractions)), direction * _CROWDING * crowding.strength
+    )
+    knowledge = Knowledge(element_vectors, None, by_crowding if crowding.strength else None)
+    return fit(observations, samples, knowledge, scale, limits)
+
+
+def _direction(merit: Merit, values: Floats) -> float:
+    """1 where higher readings are better, −1 where lower ones are, and in between for a goal that lies among them."""
+    steps = np.diff(merit(np.unique(values)))
+    return float(steps.sum() / np.abs(steps).sum()) if steps.any() else 0.0

@@ -1,0 +1,127 @@
+"""The fitted model of one property. It knows nothing of the goal."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from compsieve.store.model.composition import Floats, Ints, Mask
+
+from .features import Features, Points
+from .observations import OWN, Observations, Samples
+from .prediction import NINETY, Prediction, Validation
+from .regression import Regression
+from .scales import Scale
+
+Merit = Callable[[Floats], Floats]
+"""A goal, as a function of values of any shape that is greater where they are better."""
+
+EFFECT_STEP = 0.1
+"""The atomic fraction that an element's effect is given for."""
+
+_BLOCK = 16_384
+_TRACE = 0.005  # an atomic fraction below which an unmeasured element is overlooked
+_QUANTILES = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """What it takes to predict. Readings that are all equal give none of it."""
+
+    scale: Scale
+    features: Features
+    regression: Regression
+
+    def scores(self, samples: Samples) -> tuple[Floats, Floats]:
+        """The likeliest score of a new reading of each sample, and the unit of its error."""
+        centres, units = np.hstack([np.empty((2, 0)), *map(self.regression.predict, self._blocks(samples))])
+        return centres, units
+
+    def sample(self, samples: Samples, count: int, noise_share: float) -> Floats:
+        """Joint draws of scores × samples. The same samples in the same order give the same draws."""
+        return self.regression.sample(self.features.locate(samples), count, noise_share, np.random.default_rng(3))
+
+    def interval(self, centres: Floats, units: Floats) -> tuple[Floats, Floats, Floats]:
+        """The predicted, low and high values for these scores."""
+        below, above = self.regression.errors(np.array([-NINETY, NINETY]))
+        values = self.scale.values
+        return values(centres), values(centres + below * units), values(centres + above * units)
+
+    def _blocks(self, samples: Samples) -> Iterator[Points]:
+        for start in range(0, len(samples), _BLOCK):
+            yield self.features.locate(samples.take(slice(start, start + _BLOCK)))
+
+
+@dataclass(frozen=True, eq=False)
+class Surrogate:
+    observations: Observations
+    library: Samples
+    """A fair sample of the candidates and of the library's own measured samples."""
+    fitted: Fitted | None
+    """None while all readings are equal. Then that value is predicted everywhere, with an unknown uncertainty."""
+    wild: Ints
+    """Positions among the observations of the readings that look like slips. They bend only their neighbourhood."""
+    validation: Validation | None
+    """None with fewer than three samples to judge."""
+    relatedness: dict[int, float]
+    """For each other library, the correlation between its predicted map and this one's, over these candidates."""
+    literature_agreement: float | None
+    """The same for the literature's score."""
+
+    @property
+    def scale(self) -> Scale | None:
+        return self.fitted.scale if self.fitted else None
+
+    def predict(self, samples: Samples) -> Prediction:
+        unmeasured = [samples.elements.index(element) for element in self.unmeasured_elements()]
+        extrapolates = (samples.fractions[:, unmeasured] > _TRACE).any(axis=1)
+        if self.fitted is None:
+            unknown = np.full(len(samples), np.nan)
+            return Prediction(np.full(len(samples), self.observations.values[0]), unknown, unknown, extrapolates)
+        return Prediction(*self.fitted.interval(*self.fitted.scores(samples)), extrapolates)
+
+    def sample(self, samples: Samples, count: int) -> Floats:
+        """Joint draws × samples of new readings. The cost grows with the cube of the samples: pass a few thousand."""
+        if self.fitted is None:
+            return np.full((count, len(samples)), np.nan)
+        return self.fitted.scale.values(self.fitted.sample(samples, count, noise_share=1))
+
+    def chance(self, samples: Samples, event: Callable[[Floats], Mask]) -> Floats:
+        """For each sample, the chance of a reading for which `event` is true. It is never quite 0 or 1."""
+        from scipy.special import ndtri
+
+        if self.fitted is None:
+            return np.full(len(samples), np.nan)
+        errors = self.fitted.regression.errors(ndtri((np.arange(_QUANTILES) + 0.5) / _QUANTILES))
+        centres, units = self.fitted.scores(samples)
+        happens = np.zeros(len(samples))
+        for some in np.split(errors, _QUANTILES // 20):
+            happens += event(self.fitted.scale.values(centres + some[:, None] * units)).sum(axis=0)
+        return (happens + 0.5) / (_QUANTILES + 1)
+
+    def best(self, merit: Merit) -> int | None:
+        """The position of the library's own best reading that is not wild. None if it has no reading."""
+        trusted = np.setdiff1d(np.flatnonzero(self.observations.sources == OWN), self.wild)
+        return int(trusted[merit(self.observations.values[trusted]).argmax()]) if len(trusted) else None
+
+    def element_effects(self) -> dict[str, float]:
+        """By how much the value changes when `EFFECT_STEP` of the library's mean composition gives way to an element.
+
+        These are the slopes of the plane that comes closest to the predicted map. An element that never varies is
+        left out.
+        """
+        fractions = self.library.fractions
+        mean = fractions.mean(axis=0)
+        predicted = self.predict(self.library).predicted
+        centred = fractions - mean
+        # A little ridge, so that a direction in which the library hardly varies gets no wild slope.
+        ridge = 1e-3 * np.sum(centred**2) / fractions.shape[1] + 1e-12
+        normal = centred.T @ centred + ridge * np.eye(len(mean))
+        slopes = np.linalg.solve(normal, centred.T @ (predicted - predicted.mean()))
+        effects = EFFECT_STEP * (slopes - mean @ slopes)
+        return {self.library.elements[column]: float(effects[column]) for column in np.flatnonzero(np.ptp(fractions, 0))}
+
+    def unmeasured_elements(self) -> list[str]:
+        """The samples' columns that no reading, of any library, has been taken with."""
+        measured = self.observations.samples.fractions.any(axis=0)
+        return [self.library.elements[column] for column in np.flatnonzero(~measured)]

@@ -1,0 +1,44 @@
+"""Readings that are more likely slips or failed samples than the property."""
+
+import numpy as np
+
+from compsieve.store.model.composition import Floats, Mask
+
+from .observations import Replicates
+
+_FAR = 3  # times the range of all the other readings
+_FEWEST_OTHERS = 5
+_MOST_STRAYS = 10
+_SURPRISING = 5  # robust standard deviations from what the other samples predict
+_MAD_TO_DEVIATION = 1.48
+
+
+def strays(values: Floats, replicates: Replicates) -> Mask:
+    """The few readings that lie far outside all the others, on a linear scale and on a logarithmic one.
+
+    A sample whose replicates all lie out there is confirmed, and so has no strays.
+    """
+    far = _far_above(values) | _far_above(-values)
+    confirmed = (replicates.means(far.astype(np.float64)) == 1) & (replicates.counts > 1)
+    return far & ~confirmed[replicates.sample_of]
+
+
+def misfits(gaps: Floats, variances: Floats) -> Mask:
+    """The samples whose scores are far from what the others predict: by many deviations, and by much of the spread."""
+    surprises = np.abs(gaps) / np.sqrt(variances)
+    typical = _MAD_TO_DEVIATION * np.median(surprises)
+    return (surprises > _SURPRISING * typical) & (np.abs(gaps) > 1.5) & (len(gaps) > 2 * _FEWEST_OTHERS)
+
+
+def _far_above(values: Floats) -> Mask:
+    distinct = np.unique(values)
+    most = min(1 + len(distinct) // 12, _MOST_STRAYS, len(distinct) - _FEWEST_OTHERS)
+    for count in range(most, 0, -1):
+        others, stray = distinct[:-count], distinct[-count]
+        sizes = others[others > 0]
+        far = stray - others[-1] > _FAR * np.ptp(others)
+        if others[0] >= 0:
+            far &= np.log(stray / sizes[-1]) > _FAR * np.log(sizes[-1] / sizes[0])
+        if far and np.sum(values >= stray) <= 2 * most:
+            return values >= stray
+    return np.zeros(len(values), dtype=np.bool_)
