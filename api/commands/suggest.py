@@ -57,7 +57,7 @@ def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Scree
             evidence.measured,
             [placeable(library) for library in pending],
             evidence.failed,
-        )
+        ).picks
     parameters = Parameters(
         batch=request.batch,
         metric=evidence.metric,

@@ -1,101 +1,93 @@
 """The next batch to measure: the one expected to improve most on the best value so far."""
 
-from dataclasses import replace
-from statistics import NormalDist
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from compsieve.query.surrogate.process import Surrogate, fit
-from compsieve.store.model.composition import Floats, Ints, Mask
-from compsieve.store.model.objective import Goal
+from compsieve.query.surrogate.model import Fitted, Merit, Surrogate
+from compsieve.query.surrogate.observations import OWN, Observations, Samples
+from compsieve.query.surrogate.scales import Limits, ScaleChoice
+from compsieve.store.model.composition import Floats, Ints
 
-from .candidates import Candidates, Space, keys, shuffled
+from .candidates import Candidates, Space, shuffled
+from .contenders import contenders
 from .expected_best import best_batch
 from .first_batch import SHORTLIST, choose, distinct_rows
+from .improvement import Utility
+from .knowledge import fit_candidates, samples_of
 from .picks import Picks, Reason, check_size, filled, places
-from .prior import PRIOR, Prior, locate
+from .stopping import Stopping, stopping
 
-_SEARCHED = 6144  # candidates whose value is predicted, beside the extremes and the neighbours of the best
-_NEIGHBOURS = 256
-_CONTENDERS = 768
-_BLOCK = 8192
+_CONTENDERS = 256
+_DRAWS = 1024
+_NOISE_SHARE = 0.25  # a lucky reading counts, but noise alone should not send a whole batch to one spot
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    picks: Picks
+    surrogate: Surrogate | None = None
+    """None while nothing is measured."""
+    stopping: Stopping | None = None
 
 
 def suggest(
     candidates: Candidates,
-    measured_fractions: Floats,
-    measured_values: Floats,
-    goal: Goal,
+    observations: Observations,
+    merit: Merit,
     batch: int,
     pending_fractions: Floats | None = None,
-    prior: Prior = PRIOR,
-) -> Picks:
-    """The `batch` candidates to measure next, none with a measured or pending composition.
+    scale: ScaleChoice = ScaleChoice.AUTO,
+    limits: Limits | None = None,
+    margin: float | None = None,
+) -> Suggestion:
+    """The `batch` candidates to measure next, none with a composition that is pending or measured in this library.
 
-    All fractions have the candidates' columns. A composition that is measured several times has several rows.
+    All fractions have the candidates' columns. `merit` is the goal, and `margin` the gain that is worth going on for.
     """
-    pending, measured = distinct_rows(candidates, pending_fractions), distinct_rows(candidates, measured_fractions)
+    pending = distinct_rows(candidates, pending_fractions)
+    measured = observations.samples.fractions[observations.sources == OWN]
     taken = distinct_rows(candidates, np.vstack([measured, pending]))
     distinct, repeats = shuffled(candidates, taken)
     check_size(batch, len(distinct) + len(repeats))
-    if not len(measured):
-        return choose(candidates, batch, pending, prior)
+    if not len(observations):
+        return Suggestion(choose(candidates, batch, pending))
+
+    surrogate = fit_candidates(candidates, observations, merit, scale, limits)
+    samples = samples_of(candidates)
+    if surrogate.fitted is None:  # equal readings point nowhere, so the batch looks where they have not
+        return Suggestion(_with_forecast(choose(candidates, batch, taken), surrogate, samples, merit), surrogate)
 
     space = Space.of(candidates, distinct, taken)
-    groups = np.unique(keys(candidates.elements, measured_fractions), return_inverse=True)[1]
-    prior = replace(prior, mixing=prior.fitted_mixing)
-    surrogate = fit(space, space.compositions(measured), groups, goal.merit(measured_values), prior)
-    pool = _contenders(candidates, space, distinct, surrogate, min(max(_CONTENDERS, 2 * batch), SHORTLIST))
-    compositions = space.compositions(np.vstack([candidates.fractions[pool], pending[:SHORTLIST]]))
-    simulated = surrogate.landscapes(locate(space, compositions))
-    chosen = best_batch(simulated[:, : len(pool)], batch, simulated[:, len(pool) :].max(axis=1, initial=surrogate.best))
-    reasons = [Reason(place) for place in places(candidates, space, pool[chosen])]
-    picks = filled(Picks(pool[chosen], reasons), distinct, repeats, batch)
-
-    fractions = candidates.fractions[picks.positions]
-    mean, deviation = _predict(space, surrogate, fractions)
-    deviation = np.sqrt(deviation**2 + surrogate.scatter)
-    chances = map(NormalDist().cdf, (mean - surrogate.best) / deviation)
-    reasons = [replace(reason, chance=chance) for reason, chance in zip(picks.reasons, chances, strict=True)]
-    low, predicted, high = (surrogate.scale.merits(mean + step * deviation) for step in (-1, 0, 1))
-    if goal is Goal.MAX_ABS:
-        negative = np.bincount(groups, measured_values) < 0
-        predicted = np.maximum(predicted, 0) * _signs(space, fractions, measured, negative)
-    return Picks(
-        picks.positions, reasons, predicted=-predicted if goal is Goal.MIN else predicted, uncertainty=(high - low) / 2
-    )
+    utility = Utility.of(surrogate.fitted, merit)
+    size = min(max(_CONTENDERS, 2 * batch), SHORTLIST)
+    pool = contenders(samples, space, distinct, surrogate.fitted, utility, size)
+    under_way = Samples(candidates.elements, pending[:SHORTLIST])
+    best = surrogate.best(merit)
+    best_value = None if best is None else observations.values[best]
+    chosen = pool[_most_improving(surrogate.fitted, utility, samples.take(pool), under_way, best_value, batch)]
+    reasons = [Reason(place) for place in places(candidates, space, chosen)]
+    picks = _with_forecast(filled(Picks(chosen, reasons), distinct, repeats, batch), surrogate, samples, merit)
+    return Suggestion(picks, surrogate, stopping(surrogate, samples.take(pool).followed_by(under_way), merit, margin))
 
 
-def _contenders(candidates: Candidates, space: Space, distinct: Ints, surrogate: Surrogate, size: int) -> Ints:
-    """The candidates that could turn out best, most promising first."""
-    pool = space.shortlist(candidates.fractions, distinct, _SEARCHED)
-    mean, deviation = _predict(space, surrogate, candidates.fractions[pool])
-    if len(pool) < len(distinct):
-        centre = space.compositions(candidates.fractions[pool[[mean.argmax()]]])
-        blocks = (space.compositions(candidates.fractions[block]) for block in _blocks(distinct))
-        distances = np.concatenate([np.sum((block - centre) ** 2, axis=1) for block in blocks])
-        near = np.setdiff1d(
-            np.argpartition(distances, _NEIGHBOURS)[:_NEIGHBOURS], np.flatnonzero(np.isin(distinct, pool))
-        )
-        pool = np.append(pool, distinct[near])
-        mean, deviation = np.hstack(
-            [(mean, deviation), _predict(space, surrogate, candidates.fractions[distinct[near]])]
-        )
-    return pool[np.argsort(-(mean + 2 * deviation), kind="stable")[:size]]
+def _most_improving(
+    fitted: Fitted, utility: Utility, pool: Samples, under_way: Samples, best_value: float | None, batch: int
+) -> Ints:
+    """The positions in the pool whose best is expected to exceed by most the best so far and those under way."""
+    worths = utility(fitted.sample(pool.followed_by(under_way), _DRAWS, _NOISE_SHARE))
+    best = worths.min() if best_value is None else utility(fitted.scale.scores(np.array([best_value])))[0]
+    floor = worths[:, len(pool) :].max(axis=1, initial=best)
+    return best_batch(worths[:, : len(pool)], batch, floor)
 
 
-def _predict(space: Space, surrogate: Surrogate, fractions: Floats) -> Floats:
-    """A row of means and a row of standard deviations."""
-    blocks = _blocks(np.arange(len(fractions)))
-    return np.hstack([surrogate.predict(locate(space, space.compositions(fractions[block]))) for block in blocks])
-
-
-def _signs(space: Space, fractions: Floats, measured: Floats, negative: Mask) -> Floats:
-    """The surrogate models a magnitude, so a prediction borrows the sign of the nearest measurement."""
-    known = space.compositions(measured)
-    nearest = [np.sum((known - x) ** 2, axis=1).argmin() for x in space.compositions(fractions)]
-    return np.where(negative[nearest], -1.0, 1.0)
-
-
-def _blocks(positions: Ints) -> list[Ints]:
-    return np.array_split(positions, len(positions) // _BLOCK + 1)
+def _with_forecast(picks: Picks, surrogate: Surrogate, samples: Samples, merit: Merit) -> Picks:
+    """The picks with their predictions, and their chances of beating this library's best where those can be told."""
+    picked = samples.take(picks.positions)
+    prediction = surrogate.predict(picked)
+    reasons, best = picks.reasons, surrogate.best(merit)
+    if best is not None and surrogate.fitted is not None:
+        to_beat = merit(surrogate.observations.values[[best]])[0]
+        chances = surrogate.chance(picked, lambda values: merit(values) > to_beat)
+        reasons = [replace(reason, chance=float(chance)) for reason, chance in zip(reasons, chances, strict=True)]
+    return replace(picks, reasons=reasons, predicted=prediction.predicted, uncertainty=prediction.uncertainty)

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from compsieve.query.scoring import Scoring
+from compsieve.query.surrogate.observations import Observations, Samples
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import FAINT, Library
 from compsieve.store.model.objective import Goal
 
 from .candidates import keys
-from .next_batch import suggest
-from .picks import Picks
+from .next_batch import Suggestion, suggest
 from .pool import candidates_of, one_thread, stacked
 from .select_first import select_first
 
@@ -25,13 +25,13 @@ def select_next(
     measured: Sequence[tuple[Library, Floats]],
     pending: Sequence[Library],
     failed: Sequence[Library],
-) -> Picks:
+) -> Suggestion:
     """The `size` samples to measure next.
 
     `measured` holds samples with their values, `pending` those under way, and `failed` those not to try again.
     """
     if not (measured or pending or failed):
-        return select_first(pool, scoring, size)
+        return Suggestion(select_first(pool, scoring, size))
     known = [samples for samples, _ in measured]
     values = np.concatenate([np.empty(0), *(values for _, values in measured)])
     libraries = (pool, *known, *pending, *failed)
@@ -40,5 +40,6 @@ def select_next(
     if failed:
         has_failed = np.isin(keys(elements, candidates.fractions), keys(elements, stacked(failed, elements)))
         candidates = replace(candidates, barred=has_failed | pool.marked(FAINT))
+    observations = Observations.of(Samples(elements, stacked(known, elements)), values)
     with one_thread():
-        return suggest(candidates, stacked(known, elements), values, goal, size, stacked(pending, elements))
+        return suggest(candidates, observations, goal.merit, size, stacked(pending, elements))

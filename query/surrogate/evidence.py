@@ -15,7 +15,7 @@ _AVERAGED_UP_TO = 64  # samples; with more, the prior's draws are too coarse and
 _SEARCH = ((160, 0.6), (160, 0.4), (160, 0.3), (400, 0.3), (400, 0.2))
 """For each generation, the samples that it is judged on, and the size of its steps in the prior's deviations."""
 _PARENTS, _CHILDREN = 6, 18
-_MOST_VOTES = 16
+_MOST_VOTES = 12
 _WORK = 384  # hypotheses × samples that a prediction may cost
 
 

@@ -41,11 +41,11 @@ class Fitted:
         """Joint draws of scores × samples. The same samples in the same order give the same draws."""
         return self.regression.sample(self.features.locate(samples), count, noise_share, np.random.default_rng(3))
 
-    def interval(self, centres: Floats, units: Floats) -> tuple[Floats, Floats, Floats]:
-        """The predicted, low and high values for these scores."""
-        below, above = self.regression.errors(np.array([-NINETY, NINETY]))
-        values = self.scale.values
-        return values(centres), values(centres + below * units), values(centres + above * units)
+    def interval(self, centres: Floats, units: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The predicted value, its uncertainty, and the low and high values for these scores."""
+        errors = self.regression.errors(np.array([-NINETY, -1, 1, NINETY]))
+        low, below, above, high = (self.scale.values(centres + error * units) for error in errors)
+        return self.scale.values(centres), (above - below) / 2, low, high
 
     def _blocks(self, samples: Samples) -> Iterator[Points]:
         for start in range(0, len(samples), _BLOCK):
@@ -77,7 +77,8 @@ class Surrogate:
         extrapolates = (samples.fractions[:, unmeasured] > _TRACE).any(axis=1)
         if self.fitted is None:
             unknown = np.full(len(samples), np.nan)
-            return Prediction(np.full(len(samples), self.observations.values[0]), unknown, unknown, extrapolates)
+            constant = np.full(len(samples), self.observations.values[0])
+            return Prediction(constant, unknown, unknown, unknown, extrapolates)
         return Prediction(*self.fitted.interval(*self.fitted.scores(samples)), extrapolates)
 
     def sample(self, samples: Samples, count: int) -> Floats:
@@ -119,7 +120,9 @@ class Surrogate:
         normal = centred.T @ centred + ridge * np.eye(len(mean))
         slopes = np.linalg.solve(normal, centred.T @ (predicted - predicted.mean()))
         effects = EFFECT_STEP * (slopes - mean @ slopes)
-        return {self.library.elements[column]: float(effects[column]) for column in np.flatnonzero(np.ptp(fractions, 0))}
+        return {
+            self.library.elements[column]: float(effects[column]) for column in np.flatnonzero(np.ptp(fractions, 0))
+        }
 
     def unmeasured_elements(self) -> list[str]:
         """The samples' columns that no reading, of any library, has been taken with."""

@@ -16,16 +16,13 @@ class Prediction:
 
     predicted: Floats
     """The median: a reading is as likely to fall above it as below."""
+    uncertainty: Floats
+    """Half the width of the central 68%: one standard deviation, unless the distribution is skewed."""
     low: Floats
     high: Floats
     """Nine readings in ten fall between low and high."""
     extrapolates: Mask
     """Whether the sample holds an element that no reading, of any library, has been taken with."""
-
-    @property
-    def uncertainty(self) -> Floats:
-        """The standard deviation of a normal distribution with as wide a 90% interval."""
-        return (self.high - self.low) / (2 * NINETY)
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,7 +95,9 @@ class Prior:
         slopes = self._slopes(trends)
         unexplained = 1 - np.minimum(np.sum(slopes**2, axis=1), 0.95)
         variances = unexplained / np.maximum(1 - typical + tilts * squared_spreads, 1e-4)
-        mixing_slopes = (settings.list_mixing if is_list else settings.mixing) * np.exp(0.5 * mixing) * np.sqrt(variances)
+        mixing_slopes = (
+            (settings.list_mixing if is_list else settings.mixing) * np.exp(0.5 * mixing) * np.sqrt(variances)
+        )
         noises = (settings.list_noise if is_list else settings.noise) * np.exp(noise)
         return [
             Hypothesis(
@@ -128,7 +130,9 @@ class Prior:
 
     def _slopes(self, draws: Floats) -> Floats:
         """Correlations with the trends, scattered about those expected. Together they cannot explain more than all."""
-        slopes = np.tanh(np.arctanh(self.correlations) + self.settings.corr * (1 + 2 * np.abs(self.correlations)) * draws)
+        slopes = np.tanh(
+            np.arctanh(self.correlations) + self.settings.corr * (1 + 2 * np.abs(self.correlations)) * draws
+        )
         return slopes / np.maximum(np.linalg.norm(slopes, axis=1, keepdims=True), 1)
 
 
