@@ -1,1 +1,1 @@
-"""One model of a measured property: `fitting.fit` turns `Observations` into a `Surrogate`, which predicts and samples."""
+"""One model of a measured property: `fitting.fit` turns `Observations` into a `Surrogate`."""
