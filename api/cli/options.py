@@ -40,7 +40,8 @@ class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {_COMMON: []}
         for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
+            record = parameter.get_help_record(ctx) if isinstance(parameter, click.Option) else None
+            if record:
                 sections.setdefault(getattr(parameter, "heading", _COMMON), []).append(record)
         for heading, records in sections.items():
             with formatter.section(heading):
