@@ -8,7 +8,7 @@ import numpy as np
 from compsieve.store.model.composition import Floats
 
 _NEAR = 0.02  # the share of all pairs that count as neighbours
-_EVEN, _UNEVEN = 0.4, 0.65
+_EVEN, _UNEVEN = 0.48, 0.7
 """Deviations of the log density: up to the first comes from the geometry of a wafer or a grid alone."""
 _MOST = 768
 _BLOCK = 256
@@ -25,22 +25,32 @@ class Crowding:
     @classmethod
     def of(cls, sample: Floats) -> Self:
         """From the fractions of distinct compositions in shuffled order."""
-        roots = np.sqrt(sample[:_MOST])
-        squares = _squared_distances(roots, roots)[np.triu_indices(len(roots), 1)]
-        if len(squares) * _NEAR < len(roots) / 2:  # too few for most to have a neighbour
+        fractions = sample[:_MOST]
+        roots = np.sqrt(fractions)
+        if _NEAR * len(roots) < 1:  # too few for most to have a neighbour
             return cls(roots, 1.0, 0.0)
-        width = max(float(np.quantile(squares, _NEAR)), 1e-8)
-        unevenness = cls(roots, width, 0.0).scores(sample[:_MOST]).std()
-        return cls(roots, width, float(np.clip((unevenness - _EVEN) / (_UNEVEN - _EVEN), 0, 1)))
+        # Roots stretch the edges of an even grid, and plain fractions squeeze a wafer's. Real crowds show in both.
+        unevenness = min(_log_densities(places, places, _squared_width(places)).std() for places in (roots, fractions))
+        return cls(roots, _squared_width(roots), float(np.clip((unevenness - _EVEN) / (_UNEVEN - _EVEN), 0, 1)))
 
     def scores(self, fractions: Floats) -> Floats:
         """For each composition, the logarithm of 1 + its neighbours in the sample."""
-        scores = np.empty(len(fractions))
-        for start in range(0, len(fractions), _BLOCK):
-            squares = _squared_distances(np.sqrt(fractions[start : start + _BLOCK]), self.roots)
-            nearness = np.exp(squares / -self.squared_width, where=squares > 1e-10, out=np.zeros_like(squares))
-            scores[start : start + _BLOCK] = np.log1p(nearness.sum(axis=1))
-        return scores
+        return _log_densities(np.sqrt(fractions), self.roots, self.squared_width)
+
+
+def _squared_width(places: Floats) -> float:
+    squares = _squared_distances(places, places)[np.triu_indices(len(places), 1)]
+    return max(float(np.quantile(squares, _NEAR)), 1e-8)
+
+
+def _log_densities(places: Floats, sample: Floats, squared_width: float) -> Floats:
+    densities = np.empty(len(places))
+    for start in range(0, len(places), _BLOCK):
+        squares = _squared_distances(places[start : start + _BLOCK], sample)
+        nearness = np.exp((squares / -squared_width).astype(np.float32))
+        nearness[squares < 1e-10] = 0  # a composition is not its own neighbour
+        densities[start : start + _BLOCK] = nearness.sum(axis=1)
+    return np.log1p(densities)
 
 
 def _squared_distances(left: Floats, right: Floats) -> Floats:
