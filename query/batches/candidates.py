@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.similarity import gram_form, unit
 from compsieve.store.model.composition import SYMBOLS, Floats, Ints, Mask, Vectors, alphabetical
 
@@ -26,6 +27,8 @@ class Candidates:
     concepts: Vectors
     barred: Mask | None = None
     """Those that are never picked."""
+    literature: LiteratureScore | None = None
+    """What the literature says for the material's purpose, if that is known."""
 
     def __len__(self) -> int:
         return len(self.fractions)

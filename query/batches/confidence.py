@@ -10,8 +10,7 @@ from compsieve.store.model.composition import Floats, Ints
 
 from .candidates import Candidates, Space, keys, shuffled
 from .expected_best import best_batch, greedy
-from .first_batch import SHORTLIST, landscapes
-from .prior import PRIOR
+from .first_batch import SHORTLIST, shortlist, simulator_of
 
 _TRIALS = 20
 _ERROR = 0.01  # standard deviation of each measured atomic fraction
@@ -26,16 +25,17 @@ def confidence(candidates: Candidates, picks: Ints) -> Floats:
     """For each of `choose`'s picks, the share of trials that pick it or a near twin."""
     distinct, _ = shuffled(candidates)
     space = Space.of(candidates, distinct)
-    pool = space.shortlist(candidates.fractions, distinct, SHORTLIST)
+    pool = shortlist(candidates, space, distinct)
+    simulator = simulator_of(candidates, space)
     # Trials choose among the candidates that stand a chance: the picks, and those of a larger budget.
-    simulated = landscapes(space, space.compositions(candidates.fractions[pool]), PRIOR)
+    simulated = simulator.landscapes(space.compositions(candidates.fractions[pool]))
     rivals = pool[greedy(simulated, len(picks) + _RIVALS, simulated.min(axis=1))]
     ranked = picks[:SHORTLIST]
     x = space.compositions(candidates.fractions[_once(candidates, np.append(ranked, rivals))])
     others, random = distinct[~np.isin(distinct, ranked)], np.random.default_rng(5)
     selections = []
-    for varied, moved in _trials(space, x):
-        batch = best_batch(landscapes(varied, moved, PRIOR), len(ranked))
+    for trial in range(_TRIALS):
+        batch = best_batch(simulator.varied(trial).landscapes(jittered(x, random)), len(ranked))
         # Past the shortlist a screen takes an even sample, and so does a trial.
         rest = random.choice(others, min(len(picks) - len(ranked), len(others)), replace=False)
         selections.append(np.vstack([x[batch], space.compositions(candidates.fractions[rest])]))

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from compsieve.store.model.composition import Floats, Vectors
+from compsieve.store.model.composition import Floats, Ints
 
 from .candidates import Candidates, Space, keys, shuffled
 from .expected_best import best_batch
+from .landscapes import Simulator
+from .leaning import Leaning
 from .picks import Picks, Reason, check_size, filled, places
-from .prior import PRIOR, Hypothesis, Prior, locate
+from .prior import PRIOR, Prior
 
 SHORTLIST = 2048
-_HYPOTHESES, _DRAWS = 48, 64
-_YARDSTICK = 128  # compositions on which a landscape's spread is taken
+_BEST_SCORED = 256  # candidates that join a large library's shortlist for their literature score
 
 
 def choose(candidates: Candidates, budget: int, pending_fractions: Floats | None = None, prior: Prior = PRIOR) -> Picks:
@@ -20,9 +21,9 @@ def choose(candidates: Candidates, budget: int, pending_fractions: Floats | None
     distinct, repeats = shuffled(candidates, pending)
     check_size(budget, len(distinct) + len(repeats))
     space = Space.of(candidates, distinct, pending)
-    pool = space.shortlist(candidates.fractions, distinct, SHORTLIST)
+    pool = shortlist(candidates, space, distinct)
     compositions = space.compositions(np.vstack([candidates.fractions[pool], pending[:SHORTLIST]]))
-    simulated = landscapes(space, compositions, prior)
+    simulated = simulator_of(candidates, space, prior).landscapes(compositions)
     floor = simulated[:, len(pool) :].max(axis=1) if len(pending) else None
     batch = best_batch(simulated[:, : len(pool)], budget, floor)
     shares = np.bincount(simulated[:, batch].argmax(axis=1), minlength=len(batch)) / len(simulated)
@@ -31,21 +32,23 @@ def choose(candidates: Candidates, budget: int, pending_fractions: Floats | None
     return filled(Picks(pool[batch], reasons), distinct, repeats, budget)
 
 
-def landscapes(space: Space, compositions: Floats, prior: Prior) -> Vectors:
-    """Simulated properties × compositions, each in units of its spread over the library."""
-    yardstick = space.sample[:_YARDSTICK]
-    x = np.vstack([yardstick, compositions])
-    points, random = locate(space, x), np.random.default_rng(2)
-    peaks = round(_DRAWS * prior.peaked / (1 - prior.peaked))
-    simulated = np.empty((_HYPOTHESES, _DRAWS + peaks, len(compositions)), dtype=np.float32)
-    for block, hypothesis in zip(simulated, Hypothesis.drawn(space, prior, _HYPOTHESES), strict=True):
-        # A Gaussian process in several dimensions nearly always peaks on the boundary. Materials often do not.
-        peaked = 2 * random.dirichlet(np.ones(x.shape[1]), peaks) @ x.T - np.sum(x * x, axis=1)
-        drawn = np.vstack([hypothesis.landscapes(points, _DRAWS, random), peaked], dtype=np.float32)
-        reference, values = np.split(drawn, [len(yardstick)], axis=1)
-        np.subtract(values, reference.mean(axis=1, keepdims=True), out=block)
-        block /= np.maximum(reference.std(axis=1, keepdims=True), 1e-6)
-    return simulated.reshape(-1, len(compositions))
+def simulator_of(candidates: Candidates, space: Space, prior: Prior = PRIOR) -> Simulator:
+    """The library's simulated properties, which lean on its literature if the corpus knows the phrase at all."""
+    literature = candidates.literature
+    if literature is None or not literature.confidence:
+        return Simulator.of(space.sample, None, prior)
+    elements = tuple(candidates.elements[column] for column in space.columns)
+    return Simulator.of(space.sample, Leaning.of(literature, elements, space.sample), prior)
+
+
+def shortlist(candidates: Candidates, space: Space, distinct: Ints) -> Ints:
+    """Of these shuffled positions, an even sample, the extremes, and those that the literature scores highest."""
+    pool = space.shortlist(candidates.fractions, distinct, SHORTLIST)
+    if candidates.literature is None or not candidates.literature.confidence or len(pool) == len(distinct):
+        return pool
+    scores = candidates.literature.scores(candidates.elements, candidates.fractions[distinct])
+    best_scored = distinct[np.argsort(-scores, kind="stable")[:_BEST_SCORED]]
+    return np.append(pool, best_scored[~np.isin(best_scored, pool)])
 
 
 def distinct_rows(candidates: Candidates, fractions: Floats | None) -> Floats:

@@ -15,7 +15,7 @@ _SIMPLEX_SPREAD = 0.4  # root mean square distance from the centre of a full ter
 
 @dataclass(frozen=True)
 class Prior:
-    """The method's settings. scripts/replay.py varies them; nothing else does."""
+    """The method's settings. scripts/score.py varies them; nothing else does."""
 
     length: float = 1.0
     """Median distance over which a property changes its course, on a full simplex, in atomic fractions."""
@@ -27,8 +27,16 @@ class Prior:
     """Typical effect of one nat of mixing entropy, of either sign, in standard deviations of the process."""
     fitted_mixing: float = 1.0
     """The same once there are measurements. It can be wider then, since they decide its size and sign."""
-    peaked: float = 0.2
-    """The share of simulated properties that have one optimum, anywhere on the simplex."""
+    peaked: float = 0.4
+    """The share of shapes that have a single optimum at one of the library's own compositions."""
+    literature: float = 1.0
+    """The mean slope along a well-founded literature score."""
+    literature_spread: float = 0.6
+    """That slope's standard deviation. The literature is sometimes wrong, so some slopes are negative."""
+    crowding: float = 1.0
+    """The mean slope towards where the candidates crowd, if they do."""
+    scatter: float = 0.2
+    """The median size of what no smooth function explains."""
 
 
 PRIOR = Prior()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.scoring import Scoring
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.library import Library
@@ -12,9 +13,9 @@ from .picks import Picks
 from .pool import candidates_of, one_thread
 
 
-def select_first(pool: Library, scoring: Scoring, size: int) -> Picks:
-    """The `size` samples to measure first."""
-    candidates = candidates_of(pool, scoring)
+def select_first(pool: Library, scoring: Scoring, size: int, literature: LiteratureScore | None = None) -> Picks:
+    """The `size` samples to measure first, leaning on the literature for a purpose if one is given."""
+    candidates = replace(candidates_of(pool, scoring), literature=literature)
     with one_thread():
         picks = choose(candidates, size)
         return replace(picks, confidence=confidence(candidates, picks.positions))

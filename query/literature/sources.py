@@ -9,7 +9,6 @@ from compsieve.store.model.composition import Floats, Ints
 
 from .score import LiteratureScore
 
-_ON_TOPIC = 0.5  # the weight from which a paper is counted and shown as one on the topic
 _NEAR = 0.7  # overlap from which a formula is worth showing
 
 
@@ -36,7 +35,7 @@ class FormulaEvidence:
 
 def topic_papers(literature: LiteratureScore) -> int:
     """The number of papers that are counted as on the topic."""
-    return int(np.sum(literature.topic.weights >= _ON_TOPIC))
+    return int(np.sum(literature.topic.on_topic))
 
 
 def element_evidence(literature: LiteratureScore, elements: Iterable[str]) -> list[ElementEvidence]:
@@ -44,7 +43,7 @@ def element_evidence(literature: LiteratureScore, elements: Iterable[str]) -> li
     found = []
     for element in elements:
         papers, _ = literature.index.elements.of(element)
-        on_topic = int(np.sum(literature.topic.weights[papers] >= _ON_TOPIC))
+        on_topic = int(np.sum(literature.topic.on_topic[papers]))
         lift = float(np.exp(literature.log_lifts.get(element, 0.0)))
         found.append(ElementEvidence(element, on_topic, len(papers), lift))
     return found
@@ -55,7 +54,7 @@ def nearest_formulas(
 ) -> list[FormulaEvidence]:
     """Up to `count` formulas of the topic's papers that are near the composition, the nearest first."""
     formulas = literature.index.formulas
-    on_topic = literature.topic.weights[formulas.papers] >= _ON_TOPIC
+    on_topic = literature.topic.on_topic[formulas.papers]
     papers = np.bincount(formulas.rows[on_topic], minlength=len(formulas.names))
     overlaps = _overlaps(literature, composition)
     near = np.flatnonzero((papers > 0) & (overlaps >= _NEAR))
@@ -78,8 +77,8 @@ def supporting_papers(literature: LiteratureScore, composition: Mapping[str, flo
     by_elements = np.bincount(elements.papers, np.sqrt(shares * fractions[elements.rows]), len(index))
     by_formula = np.zeros(len(index))
     np.maximum.at(by_formula, formulas.papers, _overlaps(literature, composition)[formulas.rows])
-    support = weights * (by_elements + by_formula)
-    related = np.flatnonzero((weights >= _ON_TOPIC) & (by_elements > 0))
+    support = weights**0.25 * (by_elements + by_formula)  # among the topic's papers, the material matters most
+    related = np.flatnonzero(literature.topic.on_topic & (by_elements > 0))
     return related[np.argsort(-support[related], kind="stable")][:count]
 
 

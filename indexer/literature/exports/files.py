@@ -14,9 +14,7 @@ from compsieve.indexer.literature.records import Record, distinct, record_from
 from compsieve.indexer.literature.services import arxiv
 from compsieve.store.errors import InputError, NotFoundError
 
-from . import json_records as export_json
-from . import tables as export_tables
-from . import tagged as export_tagged
+from . import json_records, tables, tagged
 
 logger = logging.getLogger("compsieve")
 
@@ -91,19 +89,19 @@ def _parse(lines: Iterator[str], suffix: str, path: Path) -> Iterator[Record]:
     head = list(islice(lines, _HEAD_LINES))
     lines, start = chain(head, lines), "".join(head).lstrip()
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'(\[\s*)?\{\s*"', start):
-        return export_json.read_json(lines, start, path)
+        return json_records.read_json(lines, start, path)
     if re.match(r"<\?xml|<feed\b", start):
         return iter(arxiv.read_feed("".join(lines).lstrip()).records)
-    for layout in (export_tagged.RIS, export_tagged.WEB_OF_SCIENCE):
+    for layout in (tagged.RIS, tagged.WEB_OF_SCIENCE):
         if layout.opening.search(start):
-            return export_tagged.read_tagged(lines, layout)
-    if suffix == ".bib" or export_tagged.BIBTEX_ENTRY.search(start):
-        return export_tagged.read_bibtex(lines)
+            return tagged.read_tagged(lines, layout)
+    if suffix == ".bib" or tagged.BIBTEX_ENTRY.search(start):
+        return tagged.read_bibtex(lines)
     for name, pattern in _OTHER_EXPORTS.items():
         if re.match(pattern, start):
             raise InputError(f"this is {name}, which is not read: export the papers as RIS or CSV")
-    if header := export_tables.find_header(head, expected=suffix in _TABLE_SUFFIXES):
-        return export_tables.read_table(lines, header)
+    if header := tables.find_header(head, expected=suffix in _TABLE_SUFFIXES):
+        return tables.read_table(lines, header)
     if suffix in _PLAIN_TEXT_SUFFIXES or not start:
         return (record_from({"text": line}) for line in lines if line.strip())
     raise InputError(f"this is none of the formats that are read: {_FORMATS}")

@@ -19,12 +19,12 @@ from compsieve.store.model.composition import Vectors
 
 from .abbreviations import meanings
 from .index import FORMAT_VERSION, TEXTS_PER_PART, Kind, WordDirections, rarity
-from .materials import composition_of
+from .materials import composition_of, element_names
 from .reading import Reader, pairs_of
 
 _DATABASE_MEMORY = "800MB"
 _ROWS_AT_A_TIME = 500_000
-_PAPERS_PER_PAIR = 10_000  # a pair of words is kept if one paper in this many has it
+_PAPERS_PER_PAIR = 12_000  # a pair of words is kept if one paper in this many has it, and two at least
 _UNAMBIGUOUS = 0.75  # share of an abbreviation's definitions that must agree for it to count as its long form
 
 
@@ -76,6 +76,7 @@ class _Builder:
         self.write_json("ids", ids)
         self.write_array("years", np.array(years, dtype=np.uint16))
         self.write_json("lemmas", self.reader.lemmas)
+        self.write_json("element_names", element_names())
 
     def spell_out_abbreviations(self) -> None:
         """Count each mention of `OER` as one of `oxygen evolution reaction` too."""
@@ -89,7 +90,8 @@ class _Builder:
         self._register("long_forms", rows, abbreviation="string", kind="string", name="string")
         self.database.execute(
             "INSERT INTO found SELECT long_forms.kind, long_forms.name, paper, count FROM found "
-            "JOIN long_forms ON found.kind = 'word' AND found.name = abbreviation"
+            "JOIN long_forms ON found.kind = 'word' AND found.name = abbreviation "
+            "WHERE long_forms.kind = 'word' OR paper IN (SELECT paper FROM found WHERE kind = 'element')"
         )
 
     def write_mentions(self, kind: Kind) -> list[str]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from compsieve.indexer.encoders.word2vec import model as word_model
 from compsieve.indexer.literature.records import Record
 from compsieve.store.errors import InputError
-from compsieve.store.model.composition import Floats, Ints, Vectors
+from compsieve.store.model.composition import Floats, Ints, Mask, Vectors
 
 BUNDLED = word_model.BUNDLED.with_name("mentions.npz")
 FORMAT_VERSION = 1
@@ -28,7 +28,7 @@ class Kind(StrEnum):
 
     WORD = "word"
     PAIR = "pair"
-    """Two neighbouring words, in alphabetical order with a space between them."""
+    """Two words close together, written in alphabetical order with a space. Only of papers that name an element."""
     ELEMENT = "element"
     FORMULA = "formula"
 
@@ -53,6 +53,11 @@ class Mentions:
     def rows(self) -> Ints:
         """For each entry of `papers`, the position of its name."""
         return np.repeat(np.arange(len(self.names)), self.paper_counts)
+
+    def shares(self) -> Floats:
+        """For each entry, its part of its paper's one vote. A name mentioned four times gets twice the part."""
+        emphasis = np.sqrt(self.counts, dtype=np.float64)
+        return emphasis / np.bincount(self.papers, emphasis)[self.papers]
 
     def row(self, name: str) -> int | None:
         """The position of a name, or None if no paper mentions it."""
@@ -133,6 +138,16 @@ class LiteratureIndex:
     def abbreviations(self) -> dict[str, list[str]]:
         """The terms that each abbreviation most often stands for."""
         return self._json("abbreviations")
+
+    @cached_property
+    def element_names(self) -> dict[str, str]:
+        """The symbol for each element's name."""
+        return self._json("element_names")
+
+    @cached_property
+    def names_an_element(self) -> Mask:
+        """The papers that can say anything about a composition."""
+        return np.bincount(self.elements.papers, minlength=len(self)) > 0
 
     def records(self, papers: Sequence[int] | Ints) -> list[Record]:
         """The papers at these positions. Titles and abstracts are empty unless the index was built with its text."""

@@ -1,6 +1,7 @@
 """The elements and formulas that a sentence names as materials."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
@@ -21,8 +22,11 @@ _COMPOUND_WORDS = {
 # `lead` is mostly a verb, and the gases are mostly what a material acts on.
 _NOT_MATERIALS = frozenset({"lead", "hydrogen", "oxygen", "nitrogen", "helium", "argon"})
 # Reactants, products and electrolytes stand in nearly every abstract on a reaction, whatever its catalyst.
-_MOLECULE = re.compile(r"(?!C\d*N\d|C\d\d$)[CHNO\d()x]+|H\d?(?:Cl|F|S|P)(?:O\d)?|(?:K|Na|Li)(?:OH|HCO3)|(?:K|Na)2SO4")
+_MOLECULE = re.compile(
+    r"(?!C\d*N\d)[CHNO\d()x]+|H\d?(?:Cl|F|S|P)(?:O\d)?|(?:Cl|S|P)O\d|(?:K|Na|Li)(?:OH|HCO3)|(?:K|Na)2SO4"
+)
 _SYSTEM = re.compile(rf"(?<![\w-])(?:{SYMBOL})(?:-(?:{SYMBOL}))+(?!\w)")
+_SYMBOLS_ALONE = re.compile(rf"(?:{SYMBOL})+")
 _VARIABLE_AMOUNT = re.compile(r"(?:\d+(?:\.\d+)?)?[xyzδ](?:[-+]\d?[xyzδ])*|\d+(?:\.\d+)?(?:[-+]\d?[xyzδ])+")
 _SYMBOL_OR_AMOUNT = re.compile(rf"{SYMBOL}|(?P<amount>{_VARIABLE_AMOUNT.pattern})")
 _TYPICAL_SUBSTITUTION = 0.2
@@ -38,8 +42,8 @@ def materials_in(sentence: str, terms: Iterable[str]) -> tuple[list[str], list[s
     for term in terms:
         if term in ELEMENTS:
             elements.append(term)
-        elif term in _element_names():
-            elements.append(_element_names()[term])
+        elif term in _material_words():
+            elements.append(_material_words()[term])
         elif composition := composition_of(term):
             elements.extend(composition)
             formulas.append(term)
@@ -51,11 +55,14 @@ def materials_in(sentence: str, terms: Iterable[str]) -> tuple[list[str], list[s
 @lru_cache(maxsize=2**16)
 def composition_of(formula: str) -> dict[str, float]:
     """The atomic fractions of a material's formula or system. Empty for a molecule and for any other word."""
-    joined = formula.replace("-", "") if _SYSTEM.fullmatch(formula) else formula
-    is_formula = joined != formula or len(elements_in(formula)) > 1
-    if not is_formula or _MOLECULE.fullmatch(joined):
+    is_system = bool(_SYSTEM.fullmatch(formula))
+    joined = formula.replace("-", "") if is_system else formula
+    if _MOLECULE.fullmatch(joined) or not (is_system or len(elements_in(formula)) > 1):
         return {}
-    without_surface_groups = joined.removesuffix("Tx")
+    if is_system or _SYMBOLS_ALONE.fullmatch(formula):
+        symbols = Counter(re.findall(SYMBOL, formula))
+        return {symbol: count / symbols.total() for symbol, count in symbols.items()} if len(symbols) > 1 else {}
+    without_surface_groups = formula.removesuffix("Tx")
     try:
         composition = parse_formula(_SYMBOL_OR_AMOUNT.sub(_with_typical_amount, without_surface_groups))
     except CompsieveError:
@@ -76,10 +83,14 @@ def _with_typical_amount(found: re.Match[str]) -> str:
     return f"{max(total, 0):.4f}"
 
 
-@cache
-def _element_names() -> dict[str, str]:
+def element_names() -> dict[str, str]:
+    """The symbol for each element's name, where the name mostly means the element in a material."""
     import periodictable
 
     names = {element.name: element.symbol for element in periodictable.elements if element.symbol in ELEMENTS}
-    names |= {word: symbol for symbol, words in _COMPOUND_WORDS.items() for word in words.split()}
     return {name: symbol for name, symbol in names.items() if name not in _NOT_MATERIALS}
+
+
+@cache
+def _material_words() -> dict[str, str]:
+    return element_names() | {word: symbol for symbol, words in _COMPOUND_WORDS.items() for word in words.split()}

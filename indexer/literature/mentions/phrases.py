@@ -1,8 +1,10 @@
-"""From a phrase as a scientist types it to the index's words."""
+"""From a phrase as a scientist types it to the index's terms."""
 
 from dataclasses import dataclass
+from enum import Enum
 
 from compsieve.indexer.literature.text import tokens
+from compsieve.indexer.literature.text.chemistry import ELEMENTS, elements_in, without_lookalikes
 from compsieve.indexer.literature.text.sentences import sentences
 
 from .index import LiteratureIndex
@@ -10,12 +12,29 @@ from .index import LiteratureIndex
 # Two words are of one family if they differ only in endings like these: superconductor, superconductivity.
 _ENDINGS = (
     "s e es y ed ing ings er ers or ors en ened ening al ial ally ly ic ical ically icity ity ive ivity ion ions ation "
-    "ative ate ated ating ator ant ance ent ence ency ness ism ize ization isation able ability le ility ous"
+    "ative ate ated ating ator ant ance ent ence ency ness ism ize ise ization isation able ability le ility ous"
 )
 _FAMILY_ENDINGS = frozenset(["", *_ENDINGS.split()])
 _SHORTEST_STEM = 4
-_RELATED = 0.3  # cosine; spelling alone would make `formation` a relative of `formate`
-_SYNONYMOUS = 0.5
+_RELATED = 0.3  # cosine; by spelling alone `formal` would be a relative of `formate`
+_SYNONYMOUS = 0.5  # for a relative so common that it would drown the word itself
+_RARE = 30  # papers; the vector of a word with fewer is not asked
+# Whatever the purpose, these hold for it.
+_EMPTY_WORDS = (
+    "material composition compound candidate sample good well best excellent great superior efficient effective "
+    "promising new novel property performance application use"
+)
+
+
+class Degree(Enum):
+    """The words that say whether much or little of a property is wanted."""
+
+    HIGH = ("high", "highly", "ultrahigh", "large", "giant", "colossal", "wide", "ultrawide", "maximum", "maximize")
+    LOW = ("low", "ultralow", "small", "narrow", "zero", "minimum", "minimize")
+
+    @property
+    def opposite(self) -> "Degree":
+        return Degree.LOW if self is Degree.HIGH else Degree.HIGH
 
 
 @dataclass(frozen=True)
@@ -23,58 +42,88 @@ class Word:
     """A word of a phrase."""
 
     written: str
-    terms: tuple[str, ...]
-    """The index's terms that count as this word, the closest first. There is none if the corpus lacks the word."""
+    term: str
+    relatives: tuple[str, ...] = ()
+    """Other terms that count as this word."""
+    degree: Degree | None = None
+    """That of the word before it: `thermal` has the degree HIGH in `high thermal conductivity`."""
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return (self.term, *self.relatives)
 
 
 def words_of(index: LiteratureIndex, phrase: str) -> list[Word]:
-    """The phrase's words in order, without function words and with abbreviations spelled out."""
+    """The words that say what the phrase is about, in order, with abbreviations spelled out."""
     words = []
-    for written in tokens.written_words(" ".join(sentences(phrase))):
-        if long_form := _long_form(index, written):
-            words += [Word(term, _family(index, term)) for term in long_form]
-        elif not written[0].isdigit() or index.words.row(written) is not None:
-            is_function_word = written.lower() in tokens.STOP_WORDS and not written.isupper()
-            if len(written) > 1 and not is_function_word:
-                words.append(Word(written, _family(index, _term(index, written))))
+    degree = None
+    for written, term in _terms(index, phrase):
+        if found := [degree for degree in Degree if term in degree.value]:
+            degree = found[0]
+        elif term not in _EMPTY_WORDS.split():
+            words.append(Word(written, term, _relatives(index, term), degree))
+            degree = None
     return words
 
 
+def paper_count(index: LiteratureIndex, term: str) -> int:
+    """The number of papers that have a term."""
+    return len(index.words.of(term)[0])
+
+
+def _terms(index: LiteratureIndex, phrase: str) -> list[tuple[str, str]]:
+    """Each word as it is written and as the index has it, without function words, numbers and units."""
+    plain = without_lookalikes(" ".join(sentences(_with_spaces(phrase))))
+    found = []
+    for written in tokens.written_words(plain):
+        if long_form := _long_form(index, written):
+            found += [(term, term) for term in long_form]
+        elif paper_count(index, written) or not _is_filler(written):
+            found.append((written, _term(index, written)))
+    return found
+
+
+def _with_spaces(phrase: str) -> str:
+    """A column's name such as `band_gap` as words. The underscore of `CO_2` stays, as it marks a subscript."""
+    first, *others = phrase.split("_")
+    return first + "".join((" " if part[:2].isalpha() else "_") + part for part in others)
+
+
+def _is_filler(written: str) -> bool:
+    return written[0].isdigit() or len(written) == 1 or written.lower() in tokens.STOP_WORDS
+
+
 def _long_form(index: LiteratureIndex, written: str) -> list[str] | None:
-    """What `OER`, `HEAs` or `oer` stands for. In lower case, a word that the corpus uses as such stays that word."""
+    """What `OER`, `HEAs` or `oer` stands for. A formula, and a word that the corpus uses as such, stay as they are."""
+    if elements_in(written):
+        return None
     for spelling in (written, written.removesuffix("s")):
         if spelling in index.abbreviations:
             return index.abbreviations[spelling]
-    if len(written) > 2 and _papers(index, written.upper()) > 10 * _papers(index, _term(index, written)):
-        return index.abbreviations.get(written.upper())
+    mostly_capitals = paper_count(index, written.upper()) > 10 * paper_count(index, written.lower())
+    if mostly_capitals and (written.lower() not in tokens.STOP_WORDS or paper_count(index, written.upper()) > _RARE):
+        return index.abbreviations.get(written.upper()) if len(written) > 2 else None
     return None
 
 
 def _term(index: LiteratureIndex, written: str) -> str:
-    """The spelling that the corpus has: as written, as a lemma or in other case."""
+    """The spelling that the corpus has most: as written, as a lemma, or in other case."""
+    if written in ELEMENTS:
+        return written
     lower = written.lower()
     spellings = [index.lemmas.get(lower, lower), written, written.removesuffix("s"), written.upper()]
-    if not written[1:].islower() or written in index.elements.names:
-        spellings.insert(0, written)
-    return next((spelling for spelling in spellings if _papers(index, spelling)), lower)
+    return max(spellings, key=lambda spelling: paper_count(index, spelling))
 
 
-def _family(index: LiteratureIndex, term: str) -> tuple[str, ...]:
-    """The term, if the corpus has it, and the words of the same stem that the corpus uses alike."""
-    own = [term] if _papers(index, term) else []
+def _relatives(index: LiteratureIndex, term: str) -> tuple[str, ...]:
+    """An element's name or symbol, or the words of the same stem that the corpus uses alike."""
+    for name, symbol in index.element_names.items():
+        if term in (name, symbol):
+            return (symbol if term == name else name,)
     if not term.islower():
-        return tuple(own)
-    directions = index.directions
-    relatives = [word for word in directions.words if word[:_SHORTEST_STEM] == term[:_SHORTEST_STEM]]
-    relatives = [word for word in relatives if word != term and _share_a_stem(word, term) and _papers(index, word)]
-    if term not in directions.rows:  # too rare for a vector, so spelling is all there is to go by
-        return (*own, *relatives)
-    for word in relatives:
-        cosine = directions.unit_vectors[directions.rows[word]] @ directions.unit_vectors[directions.rows[term]]
-        # A far more common relative would drown the word itself.
-        if cosine >= (_SYNONYMOUS if _papers(index, word) > 3 * _papers(index, term) else _RELATED):
-            own.append(word)
-    return tuple(own)
+        return ()
+    alike = [word for word in index.directions.words if word[:_SHORTEST_STEM] == term[:_SHORTEST_STEM] and word != term]
+    return tuple(word for word in alike if _share_a_stem(word, term) and _is_used_alike(index, word, term))
 
 
 def _share_a_stem(first: str, second: str) -> bool:
@@ -82,5 +131,11 @@ def _share_a_stem(first: str, second: str) -> bool:
     return any({first.removeprefix(stem), second.removeprefix(stem)} <= _FAMILY_ENDINGS for stem in stems)
 
 
-def _papers(index: LiteratureIndex, term: str) -> int:
-    return len(index.words.of(term)[0])
+def _is_used_alike(index: LiteratureIndex, relative: str, term: str) -> bool:
+    directions = index.directions
+    papers, relative_papers = paper_count(index, term), paper_count(index, relative)
+    is_rarer_derivative = relative.startswith(term) and relative_papers < papers  # hardness, of hard
+    if papers < _RARE or term not in directions.rows or is_rarer_derivative:
+        return True
+    cosine = directions.unit_vectors[directions.rows[relative]] @ directions.unit_vectors[directions.rows[term]]
+    return bool(cosine >= (_SYNONYMOUS if relative_papers > 10 * papers else _RELATED))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 
 from compsieve.indexer.literature.records import Record
 from compsieve.indexer.literature.text import tokens
@@ -34,6 +33,8 @@ class Reader:
                 found[Kind.ELEMENT].update(elements * weight)
                 found[Kind.FORMULA].update(formulas * weight)
                 self.definitions.update(definitions(sentence))
+        if not found[Kind.ELEMENT]:  # such a paper is on no topic, and pairs are the largest part of the index
+            found[Kind.PAIR].clear()
         return found
 
     def _terms(self, sentence: str) -> list[str]:
@@ -45,5 +46,5 @@ class Reader:
 
 
 def pairs_of(terms: Sequence[str]) -> list[str]:
-    """The names of the pairs of neighbours."""
-    return [pair_name(first, second) for first, second in pairwise(terms)]
+    """The names of the pairs of terms with at most one other between them, as in `low lattice thermal`."""
+    return [pair_name(first, second) for gap in (1, 2) for first, second in zip(terms, terms[gap:], strict=False)]

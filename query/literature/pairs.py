@@ -1,0 +1,52 @@
+"""Lifts of elements and of pairs of elements: their share of a topic's papers over their share of all papers."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from compsieve.indexer.literature.mentions.index import LiteratureIndex
+from compsieve.store.model.composition import Floats, Ints
+
+PRIOR_PAPERS = 1.0  # added to what is seen and to what is expected, so that few papers give a lift near 1
+
+
+@dataclass(frozen=True, eq=False)
+class PairVotes:
+    """An entry for each paper and each ordered pair of its elements. An element also pairs with itself."""
+
+    size: int
+    cells: Ints
+    """The pair's place in a flattened table of the index's elements × its elements."""
+    papers: Ints
+    votes: Floats
+    """The geometric mean of the two elements' shares of the paper."""
+
+    @classmethod
+    def of(cls, index: LiteratureIndex) -> Self:
+        mentions = index.elements
+        by_paper = np.argsort(mentions.papers, kind="stable")
+        papers, elements = mentions.papers[by_paper].astype(np.int64), mentions.rows[by_paper]
+        roots = np.sqrt(mentions.shares()[by_paper])
+        partners = np.bincount(papers)[papers]
+        first = np.repeat(np.arange(len(papers)), partners)
+        turn = np.arange(len(first)) - np.repeat(np.cumsum(partners) - partners, partners)
+        second = np.searchsorted(papers, papers)[first] + turn
+        size = len(mentions.names)
+        return cls(size, elements[first] * size + elements[second], papers[first], roots[first] * roots[second])
+
+    def table(self, weights: Floats) -> Floats:
+        """Elements × elements: the sum of the votes, each times its paper's weight."""
+        sums = np.bincount(self.cells, self.votes * weights[self.papers], self.size**2)
+        return sums.reshape(self.size, self.size)
+
+
+def log_lifts(seen: Floats, overall: Floats) -> Floats:
+    """For the tables of a topic's votes and of all votes. The diagonal has the elements' own lifts."""
+    expected = overall * np.trace(seen) / max(np.trace(overall), 1)
+    return np.log((seen + PRIOR_PAPERS) / (expected + PRIOR_PAPERS))
+
+
+def pair_scores(lifts: Floats, roots: Floats) -> Floats:
+    """The mean log lift over each composition's pairs. `roots` are √fractions, so a small addition counts too."""
+    return np.einsum("ij,ij->i", roots @ lifts, roots) / roots.sum(axis=1) ** 2
