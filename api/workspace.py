@@ -15,7 +15,7 @@ from .commands.similar import similar
 from .commands.sql import connect, sql
 from .commands.study import study
 from .commands.suggest import suggest
-from .inputs.joining import undo
+from .commands.undo import redo, undo
 from .report import report
 from .stores import Stores
 
@@ -32,6 +32,7 @@ class Workspace(Stores):
 
     add = add
     undo = undo
+    redo = redo
     libraries = libraries
     remove_library = remove_library
     remove_screen = remove_screen

@@ -36,15 +36,19 @@ EARLIER = [
     "screen old.csv --model toy --mode prompt",
     "screen Ag-Pd-Pt --step 10 --model toy",
     "screen old.csv --budget 5",
+    "add Ag-Pd --step 10 --measurements lab.csv",
 ]
 JOBS = {
     "add": "add new.csv --name old",  # which also moves the old library aside
     "join": "add old --measurements lab.csv",
+    "migrate": "add film --measurements later.csv",  # the first write to a workspace of format version 1
+    "undo": "undo Ag-Pd",
     "index": "index --model toy --model w2v --digits 4",
     "screen": "screen new.csv --model toy --mode prompt",
     "import": "cache import theirs.zip",
     "compact": "cache compact",
 }
+FORMAT_1 = Path(__file__).resolve().parents[1] / "tests" / "fixtures" / "format-1" / "campaign"
 TOY = ModelRecord("toy", "transformer", "toy/toy", {"toy": 1})
 
 
@@ -59,6 +63,7 @@ def build():
     write_library("old.csv", 600, 1)
     write_library("new.csv", 1100, 2)
     Path("lab.csv").write_text("row,R\n1,0.5\n2,failed\n3,0.7\n")
+    Path("later.csv").write_text("row,R\n5,0.5\n")
     ours, theirs = Workspace("workspace", "cache"), Workspace("unused", "theirs")
     ours.cache.pin(TOY)
     for line in EARLIER:
@@ -89,15 +94,20 @@ class Bench:
         self.original.mkdir()
         call(self.original, build)
         self.before = call(self.original, contents)
+        self._before_migration = call(self.fresh("migrate"), contents)
 
-    def fresh(self):
+    def fresh(self, job=None):
         shutil.rmtree(self.folder, ignore_errors=True)
-        return shutil.copytree(self.original, self.folder)
+        shutil.copytree(self.original, self.folder)
+        if job == "migrate":
+            shutil.rmtree(self.folder / "workspace")
+            shutil.copytree(FORMAT_1, self.folder / "workspace")
+        return self.folder
 
     def outcome(self, job):
         """The contents afterwards, and the seconds from its first write to its end."""
         if job not in self._outcomes:
-            process = Process(self.fresh(), command(JOBS[job]))
+            process = Process(self.fresh(job), command(JOBS[job]))
             process.first_write()
             start = time.monotonic()
             assert process.wait() == 0, process.output
@@ -110,10 +120,13 @@ class Bench:
 
         def look_then_rerun():
             found = verified_contents()
-            succeed(JOBS[job])
+            if job != "undo" or found != after:  # a second undo would go further back
+                succeed(JOBS[job])
             return found, verified_contents()
 
-        before, (after, _), (now, again) = self.before, self.outcome(job), call(self.folder, look_then_rerun)
+        before = self._before_migration if job == "migrate" else self.before
+        after, _ = self.outcome(job)
+        now, again = call(self.folder, look_then_rerun)
         assert again == after, f"{job}: a rerun gave another result"
         assert now == after or not acknowledged, f"{job}: acknowledged work is missing"
         for key in {*before, *now, *after}:
@@ -126,7 +139,7 @@ class Bench:
 
 
 def atomic_units(job, keys):
-    if job in ("add", "join", "screen"):
+    if job in ("add", "join", "migrate", "undo", "screen"):
         return [[key for key in keys if key[0] not in ("vector", "model")]]
     vectors = sorted(key for key in keys if key[0] == "vector" and job == "import")
     return [list(unit) for _, unit in itertools.groupby(vectors, lambda key: key[1].split()[0])]
@@ -142,7 +155,7 @@ def signals(number, bench, count, rng):
     for job in itertools.islice(itertools.cycle(JOBS), count):
         seconds, status = bench.outcome(job)[1], 0
         while status == 0:
-            process = Process(bench.fresh(), command(JOBS[job]))
+            process = Process(bench.fresh(job), command(JOBS[job]))
             process.first_write()
             time.sleep(rng.uniform(0, seconds))
             os.kill(process.pid, number)
@@ -158,7 +171,7 @@ def full(bench, count, rng, disk):
     tally = Counter()
     for job in itertools.islice(itertools.cycle(JOBS), count):
         bench.outcome(job)
-        folder, room = bench.fresh(), int(2 ** rng.uniform(11, 20 if disk else 16))
+        folder, room = bench.fresh(job), int(2 ** rng.uniform(11, 20 if disk else 16))
         ballast = folder / "ballast"
         ballast.write_bytes(bytes(max(shutil.disk_usage(folder).free - room, 0) if disk else 0))
         limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
@@ -238,7 +251,7 @@ def damage(bench, count, rng):
         assert seen is None or seen.items() <= bench.before.items(), f"{case}: wrong data was served"
         assert found or (seen is not None and all(key in seen or key[0] == "model" for key in bench.before)), case
         lost = {key for key, value in bench.before.items() if repaired.get(key) != value}
-        assert all(key[0] in ("vector", "model") for key in lost), f"{case}: {lost} was not derived again"
+        assert all(key[0] in ("vector", "model", "screen") for key in lost), f"{case}: {lost} was not derived again"
         assert rerun.items() <= bench.before.items(), f"{case}: a rerun gave another result"
         tally["found and repaired" if found else "harmless"] += 1
     return tally
@@ -307,6 +320,7 @@ def main():
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would hand down SIG_IGN
     rng = random.Random(given.seed)
     with tempfile.TemporaryDirectory() as root, tempfile.TemporaryDirectory(dir=given.disk) as trials:
+        tempfile.tempdir = root  # killed processes leave their temporary files
         bench = cache(lambda: Bench(Path(root).resolve(), Path(trials).resolve()))
         runs = {
             "kills": lambda count: signals(signal.SIGKILL, bench(), count, rng),

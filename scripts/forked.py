@@ -119,6 +119,7 @@ def obey_permissions():
 
 _PARTS = {
     "library": "SELECT library, * FROM samples LEFT JOIN measurements USING (library, row)",
+    "readings": "SELECT library, * EXCLUDE (time) FROM readings",
     "scores": "SELECT library || model || mode, * FROM similarities",
     "prompts": "SELECT library || model, * FROM prompts",
     "screen": "SELECT screen, * FROM selections LEFT JOIN evaluations USING (screen)",

@@ -4,16 +4,16 @@ from compsieve.store.joining.join import join_measurements
 from compsieve.store.reading import ReadOptions, Upload, read_library
 
 
-def upload(text):
-    return Upload("lab.csv", text.encode() if isinstance(text, str) else text)
+def upload(text, file="lab.csv"):
+    return Upload(file, text.encode() if isinstance(text, str) else text)
 
 
 def read(text, **options):
     return read_library(upload(text), "lab", ReadOptions(**options))
 
 
-def join(library, text, **options):
-    return join_measurements(library, upload(text), ReadOptions(**options))
+def join(library, text, file="lab.csv", **options):
+    return join_measurements(library, upload(text, file), ReadOptions(**options))
 
 
 def shares(library):

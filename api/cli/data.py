@@ -101,4 +101,15 @@ def undo(library: str) -> None:
     click.echo(options.workspace().undo(library), err=True)
 
 
-COMMANDS = [add, undo, index, sql]
+@click.command()
+@click.argument("library")
+def redo(library: str) -> None:
+    """Bring back the measurements that the last undo took off.
+
+    \b
+    compsieve redo wafer
+    """
+    click.echo(options.workspace().redo(library), err=True)
+
+
+COMMANDS = [add, undo, redo, index, sql]

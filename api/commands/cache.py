@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 from compsieve.api.stores import Stores
@@ -17,9 +18,10 @@ from compsieve.store.cache.vectors import (
 from compsieve.store.cache.verify import Fault, cache_faults
 from compsieve.store.errors import StoreError
 from compsieve.store.files.local import DRAFT
+from compsieve.store.workspace.verify import workspace_faults
 
 from .share_cache import export_cache, import_cache, named
-from .verify import workspace_faults
+from .verify import derive_again
 
 __all__ = ["cache_stats", "compact", "export_cache", "import_cache", "remove_model", "verify"]
 
@@ -71,7 +73,8 @@ def verify(stores: Stores, *, repair: bool = False) -> list[Damage]:
     A repair keeps every readable vector and derives scores and screens again. Only a library's own data and a trained
     model cannot be derived; their entries say what to do.
     """
-    return [_handled(fault, repair) for fault in chain(cache_faults(stores.cache), workspace_faults(stores))]
+    faults = chain(cache_faults(stores.cache), workspace_faults(stores.project, partial(derive_again, stores)))
+    return [_handled(fault, repair) for fault in faults]
 
 
 def compact(stores: Stores) -> Freed:

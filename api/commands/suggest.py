@@ -46,7 +46,7 @@ def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Scree
     pending = [at_rows(job.stored.data, pending_rows), *pending_others] if pending_rows else pending_others
 
     job.tell(evidence.summary, evidence.warnings)
-    if evidence.metric and (record := track_record(stores.files, job.stored, evidence.metric)):
+    if evidence.metric and (record := track_record(stores.project, job.stored, evidence.metric)):
         job.tell(record.summary)
     with worded_refusals("batch"):
         picks = select_next(

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from compsieve.store.errors import InputError
-from compsieve.store.joining.columns import plain_unit
 from compsieve.store.model.composition import Floats
-from compsieve.store.model.library import Library, failure_name
+from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal, Objective
+from compsieve.store.model.readings import Kind
 from compsieve.store.reading.columns.headers import split_unit
+from compsieve.store.reading.units import plain_unit
 from compsieve.store.wording import counted, option
 from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import Screens
 from compsieve.store.workspace.stored import Stored, is_named_after
 
-from .left_behind import check_left_behind
 from .objective import choose_objective, columns_called, find_metric
+from .unused import unused_measurements
 
 _NOTHING_MEASURED = "Nothing is measured yet, so this batch is chosen as `screen --budget` chooses."
 
@@ -28,7 +29,7 @@ class Evidence:
     metric: str | None
     goal: Goal
     measured: list[tuple[Library, Floats]]
-    """Samples with their values. A sample that was measured again is in several."""
+    """Samples with their values. A sample is there once for each of its readings."""
     failed: list[Library]
     summary: str
     warnings: list[str]
@@ -57,7 +58,7 @@ def gather(
     elif isinstance(own, Library) and own.metrics:
         unused = ", ".join(own.metrics)
         warnings.append(f'"{own.name}" has other metrics only ({unused}), so its samples all count as unmeasured.')
-    warnings += check_left_behind(project, stored, sources, metric)
+    warnings += unused_measurements(project, stored, sources, metric)
     if not sources:
         return Evidence(None, goal or Goal.MAX, [], [], _NOTHING_MEASURED, warnings)
     objective = choose_objective(sources[0], metric, goal)
@@ -65,9 +66,13 @@ def gather(
         metrics = ", ".join(sources[0].metrics)
         raise InputError(f"say what to improve, with {option('metric')} ({metrics}) and {option('goal')}")
     columns = [(placeable(library), name) for library, name in _columns(sources, metric or objective.metric)]
-    parts = [(library, values) for library, name in columns for values in library.replicates(name)]
-    measured = [(one.take(filled), values[filled]) for one, values in parts if (filled := ~np.isnan(values)).any()]
-    failed = [one.take(marked) for one, name in columns if (marked := one.marked(failure_name(name))).any()]
+    measured, failed = [], []
+    for library, name in columns:
+        readings = library.readings(name)
+        values = readings.take(readings.kinds == Kind.VALUE)
+        without_value = np.setdiff1d(readings.samples, values.samples)  # a bound counts as measured too
+        measured += [(library.take(values.samples), values.values)] if len(values) else []
+        failed += [library.take(without_value)] if len(without_value) else []
     count = sum(len(values) for _, values in measured)
     return Evidence(objective.metric, objective.goal, measured, failed, _summary(columns, count, objective), warnings)
 

@@ -4,6 +4,8 @@ from typing import Literal
 
 from compsieve.store.errors import InputError, NotFoundError
 from compsieve.store.model.grid import Grid, is_system
+from compsieve.store.wording import option
+from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, identify
 
@@ -32,10 +34,10 @@ def refuse_step(step: float | None) -> None:
 
 def _grid_in_use(project: Project, grid: Grid, step_given: bool, purpose: Purpose) -> str | None:
     """The stored grid that a campaign goes on with. Another step or order of elements would number the rows anew."""
-    libraries = project.files.manifest()["libraries"]
+    libraries = library_records(project.files)
     grids = {key: one for key, one in project.grids(grid.elements).items() if not step_given or one.step == grid.step}
     if purpose == "suggest":
-        grids = {key: one for key, one in grids.items() if not libraries[key]["divisions"]} or grids  # the measured
+        grids = {key: one for key, one in grids.items() if libraries[key].metrics} or grids  # the measured
     names = [one.name for one in grids.values() if one.elements == grid.elements] or [
         one.name for one in grids.values()
     ]
@@ -43,7 +45,7 @@ def _grid_in_use(project: Project, grid: Grid, step_given: bool, purpose: Purpos
         raise InputError(f"{grid.system} could mean {' or '.join(names)}: give one of these names")
     if not names and not step_given and purpose == "join":
         raise InputError(
-            f"this workspace has no grid of {grid.system}, and row numbers depend on the step: give the --step that "
-            "the batch was chosen with"
+            f"this workspace has no grid of {grid.system}, and row numbers depend on the step: give the "
+            f"{option('step')} that the batch was chosen with"
         )
     return names[0] if names else None

@@ -12,7 +12,7 @@ from compsieve.api.figures.style import with_unit
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.tables import csv_file, distinct_names
 from compsieve.store.model.composition import Floats
-from compsieve.store.model.library import Library, replicate_columns
+from compsieve.store.model.library import Library
 
 _ELEMENT_COLUMNS = 8  # with more, the compositions go into one column
 
@@ -23,9 +23,7 @@ def picks_csv(screen: Screen, most: int) -> bytes:
     The source's other columns stay out, so that a report passes on nothing that its sender cannot see.
     """
     samples = screen.selection.samples
-    shown = [*_places(samples), samples.formula_column] + (
-        replicate_columns(screen.metric, samples.columns) if screen.metric else []
-    )
+    shown = [*_places(samples), samples.formula_column] + ([screen.metric] if screen.metric else [])
     samples = replace(samples, columns={name: column for name, column in samples.columns.items() if name in shown})
     screen = replace(screen, selection=replace(screen.selection, samples=samples))
     return csv_file(screen.to_arrow()[:most])

@@ -71,7 +71,7 @@ def rounded(columns: pa.Table) -> pa.Table:
 def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dict[str, Any]:
     """`presented` holds the names of the libraries that the report may name."""
     stored = stores.project.open(screen.library)
-    record = track_record(stores.files, stored, screen.metric) if screen.metric else None
+    record = track_record(stores.project, stored, screen.metric) if screen.metric else None
     embedding = replace(screen.record.embedding, model=without_folder(screen.model))
     screen = replace(screen, record=replace(screen.record, embedding=embedding))
     return {

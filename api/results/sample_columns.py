@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from compsieve.store.model.composition import formula
-from compsieve.store.model.library import FAINT, Library, failure_name, repeat_columns
+from compsieve.store.model.library import FAINT, Library, failure_name
 
 _MOST_ELEMENT_COLUMNS = 8
 _BRIEF_COLUMNS = 4  # with more of the user's columns than this, a printed table shows only the telling ones
@@ -34,7 +34,7 @@ def normalised_formulas(samples: Library) -> list[str]:
 
 def own_columns(samples: Library, metric: str | None, brief: bool) -> Columns:
     """The source's other columns, less those of compsieve's marks that are empty in these rows."""
-    marks = {FAINT, *(name for m in samples.metrics for name in (failure_name(m), *repeat_columns(m, samples.columns)))}
+    marks = {FAINT, *map(failure_name, samples.metrics)}
     columns = [
         (name, cells)
         for name, cells in samples.columns.items()

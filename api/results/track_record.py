@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from compsieve.store.model.library import Library
-from compsieve.store.workspace.manifest import WorkspaceFiles
+from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import Screens
 from compsieve.store.workspace.stored import Stored
 
@@ -25,18 +25,31 @@ class TrackRecord:
         )
 
 
-def track_record(files: WorkspaceFiles, stored: Stored, metric: str) -> TrackRecord | None:
+def track_record(project: Project, stored: Stored, metric: str) -> TrackRecord | None:
     """Each measured sample is held to the latest prediction made for it. None while there is nothing to check."""
     library = stored.data
     if not isinstance(library, Library) or metric not in library.metrics:
         return None
-    forecasts: dict[int, tuple[float, float]] = {}
-    screens = Screens(files)
-    for screen in screens.all([stored.key]):
-        picks = screens.picks(screen.id) if screen.parameters.metric == metric else None
-        if picks and "predicted" in picks.column_names:
-            forecasts |= {pick["row"]: (pick["predicted"], pick["uncertainty"]) for pick in picks.to_pylist()}
-    predicted, uncertainty = np.array(list(forecasts.values())).reshape(-1, 2).T
-    misses = np.abs(library.values(metric)[np.searchsorted(library.rows, list(forecasts))] - predicted)
+    measured = np.isfinite(library.values(metric))
+    forecasts = _forecasts(project, stored, metric)
+    made = np.array([forecasts.get(serial, (np.nan, np.nan)) for serial in library.serial_numbers[measured].tolist()])
+    predicted, uncertainty = made.reshape(-1, 2).T
+    misses = np.abs(library.values(metric)[measured] - predicted)
     checked = int(np.isfinite(misses).sum())
     return TrackRecord(checked, *(int(np.sum(misses <= width * uncertainty)) for width in (1, 2))) if checked else None
+
+
+def _forecasts(project: Project, stored: Stored, metric: str) -> dict[int, tuple[float, float]]:
+    """By the samples' serial numbers, which outlast edits of the file: the latest prediction and its uncertainty."""
+    forecasts: dict[int, tuple[float, float]] = {}
+    screens, forms = Screens(project.files), project.forms(stored)
+    for screen in screens.all(forms):
+        picks = screens.picks(screen.id) if screen.parameters.metric == metric else None
+        if not picks or "predicted" not in picks.column_names:
+            continue
+        form = stored.data if screen.library == stored.key else project.by_key(screen.library).data
+        rows = picks["row"].to_numpy()
+        serials = form.serial_numbers[np.searchsorted(form.rows, rows)] if isinstance(form, Library) else rows
+        made = zip(picks["predicted"].to_pylist(), picks["uncertainty"].to_pylist(), strict=True)
+        forecasts |= dict(zip(serials.tolist(), made, strict=True))
+    return forecasts

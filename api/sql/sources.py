@@ -27,8 +27,6 @@ class Sources:
         match name:
             case "headers":
                 return self.catalog.headers()
-            case "repeats":
-                return self.catalog.repeats()
             case "cached_texts":
                 return self._vectors()
             case _ if name.endswith("_rows"):

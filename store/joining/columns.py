@@ -1,53 +1,64 @@
 """Which of a library's columns a later file's column continues."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.library import Library
 from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.reading.table import Table
+from compsieve.store.reading.units import is_unit, plain_unit, without_prefixes
 
-_SPREAD = re.compile(r"(?i)std|\bs\.?[de]\b|err|dev|sigma|±")
-"""Words in a header's brackets that make `R (std)` another quantity than `R`."""
-_PREFIX = re.compile(r"(?<![A-Za-z])[pnuckmMG](?=[A-Za-zΩ])")
+_BATCH_COLUMNS = {"rank", "front", "selected", "predicted"}
+
+
+def is_batch(headers: Iterable[str]) -> bool:
+    """Whether these are the headers of a file that compsieve wrote."""
+    plain = {header.casefold() for header in headers}
+    return any(header.startswith("similarity_") for header in plain) or (
+        "row" in plain and bool(plain & _BATCH_COLUMNS)
+    )
 
 
 def continued_names(library: Library, table: Table, headers: Collection[str]) -> dict[str, str]:
     """For each header, the library's column that it continues. In doubt, it starts a column of its own."""
+    units = metric_units(library)
     by_stem = defaultdict(list)
-    for name in library.columns:
+    for name in dict.fromkeys([*library.columns, *units]):
         by_stem[split_unit(name)[0].casefold()].append(name)
     namesakes = {header: by_stem[split_unit(header)[0].casefold()] for header in headers}
-    alike = {header: [name for name in names if _same_quantity(name, header)] for header, names in namesakes.items()}
+    alike = {header: [name for name in names if is_same_quantity(name, header)] for header, names in namesakes.items()}
     claims = Counter(name for names in alike.values() for name in names)
+
     chosen = {}
     for header, names in alike.items():
-        name = header if header in names or len(names) != 1 or claims[names[0]] > 1 else names[0]
-        ours, theirs = library.units.get(name), table.units.get(header)
-        if ours and theirs and plain_unit(ours) != plain_unit(theirs) and name in library.metrics:
+        is_clear = header not in names and len(names) == 1 and claims[names[0]] == 1
+        name = names[0] if is_clear else header
+        ours, theirs = units.get(name), table.units.get(header)
+        if ours and theirs and plain_unit(ours) != plain_unit(theirs):
             raise InputError(
                 f'{table.label}: "{header}" is in {theirs}, but "{library.name}" has it in {ours}. '
                 "Convert the values, or give the column another name"
             )
-        others = [other for other in namesakes[header] if other in library.metrics and other not in headers]
-        if name not in library.columns and others:
+        others = [other for other in namesakes[header] if other in units and other not in headers]
+        if name not in names and others:
             table.warn(f'"{header}" starts a metric of its own beside "{others[0]}"; `compsieve undo` takes it back')
         chosen[header] = name
     return chosen
 
 
-def _same_quantity(name: str, header: str) -> bool:
-    """Of two headers with one stem: `current` and `Current [A]` are about `Current (mA)`, but `T` is not `t`."""
+def metric_units(library: Library) -> dict[str, str | None]:
+    """The library's metrics as its ledger names them, whatever their conditions, each with its unit if it has one."""
+    shown = library.measurements.current if library.measurements else {}
+    return {shown[name][0] if name in shown else name: library.units.get(name) for name in library.metrics}
+
+
+def is_same_quantity(name: str, header: str) -> bool:
+    """`current` and `Current [A]` are about `Current (mA)`. `T` is not `t`, nor is `R (annealed)` or `R (std)` `R`."""
     (stem, unit), (other_stem, other_unit) = split_unit(name), split_unit(header)
+    if stem.casefold() != other_stem.casefold():
+        return False
     if unit and other_unit:
-        return _PREFIX.sub("", plain_unit(unit)).casefold() == _PREFIX.sub("", plain_unit(other_unit)).casefold()
-    return (len(stem) > 2 or stem == other_stem) and not _SPREAD.search(unit + other_unit)
-
-
-def plain_unit(unit: str) -> str:
-    """One spelling for `Ohm` and `Ω`, `uA` and `µA`, `cm^2` and `cm²`. Other letter case counts: mΩ is not MΩ."""
-    plain = re.sub(r"[\s^]", "", unicodedata.normalize("NFKC", unit))
-    return re.sub("(?i)ohms?", "Ω", plain).replace("μ", "u")
+        return without_prefixes(unit).casefold() == without_prefixes(other_unit).casefold()
+    bracket = unit or other_unit
+    return (len(stem) > 2 or stem == other_stem) and (not bracket or is_unit(bracket))

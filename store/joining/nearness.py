@@ -8,8 +8,8 @@ import pyarrow as pa
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.reading.arrays import to_floats
 
-NONE, SEVERAL = -1, -2
-"""What stands for a sample's position when a row matches no sample, or more than one."""
+NONE, SEVERAL, ELSEWHERE = -1, -2, -3
+"""What stands for a sample's position when a row matches no sample, more than one, or is of another wafer."""
 _MILLIMETRES = {"m": 1e3, "cm": 10.0, "mm": 1.0, "um": 1e-3, "µm": 1e-3, "μm": 1e-3}
 
 

@@ -12,6 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from .composition import Floats, Ints, Mask
+from .measurements import Measurements
+from .readings import Readings
 
 FAINT = "faint signal"
 """The text column that marks the samples whose composition is an instrument's noise."""
@@ -29,7 +31,10 @@ class Library:
     rows: Ints
     """Ascending 1-based positions among the source's data rows. Rows that were set aside leave gaps."""
     columns: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)
-    """Every other column under the user's header, as float64 or string. An empty cell is null, never NaN."""
+    """Every other column under the user's header, as float64 or string. An empty cell is null, never NaN.
+
+    A metric's column shows the mean of each sample's current readings.
+    """
     metrics: tuple[str, ...] = ()
     """The float64 columns that are measurements, as opposed to ids and coordinates."""
     units: Mapping[str, str] = field(default_factory=dict)
@@ -38,21 +43,42 @@ class Library:
     """The columns that hold x and y on the wafer."""
     formula_column: str | None = None
     """The column that the compositions were read from, in the user's own spelling."""
+    measurements: Measurements | None = None
+    """The ledger that the metrics' columns are derived from. None while they hold just what was typed into them."""
+    serials: Ints | None = None
+    """The numbers under which the ledger knows the samples, unless those are their rows."""
+    source: "Library | None" = None
+    """With a ledger: the library as its own file has it."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def values(self, column: str) -> Floats:
-        """A numeric column, averaged with its repeats. NaN where nothing was measured."""
-        first, *repeats = replicates = self.replicates(column)
-        if not repeats:
-            return first
-        counts = np.isfinite(replicates).sum(axis=0)
-        return np.nansum(replicates, axis=0) / np.where(counts, counts, np.nan)
+    @property
+    def has_joins(self) -> bool:
+        return self.measurements is not None and self.measurements.has_joins
 
-    def replicates(self, column: str) -> list[Floats]:
-        """A numeric column, and then each of its columns of repeats."""
-        return [self.columns[name].to_numpy() for name in replicate_columns(column, self.columns)]
+    @property
+    def serial_numbers(self) -> Ints:
+        return self.rows if self.serials is None else self.serials
+
+    @cached_property
+    def positions_of_serials(self) -> Ints:
+        """At each serial number, its sample's position here, or -1."""
+        in_ledger = self.measurements.entries.samples.max(initial=0) if self.measurements else 0
+        positions = np.full(max(in_ledger, self.serial_numbers.max(initial=0)) + 1, -1)
+        positions[self.serial_numbers] = np.arange(len(self))
+        return positions
+
+    def values(self, column: str) -> Floats:
+        """A numeric column, with NaN where nothing was measured."""
+        return self.columns[column].to_numpy()
+
+    def readings(self, metric: str) -> Readings:
+        """A metric's current readings, one by one. Their samples are 0-based positions in this library."""
+        if self.measurements is None or metric not in self.measurements.current:
+            return Readings.of_column(self.values(metric))
+        _, readings = self.measurements.current[metric]
+        return readings.moved(self.positions_of_serials)
 
     def marked(self, column: str) -> Mask:
         """The samples that a column of marks, which need not exist, marks as failed or faint."""
@@ -73,11 +99,13 @@ class Library:
             fractions=self.fractions[positions],
             rows=self.rows[positions],
             columns={name: column.take(positions) for name, column in self.columns.items()},
+            serials=None if self.serials is None else self.serials[positions],
+            source=None if self.source is None else self.source.take(positions),
         )
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of the data, whatever its name or file format."""
+        """SHA-256 of the data and the current readings, whatever their name, file format or history."""
         layout = [self.elements, list(self.columns), self.metrics, dict(self.units), self.id_column, self.position]
         digest = hashlib.sha256(json.dumps(layout, sort_keys=True).encode())
         digest.update(np.ascontiguousarray(self.rows).data)
@@ -85,6 +113,12 @@ class Library:
         for column in self.columns.values():
             for part in _canonical_bytes(column):
                 digest.update(part)
+        for metric in self.metrics if self.measurements else ():
+            if not (readings := self.readings(metric)).is_one_value_each():
+                readings = readings.take(np.lexsort(np.stack((readings.values, readings.kinds, readings.samples))))
+                for array in (readings.samples, readings.kinds, readings.values, readings.errors):
+                    digest.update(array.data)
+                digest.update("\n".join(readings.conditions).encode())
         return digest.hexdigest()
 
 
@@ -94,7 +128,7 @@ def failure_name(metric: str) -> str:
 
 
 def repeat_name(metric: str, number: int) -> str:
-    """The column of a metric's further measurements."""
+    """The header under which a file may list a metric's further readings."""
     return f"{metric} repeat {number}"
 
 

@@ -14,6 +14,7 @@ from .columns.roles import assign_roles, warn_of_spoilt
 from .formats.sources import read_rows
 from .left_out import describe_left_out, find_left_out, refuse_mostly_unreadable
 from .options import DEFAULTS, Reading, ReadOptions, Source
+from .readings import with_typed_readings
 
 
 def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> Reading:
@@ -46,6 +47,7 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
         position=roles.position,
         formula_column=amounts.formula_column,
     )
+    library = with_typed_readings(library, table, roles, kept)
 
     summary = (
         f"Read {counted(len(library), 'sample')} of {'-'.join(library.elements)} from {table.label} ({amounts.origin})."

@@ -9,7 +9,6 @@ from typing import Any, Self
 import pyarrow as pa
 
 from compsieve.store.errors import StoreError
-from compsieve.store.model.library import repeat_columns
 
 from .manifest import Entry, Manifest, WorkspaceFiles
 
@@ -28,7 +27,7 @@ _ERRORS = dict.fromkeys(
 ENTRY_COLUMNS: dict[str, dict[str, pa.DataType]] = {
     "libraries": {
         "name": _TEXT, "samples": _COUNT, "rows": _COUNT, "elements": _TEXTS, "metrics": _TEXTS,
-        "divisions": pa.int32(), "digest": _TEXT, "source": _TEXT, "created": pa.timestamp("us"),
+        "divisions": pa.int32(), "digest": _TEXT, "source": _TEXT, "created": pa.timestamp("us"), "revision": _TEXT,
     },
     "scores": {"library": _TEXT, **_METHOD, "concept": _TEXT},
     "prompts": {"library": _TEXT, "model": _TEXT, "options": _TEXT},
@@ -44,6 +43,10 @@ ENTRY_COLUMNS: dict[str, dict[str, pa.DataType]] = {
 FILE_COLUMNS: dict[str, dict[str, pa.DataType]] = {
     # A column of each kind, so that the views' patterns always match one. `file_schema` adds the other elements.
     "libraries": {"row": _COUNT, "n0": _NUMBER, "t0": _TEXT},
+    "ledgers": {
+        "number": _COUNT, "reading": _COUNT, "row": _COUNT, "value": _NUMBER, "error": _NUMBER,
+        **dict.fromkeys(["metric", "kind", "unit", "conditions", "status", "action", "file", "time"], _TEXT),
+    },
     "scores": {"row": _COUNT, "similarity": _NUMBER},
     "prompts": {"row": _COUNT, "text": _TEXT},
     "screens": {
@@ -60,10 +63,7 @@ FILE_COLUMNS: dict[str, dict[str, pa.DataType]] = {
 """For each section whose Parquet files SQL reads: their columns, after `entry`."""
 # fmt: on
 
-_HEADERS = pa.schema(
-    dict.fromkeys(["entry", "library", "slot", "name", "role", "unit"], _TEXT) | {"repeated": pa.bool_()}
-)
-_REPEATS = pa.schema(dict.fromkeys(["entry", "library", "slot", "metric", "unit"], _TEXT))
+_HEADERS = pa.schema(dict.fromkeys(["entry", "library", "slot", "name", "role", "unit"], _TEXT))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,24 +103,8 @@ class Catalog:
         """A row for each of the libraries' columns other than the elements. `slot` is its name in the file."""
         rows = []
         for key, library in self._manifest["libraries"].items():
-            names = {column["name"] for column in library["columns"]}
-            for column in library["columns"]:
-                repeated = bool(repeat_columns(column["name"], names))
-                rows.append(column | {"entry": key, "library": library["name"], "repeated": repeated})
+            rows += [column | {"entry": key, "library": library["name"]} for column in library["columns"]]
         return pa.Table.from_pylist(rows, _HEADERS)
-
-    def repeats(self) -> pa.Table:
-        """For each metric that was measured again: a row for its own column, and one for each column of repeats."""
-        rows = []
-        for key, library in self._manifest["libraries"].items():
-            slots = {column["name"]: column["slot"] for column in library["columns"]}
-            for column in library["columns"]:
-                metric = column["name"]
-                repeats = repeat_columns(metric, slots)
-                if column["role"] == "metric" and repeats:
-                    labels = {"entry": key, "library": library["name"], "metric": metric, "unit": column["unit"]}
-                    rows += [labels | {"slot": slots[name]} for name in (metric, *repeats)]
-        return pa.Table.from_pylist(rows, _REPEATS)
 
     def elements(self) -> set[str]:
         return {element for library in self._manifest["libraries"].values() for element in library["elements"]}

@@ -4,8 +4,8 @@ An identical result is recorded once, so asking for it again leaves the manifest
 its own, whose loss costs only the order.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -32,17 +32,6 @@ def make_latest(files: WorkspaceFiles, manifest: Manifest, records: Sequence[tup
         kept = {key: time for key, time in times.items() if any(key in entries for entries in manifest.values())}
         with suppress(StoreError):  # a read-only workspace still repeats its results
             files.folder.write_json(_FILE, kept | dict.fromkeys(older, now()))
-
-
-@contextmanager
-def keeping_order(files: WorkspaceFiles) -> Iterator[None]:
-    """For results that are derived again without anyone asking for them."""
-    before = _times(files)
-    try:
-        yield
-    finally:
-        if _times(files) != before:
-            files.folder.write_json(_FILE, before)
 
 
 def _ordered(entries: dict[str, Entry], times: dict[str, Any]) -> list[str]:

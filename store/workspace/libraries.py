@@ -17,6 +17,9 @@ class LibraryRecord:
     """Of a grid that has no measurements."""
     source: str | None
     digest: str
+    has_joins: bool
+    lineage: str
+    """The key of the first form of its file that it shares a ledger with, which may be its own."""
 
     @property
     def is_displaced(self) -> bool:
@@ -39,4 +42,6 @@ def _record(key: str, entry: Entry) -> LibraryRecord:
         divisions=entry["divisions"],
         source=entry["source"],
         digest=entry["digest"],
+        has_joins=entry.get("joined", False),
+        lineage=entry.get("lineage") or key,
     )

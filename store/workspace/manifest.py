@@ -6,22 +6,26 @@ import os
 import time
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import InputError, StoreError
 from compsieve.store.files.folder import REPAIR, DamageError, Folder, sealed, unsealed
 from compsieve.store.files.local import DRAFT
 
-FORMAT = 1
-SECTIONS = ("libraries", "scores", "prompts", "screens", "evaluations", "systems", "studies", "versions", "superseded")
-WITH_ROWS = ("libraries", "scores", "prompts", "screens", "systems", "studies")
-"""The sections whose files SQL reads."""
+from .data_files import as_parquet, write_to_scratch
+
+FORMAT = 2
+SECTIONS = (
+    *("libraries", "sources", "ledgers", "spares"),
+    *("scores", "prompts", "screens", "evaluations", "systems", "studies"),
+    *("versions", "superseded"),
+)
+"""A section that a manifest lacks is empty, and one that is not listed here is kept, so more can be added."""
 SPARE = "manifest.spare.json"
 
 _DATA_FILES = "data/" + "[0-9a-f]" * 32 + ".parquet"
@@ -41,15 +45,18 @@ class WorkspaceFiles:
         self.path: Path = self.folder.path
         self._verdicts: dict[tuple[str, int], bool] = {}
         self._parsed: tuple[bytes | None, Manifest] = (None, {section: {} for section in SECTIONS})
+        self._is_outdated = False
 
     def manifest(self) -> Manifest:
-        """The current state. Readers take no lock."""
+        """The current state. Readers take no lock and change nothing, even in a workspace of an earlier format."""
         data = self.folder.read("manifest.json")
         if data is None and any(self.path.glob(_DATA_FILES)):
             data = self.folder.read("manifest.json") or b""  # its first writer may have come in between
         seen, manifest = self._parsed
         if data != seen:
-            manifest = self._parse(data)
+            manifest, self._is_outdated = self._parse(data)
+            if self._is_outdated:
+                self._upgrade(manifest, write_to_scratch)
             self._parsed = (data, manifest)
         return manifest
 
@@ -61,7 +68,10 @@ class WorkspaceFiles:
             if self.folder.read("manifest.json") is None:  # from now on, data without a manifest means damage
                 self.folder.write_json("manifest.json", {"format": FORMAT})
             before = self.manifest()
-            manifest = copy.deepcopy(before)
+            manifest, is_outdated = self._parse(self.folder.read("manifest.json"))
+            if is_outdated:  # converted again, this time into the workspace
+                self._upgrade(manifest, self.write)
+                before = copy.deepcopy(manifest)
             yield manifest
             manifest["superseded"] |= _superseded(before, manifest)
             data = sealed({"format": FORMAT, **manifest})
@@ -83,26 +93,10 @@ class WorkspaceFiles:
 
     def write(self, key: str, table: pa.Table) -> Entry:
         """Write a new file, while editing. Its `entry` column tells SQL whose rows these are."""
-        import pyarrow.parquet as pq
-
-        owner = pa.DictionaryArray.from_arrays(np.zeros(len(table), np.int8), [key])
-        sink = pa.BufferOutputStream()
-        # Measured values barely compress, and trying would take longer than reading the user's file.
-        pq.write_table(
-            table.add_column(0, "entry", owner),
-            sink,
-            use_dictionary=["entry"],
-            compression={
-                field.name: "none" if pa.types.is_floating(field.type) else "snappy" for field in table.schema
-            },
-            write_statistics=["entry", "row"],
-            store_schema=False,
-            row_group_size=262_144,
-        )
-        data = sink.getvalue()
+        data, facts = as_parquet(key, table)
         name = f"data/{uuid.uuid4().hex}.parquet"
-        self.folder.write(name, memoryview(data))
-        return {"file": name, "bytes": data.size, "crc32": zlib.crc32(data), "rows": len(table)}
+        self.folder.write(name, data)
+        return {"file": name, **facts}
 
     def read(self, entry: Entry) -> pa.Table | None:
         """An entry's table, or None if its file is missing or damaged."""
@@ -127,20 +121,15 @@ class WorkspaceFiles:
         state = self._state(entry)
         return state is not None and (self._verdicts.get(state) or self.verified(entry) is not None)
 
-    def unchanged(self, manifest: Manifest) -> bool:
-        """Whether a manifest that was read earlier is still the current one, and all of its data is intact."""
-        with_data = (entry for section in WITH_ROWS for entry in manifest[section].values())
-        return self.manifest() is manifest and all(map(self.intact, with_data))
-
     def sweep(self) -> int:
         """Delete the files that the manifest no longer names. Returns the bytes freed."""
         if not (self.path / "manifest.json").exists():
             return 0
-        if any(map(_expired, self.manifest()["superseded"].values())):
+        if any(map(_expired, self.manifest()["superseded"].values())) or self._is_outdated:
             with self.editing() as manifest:
                 manifest["superseded"] = {k: e for k, e in manifest["superseded"].items() if not _expired(e)}
         with self.folder.lock("manifest"), self.folder.reporting("write to"):
-            manifest = self.manifest()
+            manifest, _ = self._parse(self.folder.read("manifest.json"))
             named = {entry.get("file") for section in manifest.values() for entry in section.values()}
             unused = [path for path in self.path.glob(_DATA_FILES) if f"data/{path.name}" not in named]
             unused += [path for path in self.path.glob("data/*.tmp") if DRAFT.fullmatch(path.name)]
@@ -161,7 +150,13 @@ class WorkspaceFiles:
             return (entry["file"], status.st_mtime_ns) if status.st_size == entry["bytes"] else None
         return None
 
-    def _parse(self, data: bytes | None) -> Manifest:
+    def _upgrade(self, manifest: Manifest, write: Callable[[str, pa.Table], Entry]) -> None:
+        from .migrations import upgrade
+
+        upgrade(manifest, self.read, write)
+
+    def _parse(self, data: bytes | None) -> tuple[Manifest, bool]:
+        """The manifest as it is stored, and whether any of it is still in an earlier format."""
         try:
             stored: dict[str, Any] = unsealed(data) if data is not None else {"format": FORMAT}
             self.folder.check_format(stored["format"], FORMAT)
@@ -171,7 +166,9 @@ class WorkspaceFiles:
             raise DamageError(
                 f"{self.path / 'manifest.json'} is missing or damaged, or is not a compsieve manifest: {REPAIR}"
             ) from error
-        return {section: stored.get(section, {}) for section in SECTIONS}
+        is_outdated = stored.pop("format") < FORMAT
+        manifest: Manifest = {section: {} for section in SECTIONS} | stored
+        return manifest, is_outdated or any("revision" not in entry for entry in manifest["libraries"].values())
 
 
 def _superseded(before: Manifest, after: Manifest) -> dict[str, Entry]:

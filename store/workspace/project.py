@@ -1,19 +1,22 @@
 """One project's libraries and the results derived from them."""
 
 import difflib
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
 import pyarrow as pa
 
-from compsieve.store.errors import NotFoundError, StoreError
+from compsieve.store.errors import ChangedError, NotFoundError
+from compsieve.store.files.folder import DamageError
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 
-from . import library_file, recording, versions
-from .manifest import Entry, WorkspaceFiles
+from . import library_parts, recording
+from .following import continued
+from .manifest import Entry, Manifest, WorkspaceFiles
 from .recording import Item
-from .stored import Stored, identify, is_displaced, is_named_after
+from .stored import Stored, identify, is_displaced
 
 _LIBRARIES_IN_MEMORY = 8
 
@@ -57,39 +60,54 @@ class Project:
                     found[key] = grid
         return found
 
-    def load(self, key: str, entry: Entry) -> Stored:
-        data = Grid(tuple(entry["elements"]), entry["divisions"]) if entry["divisions"] else self.samples(entry)
-        return Stored(key, entry["name"], data, entry["digest"], entry["origin"], entry["source"], is_new=False)
+    def by_key(self, key: str) -> Stored:
+        return self.load(key, self.files.manifest()["libraries"][key])
 
-    def samples(self, entry: Entry) -> Library:
-        """The rows that a library's file holds."""
+    def load(self, key: str, entry: Entry) -> Stored:
+        """The library as it is now, or the grid that the entry describes."""
+        manifest = self.files.manifest()
+        entry = manifest["libraries"].get(key, entry)
+        data = (
+            Grid(tuple(entry["elements"]), entry["divisions"]) if entry["divisions"] else self._samples(manifest, key)
+        )
+        return Stored(
+            *(key, entry["name"], data, entry["digest"], entry["origin"], entry["source"]),
+            is_new=False,
+            revision=entry.get("revision"),
+            lineage=entry.get("lineage"),
+        )
+
+    def _samples(self, manifest: Manifest, key: str) -> Library:
+        entry = manifest["libraries"].get(key)
+        if entry is None:
+            raise NotFoundError("the library was removed meanwhile")
         library = self._loaded.get(entry["file"])
         if library is None:
-            table = self.files.read(entry)
-            if table is None:
-                raise StoreError(
-                    f'the data of library "{entry["name"]}" ({self.files.path / entry["file"]}) is missing or damaged: '
-                    + (
-                        "add its source file again, which also brings back its screens"
-                        if entry["digest"] == entry["origin"]
-                        else "run `compsieve cache verify` to see how to mend it"
-                    )
+            library = library_parts.get(manifest, key, self.files.read)
+            if library is None:
+                remedy = "add its source file again, which also brings back its screens"
+                if entry.get("joined", entry["digest"] != entry["origin"]):
+                    remedy = "run `compsieve cache verify` to see how to mend it"
+                raise DamageError(
+                    f'the data of library "{entry["name"]}" in {self.files.path} is missing or damaged: {remedy}'
                 )
-            library = library_file.from_table(entry, table)
             self._loaded = dict([*self._loaded.items(), (entry["file"], library)][-_LIBRARIES_IN_MEMORY:])
         return replace(library, name=entry["name"])
 
     def continued(self, read: Stored) -> Stored:
-        """A source as it was just `read`, with the measurements that have been joined to it since it was stored."""
-        for key, entry in self.files.manifest()["libraries"].items():
-            same = entry["origin"] == read.origin and is_named_after(key, entry["name"], read.name)
-            if not (same if read.is_new else key == read.key) or entry["digest"] == read.digest:
-                continue
-            # Reading the source again mends a damaged library, but must not cost what `undo` can bring back.
-            if self.files.intact(entry) or not read.is_new or versions.previous(self.files, key):
-                data = self.load(key, entry | {"name": read.name}).data
-                return replace(read, key=key, data=data, digest=entry["digest"])
-        return read
+        """A source as it was just `read`, with the measurements that the workspace has for its samples."""
+        return continued(self.files, self.by_key, read)
+
+    def tag_columns(self, key: str) -> set[str]:
+        """The columns of a library that went into its recorded prompts."""
+        prompts = (entry for entry in self.files.manifest()["prompts"].values() if entry["library"] == key)
+        return {name for entry in prompts for name in json.loads(entry["options"]).get("tag_columns", [])}
+
+    def forms(self, stored: Stored) -> set[str]:
+        """The keys of the library and of the other forms of its file, whose samples have the same serial numbers."""
+        lineage = stored.lineage or stored.key
+        entries = self.files.manifest()["libraries"].items()
+        return {stored.key, *(key for key, entry in entries if (entry.get("lineage") or key) == lineage)}
 
     def hint(self, name: str) -> str:
         names = [entry["name"] for entry in self.files.manifest()["libraries"].values()]
@@ -116,7 +134,14 @@ class Project:
 
         For a grid, `samples` are the rows that SQL should see.
         """
-        return recording.record(self.files, stored, items, samples)
+        while True:
+            try:
+                return recording.record(self.files, stored, items, samples)
+            except ChangedError:  # another writer came first, so the file now continues what that one stored
+                if stored.as_read is None:
+                    raise
+                earlier, stored = stored, self.continued(stored.as_read)
+                items = [item for item in items if item.section != "evaluations" or stored.digest == earlier.digest]
 
     def remove(self, section: str, key: str) -> None:
         """Remove an entry with all that belongs to it. `WorkspaceFiles.sweep` frees the space."""

@@ -10,10 +10,10 @@ from compsieve.store.errors import ChangedError, NotFoundError
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 
-from . import library_file, versions
+from . import library_file, library_parts
 from .history import now
 from .manifest import Entry, Manifest, WorkspaceFiles
-from .stored import Stored, displaced_name
+from .stored import Revisions, Stored, displaced_name, is_named_after
 
 
 @dataclass(frozen=True)
@@ -31,55 +31,88 @@ class Item:
 def record(files: WorkspaceFiles, stored: Stored, items: Sequence[Item], samples: Library | None) -> list[str]:
     """What is there already is left alone, without even a lock. Returns notes for the user."""
     manifest = files.manifest()
-    if stored.is_new or stored.extends or isinstance(stored.data, Grid):
+    has_ledger = isinstance(stored.data, Library) and stored.data.measurements is not None
+    if not has_ledger and (stored.is_new or isinstance(stored.data, Grid)):
         items = [_library_item(stored, samples), *items]
     known = manifest["libraries"].get(stored.key)
     settled = known and known["digest"] == stored.digest and (known["name"] == stored.name or not stored.is_new)
-    if settled and not any(_lacks(files, manifest, item) for item in items):
+    if settled and not stored.has_new_steps and not any(_lacks(files, manifest, item) for item in items):
         return []
+
     with files.editing() as manifest:
-        notes = _make_way(files, manifest, stored)
-        if manifest["libraries"].get(stored.key, {}).get("digest", stored.digest) != stored.digest:
-            # Measurements were joined meanwhile. Scores and selections still hold, but evaluations do not.
-            items = [item for item in items if item.section not in ("libraries", "evaluations")]
+        _check_unchanged(manifest, stored)
+        if stored.has_new_steps and isinstance(stored.data, Library):
+            _put_ledger(files, manifest, stored, stored.data)
+        known = manifest["libraries"].get(stored.key)
+        if known and (known["digest"] != stored.digest or known.get("revision")):
+            # Measurements may have been joined meanwhile. Scores and selections then still hold, but not evaluations.
+            stale = ("libraries", "evaluations") if known["digest"] != stored.digest else ("libraries",)
+            items = [item for item in items if item.section not in stale]
         for item in items:
             if _lacks(files, manifest, item):
                 _put(files, manifest, item)
-        return notes + (_claim_name(manifest, stored) if stored.is_new else [])
+        return _claim_name(manifest, stored) if stored.is_new else []
 
 
-def _make_way(files: WorkspaceFiles, manifest: Manifest, stored: Stored) -> list[str]:
-    """Set aside the version of the library that this one supersedes."""
-    if stored.key not in manifest["libraries"]:
-        if not stored.is_new:
-            raise NotFoundError(f'the library "{stored.name}" was removed meanwhile')
-        if not stored.extends:
-            return []
-        source = stored.extends  # stored too, so that the joining can be undone
-        _put(files, manifest, _library_item(source, source.data.library() if isinstance(source.data, Grid) else None))
-    old = manifest["libraries"][stored.key]
-    if old["digest"] == stored.digest:
-        return []
-    if stored.is_new and not files.intact(old):
-        versions.forget(manifest, stored.key)
-        return [f'The measurements that were joined to "{stored.name}" are damaged: join them again.']
-    if not stored.extends:
-        return []  # the stored version is the later one
-    if stored.extends.digest != old["digest"]:
-        raise ChangedError(f'measurements were joined to "{stored.name}" meanwhile: run this again')
-    versions.set_aside(manifest, stored.key, stored.digest)
-    return []
+def drop_evaluations(manifest: Manifest, key: str) -> None:
+    """Remove the evaluations that rest on a library's values."""
+    screens = {screen for screen, entry in manifest["screens"].items() if entry["library"] == key}
+    manifest["evaluations"] = {
+        k: entry for k, entry in manifest["evaluations"].items() if entry["screen"] not in screens
+    }
+
+
+def revisions(manifest: Manifest, name: str) -> Revisions:
+    """Those of the library of this name, and of the ones that had the name before."""
+    named = ((key, entry) for key, entry in manifest["libraries"].items() if is_named_after(key, entry["name"], name))
+    return frozenset((key, entry["revision"]) for key, entry in named if entry.get("revision"))
+
+
+def _check_unchanged(manifest: Manifest, stored: Stored) -> None:
+    """Refuse to write over what another process has entered since this library was opened."""
+    known = manifest["libraries"].get(stored.key)
+    if known is None and not stored.is_new:
+        raise NotFoundError(f'the library "{stored.name}" was removed meanwhile')
+    takes_name = stored.is_new and (known is None or known["name"] != stored.name)
+    if (
+        (stored.has_new_steps and (known or {}).get("revision") != stored.revision)
+        or (known is None and stored.revision is not None)
+        or (takes_name and stored.forms not in (None, revisions(manifest, stored.name)))
+    ):
+        raise ChangedError(f'the measurements of "{stored.name}" were changed meanwhile: run this again')
+
+
+def _put_ledger(files: WorkspaceFiles, manifest: Manifest, stored: Stored, library: Library) -> None:
+    old = manifest["libraries"].get(stored.key, {})
+    if old.get("digest") != stored.digest:
+        drop_evaluations(manifest, stored.key)
+    kept = {field: old[field] for field in ("name", "created", "turn") if field in old}
+    entry = _library_entry(stored) | {"created": now()} | kept
+    library_parts.put(manifest, stored.key, entry, library, files.write)
+
+
+def _library_entry(stored: Stored) -> Entry:
+    return {
+        "name": stored.name,
+        "digest": stored.digest,
+        "origin": stored.origin,
+        "source": stored.source,
+        "samples": stored.size,
+        "divisions": stored.data.divisions if isinstance(stored.data, Grid) else None,
+        "lineage": stored.lineage,
+        "revision": None,
+        "joined": False,
+        "last_serial": int(stored.data.serial_numbers.max()) if isinstance(stored.data, Library) else 0,
+    }
 
 
 def _library_item(stored: Stored, samples: Library | None) -> Item:
-    data, size = stored.data, stored.size
-    if isinstance(data, Library):
-        samples, divisions = data, None
-    else:
-        samples, divisions = samples or data.library(np.empty(0, np.int64)), data.divisions
-    entry: Entry = {"name": stored.name, "digest": stored.digest, "origin": stored.origin, "source": stored.source}
-    entry |= {"samples": size, "divisions": divisions, **library_file.describe(samples)}
-    return Item("libraries", stored.key, entry, library_file.to_table(samples), whole=size)
+    if isinstance(stored.data, Library):
+        samples = stored.data
+    elif samples is None:
+        samples = stored.data.library(np.empty(0, np.int64))
+    entry = _library_entry(stored) | library_file.describe(samples)
+    return Item("libraries", stored.key, entry, library_file.to_table(samples), whole=stored.size)
 
 
 def _lacks(files: WorkspaceFiles, manifest: Manifest, item: Item) -> bool:
@@ -108,15 +141,11 @@ def _put(files: WorkspaceFiles, manifest: Manifest, item: Item) -> None:
 
 def _claim_name(manifest: Manifest, stored: Stored) -> list[str]:
     """Give the library its name. Different data that had the name moves aside, and its results follow by key."""
-    notes = []
+    notes, own = [], manifest["libraries"][stored.key]
     for key, entry in manifest["libraries"].items():
         if key != stored.key and entry["name"] == stored.name:
             entry["name"] = displaced_name(key, stored.name)
+            own["turn"] = entry.get("turn", 0) + 1
             notes.append(f'"{stored.name}" held different data, which is now "{entry["name"]}", with its screens.')
-            if entry["digest"] != entry["origin"] and not stored.extends:
-                notes.append(
-                    f"The measurements that were joined to it went along. If these are the same samples, `compsieve "
-                    f'add "{stored.name}" --measurements "{entry["name"]}"` joins them again.'
-                )
-    manifest["libraries"][stored.key]["name"] = stored.name
+    own["name"] = stored.name
     return notes

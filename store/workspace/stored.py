@@ -8,6 +8,11 @@ from compsieve.store.keys import short_key
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 
+from .library_parts import revision_of
+
+Revisions = frozenset[tuple[str, str]]
+"""The keys of libraries that have a ledger, each with its revision."""
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -26,12 +31,25 @@ class Stored:
     """The name of the file that it was read from."""
     is_new: bool = True
     """False once it comes from the workspace. Recording results for such a library never takes a name back."""
-    extends: "Stored | None" = None
-    """The version that this adds measurements to."""
+    revision: str | None = None
+    """The last step of the ledger that the workspace held under this key, when this was opened."""
+    lineage: str | None = None
+    """The key of the first form of its file, if its ledger was carried over from there."""
+    forms: Revisions | None = None
+    """The revisions of all forms of its file, if its ledger depends on them."""
+    as_read: "Stored | None" = None
+    """The source before the workspace was consulted, as long as nothing else has changed it."""
+    notes: tuple[str, ...] = ()
+    """For the user: what became of earlier measurements."""
 
     def with_measurements(self, joined: Library) -> Self:
         """The same samples under the same key. A grid thereby becomes a library."""
-        return replace(self, data=joined, digest=joined.digest, extends=self)
+        digest = self.digest if joined is self.data else joined.digest
+        return replace(self, data=joined, digest=digest, as_read=None)
+
+    @property
+    def has_new_steps(self) -> bool:
+        return isinstance(self.data, Library) and revision_of(self.data) not in (None, self.revision)
 
     @property
     def size(self) -> int:

@@ -5,7 +5,6 @@ import pytest
 
 from compsieve.api import InputError, Workspace
 from compsieve.store.errors import StoreError
-from compsieve.store.workspace import versions
 
 
 def values(rows, measured):
@@ -13,7 +12,7 @@ def values(rows, measured):
 
 
 def test_a_system_means_the_grid_that_the_batch_came_from(workspace):
-    with pytest.raises(InputError, match="give the --step"):
+    with pytest.raises(InputError, match="give the step="):
         workspace.add("Ag-Pd-Pt", measurements=values([11], [1]))
     workspace.screen("Ag-Pd-Pt", step=10)
     assert workspace.add("Pt-Pd-Ag", measurements=values([11, 66], [1, 2])).library == "Ag-Pd-Pt_step10"
@@ -23,23 +22,21 @@ def test_a_system_means_the_grid_that_the_batch_came_from(workspace):
     ]
     batch = workspace.suggest("Ag-Pd-Pt", metric="R", goal="min", batch=2)
     assert batch.library == "Ag-Pd-Pt_step10" and "predicted" in batch.to_frame()
-    with pytest.raises(InputError, match='--learn-from "Ag-Pd-Pt_step10"'):
+    with pytest.raises(InputError, match="learn_from='Ag-Pd-Pt_step10'"):
         workspace.suggest("Ag-Pd-Pt", step=20, metric="R", goal="min", batch=2)
     assert workspace.screen("Ag-Pd-Pt").library == "Ag-Pd-Pt_step5"
     with pytest.raises(InputError, match="could mean Ag-Pd-Pt_step10 or Ag-Pd-Pt_step5"):
         workspace.add("Ag-Pd-Pt", measurements=values([12], [1]))
 
 
-def test_measurements_follow_a_changed_file_on_request(workspace, wafer):
+def test_measurements_follow_a_changed_file(workspace, wafer):
     pd.read_csv(wafer).drop(columns="Current_at_850mV").to_csv(wafer, index=False)
     workspace.add(wafer, measurements=values([1, 2, 3], ["1", "2", "failed"]))
     workspace.add("wafer", measurements=values([1], [3]), remeasured="repeat")
     pd.read_csv(wafer)[::-1].to_csv(wafer, index=False)
-    assert "joins them again" in workspace.add(wafer).notes[1]
+    assert workspace.add(wafer).metrics == ("R",)
     old = workspace.libraries().library[0]
-    with pytest.raises(InputError, match=f'--measurements "{old}"'):
-        workspace.suggest(wafer, metric="R", goal="min", batch=2)
-    assert workspace.add("wafer", measurements=old).metrics == ("R",)
+    assert "had all of this already" in workspace.add("wafer", measurements=old, remeasured="repeat").summary
     found = workspace.sql(
         "SELECT id, row, value FROM measurements JOIN samples USING (library, row) WHERE library = 'wafer'"
     )
@@ -143,7 +140,7 @@ def test_what_failed_in_another_library_is_not_proposed(workspace):
 def test_a_tag_cannot_change_under_its_recorded_prompts(workspace, wafer, toy):
     workspace.add(wafer, measurements=values([1], [50]))
     workspace.screen("wafer", model="toy", mode="prompt", tag_columns="R")
-    with pytest.raises(InputError, match="give --name"):
+    with pytest.raises(InputError, match="give name="):
         workspace.add("wafer", measurements=values([1], [500]), remeasured="replace")
     assert workspace.add("wafer", name="hot", measurements=values([1], [500]), remeasured="replace").library == "hot"
 
@@ -167,28 +164,12 @@ def test_undo_puts_back_each_earlier_state_of_a_library(run, workspace, wafer):
     assert "no joining of measurements" in run("undo", "wafer").err
 
 
-def test_undo_stops_at_the_versions_that_are_kept_and_mends_a_damaged_library(workspace, monkeypatch):
-    monkeypatch.setattr(versions, "UNDOABLE", 2)
-    for row in range(1, 6):
-        workspace.add("Ag-Pd", step=10, measurements=values([row], [row]))
-    [entry] = workspace.files.manifest()["libraries"].values()
-    (workspace.files.path / entry["file"]).unlink()
-    assert "compsieve undo" in workspace.verify()[0].remedy
-    workspace.undo("Ag-Pd_step10"), workspace.undo("Ag-Pd_step10")
-    with pytest.raises(InputError, match="no joining"):
-        workspace.undo("Ag-Pd_step10")
-    assert sorted(workspace.sql("FROM measurements").value) == [1, 2, 3]
-
-
-def test_an_edited_file_gets_back_the_joined_values_and_not_the_typed_ones(workspace, tmp_path):
-    file, lines = tmp_path / "w.csv", "id,Ag,Pd,R\na,1,4,{}\nb,2,3,{}\nc,3,2,\nd,4,1,\ne,5,1,\n"
-    file.write_text(lines.format(-17, -99))
-    workspace.suggest(file, measurements=values([3], [3]), metric="R", goal="min", batch=1)
-    file.write_text(lines.format(-1.7, ""))
-    with pytest.raises(InputError, match='Add --measurements "w"'):
-        workspace.suggest(file, batch=1)
-    workspace.suggest(file, measurements="w", batch=1)
-    assert dict(workspace.sql("SELECT row, value FROM measurements WHERE library = 'w'").values) == {1: -1.7, 3: 3}
+def test_undo_goes_back_over_every_round(workspace):
+    for row in range(1, 13):
+        workspace.add("Ag-Pd", step=5, measurements=values([row], [row]))
+    for _ in range(11):
+        workspace.undo("Ag-Pd")
+    assert workspace.sql("FROM measurements").value.tolist() == [1]
 
 
 def test_withdrawing_a_batch_file_spares_the_other_metrics(workspace, wafer):
@@ -217,25 +198,11 @@ def edited(tmp_path):
     return write
 
 
-def test_a_later_round_does_not_hide_that_a_changed_file_lacks_the_earlier_ones(workspace, edited):
-    workspace.add(edited(), measurements=values([1, 2], [1, 2]))
-    with pytest.raises(InputError, match="for 2 samples that have none here"):
-        workspace.suggest(edited(",new"), measurements=values([3], [3]), metric="R", goal="max", batch=1)
-    assert "from 2 values" in workspace.suggest(edited("1,", "2,"), metric="R", goal="max", batch=1).reading
-
-
 def test_a_value_that_was_withdrawn_after_a_rejoin_is_not_asked_for_again(workspace, edited):
     workspace.add(edited(), measurements=values([1, 2], [1, 2]))
     workspace.add(edited(",new"), measurements="w")
     workspace.add("w", measurements=values([2], [2]), remeasured="withdraw")
     assert "from 1 value" in workspace.suggest("w", metric="R", goal="max", batch=1).reading
-
-
-def test_a_rejoin_leaves_what_was_mended_in_the_file(workspace, edited):
-    workspace.add(edited("55,ok"), measurements=values([1], [0.6]), remeasured="repeat")
-    workspace.add(edited("0.4,cracked"), measurements="w", remeasured="repeat")
-    library = workspace.project.open("w").data
-    assert (library.values("R")[0], library.columns["Notes"][0].as_py()) == (0.5, "cracked")
 
 
 def test_a_file_that_gains_replicates_gives_their_mean(workspace, edited):
@@ -244,18 +211,27 @@ def test_a_file_that_gains_replicates_gives_their_mean(workspace, edited):
     assert workspace.sql("FROM measurements").value.tolist() == [4]
 
 
-def test_reading_the_file_of_a_damaged_library_loses_no_earlier_round(workspace, edited):
+@pytest.mark.parametrize("sections", [["libraries", "sources", "ledgers"], ["spares"]])
+def test_a_damaged_file_loses_no_round(workspace, edited, sections):
     for row in (1, 2, 3):
         workspace.add(edited(), measurements=values([row], [row]))
-    manifest = workspace.files.manifest()
-    for entry in (*manifest["libraries"].values(), next(iter(manifest["versions"].values()))):
-        (workspace.files.path / entry["file"]).unlink()
+    for section in sections:
+        for entry in workspace.files.manifest()[section].values():
+            (workspace.files.path / entry["file"]).unlink()
+    Workspace().add(edited())
+    assert [damage.repaired for damage in Workspace().verify(repair=True)] == [True]
+    assert "R changed in row 3" in workspace.undo("w")
+    assert (workspace.verify(), sorted(workspace.sql("FROM measurements").value)) == ([], [1, 2])
+
+
+def test_a_ledger_that_is_lost_with_its_spare_is_reported_and_starts_afresh(workspace, edited):
+    workspace.add(edited("5,"), measurements=values([2], [2]))
+    for path in workspace.files.path.glob("data/*"):
+        path.unlink()
     with pytest.raises(StoreError, match="cache verify"):
-        Workspace().add(edited())
-    assert [damage.repaired for damage in workspace.verify(repair=True)] == [False, True]
-    workspace.undo("w")
-    assert "R changed in row 2" in workspace.undo("w")
-    assert workspace.sql("FROM measurements").value.tolist() == [1]
+        Workspace().screen("w")
+    assert "are damaged: join them again" in Workspace().add(edited("5,")).notes[-1]
+    assert (workspace.verify(), workspace.sql("FROM measurements").value.tolist()) == ([], [5])
 
 
 def test_a_library_that_was_opened_before_another_joining_takes_its_own_too(workspace, edited):
@@ -265,20 +241,3 @@ def test_a_library_that_was_opened_before_another_joining_takes_its_own_too(work
     workspace.add(opened, measurements=values([2], [2]))
     assert "had all of this already" in workspace.add("w", measurements=values([1], [1])).summary
     assert workspace.sql("FROM measurements ORDER BY row")[["library", "value"]].values.tolist() == [["w", 1], ["w", 2]]
-
-
-def test_a_file_that_lists_a_samples_repeats_does_not_shift_their_mean(workspace, edited):
-    for reading in (1, 3):
-        workspace.add(edited(), measurements=values([1], [reading]), remeasured="repeat")
-    with pytest.raises(InputError, match="already has other values"):
-        workspace.add("w", measurements=values([1, 1], [1, 3]))
-
-
-def test_compositions_that_were_measured_again_do_not_hide_the_earlier_rounds(workspace, edited):
-    workspace.add(file := edited(), measurements=values([1], [1]))
-    file.write_text(file.read_text().replace("a,1,2", "a,1.3,2"))
-    with pytest.raises(InputError, match='Add --measurements "w"'):
-        workspace.suggest(file, metric="R", goal="max", batch=1)
-    assert (
-        "from 1 value" in workspace.suggest(file, measurements="w", join="id", metric="R", goal="max", batch=1).reading
-    )

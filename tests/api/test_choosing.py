@@ -106,7 +106,7 @@ def test_a_replicate_from_a_later_file_counts(workspace, wafer):
     for values in ([1.0, 2.0, 3.0], [1.2, 2.0, 3.3]):
         workspace.add("wafer", measurements=pd.DataFrame({"id": ["s1", "s2", "s3"], "R": values}), remeasured="repeat")
     workspace.suggest("wafer", metric="R", goal="min", batch=2)
-    assert workspace.sql("SELECT parameters ->> 'measured' AS n FROM screens").n.tolist() == ["5"]
+    assert workspace.sql("SELECT parameters ->> 'measured' AS n FROM screens").n.tolist() == ["6"]
 
 
 def test_a_grid_takes_its_batches_back_round_after_round(workspace):

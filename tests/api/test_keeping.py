@@ -99,8 +99,8 @@ def test_damaged_results_are_derived_again(workspace, wafer):
 def test_a_newer_format_is_refused_untouched(marker, wafer, tmp_path):
     path = tmp_path / marker
     path.parent.mkdir()
-    path.write_text(json.dumps({"format": 2}))
-    with pytest.raises(StoreError, match="format version 2"):
+    path.write_text(json.dumps({"format": 3}))
+    with pytest.raises(StoreError, match="format version 3"):
         Workspace().screen(wafer)
     assert list(path.parent.iterdir()) == [path]
 

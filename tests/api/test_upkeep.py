@@ -3,16 +3,14 @@ import os
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from compsieve.api import Workspace
 from compsieve.api.commands.cache import cache_stats, compact, remove_model, verify
-from compsieve.indexer import registry as models
 from compsieve.indexer.encoders.word2vec.model import WordVectors
 from compsieve.store.cache.rows import vector_rows
 from compsieve.store.cache.snapshot import Snapshot
-from compsieve.store.errors import NotFoundError, ServiceError, StoreError
+from compsieve.store.errors import NotFoundError, StoreError
 from compsieve.store.workspace import manifest
 
 
@@ -115,9 +113,9 @@ def test_all_derived_data_comes_back(workspace, wafer, toy):
     workspace.screen(wafer, model="toy", mode="prompt", digits=2, bounds=["Pt=:50"], budget=3)
     workspace.screen("Ag-Au-Pd-Pt", step=25, systems=2, model="toy")
     workspace.suggest("Ag-Pd", batch=2, model="toy")
-    views = ("samples", "selections", "system_selections", "evaluations")
+    views = ("samples", "prompts", "similarities", "selections")
     before = {view: workspace.sql(f"FROM {view}") for view in views}
-    for path in paths(workspace, "scores", "prompts", "screens", "systems") + paths(workspace, "libraries")[1:]:
+    for path in paths(workspace, "scores", "prompts") + paths(workspace, "libraries")[1:]:
         flip(path, 30)
     assert all(one.repaired and "forgot" not in one.remedy for one in verify(Workspace(), repair=True))
     assert verify(workspace) == []
@@ -128,37 +126,19 @@ def test_all_derived_data_comes_back(workspace, wafer, toy):
 def test_what_cannot_be_derived_is_forgotten_with_the_reason(workspace, wafer, toy):
     workspace.screen(wafer, model="toy")
     remove_model(workspace, "toy")
-    paths(workspace, "screens")[0].unlink()
+    paths(workspace, "scores")[0].unlink()
     (damage,) = verify(workspace, repair=True)
     assert "toy has since been changed or removed" in damage.remedy
-    assert workspace.sql("FROM selections").empty
+    assert len(workspace.sql("SELECT DISTINCT concept FROM similarities")) == 1
 
 
-def test_a_screen_is_not_forgotten_because_its_model_is_out_of_reach(workspace, wafer, toy, monkeypatch):
-    def unreachable(*_):
-        raise ServiceError("no answer")
-
-    screen = workspace.screen(wafer, model="toy")
-    for path in paths(workspace, "scores", "screens"):
-        path.unlink()
-    for subfolder in ("vectors", "shortcuts"):
-        workspace.cache.folder.delete_folder(subfolder)
-    with monkeypatch.context() as patch:
-        patch.setattr(models, "load_encoder", unreachable)
-        assert not verify(Workspace(), repair=True)[-1].repaired
-    assert [one.remedy for one in verify(Workspace(), repair=True)] == ["derived it again"]
-    assert workspace.recorded(screen.id).rows == screen.rows
-
-
-def test_a_repair_makes_up_no_suggestion_from_later_measurements(workspace, toy):
-    samples = pd.DataFrame({"id": list("abcdef"), "Ag": range(6), "Pd": range(6, 0, -1), "gain": [1, 2] + [None] * 4})
-    workspace.add(samples, name="film")
-    workspace.suggest("film", batch=1, metric="gain", goal="max", model="toy")
-    workspace.add("film", measurements=pd.DataFrame({"id": ["f"], "gain": [3]}))
-    paths(workspace, "screens")[0].unlink()
+@pytest.mark.parametrize("section", ["screens", "systems"])
+def test_a_damaged_screen_is_forgotten_and_never_run_again(workspace, toy, section):
+    workspace.screen("Ag-Au-Pd-Pt", step=25, systems=2, model="toy")
+    paths(workspace, section)[0].unlink()
     (damage,) = verify(workspace, repair=True)
-    assert "measurements have been joined since" in damage.remedy
-    assert workspace.sql("FROM screens").empty
+    assert damage.repaired and "model: toy" in damage.remedy and '"systems": 2' in damage.remedy
+    assert (verify(workspace), len(workspace.sql("FROM screens"))) == ([], 0)
 
 
 def test_a_damaged_library_is_mended_by_adding_it_again(workspace, wafer):
@@ -182,8 +162,8 @@ def test_a_lost_manifest_is_never_taken_for_an_empty_workspace(workspace, wafer)
 def test_a_repair_leaves_a_newer_workspace_alone(workspace, wafer):
     workspace.add(wafer)
     path = workspace.files.path / "manifest.json"
-    path.write_text(newer := path.read_text().replace('"format": 1', '"format": 2'))
-    with pytest.raises(StoreError, match="format version 2"):
+    path.write_text(newer := path.read_text().replace('"format": 2', '"format": 3'))
+    with pytest.raises(StoreError, match="format version 3"):
         verify(Workspace(), repair=True)
     assert path.read_text() == newer
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-TRIALS = {"kills": 6, "interrupts": 1, "full": 1, "damage": 1, "crowd": 1, "read-only": 1}
+TRIALS = {"kills": 8, "interrupts": 1, "full": 1, "damage": 1, "crowd": 1, "read-only": 1}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the trials fork, and drop capabilities")
@@ -16,5 +16,5 @@ def test_the_store_keeps_its_promises():
     output = subprocess.check_output([sys.executable, script, *(f"{name}={count}" for name, count in TRIALS.items())])
     tallies = {name: tally for line in output.splitlines() for name, tally in json.loads(line).items()}
     assert tallies.pop("crowd")["jobs"] == 24
-    assert tallies.pop("read-only") == {"served": 8, "refused with the cause": 4}
+    assert tallies.pop("read-only") == {"served": 9, "refused with the cause": 4}
     assert all(sum(tally.values()) == TRIALS[name] for name, tally in tallies.items())

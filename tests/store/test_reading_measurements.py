@@ -1,10 +1,9 @@
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from lab_tables import cells, join, read
 
 from compsieve.store.errors import InputError
+
+pytestmark = pytest.mark.usefixtures("flags")
 
 
 @pytest.fixture
@@ -55,8 +54,8 @@ def test_later_rounds_lose_nothing(library):
     assert cells(join(first, later, remeasured="replace").library, "Current (mA)") == [5, 9, 7]
     second = join(first, later, remeasured="repeat")
     assert second.library.metrics == ("Current (mA)",)
-    assert cells(second.library, "Current (mA)") == [5, 6, 7]
-    assert cells(second.library, "Current (mA) repeat 1") == [None, 9, None]
+    assert cells(second.library, "Current (mA)") == [5, 7.5, 7]
+    assert sorted(second.library.readings("Current (mA)").values) == [5, 6, 7, 9]
     assert join(second.library, later, remeasured="repeat").library.digest == second.library.digest
     with pytest.raises(InputError, match='row 1, column "current": "broke"'):
         join(first, "row,current\n4,broke\n2,1")
@@ -76,7 +75,10 @@ def test_another_wafer_in_the_file_is_no_replicate(header, first, second):
     wafer = read(f"wafer,{header},Ag,Pd\nA,{first},1,1\nA,{second},1,2").library
     reading = join(wafer, f"wafer,{header},j\nA,{first},1\nA,{second},2\nB,{first},100")
     assert (cells(reading.library, "j"), "Left out 1" in reading.summary) == ([1, 2], True)
-    assert cells(join(wafer, f"wafer,{header},j\ntwin,{second},2").library, "j") == [None, 2]
+    twin = f"wafer,{header},j\ntwin,{second},2"
+    with pytest.raises(InputError, match='about wafer "twin"'):
+        join(wafer, twin)
+    assert cells(join(wafer, twin, join="position" if header == "x,y" else "well").library, "j") == [None, 2]
 
 
 @pytest.mark.parametrize("text", ["index,Sample ID,j\n0,c,3\n1,typo,9", "index,name,j\n0,c,3"])
@@ -87,7 +89,7 @@ def test_names_outrank_each_file_s_own_count(text):
 
 def test_ids_that_disagree_are_asked_about():
     named, text = read("id,Sample name,Ag,Pd\n1,a,1,1\n2,b,1,2").library, "id,Sample name,j\n1,b,5"
-    with pytest.raises(InputError, match="--join id or --join 'Sample name'"):
+    with pytest.raises(InputError, match=r"--join id or --join .Sample name"):
         join(named, text)
     assert cells(join(named, text, join="id").library, "j") == [5, None]
     assert cells(join(named, text, join="Sample name").library, "j") == [None, 5]
@@ -167,7 +169,7 @@ def test_a_wrong_repeat_is_withdrawn_and_the_first_value_stays(library):
         join(twice, "row,R\n1,1.1\n2,4", remeasured="replace")
     mended = join(join(twice, "row,R\n1,0.011", remeasured="withdraw").library, "row,R\n1,2", remeasured="repeat")
     assert mended.library.values("R")[:2].tolist() == [1.5, 3]
-    assert cells(join(twice, "row,R\n2,2", remeasured="withdraw").library, "R") == [1, 4, None]
+    assert cells(join(twice, "row,R\n2,2", remeasured="withdraw").library, "R") == [0.5055, 4, None]
     with pytest.raises(InputError, match="none was withdrawn"):
         join(twice, "row,R\n1,5", remeasured="withdraw")
 
@@ -177,16 +179,6 @@ def test_withdrawing_a_whole_file_undoes_it(library):
     second = join(first, text)
     assert 'of its own beside "R (ohm)"' in second.warnings[0]
     assert join(second.library, text, remeasured="withdraw").library.digest == first.digest
-
-
-@given(st.lists(st.lists(st.integers(1, 4) | st.none(), min_size=3, max_size=3).filter(any), min_size=1, max_size=4))
-def test_repeats_keep_every_different_value_of_a_sample(files):
-    library = read("Ag,Pd\n1,1\n1,2\n1,3").library
-    for values in files:
-        text = "row,R\n" + "\n".join(f"{row},{value or ''}" for row, value in enumerate(values, 1))
-        library = join(library, text, remeasured="repeat").library
-    for held, given_values in zip(np.transpose(library.replicates("R")), zip(*files, strict=True), strict=True):
-        assert held[~np.isnan(held)].tolist() == list(dict.fromkeys(filter(None, given_values)))
 
 
 @pytest.mark.parametrize("later", ["row,R\n2,Failed\n4,7", "row,R\n2,failed"])

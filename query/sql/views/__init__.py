@@ -10,6 +10,7 @@ VIEWS: dict[str, tuple[str, ...]] = {
     "samples": ("library",),
     "compositions": ("library",),
     "measurements": ("library",),
+    "readings": ("library",),
     "attributes": ("library",),
     "prompts": ("library",),
     "similarities": ("library",),

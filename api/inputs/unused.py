@@ -1,0 +1,54 @@
+"""Measurements of a source's samples that another library holds, and that a suggestion would otherwise overlook."""
+
+import numpy as np
+
+from compsieve.store.errors import InputError
+from compsieve.store.joining.same_samples import same_samples
+from compsieve.store.model.grid import Grid
+from compsieve.store.model.library import Library
+from compsieve.store.wording import counted, option
+from compsieve.store.workspace.libraries import library_records
+from compsieve.store.workspace.project import Project
+from compsieve.store.workspace.stored import Stored, is_named_after
+
+from .objective import columns_called
+
+
+def unused_measurements(project: Project, stored: Stored, used: list[Library], metric: str | None) -> list[str]:
+    """Notes on other grids of the same elements, and on earlier forms of the file that keep a ledger of their own."""
+    grids, digests, notes = project.grids(stored.data.elements), {library.digest for library in used}, []
+    is_grid = stored.key in grids or (isinstance(stored.data, Grid) and stored.name == stored.data.name)
+    for record in reversed(library_records(project.files).values()):
+        if record.key == stored.key or not record.has_joins or record.lineage == (stored.lineage or stored.key):
+            continue
+        is_other_grid = is_grid and record.key in grids
+        if not is_other_grid and not is_named_after(record.key, record.name, stored.name):
+            continue
+        other = project.by_key(record.key).data
+        if not isinstance(other, Library) or other.digest in digests:
+            continue
+        metrics = columns_called(other, metric) if metric else list(other.metrics)
+        if is_other_grid and metrics:
+            notes.append(f'The grid "{other.name}" has measurements too: {option("learn_from", other.name)} uses them')
+            if not used:
+                raise InputError(f"{notes[-1]}, and {option('name', 'NEW')} starts afresh")
+        elif isinstance(stored.data, Library) and (count := _lacking(stored.data, other, metrics)):
+            notes.append(
+                f'"{other.name}", an earlier form of this source, has measurements for {counted(count, "sample")} '
+                f"that have none here: {option('measurements', other.name)} joins them."
+            )
+    return notes
+
+
+def _lacking(own: Library, other: Library, metrics: list[str]) -> int:
+    """How many samples have a value in the other library, and never had a reading here."""
+    places = same_samples(other, own)
+    lacking = np.zeros(len(own), bool)
+    for metric in set(metrics) & set(other.metrics):
+        is_new = (places >= 0) & np.isfinite(other.values(metric)[places])
+        if own.measurements is not None:
+            is_new &= ~np.isin(
+                own.serial_numbers, own.measurements.entries.samples[own.measurements.numbers_of(metric)]
+            )
+        lacking |= is_new & np.isnan(own.values(metric)) if metric in own.metrics else is_new
+    return int(lacking.sum())

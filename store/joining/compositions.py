@@ -1,0 +1,75 @@
+"""The compositions that a file of measurements gives for its rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import Floats, normalise
+from compsieve.store.model.library import Library
+from compsieve.store.reading.arrays import is_text
+from compsieve.store.reading.columns.amounts import read_amounts
+from compsieve.store.reading.columns.elements import element_headers
+from compsieve.store.reading.columns.formulas import formula_candidates
+from compsieve.store.reading.columns.headers import Odds, is_formula
+from compsieve.store.reading.options import ReadOptions
+from compsieve.store.reading.table import Table
+
+SAME_COMPOSITION = 0.0012  # fractions printed to three decimals, then normalised again
+OTHER_COMPOSITION = 0.02
+
+
+def composition_headers(library: Library, table: Table, options: ReadOptions) -> list[str]:
+    """The file's element columns, if it has one for each of the library's elements."""
+    best = {each.symbol: each for each in sorted(element_headers(table), key=lambda each: each.odds)}
+    if not set(library.elements) <= set(best):
+        return []
+    # A further element makes it another material, unless the user picked the elements.
+    further = not options.elements
+    left_out = library.columns  # such as the substrate, which a batch file carries along
+    return [
+        e.header
+        for e in best.values()
+        if e.symbol in library.elements or (further and e.odds == Odds.SURE and e.header not in left_out)
+    ]
+
+
+def row_fractions(library: Library, table: Table, options: ReadOptions) -> Floats | None:
+    """Each row's composition over the library's elements, with NaN where it has none."""
+    headers = composition_headers(library, table, options)
+    formulas = [h for h in formula_candidates(table) if is_formula(h) and is_text(table.columns[h])]
+    if not headers and len(formulas) != 1:
+        return None
+    how = ReadOptions(
+        elements=tuple(headers) or None,
+        formula_column=None if headers else formulas[0],
+        exclude=options.exclude,
+        balance=options.balance,
+        weight_percent=options.weight_percent and "row" not in table.columns,  # compsieve writes atomic fractions
+    )
+    try:
+        amounts = read_amounts(replace(table, warnings=[]), how)
+    except InputError:
+        if options.join == "composition":
+            raise
+        return None  # another key may do
+    values = np.full((len(table.rows), len(library.elements)), np.nan)
+    given = (amounts.values > 0).any(axis=1)
+    shares = dict(zip(amounts.elements, normalise(amounts.elements, amounts.values[given]).T, strict=True))
+    for place, element in enumerate(library.elements):
+        values[given, place] = shares.get(element, 0.0)
+    return values
+
+
+def from_weights(elements: Sequence[str], fractions: Floats) -> Floats:
+    """The atomic fractions, had these been fractions by weight."""
+    import periodictable
+
+    return renormalised(fractions / [periodictable.elements.symbol(element).mass for element in elements])
+
+
+def renormalised(amounts: Floats) -> Floats:
+    """Each row over its sum. A row that holds nothing becomes NaN."""
+    totals = amounts.sum(axis=1, keepdims=True)
+    return amounts / np.where(totals > 0, totals, np.nan)

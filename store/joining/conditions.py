@@ -1,0 +1,103 @@
+"""The columns of a file that say under which conditions its measurements were taken."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.model.composition import Floats, Ints, Mask
+from compsieve.store.model.library import Library
+from compsieve.store.model.readings import Texts, texts
+from compsieve.store.reading.arrays import compute, filled, is_text, take, to_floats, to_mask
+from compsieve.store.reading.columns.headers import split_unit
+from compsieve.store.reading.table import Table
+from compsieve.store.reading.units import plain_unit
+
+_TEMPERATURE = re.compile(r"T|(?i:(?:(?:meas\w*|test|sample|stage)[ _.]*)?temp(?:eratur|erature|\.)?)")
+_NAMED = re.compile(r"T_?[KC]|pH|RH|(?i:temp(?:erature)?_[kc]|pressure|humidity|(?:scan|strain)[ _]rate)")
+_NAMED_TEXT = re.compile(r"(?i)conditions?|atmosphere|electrolyte|illumination|gas")
+_KELVIN_FRACTION = 0.15
+
+
+def condition_headers(table: Table, headers: Sequence[str], measured: Sequence[str], samples: Ints) -> list[str]:
+    """Those of the headers that hold conditions. At least one of the `measured` columns is left as a measurement."""
+    found = []
+    for header in headers:
+        stem, column = split_unit(header)[0], table.columns[header]
+        is_named = bool(_TEMPERATURE.fullmatch(stem) or _NAMED.fullmatch(stem))
+        if is_text(column):
+            is_condition = is_named or bool(_NAMED_TEXT.fullmatch(stem))
+        elif header in measured and header not in (*table.bounds, *table.errors, *table.failed):
+            values = to_floats(column)
+            is_condition = (is_named and _are_set_points(values)) or _tells_rows_apart(values, samples)
+        else:
+            is_condition = False
+        if is_condition:
+            found.append(header)
+    if set(measured) <= set(found):  # then only a name tells the setting from the result
+        found = [header for header in found if header != measured[-1] and _is_named(header)] if measured else []
+    return found
+
+
+def conditions_of_rows(table: Table, headers: Sequence[str], samples: Ints, known: Library) -> Texts:
+    """Each row's conditions as text, such as `T=77 K, pH=7`. What the library says of a sample anyway is left out."""
+    rows = texts("", len(table.rows))
+    for header in sorted(headers, key=_name):
+        column = table.columns[header]
+        unit = f" {plain_unit(table.units[header])}" if header in table.units else ""
+        stated = filled(column) & ~_is_known(column, known.columns.get(header), samples)
+        for row, level in zip(np.flatnonzero(stated), column.filter(stated).to_pylist(), strict=True):
+            written = level if isinstance(level, str) else f"{level:.10g}{unit}"
+            rows[row] += f"{', ' if rows[row] else ''}{_name(header)}={written}"
+    return rows
+
+
+def _is_named(header: str) -> bool:
+    stem = split_unit(header)[0]
+    return any(pattern.fullmatch(stem) for pattern in (_TEMPERATURE, _NAMED, _NAMED_TEXT))
+
+
+def _name(header: str) -> str:
+    stem = split_unit(header)[0]
+    return (
+        "T"
+        if _TEMPERATURE.fullmatch(stem)
+        else "pH"
+        if stem.lower() == "ph"
+        else stem.lower()
+        if len(stem) > 2
+        else stem
+    )
+
+
+def _is_known(column: pa.ChunkedArray, own: pa.ChunkedArray | None, samples: Ints) -> Mask:
+    if own is None or own.type != column.type:
+        return np.zeros(len(column), bool)
+    return to_mask(compute("equal", column, take(own, samples)))
+
+
+def _are_set_points(values: Floats) -> bool:
+    """Whether numbers were chosen, as 77, 4.2 and 298.15 are, and not logged, as 23.41 is."""
+    values = values[np.isfinite(values)]
+    levels = np.unique(values)
+    is_round = [level % 1 == 0 or float(f"{level:.2g}") == level for level in levels]
+    if (np.array(is_round, bool) | np.isclose(levels % 1, _KELVIN_FRACTION)).all():
+        return True
+    are_apart = (np.diff(levels) > 0.05 * np.abs(levels[1:])).all()
+    return bool(are_apart) and 2 * len(levels) <= len(values)
+
+
+def _tells_rows_apart(values: Floats, samples: Ints) -> bool:
+    """Whether several samples each have a row at the same few levels, which are not just a count of the rows."""
+    known = (samples >= 0) & np.isfinite(values)
+    if 2 * len(np.unique(values[known])) > known.sum() or np.bincount(samples[known]).max(initial=0) < 2:
+        return False
+    by_sample = defaultdict(list)
+    for sample, value in zip(samples[known].tolist(), values[known].tolist(), strict=True):
+        by_sample[sample].append(value)
+    sweeps = [frozenset(levels) for levels in by_sample.values() if len(levels) > 1]
+    longest = max(sweeps, key=len)
+    is_count = longest in (set(range(len(longest))), set(range(1, len(longest) + 1)))
+    return not is_count and len(longest) > 1 and sweeps.count(longest) >= max(2, len(sweeps) / 2)

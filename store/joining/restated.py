@@ -1,0 +1,81 @@
+"""Cells that are no news: those of a file that comes again, and those that a batch file only carries along."""
+
+from collections import defaultdict
+from statistics import fmean
+
+import numpy as np
+
+from compsieve.store.model.composition import Ints, Mask
+from compsieve.store.model.measurements import Action, Measurements, Status, StepKind
+from compsieve.store.model.readings import Cell, Kind, Readings
+
+from .changes import cells_by_sample, held_by_sample, pair_up
+from .rounding import is_displayed_as
+
+_TELLING_VALUES = 3  # so many different values do not all recur by chance
+
+
+def restated_steps(ledger: Measurements, numbers: Ints, new: Readings, file: str | None) -> set[int]:
+    """The earlier steps whose readings a file lists again. `numbers` are the metric's entries.
+
+    That is a file of the same name with most of them, any file with all of several different values, or a table
+    without a name that is exactly what it was.
+    """
+    entries, cells = ledger.entries, cells_by_sample(new)
+    is_statement = ~np.isin(entries.actions[numbers], [Action.WITHDRAWN, Action.CLEARED])
+    numbers = numbers[is_statement & (ledger.statuses[numbers] != Status.UNDONE)]
+    restated = set()
+    for index in np.unique(entries.steps[numbers]).tolist():
+        step, own = ledger.steps[index], numbers[entries.steps[numbers] == index]
+        shared = own[np.isin(entries.samples[own], new.samples)]
+        if 2 * len(shared) <= len(own):
+            continue
+        listed = sum(len(pair_up(cells[sample], held).pairs) for sample, held in held_by_sample(ledger, shared).items())
+        if file is not None and step.file == file:
+            is_restated = 2 * listed > len(own)
+        else:
+            is_same_table = step.kind == StepKind.JOINED and step.file is file is None and len(own) == len(new)
+            is_restated = listed == len(own) and (
+                is_same_table or len(np.unique(entries.values[own])) >= _TELLING_VALUES
+            )
+        if is_restated:
+            restated.add(index)
+    return restated
+
+
+def carried_along(ledger: Measurements, metric: str, new: Readings) -> tuple[Mask, Mask]:
+    """Which of a batch file's readings compsieve itself wrote into it, and which of those are out of date by now.
+
+    Such a cell shows, perhaps rounded, a value that its sample has had since a batch file last reported one.
+    """
+    numbers = ledger.numbers_of(metric)
+    entries = ledger.entries.take(numbers[np.isin(ledger.entries.samples[numbers], new.samples)])
+    is_batch = np.array([step.is_batch for step in ledger.steps], bool)[entries.steps]
+    is_undone = np.array([step.id in ledger.undone for step in ledger.steps], bool)[entries.steps]
+    reports = entries.take(is_batch & ~is_undone & (entries.actions != Action.COPIED))
+    reported = dict(zip(reports.samples.tolist(), reports.steps.tolist(), strict=True))
+    entries = entries.take(~(is_batch & is_undone))  # a batch that was undone may be joined again
+
+    waiting, carried, outdated = cells_by_sample(new), [], []
+    changing = {*entries.steps.tolist(), *(index for index, step in enumerate(ledger.steps) if step.targets)}
+    for age, index in enumerate(sorted(changing, reverse=True)):
+        then = entries.take((entries.steps <= index) & np.isin(entries.samples, list(waiting)))
+        past = Measurements(ledger.steps[: index + 1], then)
+        for sample, readings in cells_by_sample(then.take(past.statuses == Status.CURRENT)).items():
+            if index >= reported.get(sample, 0) and all(_shows(cell, readings) for cell in waiting[sample]):
+                del waiting[sample]
+                carried.append(sample)
+                if age:
+                    outdated.append(sample)
+    return np.isin(new.samples, carried), np.isin(new.samples, outdated)
+
+
+def _shows(cell: Cell, readings: list[Cell]) -> bool:
+    """Whether a cell is what compsieve writes for a sample with these readings."""
+    if cell.kind == Kind.FAILED:
+        return any(reading.kind == Kind.FAILED for reading in readings)
+    values = defaultdict(list)
+    for reading in readings:
+        if reading.kind == Kind.VALUE and cell.conditions in ("", reading.conditions):
+            values[reading.conditions].append(reading.value)
+    return any(is_displayed_as(cell, Cell(Kind.VALUE, fmean(group))) for group in values.values())

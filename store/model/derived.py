@@ -1,0 +1,108 @@
+"""From a library's file to its ledger, and from the ledger to the columns that are shown."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from .composition import Ints
+from .library import Library, failure_name, replicate_columns
+from .measurements import Entries, Measurements, Status, Step, StepKind, group_by_text
+from .readings import Kind, Readings, texts
+
+
+def ledger_of(library: Library) -> Measurements:
+    """The library's ledger. While its columns say all that there is to say, it is made only when it is needed."""
+    if library.measurements is not None:
+        return library.measurements
+    return first_ledger({metric: library.readings(metric) for metric in library.metrics}, library)
+
+
+def first_ledger(typed: Mapping[str, Readings], library: Library) -> Measurements:
+    """A ledger of what is typed into a library's own file. Its serial numbers are the library's rows."""
+    entries = [Entries.of(metric, readings.moved(library.rows)) for metric, readings in typed.items()]
+    units = {metric: library.units[metric] for metric in typed if metric in library.units}
+    return Measurements().extended(Step(StepKind.TYPED, id="first", time=""), entries, units)
+
+
+def dated(ledger: Measurements, file: str | None, time: str) -> Measurements:
+    """The ledger with the file and the time of its first step, which only the workspace knows."""
+    first, *later = ledger.steps
+    return ledger if first.time else replace(ledger, steps=(replace(first, file=file, time=time), *later))
+
+
+def with_ledger(library: Library, ledger: Measurements, serials: Ints | None = None) -> Library:
+    """The library with this ledger, and with the columns, metrics and units that follow from it."""
+    source = replace(library if library.source is None else library.source, name=library.name)
+    serials = library.serial_numbers if serials is None else serials
+    result = replace(source, measurements=ledger, serials=serials, source=source)
+
+    columns, metrics, units = dict(source.columns), list(source.metrics), {**ledger.units, **source.units}
+    for metric in source.metrics:
+        for repeats in replicate_columns(metric, source.columns)[1:]:
+            del columns[repeats]
+        columns[metric] = pa.chunked_array([pa.nulls(len(source), pa.float64())])
+    marks = {failure_name(metric) for metric in source.metrics}
+    marks = {name for name in marks if source.marked(name).any()}
+    columns |= _noted_columns(result, ledger, columns)
+
+    for name, (metric, _) in ledger.current.items():
+        readings = result.readings(name)
+        if not len(readings) or (name in source.columns and not pa.types.is_floating(source.columns[name].type)):
+            continue
+        means, failed = readings.means(len(source)), readings.failed(len(source))
+        columns[name] = pa.chunked_array([pa.array(means, mask=np.isnan(means))])
+        metrics.append(name)
+        if metric in units:
+            units[name] = units[metric]
+        if failed.any():
+            columns[failure_name(name)] = pa.chunked_array([pa.array(texts("failed", len(failed)), mask=~failed)])
+            marks.discard(failure_name(name))
+
+    columns = {name: column for name, column in columns.items() if name not in marks}
+    is_numeric = {name for name, column in columns.items() if pa.types.is_floating(column.type)}
+    positions = [step.position for step in ledger.steps if step.position and is_numeric.issuperset(step.position)]
+    return replace(
+        result,
+        columns=columns,
+        metrics=tuple(name for name in dict.fromkeys(metrics) if name in is_numeric),
+        units={name: unit for name, unit in units.items() if name in columns},
+        position=source.position or next(iter(positions), None),
+    )
+
+
+def changed_rows(before: Library, after: Library) -> dict[str, Ints]:
+    """For each column that differs between two states of a library: the rows in which it does."""
+    changed = {}
+    for name in dict.fromkeys([*before.columns, *after.columns]):
+        if before.columns.get(name) == after.columns.get(name):
+            continue
+        old, new = (
+            side.columns[name].to_pylist() if name in side.columns else [None] * len(side) for side in (before, after)
+        )
+        if (differs := np.array(old, object) != np.array(new, object)).any():
+            changed[name] = after.rows[differs]
+    return changed
+
+
+def _noted_columns(
+    library: Library, ledger: Measurements, own: Mapping[str, pa.ChunkedArray]
+) -> dict[str, pa.ChunkedArray]:
+    """The columns that joined notes write to. A sample's last note covers its earlier ones and the file's own cell."""
+    entries, columns = ledger.entries, {}
+    is_note = (entries.kinds == Kind.NOTE) & (ledger.statuses == Status.CURRENT)
+    for name, numbers in group_by_text(entries.metrics, is_note).items():
+        notes = entries.take(numbers).moved(library.positions_of_serials)
+        is_text = bool(notes.notes.any())
+        kind = pa.string() if is_text else pa.float64()
+        below = own.get(name)
+        if below is None or below.null_count == len(below):
+            below = pa.chunked_array([pa.nulls(len(library), kind)])
+        if len(notes) and below.type == kind:
+            last = np.full(len(library), -1)
+            np.maximum.at(last, notes.samples, np.arange(len(notes)))
+            cells = np.array(below.to_numpy())
+            cells[last >= 0] = (notes.notes if is_text else notes.values)[last[last >= 0]]
+            columns[name] = pa.chunked_array([pa.array(cells, kind, from_pandas=True)])
+    return columns

@@ -1,0 +1,77 @@
+"""The entries and files that hold one library.
+
+`libraries` has its samples with the columns that are shown. A library that has a ledger also has `ledgers`, and
+`sources` for its own file's cells; the first follows from these two. Once measurements were joined, they exist nowhere
+else, so `spares` holds a second copy of both.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+
+from compsieve.store.model.derived import dated, with_ledger
+from compsieve.store.model.library import Library
+
+from . import ledger_file, library_file
+
+_Entry = dict[str, Any]
+_Manifest = dict[str, dict[str, _Entry]]
+Reader = Callable[[_Entry], pa.Table | None]
+Writer = Callable[[str, pa.Table], _Entry]
+
+SPARED = ("sources", "ledgers")
+
+
+def spare_key(section: str, key: str) -> str:
+    return f"{section} {key}"
+
+
+def put(manifest: _Manifest, key: str, entry: _Entry, library: Library, write: Writer) -> None:
+    """Enter a library under its key, in place of what was there. `entry` has its name, digests and time."""
+    drop_ledger(manifest, key)
+    shown = library_file.describe(library) | write(key, library_file.to_table(library))
+    last_serial = int(library.serial_numbers.max())
+    state = {"revision": revision_of(library), "joined": library.has_joins, "last_serial": last_serial}
+    manifest["libraries"][key] = entry | shown | state
+    if library.measurements is None or library.source is None:
+        return
+    ledger = dated(library.measurements, entry["source"], entry["created"])
+    cells = library_file.to_table(library.source).append_column("serial", [library.serial_numbers])
+    parts = {
+        "sources": (library_file.describe(library.source), cells),
+        "ledgers": (ledger_file.describe(ledger), ledger_file.to_table(ledger, library)),
+    }
+    for section, (described, table) in parts.items():
+        manifest[section][key] = {"library": key, **described, **write(key, table)}
+        if library.has_joins:
+            manifest["spares"][spare_key(section, key)] = {"library": key, **write(key, table)}
+
+
+def drop_ledger(manifest: _Manifest, key: str) -> None:
+    for section in SPARED:
+        manifest[section].pop(key, None)
+        manifest["spares"].pop(spare_key(section, key), None)
+
+
+def get(manifest: _Manifest, key: str, read: Reader) -> Library | None:
+    """The library, or None if a file that it needs is damaged and has no spare."""
+    entry = manifest["libraries"][key]
+    if key not in manifest["ledgers"]:
+        table = read(entry)
+        return None if table is None else library_file.from_table(entry, table)
+    cells, entries = (read_spared(manifest, section, key, read) for section in SPARED)
+    if cells is None or entries is None:
+        return None
+    source = library_file.from_table(manifest["sources"][key] | {"name": entry["name"]}, cells)
+    return with_ledger(source, ledger_file.from_table(manifest["ledgers"][key], entries), cells["serial"].to_numpy())
+
+
+def read_spared(manifest: _Manifest, section: str, key: str, read: Reader) -> pa.Table | None:
+    table, spare = read(manifest[section][key]), manifest["spares"].get(spare_key(section, key))
+    return read(spare) if table is None and spare else table
+
+
+def revision_of(library: Library) -> str | None:
+    """What changes with every step of a library's ledger."""
+    return library.measurements.steps[-1].id if library.measurements else None
