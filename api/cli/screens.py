@@ -23,10 +23,11 @@ _ALL = click.option("--all", "everything", is_flag=True, help="List every candid
 def screen(source: str, everything: bool, output: Output, **keywords: Any) -> None:
     """Select the samples worth measuring, using no measurement.
 
-    SOURCE is a file (- for standard input), a stored library, or a system such as Ag-Pd-Pt.
+    SOURCE is a file (- for standard input), a stored library, or a system such as Ag-Pd-Pt. With --budget, --for
+    makes the batch lean on the literature. Without it, --for chooses the two concepts of the Pareto fronts.
 
     \b
-    compsieve screen Ag-Pd-Pt --step 5 --budget 20
+    compsieve screen Co-Fe-Mn-Ni --budget 20 --for "oxygen evolution"
     compsieve screen wafer.csv --metric Resistance --goal min
     """
     _show(options.workspace().screen(options.file_or_stdin(source), **keywords), everything, output)

@@ -9,15 +9,18 @@ import pyarrow as pa
 
 from compsieve.api.inputs.candidates import allowed, unknown_elements, unplaced, without
 from compsieve.api.inputs.named import Purpose
+from compsieve.api.inputs.phrase import Literature, literature_for
 from compsieve.api.inputs.sources import Source, left_out_notes, open_source
 from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import ChoiceRequest
+from compsieve.api.results.literature import CO_MENTION, about_topic
 from compsieve.api.results.reasons import picks_table
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.selection import Selection
 from compsieve.api.stores import Stores
 from compsieve.indexer.ray import Cluster
 from compsieve.query.batches.picks import Picks
+from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.scoring import Scoring
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats
@@ -38,7 +41,7 @@ from compsieve.store.workspace.screens import (
     systems_item,
 )
 
-from .scores import checked_scoring, embedding_of, prompt_options, score
+from .scores import checked_scoring, embedding_of, literature_scores, prompt_options, score
 
 
 class Job:
@@ -57,6 +60,7 @@ class Job:
         self._warnings: list[str] = []
         self._unknown: list[str] = []
         self._new_scores: list[Item] = []
+        self._literature: Literature | None = None
         self.tell(opened.summary, opened.warnings)
 
     def tell(self, summary: str, warnings: Sequence[str] = ()) -> None:
@@ -91,6 +95,16 @@ class Job:
             self.tell("", [f"{self.stored.name}: {describe_left_out(left_out)}", *listed])
         return without(samples, self._unknown)
 
+    def consult_literature(self) -> LiteratureScore | None:
+        """What the papers say about the given or remembered phrase. The batch's reasons and record then include it."""
+        found = self._literature = literature_for(self.stores, self.stored, self.request, self.scoring.model.name)
+        if found is None:
+            return None
+        self.tell("", found.notes)
+        if not found.topic.is_hardly_known:
+            self.tell(f"{about_topic(found.topic)} {CO_MENTION}")
+        return found.score
+
     def scores(self, samples: Library) -> Floats:
         """Samples × concepts. Those that the workspace lacks are recorded with the screen."""
         scores, self._new_scores = score(self.stores, self.stored, samples, self.scoring)
@@ -100,7 +114,11 @@ class Job:
         """The selection of these picks from the pool."""
         is_too_large = isinstance(self.stored.data, Grid) and len(self.pool) > STORED_GRID
         samples = self.pool.take(np.sort(picks.positions)) if is_too_large else self.pool
-        return Selection(samples, len(self.pool), self.scores(samples), picks_table(self.pool, picks))
+        scores, found = self.scores(samples), self._literature
+        if found is None:
+            return Selection(samples, len(self.pool), scores, picks_table(self.pool, picks))
+        table = picks_table(self.pool, picks, None if found.topic.is_hardly_known else found.score)
+        return Selection(samples, len(self.pool), scores, table, literature=literature_scores(found.score, samples))
 
     def finish(
         self,
@@ -112,6 +130,9 @@ class Job:
         best_chance: float | None = None,
     ) -> Screen:
         """Record the library, its scores and the screen in one step."""
+        topic = self._literature.topic if self._literature else None
+        if topic:
+            parameters = replace(parameters, phrase=topic.phrase, literature=topic.literature)
         record = ScreenRecord(
             library=self.stored.key,
             embedding=embedding_of(self.scoring),
@@ -121,6 +142,7 @@ class Job:
             candidates=selection.candidates,
             digest=self.stored.digest if method is Method.SUGGEST else None,
             best_chance=best_chance,
+            topic=topic,
         )
         screen = screen_item(record, _with_similarities(selection))
         results = [screen, evaluation_item(screen.key, evaluation)] if evaluation else [screen]

@@ -1,9 +1,13 @@
 """Similarities through the workspace: read where it has them, and otherwise computed and made ready to record."""
 
+import numpy as np
+import pyarrow as pa
+
 from compsieve.api.requests.groups import PromptGroup
 from compsieve.api.stores import Stores
 from compsieve.indexer.embedder import Model
 from compsieve.indexer.prompts import PromptOptions, composition_prompts
+from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.scoring import Scoring
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats
@@ -49,3 +53,10 @@ def score(stores: Stores, stored: Stored, samples: Library, scoring: Scoring) ->
     if scoring.mode is Mode.PROMPT:
         items.append(prompt_item(stored, embedding, samples.rows, composition_prompts(samples, scoring.prompt)))
     return scores, items
+
+
+def literature_scores(literature: LiteratureScore, samples: Library) -> pa.Table:
+    """Each sample's signed score, and about how many of the topic's papers it rests on."""
+    scores = literature.scores(samples.elements, samples.fractions)
+    papers = literature.evidence(samples.elements, samples.fractions)
+    return pa.table({"literature_score": scores, "literature_papers": np.rint(papers).astype(np.int64)})

@@ -34,12 +34,13 @@ def screen(stores: Stores, source: Source, *, request: ScreenRequest) -> Screen:
 
     `source` is a file, a stored library's name, a system such as "Ag-Pd-Pt", a DataFrame, or a list of formulas. The
     selection is the two Pareto fronts of similarity to two concepts or, with a budget, exactly that many samples.
-    Measurements never affect the selection: the metric and the goal only judge it.
+    With a budget, `for_metric` says what the material is for, and the batch leans on what the literature has for that.
+    Without one, it chooses the two concepts. Measurements never affect the selection: the metric and goal judge it.
     """
     _check(request)
     job = Job(stores, source, request, "screen")
     objective = _objective(job)
-    if request.for_metric is not None:
+    if request.for_metric is not None and request.budget is None:
         _use_descriptors(job, request.for_metric)
     with worded_refusals("budget"):
         if request.budget is not None:
@@ -56,8 +57,10 @@ def screen(stores: Stores, source: Source, *, request: ScreenRequest) -> Screen:
 
 
 def _check(request: ScreenRequest) -> None:
-    if request.concepts and request.for_metric:
+    if request.budget is None and request.concepts and request.for_metric:
         raise InputError("give either two concepts, or a metric to find them for, not both")
+    if request.budget is None and (request.literature or request.no_phrase):
+        raise InputError(f"{option('literature')} and {option('no_phrase')} are for a batch: add {option('budget')}")
     if request.systems is not None and (request.budget is not None or request.confidence):
         raise InputError(
             f"{option('systems')} takes no {option('budget')} or {option('confidence')}: use "
@@ -81,7 +84,8 @@ def _use_descriptors(job: Job, phrase: str) -> None:
 
 
 def _first_batch(job: Job, budget: int) -> Selection:
-    selection = job.ranked(select_first(job.pool, job.scoring, budget))
+    literature = job.consult_literature()
+    selection = job.ranked(select_first(job.pool, job.scoring, budget, literature))
     tell("Confidence is how often a pick stays chosen as inputs vary; where it is low, others would do as well.")
     return selection
 

@@ -17,6 +17,7 @@ from .groups import (
     RayOption,
 )
 from .option import Kind, declare
+from .purpose import PurposeGroup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +27,15 @@ class SourceRequest(NamingGroup, CompositionGroup, FormatGroup, JoinGroup):
 
 @dataclass(frozen=True, kw_only=True)
 class ChoiceRequest(
-    ObjectiveGroup, ConstraintGroup, SourceRequest, ModelOption, ModeOption, ConceptOption, RayOption, PromptGroup
+    PurposeGroup,
+    ObjectiveGroup,
+    ConstraintGroup,
+    SourceRequest,
+    ModelOption,
+    ModeOption,
+    ConceptOption,
+    RayOption,
+    PromptGroup,
 ):
     """What `screen` and `suggest` share."""
 
@@ -34,7 +43,6 @@ class ChoiceRequest(
 @dataclass(frozen=True, kw_only=True)
 class ScreenRequest(ChoiceRequest):
     budget: int | None = declare(Kind.COUNT, "Choose exactly N samples, ranked. [default: the Pareto fronts]", "N")
-    for_metric: str | None = declare(Kind.TEXT, "Take the two concepts that the literature gives a metric.", "PHRASE")
     confidence: bool = declare(Kind.FLAG, "Say how often each sample of the fronts stays selected.", default=False)
     systems: int | None = declare(Kind.COUNT, "Screen every K-element system of the source's elements.", "K")
 

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from compsieve.store.model.method import Method
+from compsieve.store.model.topic import TopicRecord
 from compsieve.store.wording import counted, option
 from compsieve.store.workspace.screens import ScreenRecord
 
+from .literature import hardly_known
 from .selection import Selection
 
 _TINY_FRONT = 3
@@ -34,6 +36,14 @@ class RareElements(Caution):
     def __str__(self) -> str:
         rare = ", ".join(f"{element} ({count} mentions)" for element, count in self.mentions.items())
         return f"The corpus of {self.model} says too little about {rare} to trust what rests on them."
+
+
+@dataclass(frozen=True)
+class HardlyKnown(Caution):
+    topic: TopicRecord
+
+    def __str__(self) -> str:
+        return hardly_known(self.topic)
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,8 @@ def cautions(record: ScreenRecord, selection: Selection, rare_elements: Mapping[
     """`rare_elements` holds the mentions of each element that the model's corpus has too few of."""
     found: list[Caution] = []
     selected = len(selection.picks)
+    if record.topic and record.topic.is_hardly_known:
+        found.append(HardlyKnown(record.topic))
     if rare := {element: rare_elements[element] for element in selection.samples.elements if element in rare_elements}:
         found.append(RareElements(record.embedding.model, rare))
     if record.method is Method.FRONTS and selected >= _HUGE_FRONT * selection.candidates:

@@ -4,18 +4,25 @@ import numpy as np
 import pyarrow as pa
 
 from compsieve.query.batches.picks import Picks, Place, Reason
+from compsieve.query.literature.score import LiteratureScore
 from compsieve.store.model.library import Library
 
+from .literature import literature_reasons
 
-def picks_table(pool: Library, picks: Picks) -> pa.Table:
+
+def picks_table(pool: Library, picks: Picks, literature: LiteratureScore | None = None) -> pa.Table:
     """`row`, `rank`, whichever figures the method gives, and `reason`."""
     figures = {"confidence": picks.confidence, "predicted": picks.predicted, "uncertainty": picks.uncertainty}
+    reasons = [in_words(reason) for reason in picks.reasons]
+    if literature is not None:
+        sources = literature_reasons(literature, pool.take(picks.positions))
+        reasons = [f"{source}; {reason}" for source, reason in zip(sources, reasons, strict=True)]
     return pa.table(
         {
             "row": pool.rows[picks.positions],
             "rank": np.arange(1, len(picks.positions) + 1),
             **{name: values for name, values in figures.items() if values is not None},
-            "reason": [in_words(reason) for reason in picks.reasons],
+            "reason": reasons,
         }
     )
 

@@ -76,6 +76,11 @@ class Screen:
         return self.record.method
 
     @property
+    def phrase(self) -> str | None:
+        """What the batch's material is for."""
+        return self.record.parameters.phrase
+
+    @property
     def metric(self) -> str | None:
         return self.objective.metric if self.objective else None
 
@@ -132,6 +137,8 @@ class Screen:
             columns += [(f"similarity_{name}", column) for name, column in zip(self.concepts, scores, strict=True)]
         if not all:
             del about["selected"]
+        if brief:
+            about.pop("literature_papers", None)
         columns += [*about.items(), *own_columns(samples, self.metric, brief)]
         return pa.table([column for _, column in columns], names=distinct_names([name for name, _ in columns]))
 
@@ -144,6 +151,8 @@ class Screen:
             **{name: getattr(self, name) for name in _IN_JSON},
             "summary": self.summary,
             "concepts": list(self.concepts),
+            "phrase": self.phrase,
+            "topic": self.record.topic and asdict(self.record.topic),
             "evaluation": self.evaluation and asdict(self.evaluation),
             "reading": self.reading,
             "notes": list(self.notes),
@@ -201,4 +210,9 @@ class Screen:
             pick_of_sample = np.zeros(len(positions), dtype=np.int64)
             pick_of_sample[selection.positions] = np.arange(self.selected)
             said = selection.picks.drop_columns("row").take(pa.array(pick_of_sample, mask=~selected))
-        return positions, {"selected": selected, **dict(zip(said.column_names, said.columns, strict=True))}
+        literature = {} if selection.literature is None else _by_name(selection.literature.take(positions))
+        return positions, {"selected": selected, **literature, **_by_name(said)}
+
+
+def _by_name(table: pa.Table) -> dict[str, Any]:
+    return dict(zip(table.column_names, table.columns, strict=True))

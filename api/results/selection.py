@@ -20,6 +20,8 @@ class Selection:
     """One row for each selected sample, in the order to show them: `row`, and what the method says about it."""
     systems: pa.Table | None = None
     """For many systems at once, each one's own fronts: `system`, `row` and `front`."""
+    literature: pa.Table | None = None
+    """With a phrase, each sample's `literature_score` and the `literature_papers` that it rests on."""
 
     @property
     def positions(self) -> Ints:

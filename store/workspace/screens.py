@@ -14,6 +14,7 @@ from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.evaluation import Evaluation
 from compsieve.store.model.method import Method, Mode
 from compsieve.store.model.objective import Goal, Objective
+from compsieve.store.model.topic import TopicRecord
 from compsieve.store.version import VERSION
 
 from .history import by_recency, make_latest
@@ -34,6 +35,10 @@ class Parameters:
     max_elements: int | None = None
     unknown_elements: Sequence[str] = ()
     """Those that the model lacks. The samples that hold them were left out."""
+    phrase: str | None = None
+    """What a batch's material is for."""
+    literature: str | None = None
+    """The model whose papers were asked about the phrase."""
 
     batch: int | None = None
     metric: str | None = None
@@ -71,6 +76,8 @@ class ScreenRecord:
     """For a suggestion, that of the library with the measurements that it had then."""
     best_chance: float | None = None
     """The highest chance that a suggested sample was given of beating the best so far."""
+    topic: TopicRecord | None = None
+    """For a batch with a phrase, how well the corpus knew it."""
 
     id: str = ""
     """This and the rest are set once the screen is recorded."""
@@ -131,6 +138,8 @@ def screen_item(record: ScreenRecord, picks: pa.Table) -> Item:
         "parameters": canonical(record.parameters.given()),
         "candidates": record.candidates,
     }
+    if record.topic:
+        entry["topic"] = asdict(record.topic)
     # The picks are part of the key: should a later version choose differently, that is another screen.
     key = short_key(entry, hashlib.sha256(picks["row"].to_numpy().data).hexdigest())
     if record.digest:  # predictions change when a measurement is corrected, even if the picks do not
@@ -159,6 +168,7 @@ def _record(key: str, entry: Entry) -> ScreenRecord:
         candidates=entry["candidates"],
         digest=entry.get("digest"),
         best_chance=entry.get("best_chance"),
+        topic=TopicRecord(**entry["topic"]) if "topic" in entry else None,
         selected=entry["rows"],
         created=entry["created"],
         version=entry["version"],

@@ -173,6 +173,7 @@ _AXIS = re.compile(
 )
 _OURS = re.compile(
     r"row(?:_2)?|index #\d+|normalised|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_.*"
+    r"|literature_(?:score|papers)"
 )
 _FORMULA = re.compile(r"(?:.* )?(?:formula|composition|compound|stoichiometry)(?: .*)?|material|alloy|catalyst")
 _THE_FORMULA = re.compile(

@@ -1,0 +1,92 @@
+"""What the material is for: the phrase that the user gives or gave before, and what a corpus says about it."""
+
+import zipfile
+from dataclasses import dataclass
+
+from compsieve.api.requests.purpose import PurposeGroup
+from compsieve.api.stores import Stores
+from compsieve.indexer.literature.mentions.index import LiteratureIndex, bundled_index
+from compsieve.indexer.registry import DEFAULT_MODEL
+from compsieve.query.literature.score import LiteratureScore
+from compsieve.query.literature.sources import topic_papers
+from compsieve.store.errors import InputError, LimitError
+from compsieve.store.keys import short_key
+from compsieve.store.model.method import Method
+from compsieve.store.model.topic import TopicRecord
+from compsieve.store.version import VERSION
+from compsieve.store.wording import option
+from compsieve.store.workspace.libraries import library_records
+from compsieve.store.workspace.screens import Screens
+from compsieve.store.workspace.stored import Stored, is_named_after
+
+MAX_PHRASE = 200  # characters
+
+
+@dataclass(frozen=True)
+class Literature:
+    """What a corpus says about a phrase."""
+
+    score: LiteratureScore
+    topic: TopicRecord
+    notes: tuple[str, ...] = ()
+    """For the user: where the phrase or the corpus is not the one that they may expect."""
+
+
+def literature_for(stores: Stores, stored: Stored, request: PurposeGroup, model: str) -> Literature | None:
+    """The literature on the request's phrase, or on the one remembered for the library. None if there is neither."""
+    if request.no_phrase and (request.for_metric is not None or request.literature):
+        raise InputError(f"{option('no_phrase', True)} takes no {option('for_metric')} or {option('literature')}")
+    if request.for_metric is not None:
+        return look_up(stores, request.for_metric, request.literature, model)
+    last = None if request.no_phrase else _last_topic(stores, stored)
+    if last is None:
+        if request.literature:
+            raise InputError(f"{option('literature')} needs {option('for_metric')}, to say what to look for")
+        return None
+    found = look_up(stores, last.phrase, request.literature, model)
+    note = (
+        f'Using "{last.phrase}", the phrase remembered for {stored.name}: {option("for_metric")} changes it, and '
+        f"{option('no_phrase', True)} drops it."
+    )
+    return Literature(found.score, found.topic, (note, *found.notes))
+
+
+def look_up(stores: Stores, phrase: str, literature: str | None, model: str) -> Literature:
+    """Ask the papers of the model named `literature`, or else those that go with `model`."""
+    phrase = _checked(phrase)
+    index = bundled_index()
+    score = LiteratureScore.of(index, phrase)
+    topic = TopicRecord(
+        phrase=phrase,
+        literature=DEFAULT_MODEL,
+        fingerprint=_fingerprint(index),
+        all_papers=len(index),
+        papers=topic_papers(score),
+        confidence=float(score.confidence),
+        unknown_words=list(score.topic.unknown_words),
+    )
+    return Literature(score, topic)
+
+
+def _fingerprint(index: LiteratureIndex) -> str:
+    with zipfile.ZipFile(index.path) as archive:
+        return short_key(VERSION, [part.CRC for part in archive.infolist()])
+
+
+def _checked(phrase: str) -> str:
+    """The phrase on one line, with single spaces and nothing that a terminal would act on."""
+    if len(phrase) > MAX_PHRASE:
+        raise LimitError(f"the phrase has {len(phrase):,} characters, and the limit is {MAX_PHRASE}: give a few words")
+    words = "".join(letter if letter.isprintable() else " " for letter in phrase).split()
+    if not words:
+        example = option("for_metric", "oxygen evolution")
+        raise InputError(f"the phrase is empty: say what the material is for, as in {example}")
+    return " ".join(words)
+
+
+def _last_topic(stores: Stores, stored: Stored) -> TopicRecord | None:
+    """That of the latest batch for a library of this name, whose file may have changed since."""
+    libraries = library_records(stores.files).values()
+    keys = {library.key for library in libraries if is_named_after(library.key, library.name, stored.name)}
+    batches = [screen for screen in Screens(stores.files).all(keys) if screen.method is not Method.FRONTS]
+    return batches[-1].topic if batches else None

@@ -1,0 +1,31 @@
+"""The options that say what the material is for, and whose papers to ask about it."""
+
+from dataclasses import dataclass
+
+from .groups import ModelOption
+from .option import Kind, Request, declare
+
+
+@dataclass(frozen=True, kw_only=True)
+class LiteratureOption(Request):
+    """What the material is for"""
+
+    literature: str | None = declare(
+        Kind.TEXT, "Ask the papers of this trained model. [default: the model's own, or the bundled ones]", "MODEL"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PurposeGroup(LiteratureOption):
+    """What the material is for"""
+
+    for_metric: str | None = declare(
+        Kind.TEXT, 'In a few words, such as "oxygen evolution". [default: the library\'s last phrase]', "PHRASE"
+    )
+    no_phrase: bool = declare(Kind.FLAG, "Drop the phrase that is remembered for the library.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhyRequest(LiteratureOption, ModelOption):
+    for_metric: str = declare(Kind.TEXT, "What the material is for, in a few words.", "PHRASE", is_required=True)
+    top: int = declare(Kind.COUNT, "How many papers to list.", "N", default=10)

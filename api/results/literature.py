@@ -1,0 +1,76 @@
+"""What the literature has for a phrase and for each pick, in a few words."""
+
+import re
+from collections.abc import Mapping
+
+from compsieve.indexer.registry import DEFAULT_MODEL
+from compsieve.query.literature.score import LiteratureScore
+from compsieve.query.literature.sources import ElementEvidence, element_evidence, nearest_formulas
+from compsieve.store.model.library import Library
+from compsieve.store.model.topic import TopicRecord
+from compsieve.store.wording import counted, listing, option
+
+CO_MENTION = "This is co-mention, not proof: a paper may name a material as a support, a reference or a failure."
+
+_FAVOURED_LIFT = 1.3
+_FEWEST_PAPERS = 3  # for an element to be called favoured
+_LEAST_FRACTION = 0.05
+_SAME = 0.9995  # overlap from which a formula is the pick itself
+_CLOSE = 0.97
+_PICKS_WITH_FORMULAS = 100  # each searches all of the corpus's formulas
+
+
+def corpus_name(topic: TopicRecord) -> str:
+    return "the bundled corpus" if topic.literature == DEFAULT_MODEL else f"the corpus of {topic.literature}"
+
+
+def about_topic(topic: TopicRecord) -> str:
+    """Such as `412 of the 63,000 papers in the bundled corpus count as on "thermoelectric".`"""
+    return f'{topic.papers:,} of the {topic.all_papers:,} papers in {corpus_name(topic)} count as on "{topic.phrase}".'
+
+
+def hardly_known(topic: TopicRecord) -> str:
+    """That the corpus says little about the phrase, with the commands that would get it one that says more."""
+    if topic.confidence:
+        verdict = f'hardly knows "{topic.phrase}", so the literature counts for little here'
+    else:
+        verdict = f'does not know "{topic.phrase}", so the literature counts for nothing here'
+    lacks = f" It lacks {listing(topic.unknown_words)}: check the spelling." if topic.unknown_words else ""
+    # Only what no shell acts on goes into a command that is meant to be pasted.
+    keywords = " ".join(re.findall(r"\w[\w.+-]*", topic.phrase)) or "KEYWORDS"
+    name = corpus_name(topic)
+    return (
+        f"{name[0].upper()}{name[1:]} {verdict}.{lacks} Try other words, or collect papers on it with "
+        f'`compsieve corpus fetch openalex "{keywords}" -o papers.jsonl`, index them with '
+        f"`compsieve train papers.jsonl --name mine`, and add {option('literature', 'mine')}."
+    )
+
+
+def literature_reasons(literature: LiteratureScore, picks: Library) -> list[str]:
+    """For each pick, such as `papers favour Ni (×3.1) and Fe (×2.0)` or `near NiFe2O4 (12 papers)`."""
+    evidence = element_evidence(literature, picks.elements)
+    favoured = [one for one in evidence if one.lift >= _FAVOURED_LIFT and one.papers >= _FEWEST_PAPERS]
+    reasons = []
+    for place, fractions in enumerate(picks.fractions.tolist()):
+        composition = dict(zip(picks.elements, fractions, strict=True))
+        formula = _named_formula(literature, composition) if place < _PICKS_WITH_FORMULAS else None
+        reasons.append(formula or _favoured_elements(favoured, composition))
+    return reasons
+
+
+def _named_formula(literature: LiteratureScore, composition: Mapping[str, float]) -> str | None:
+    """The formula close to the composition that most of the topic's papers name, if there is one."""
+    close = [one for one in nearest_formulas(literature, composition) if one.overlap >= _CLOSE]
+    if not close:
+        return None
+    best = max(close, key=lambda one: one.papers)
+    papers = counted(best.papers, "paper")
+    return f"named in {papers} as {best.formula}" if best.overlap >= _SAME else f"near {best.formula} ({papers})"
+
+
+def _favoured_elements(favoured: list[ElementEvidence], composition: Mapping[str, float]) -> str:
+    held = [one for one in favoured if composition[one.element] >= _LEAST_FRACTION]
+    if not held:
+        return "papers favour none of its main elements"
+    main = sorted(held, key=lambda one: -composition[one.element] * (one.lift - 1))[:2]
+    return "papers favour " + " and ".join(f"{one.element} (×{one.lift:.1f})" for one in main)
