@@ -47,7 +47,7 @@ def hardly_known(topic: TopicRecord) -> str:
 
 
 def literature_reasons(literature: LiteratureScore, picks: Library) -> list[str]:
-    """For each pick, such as `papers favour Ni (×3.1) and Fe (×2.0)` or `near NiFe2O4 (12 papers)`."""
+    """For each pick, such as `papers favour Ni (3.1x) and Fe (2.0x)` or `near NiFe2O4 (12 papers)`."""
     evidence = element_evidence(literature, picks.elements)
     favoured = [one for one in evidence if one.lift >= _FAVOURED_LIFT and one.papers >= _FEWEST_PAPERS]
     reasons = []
@@ -73,4 +73,4 @@ def _favoured_elements(favoured: list[ElementEvidence], composition: Mapping[str
     if not held:
         return "papers favour none of its main elements"
     main = sorted(held, key=lambda one: -composition[one.element] * (one.lift - 1))[:2]
-    return "papers favour " + " and ".join(f"{one.element} (×{one.lift:.1f})" for one in main)
+    return "papers favour " + " and ".join(f"{one.element} ({one.lift:.1f}x)" for one in main)

@@ -13,10 +13,11 @@ from .literature import literature_reasons
 def picks_table(pool: Library, picks: Picks, literature: LiteratureScore | None = None) -> pa.Table:
     """`row`, `rank`, whichever figures the method gives, and `reason`."""
     figures = {"confidence": picks.confidence, "predicted": picks.predicted, "uncertainty": picks.uncertainty}
-    reasons = [in_words(reason) for reason in picks.reasons]
-    if literature is not None:
+    if literature is None:
+        reasons = [in_words(reason) for reason in picks.reasons]
+    else:
         sources = literature_reasons(literature, pool.take(picks.positions))
-        reasons = [f"{source}; {reason}" for source, reason in zip(sources, reasons, strict=True)]
+        reasons = [in_words(reason, source) for reason, source in zip(picks.reasons, sources, strict=True)]
     return pa.table(
         {
             "row": pool.rows[picks.positions],
@@ -27,9 +28,13 @@ def picks_table(pool: Library, picks: Picks, literature: LiteratureScore | None 
     )
 
 
-def in_words(reason: Reason) -> str:
-    """Such as `most Pt, Ag below average; the best pick in 26% of simulations`."""
-    parts = [_place(reason.place)] if reason.place else []
+def in_words(reason: Reason, source: str | None = None) -> str:
+    """Such as `most Pt, Ag below average; the best pick in 26% of simulations`.
+
+    `source` is what the literature has for the pick, which is said instead of where it lies.
+    """
+    opening = source or (reason.place and _place(reason.place))
+    parts = [opening] if opening else []
     if reason.is_repeat:
         parts.append("repeats a pick, as no other composition is left")
     if reason.chance is not None:
