@@ -3,6 +3,7 @@
 import os
 
 from compsieve.api.sql.connections import Connections
+from compsieve.indexer.corpora import Corpora
 from compsieve.indexer.registry import Models
 from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.workspace.manifest import WorkspaceFiles
@@ -17,4 +18,5 @@ class Stores:
         self.project = Project(self.files)
         self.cache = VectorCache(cache)
         self.catalogue = Models(self.cache)
+        self.corpora = Corpora(self.catalogue)
         self.connections = Connections(self.files, self.cache)

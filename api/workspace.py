@@ -16,6 +16,7 @@ from .commands.sql import connect, sql
 from .commands.study import study
 from .commands.suggest import suggest
 from .commands.undo import redo, undo
+from .commands.why import why
 from .report import report
 from .stores import Stores
 
@@ -40,6 +41,7 @@ class Workspace(Stores):
     screen = screen
     suggest = suggest
     recorded = recorded
+    why = why
 
     descriptors = descriptors
     study = study

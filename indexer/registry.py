@@ -78,8 +78,8 @@ class Models:
         wanted = ModelRecord(name, backend, source, {}, settings)
         return self._take_name(self._identified_again(wanted, self.cache.model(name)))
 
-    def add_trained(self, name: str, vectors: word2vec.WordVectors) -> ModelRecord:
-        """Keep word vectors in the cache, where every project finds them by name."""
+    def add_trained(self, name: str, vectors: word2vec.WordVectors, index: Path | None = None) -> ModelRecord:
+        """Keep word vectors and the index of their papers in the cache, where every project finds them by name."""
         check_new_name(name)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.npz")
@@ -88,8 +88,10 @@ class Models:
             identity = word2vec.identify(str(path))
         file = f"{hashlib.sha256(data).hexdigest()[:16]}.npz"
         self.cache.keep_file(file, data)
-        record = ModelRecord(name, "word2vec", KEPT + file, identity)
-        return self._take_name(_with_vocabulary(record, vectors))
+        record = _with_vocabulary(ModelRecord(name, "word2vec", KEPT + file, identity), vectors)
+        if index is not None:
+            self.cache.indexes.keep(record.fingerprint, index)
+        return self._take_name(record)
 
     def update(self, name: str) -> ModelRecord:
         """Resolve a name afresh. A changed model gets a new fingerprint; the old vectors stay under the old one."""

@@ -79,8 +79,9 @@ def compact() -> None:
 @click.argument("file")
 @click.option("--model", "models", multiple=True, help="[default: those that this workspace has used]")
 @click.option("--all-projects", is_flag=True, help="Also the texts and models of your other projects.")
+@click.option("--abstracts", is_flag=True, help="Also the abstracts of a trained model's papers. Mind their licence.")
 @prints_rows
-def export_cache(file: str, models: tuple[str, ...], all_projects: bool, output: Output) -> None:
+def export_cache(file: str, models: tuple[str, ...], all_projects: bool, abstracts: bool, output: Output) -> None:
     """Write this workspace's vectors to one file, from which a colleague can screen without the models.
 
     \b
@@ -88,7 +89,7 @@ def export_cache(file: str, models: tuple[str, ...], all_projects: bool, output:
     """
     from compsieve.api.commands import share_cache as exchange
 
-    exported = exchange.export_cache(options.workspace(), file, models, all_projects=all_projects)
+    exported = exchange.export_cache(options.workspace(), file, models, all_projects=all_projects, abstracts=abstracts)
     _show(output, exchange.Exported, exported, f"Wrote {file}.")
 
 

@@ -62,7 +62,7 @@ def update(name: str) -> None:
 @click.option("--name", required=True, help="What --model will call it.")
 @options.options_of(TrainRequest)
 def train(files: tuple[str, ...], name: str, **settings: Any) -> None:
-    """Train Word2Vec on your field's literature.
+    """Train Word2Vec on your field's literature, and index it for --for and `why`.
 
     FILE is a Scopus, Web of Science, OpenAlex, RIS or BibTeX export, JSON Lines, plain text, or a folder of them.
 
@@ -70,6 +70,7 @@ def train(files: tuple[str, ...], name: str, **settings: Any) -> None:
     compsieve train scopus.csv papers.jsonl --name oxides
     """
     _announce(options.workspace().train(files, name, **settings))
+    click.echo(f"With any other model, --literature {name} asks its papers about a phrase.")
 
 
 @click.group()

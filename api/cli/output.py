@@ -43,8 +43,10 @@ class Output:
         elif self.format == "xlsx":
             self._write([workbook({"compsieve": table})], sentence)
         else:
-            text = f"{render(table)}\n\n{sentence}".rstrip()
-            self._write([f"{text}\n".encode()], sentence if self.file else "")
+            self.text(f"{render(table)}\n\n{sentence}".rstrip(), sentence if self.file else "")
+
+    def text(self, text: str, aside: str = "") -> None:
+        self._write([f"{text}\n".encode()], aside)
 
     def json(self, value: Any, sentence: str = "") -> None:
         self._write([json.dumps(value, allow_nan=False).encode(), b"\n"], sentence)

@@ -90,7 +90,7 @@ def compact(stores: Stores) -> Freed:
 def remove_model(stores: Stores, name: str) -> int:
     """Forget a name, or a fingerprint, and delete the vectors that no other name needs. Returns the bytes freed.
 
-    A name's superseded revisions go with it, and so does a trained model itself. Scores and screens stay.
+    A name's superseded revisions go with it, and so do a trained model and its papers. Scores and screens stay.
     """
     cache, before = stores.cache, _size(stores.cache)
     pinned, described = cache.models(), cache.records("fingerprints")
@@ -104,6 +104,7 @@ def remove_model(stores: Stores, name: str) -> int:
         if fingerprint not in staying:
             cache.folder.delete(shortcut_file(fingerprint))
             cache.table(fingerprint).drop()
+            cache.indexes.remove(fingerprint)
     for record in pinned + described:
         if record.source.startswith(KEPT) and record.fingerprint in doomed - set(staying):
             cache.folder.delete(kept_file(record))
@@ -128,7 +129,7 @@ def _handled(fault: Fault, repair: bool) -> Damage:
 
 def _delete_drafts(cache: VectorCache) -> None:
     """Those of writers that were killed. A trained model stays even if no record names it: it cannot be derived."""
-    for subfolder in ("models", "fingerprints", "shortcuts", "files"):
+    for subfolder in ("models", "fingerprints", "shortcuts", "files", "literature"):
         for name, info in cache.folder.files(subfolder).items():
             if DRAFT.fullmatch(info.base_name) and time.time() - info.mtime_ns / 1e9 > _ABANDONED_S:
                 cache.folder.delete(name)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from compsieve.api.requests.keywords import taking
 from compsieve.api.requests.vectors import AddModelRequest, EndpointGroup, TrainRequest, TransformerGroup
 from compsieve.api.stores import Stores
-from compsieve.indexer.registry import BUILT_IN, DEFAULT_MODEL, check_new_name
+from compsieve.indexer.registry import BUILT_IN, DEFAULT_MODEL
 from compsieve.store.arguments import listed
 from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.errors import InputError
@@ -72,10 +72,8 @@ def train(
     *,
     request: TrainRequest,
 ) -> ModelRecord:
-    """Train Word2Vec on literature exports and keep it in the cache as `name`."""
-    from compsieve.indexer.literature.exports.files import read_documents
-    from compsieve.indexer.literature.training.train import train as train_vectors
+    """Train Word2Vec on literature exports and index their papers. The cache keeps both as `name`."""
+    from compsieve.indexer.literature.exports.files import read_papers
 
-    check_new_name(name)
-    documents = read_documents([expanded(file) for file in listed(files)])
-    return stores.catalogue.add_trained(name, train_vectors(documents, **request.given(TrainRequest)))
+    papers = read_papers([expanded(file) for file in listed(files)])
+    return stores.corpora.train(name, papers, **request.given(TrainRequest))

@@ -7,15 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import pyarrow as pa
 
 from compsieve.api.inputs.exported_rows import WorkspaceRows
 from compsieve.api.notes import tell
+from compsieve.api.stores import Stores
 from compsieve.indexer.registry import BUILT_IN, DEFAULT_MODEL
 from compsieve.store.arguments import listed
-from compsieve.store.cache.archive import Archive, Packed, open_archive, write_archive
+from compsieve.store.cache.archive import Archive, Cargo, Packed, open_archive, write_archive
 from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.cache.vectors import KEPT, VectorCache, kept_file
 from compsieve.store.errors import InputError, NotFoundError
@@ -23,8 +25,7 @@ from compsieve.store.files.local import expanded, is_local
 from compsieve.store.progress import progress
 from compsieve.store.wording import option
 
-if TYPE_CHECKING:
-    from compsieve.api.workspace import Workspace
+from .share_indexes import index_to_export, unpacked_index
 
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 _HUB_SETTINGS = {"revision": str, "pooling": str, "instruction": str, "max_length": int, "precision": str}
@@ -47,25 +48,27 @@ class Imported:
 
 
 def export_cache(
-    workspace: "Workspace",
+    stores: Stores,
     path: str | os.PathLike[str],
     models: Sequence[str] | str | None = None,
     *,
     all_projects: bool = False,
+    abstracts: bool = False,
 ) -> list[Exported]:
     """Write the vectors of this workspace's texts to one file, under the models that it has used or those named.
 
     With `all_projects`, every text and every model of the cache is written, whichever project it came from.
+    A trained model takes the index of its papers along, with their titles and, only if asked, their `abstracts`.
     """
-    cache = workspace.cache
-    own = None if all_projects else WorkspaceRows.of(workspace.files)
+    cache = stores.cache
+    own = None if all_projects else WorkspaceRows.of(stores.files)
     current, superseded = _models_to_export(cache, listed(models), own)
     # Listed once, so that the file holds one moment's rows whatever is written meanwhile.
     keys_of = {record.fingerprint: cache.table(record.fingerprint).keys() for record in current + superseded}
     if own:
         keys_of = {fingerprint: own.among(keys) for fingerprint, keys in keys_of.items()}
 
-    with progress(sum(map(len, keys_of.values())), "exporting", "vectors") as bar:
+    with progress(sum(map(len, keys_of.values())), "exporting", "vectors") as bar, TemporaryDirectory() as folder:
         parts = []
         for record in current + superseded:
             keys = keys_of[record.fingerprint]
@@ -73,11 +76,15 @@ def export_cache(
             trained = cache.kept(record) if is_current and record.source.startswith(KEPT) else None
             travelling = replace(record, settings=_hub_settings(record))
             rows = _counted(cache.table(record.fingerprint).rows(keys), bar)
-            parts.append((Packed(travelling, is_current, len(keys), bool(trained)), rows, trained))
+            index = index_to_export(cache, record, Path(folder), abstracts) if trained else None
+            packed = Packed(travelling, is_current, len(keys), bool(trained), bool(index))
+            parts.append(Cargo(packed, rows, trained, index))
         write_archive(expanded(path), parts)
     if own:
         tell(f"The file holds only this workspace's texts. {option('all_projects', True)} exports the whole cache.")
-    return [Exported(packed.record.name, packed.record.fingerprint, packed.vectors) for packed, _, _ in parts]
+    if not abstracts and any(part.index for part in parts):
+        tell(f"Papers go with their titles only. If their licence allows, {option('abstracts', True)} adds the rest.")
+    return [Exported(part.packed.record.name, part.packed.record.fingerprint, part.packed.vectors) for part in parts]
 
 
 def _models_to_export(
@@ -92,7 +99,7 @@ def _models_to_export(
     if not current and not superseded:
         raise InputError(f"the cache at {cache.folder.uri} is empty: `compsieve index` fills it")
     if own:
-        current = [record for record in current if record.fingerprint in own.fingerprints]
+        current = [one for one in current if one.fingerprint in own.fingerprints or one.name in own.corpora]
         superseded = [record for record in superseded if record.fingerprint in own.fingerprints]
     if not current and not superseded:
         raise InputError(
@@ -102,22 +109,25 @@ def _models_to_export(
     return current, superseded
 
 
-def import_cache(workspace: "Workspace", path: str | os.PathLike[str]) -> list[Imported]:
+def import_cache(stores: Stores, path: str | os.PathLike[str]) -> list[Imported]:
     """Add an exported cache to this one. The whole file is checked before anything is stored.
 
-    Vectors that are here already stay as they are, and so do names: a different model under a name in use arrives as
-    `name@hash`.
+    Vectors and papers that are here already stay as they are, and so do names: a different model under a name in use
+    arrives as `name@hash`.
     """
-    cache = workspace.cache
+    cache = stores.cache
     imported = []
-    with open_archive(expanded(path)) as archive:
+    with open_archive(expanded(path)) as archive, TemporaryDirectory() as folder:
         total = sum(packed.vectors for packed in archive.models)
         with progress(total, "checking", "vectors") as bar:
             records = [_admitted(cache, archive, packed, bar) for packed in archive.models]
+        indexes = [unpacked_index(archive, packed, Path(folder)) for packed in archive.models]
         with progress(total, "importing", "vectors") as bar:
-            for packed, record in zip(archive.models, records, strict=True):
+            for packed, record, index in zip(archive.models, records, indexes, strict=True):
                 if packed.trained:
                     cache.keep_file(Path(kept_file(record)).name, archive.trained(packed))
+                if index and not cache.indexes.is_intact(record):
+                    cache.indexes.keep(record.fingerprint, index)
                 added = cache.put_rows(record, partial(_rows, archive, packed, bar)) if packed.vectors else 0
                 imported.append(Imported(record.name, record.fingerprint, packed.vectors, added))
         for packed, record in zip(archive.models, records, strict=True):  # last, so that a name has all its vectors

@@ -16,7 +16,7 @@ from compsieve.store.model.method import Mode
 from compsieve.store.version import VERSION
 from compsieve.store.workspace.libraries import library_records
 
-from . import choices, embeddings, libraries, shapes
+from . import choices, embeddings, libraries, shapes, why
 from .guard import Guard
 from .limits import Limits
 from .registered import registered
@@ -51,6 +51,7 @@ def create_app(
     app.add_middleware(Guard, token=token, hosts=hosts, body_bytes=limits.body_bytes)
     handle_errors(app)
     app.include_router(choices.router(workspace, limits))
+    app.include_router(why.router(workspace))
     app.include_router(libraries.router(workspace))
     app.include_router(embeddings.router(workspace))
 

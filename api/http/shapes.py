@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.topic import TopicRecord
 
 from .replies import ARROW
 
@@ -38,6 +39,8 @@ class Sample(Reply):
     front: str | None = None
     rank: int | None = None
     reason: str | None = None
+    literature_score: float | None = None
+    literature_papers: int | None = None
     confidence: float | None = None
     predicted: float | None = None
     uncertainty: float | None = None
@@ -51,6 +54,8 @@ class Selection(Reply):
     mode: str
     method: str
     concepts: list[str]
+    phrase: str | None
+    topic: TopicRecord | None
     candidates: int
     selected: int
     encoded: int

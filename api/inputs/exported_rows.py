@@ -9,6 +9,7 @@ from compsieve.store.cache.rows import text_keys
 from compsieve.store.model.composition import SYMBOLS, Ints
 from compsieve.store.workspace.indexed import indexed_concepts
 from compsieve.store.workspace.manifest import WorkspaceFiles
+from compsieve.store.workspace.screens import Screens
 
 from .own_texts import own_texts
 
@@ -20,6 +21,8 @@ class WorkspaceRows:
     fingerprints: frozenset[str]
     keys: Ints
     """Of its texts."""
+    corpora: frozenset[str]
+    """The names of the models whose papers it has asked."""
 
     @classmethod
     def of(cls, files: WorkspaceFiles) -> "WorkspaceRows":
@@ -29,7 +32,7 @@ class WorkspaceRows:
         for concepts in indexed.values():
             texts.update(concepts)
             texts.update(CONCEPT_PHRASE.format(concept) for concept in concepts)
-        return cls(screened.fingerprints.union(indexed), text_keys(texts))
+        return cls(screened.fingerprints.union(indexed), text_keys(texts), Screens(files).corpora())
 
     def among(self, cached: Ints) -> Ints:
         """Those of a model's cached keys that may be exported."""

@@ -1,14 +1,14 @@
 """What the material is for: the phrase that the user gives or gave before, and what a corpus says about it."""
 
-import zipfile
 from dataclasses import dataclass
 
 from compsieve.api.requests.purpose import PurposeGroup
 from compsieve.api.stores import Stores
-from compsieve.indexer.literature.mentions.index import LiteratureIndex, bundled_index
+from compsieve.indexer.literature.mentions.portable import content_key
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.literature.sources import topic_papers
+from compsieve.store.cache.vectors import KEPT
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.keys import short_key
 from compsieve.store.model.method import Method
@@ -43,7 +43,15 @@ def literature_for(stores: Stores, stored: Stored, request: PurposeGroup, model:
         if request.literature:
             raise InputError(f"{option('literature')} needs {option('for_metric')}, to say what to look for")
         return None
-    found = look_up(stores, last.phrase, request.literature, model)
+    has_own_corpus = model != DEFAULT_MODEL and stores.corpora.has(model)
+    is_remembered = not (request.literature or has_own_corpus) and last.literature != DEFAULT_MODEL
+    if is_remembered and not stores.corpora.has(last.literature):
+        raise InputError(
+            f'the phrase remembered for {stored.name}, "{last.phrase}", was looked up in the papers of '
+            f"{last.literature}, which this cache lacks: give {option('literature', DEFAULT_MODEL)} for the bundled "
+            f"ones, or {option('no_phrase', True)}"
+        )
+    found = look_up(stores, last.phrase, last.literature if is_remembered else request.literature, model)
     note = (
         f'Using "{last.phrase}", the phrase remembered for {stored.name}: {option("for_metric")} changes it, and '
         f"{option('no_phrase', True)} drops it."
@@ -54,23 +62,27 @@ def literature_for(stores: Stores, stored: Stored, request: PurposeGroup, model:
 def look_up(stores: Stores, phrase: str, literature: str | None, model: str) -> Literature:
     """Ask the papers of the model named `literature`, or else those that go with `model`."""
     phrase = _checked(phrase)
-    index = bundled_index()
+    name = literature or (model if stores.corpora.has(model) else DEFAULT_MODEL)
+    index = stores.corpora.open(name)
     score = LiteratureScore.of(index, phrase)
     topic = TopicRecord(
         phrase=phrase,
-        literature=DEFAULT_MODEL,
-        fingerprint=_fingerprint(index),
+        literature=name,
+        fingerprint=short_key(VERSION, content_key(index.path)),
         all_papers=len(index),
         papers=topic_papers(score),
         confidence=float(score.confidence),
         unknown_words=list(score.topic.unknown_words),
     )
-    return Literature(score, topic)
+    if literature or name == model or not _was_trained(stores, model):
+        return Literature(score, topic)
+    note = f"{model} has no index of its papers, so the bundled corpus is asked. Training it again builds one."
+    return Literature(score, topic, (note,))
 
 
-def _fingerprint(index: LiteratureIndex) -> str:
-    with zipfile.ZipFile(index.path) as archive:
-        return short_key(VERSION, [part.CRC for part in archive.infolist()])
+def _was_trained(stores: Stores, model: str) -> bool:
+    record = stores.cache.model(model)
+    return record is not None and record.source.startswith(KEPT)
 
 
 def _checked(phrase: str) -> str:

@@ -1,5 +1,6 @@
 """The options that say what the material is for, and whose papers to ask about it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .groups import ModelOption
@@ -28,4 +29,5 @@ class PurposeGroup(LiteratureOption):
 @dataclass(frozen=True, kw_only=True)
 class WhyRequest(LiteratureOption, ModelOption):
     for_metric: str = declare(Kind.TEXT, "What the material is for, in a few words.", "PHRASE", is_required=True)
-    top: int = declare(Kind.COUNT, "How many papers to list.", "N", default=10)
+    top: int = declare(Kind.COUNT, "How many papers to list.", "N", default=10, least=0)
+    exclude: Sequence[str] = declare(Kind.NAMES, "Elements to leave out of the mix, such as O.", "EL,...", default=())

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from compsieve.store.model.method import Method
-from compsieve.store.model.topic import TopicRecord
 from compsieve.store.wording import counted, option
 from compsieve.store.workspace.screens import ScreenRecord
 
-from .literature import hardly_known
+from .literature import topic_cautions
 from .selection import Selection
 
 _TINY_FRONT = 3
@@ -39,11 +38,13 @@ class RareElements(Caution):
 
 
 @dataclass(frozen=True)
-class HardlyKnown(Caution):
-    topic: TopicRecord
+class PoorCorpus(Caution):
+    """The corpus says too little about the phrase, or about anything else."""
+
+    advice: str
 
     def __str__(self) -> str:
-        return hardly_known(self.topic)
+        return self.advice
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ def cautions(record: ScreenRecord, selection: Selection, rare_elements: Mapping[
     """`rare_elements` holds the mentions of each element that the model's corpus has too few of."""
     found: list[Caution] = []
     selected = len(selection.picks)
-    if record.topic and record.topic.is_hardly_known:
-        found.append(HardlyKnown(record.topic))
+    if record.topic:
+        found += map(PoorCorpus, topic_cautions(record.topic))
     if rare := {element: rare_elements[element] for element in selection.samples.elements if element in rare_elements}:
         found.append(RareElements(record.embedding.model, rare))
     if record.method is Method.FRONTS and selected >= _HUGE_FRONT * selection.candidates:

@@ -12,6 +12,7 @@ from compsieve.store.wording import counted, listing, option
 
 CO_MENTION = "This is co-mention, not proof: a paper may name a material as a support, a reference or a failure."
 
+_FETCH_GENERAL = "compsieve corpus fetch openalex materials --limit 5000 -o general.jsonl"
 _FAVOURED_LIFT = 1.3
 _FEWEST_PAPERS = 3  # for an element to be called favoured
 _LEAST_FRACTION = 0.05
@@ -29,8 +30,19 @@ def about_topic(topic: TopicRecord) -> str:
     return f'{topic.papers:,} of the {topic.all_papers:,} papers in {corpus_name(topic)} count as on "{topic.phrase}".'
 
 
-def hardly_known(topic: TopicRecord) -> str:
-    """That the corpus says little about the phrase, with the commands that would get it one that says more."""
+def topic_cautions(topic: TopicRecord) -> list[str]:
+    """What is wrong with the corpus for this phrase, if anything, with the commands that would help."""
+    if topic.is_hardly_known:
+        return [_hardly_known(topic)]
+    if topic.fills_the_corpus:
+        return [
+            f'Most papers in {corpus_name(topic)} are on "{topic.phrase}". Scores compare a topic with the other '
+            f"papers, so they understate it: train on general papers too, such as those of `{_FETCH_GENERAL}`."
+        ]
+    return []
+
+
+def _hardly_known(topic: TopicRecord) -> str:
     if topic.confidence:
         verdict = f'hardly knows "{topic.phrase}", so the literature counts for little here'
     else:
@@ -40,9 +52,11 @@ def hardly_known(topic: TopicRecord) -> str:
     keywords = " ".join(re.findall(r"\w[\w.+-]*", topic.phrase)) or "KEYWORDS"
     name = corpus_name(topic)
     return (
-        f"{name[0].upper()}{name[1:]} {verdict}.{lacks} Try other words, or collect papers on it with "
-        f'`compsieve corpus fetch openalex "{keywords}" -o papers.jsonl`, index them with '
-        f"`compsieve train papers.jsonl --name mine`, and add {option('literature', 'mine')}."
+        f"{name[0].upper()}{name[1:]} {verdict}.{lacks} Try other words, or index papers on it beside general ones, "
+        f"and then add {option('literature', 'mine')}:\n"
+        f'  compsieve corpus fetch openalex "{keywords}" --limit 2000 -o topic.jsonl\n'
+        f"  {_FETCH_GENERAL}\n"
+        "  compsieve train topic.jsonl general.jsonl --name mine"
     )
 
 

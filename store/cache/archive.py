@@ -3,11 +3,13 @@
 contents.json               the format version, and each model's record
 vectors/FINGERPRINT.arrows  its rows, as an Arrow stream
 files/FINGERPRINT.npz       a trained model
+literature/FINGERPRINT.zip  the index of its papers, if it has one
 """
 
 import json
+import shutil
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -37,18 +39,31 @@ class Packed:
     """Whether the name stands for this fingerprint, rather than for a later revision."""
     vectors: int
     trained: bool
+    indexed: bool = False
+    """Whether the index of its papers comes with it."""
 
 
-def write_archive(path: Path, models: Sequence[tuple[Packed, Iterable[pa.Table], bytes | None]]) -> None:
-    """Write an archive whole or not at all. Each model comes with its rows and, if it was trained, its file."""
+@dataclass(frozen=True)
+class Cargo:
+    """A model with all that is written for it."""
+
+    packed: Packed
+    rows: Iterable[pa.Table]
+    trained: bytes | None = None
+    index: Path | None = None
+
+
+def write_archive(path: Path, models: Sequence[Cargo]) -> None:
+    """Write an archive whole or not at all."""
     if path.exists() and not _is_archive(path):
         raise InputError(f"{path} exists and is not an exported cache, so it is left alone: choose another name")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    contents = {"compsieve_cache": FORMAT, "models": [_entry(packed) for packed, _, _ in models]}
+    contents = {"compsieve_cache": FORMAT, "models": [_entry(model.packed) for model in models]}
     # By fingerprint, since several names can share one.
-    rows = {packed.record.fingerprint: blocks for packed, blocks, _ in models}
-    trained = {packed.record.fingerprint: data for packed, _, data in models if data}
+    rows = {model.packed.record.fingerprint: model.rows for model in models}
+    trained = {model.packed.record.fingerprint: model.trained for model in models if model.trained}
+    indexes = {model.packed.record.fingerprint: model.index for model in models if model.index}
     try:
         with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr(_CONTENTS, json.dumps(contents, indent=1))
@@ -56,6 +71,8 @@ def write_archive(path: Path, models: Sequence[tuple[Packed, Iterable[pa.Table],
                 _write_rows(archive, fingerprint, blocks)
             for fingerprint, data in trained.items():
                 archive.writestr(f"files/{fingerprint}.npz", data)
+            for fingerprint, index in indexes.items():
+                archive.write(index, f"literature/{fingerprint}.zip")
     except OSError as error:
         raise StoreError(f"cannot write {path}: {error.strerror or error}") from error
 
@@ -100,6 +117,14 @@ class Archive:
         with _refusing(self._path):
             return self._zip.read(f"files/{packed.record.fingerprint}.npz")
 
+    def unpack_index(self, packed: Packed, target: Path, check: Callable[[Path], None]) -> None:
+        """Copy the index of a model's papers to a file. Whatever `check` raises for it counts as damage."""
+        with target.open("wb") as file, _refusing(self._path):
+            with self._zip.open(f"literature/{packed.record.fingerprint}.zip") as member:
+                shutil.copyfileobj(member, file)
+            file.flush()
+            check(target)
+
     def rows(self, packed: Packed) -> Iterator[pa.Table]:
         """A model's rows, in blocks. Damage raises an InputError, at the latest after the last block."""
         key_blocks = [np.empty(0, np.int64)]
@@ -138,7 +163,9 @@ def _packed(entry: dict[str, Any]) -> Packed:
         and all(name.isalpha() and isinstance(count, int) for name, count in record.rare_elements.items())
     ):
         raise ValueError("a model's record is not valid")
-    return Packed(record, bool(entry["current"]), int(entry["vectors"]), bool(entry["trained"]))
+    is_trained = bool(entry["trained"])
+    is_indexed = is_trained and bool(entry.get("indexed"))
+    return Packed(record, bool(entry["current"]), int(entry["vectors"]), is_trained, is_indexed)
 
 
 def _checked(batch: pa.RecordBatch, record: ModelRecord) -> pa.Table:

@@ -16,6 +16,7 @@ from compsieve.store.keys import short_key
 from compsieve.store.model.composition import Vectors
 
 from . import neighbours
+from .literature import IndexFiles
 from .model_record import ModelRecord
 from .rows import text_keys, vector_rows
 from .shortcuts import read_shortcuts, write_shortcuts
@@ -26,7 +27,7 @@ SHORTCUT_KINDS = ("element", "concept")
 """These are copied to a small file, which can be read without importing LanceDB."""
 KEPT = "cache:"
 """The start of a source that is a file in the cache's own folder."""
-SUBFOLDERS = ("models", "fingerprints", "vectors", "shortcuts", "files")
+SUBFOLDERS = ("models", "fingerprints", "vectors", "shortcuts", "files", "literature")
 
 
 def default_location() -> str:
@@ -38,6 +39,7 @@ def default_location() -> str:
 class VectorCache:
     def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
         self.folder = Folder(location or default_location(), "cache")
+        self.indexes = IndexFiles(self.folder)
         self._tables: dict[str, VectorTable] = {}
         remedy = "delete it, unless a newer compsieve has used this cache"
         marker = self.folder.read_json("format.json", remedy)

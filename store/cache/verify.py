@@ -52,11 +52,16 @@ def cache_faults(cache: VectorCache) -> Iterator[Fault]:
 
 
 def _kept_model_faults(cache: VectorCache, record: ModelRecord) -> Iterator[Fault]:
+    remedy = f"train or import it again, or run `compsieve remove model {record.name}`"
     try:
         cache.kept(record)
     except DamageError:
-        remedy = f"train or import it again, or run `compsieve remove model {record.name}`"
         yield Fault(f"model {record.name}", f"{kept_file(record)} is missing or damaged", remedy)
+    try:
+        if cache.indexes.checksum(record):
+            cache.indexes.local_path(record)
+    except DamageError:
+        yield Fault(f"model {record.name}", "the index of its papers is missing or damaged", remedy)
 
 
 def _vector_faults(folder: Folder, fingerprint: str, name: str) -> Iterator[Fault]:

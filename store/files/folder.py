@@ -1,4 +1,4 @@
-"""Small files in a local folder or under an S3 URI, written whole or not at all."""
+"""Files in a local folder or under an S3 URI, written whole or not at all."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, BinaryIO
 
 from compsieve.store.errors import InputError, StoreError
 
@@ -41,7 +41,7 @@ class Folder:
         with self.reporting("read"), suppress(FileNotFoundError):
             if self.path:
                 return retry_while_held((self.path / name).read_bytes)
-            with self._filesystem.open_input_stream(self._arrow_path(name), compression=None) as stream:
+            with self.reading(name) as stream:
                 return stream.read()
         return None
 
@@ -55,13 +55,23 @@ class Folder:
 
     def write(self, name: str, data: bytes | memoryview) -> None:
         """Replace a file atomically. Once this returns, the file survives a power cut."""
+        with self.writing(name) as file:
+            file.write(data)
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[BinaryIO]:
+        """As `write`, for a file that need not fit into memory."""
         with self.reporting("write to"):
             if self.path:
                 with drafting(self.path / name) as file:
-                    file.write(data)
+                    yield file
             else:
                 with self._filesystem.open_output_stream(self._arrow_path(name), compression=None) as stream:
-                    stream.write(data)
+                    yield stream
+
+    def reading(self, name: str) -> BinaryIO:
+        """Open a file as a stream. Raises FileNotFoundError if there is none."""
+        return self._filesystem.open_input_stream(self._arrow_path(name), compression=None)
 
     def write_json(self, name: str, value: dict[str, Any]) -> None:
         self.write(name, sealed(value))

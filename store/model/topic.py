@@ -23,3 +23,8 @@ class TopicRecord:
     @property
     def is_hardly_known(self) -> bool:
         return self.confidence < _HARDLY_KNOWN
+
+    @property
+    def fills_the_corpus(self) -> bool:
+        """Whether too few other papers are left to compare the topic's with."""
+        return 2 * self.papers > self.all_papers

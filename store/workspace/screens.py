@@ -106,6 +106,11 @@ class Screens:
             raise NotFoundError(f'there is no screen "{screen}"; the SQL view `screens` lists them')
         return _record(screen, entry)
 
+    def corpora(self) -> frozenset[str]:
+        """The names of the models whose papers any screen has asked."""
+        entries = self._files.manifest()["screens"].values()
+        return frozenset(entry["topic"]["literature"] for entry in entries if "topic" in entry)
+
     def picks(self, screen: str) -> pa.Table | None:
         """A row for each selected sample, or None if the file is damaged."""
         return self._table("screens", screen)

@@ -1,0 +1,34 @@
+"""The command that shows the literature's evidence."""
+
+from typing import Any
+
+import click
+
+from compsieve.api.requests.purpose import WhyRequest
+
+from . import options
+from .output import Output, prints_rows
+
+
+@click.command(cls=options.Command)
+@click.argument("formula")
+@options.options_of(WhyRequest)
+@prints_rows
+def why(formula: str, output: Output, **keywords: Any) -> None:
+    """Show what the literature has for a composition, with the papers.
+
+    A lift of 2 means that the topic's papers name the element twice as often as all papers do.
+
+    \b
+    compsieve why Ni0.7Fe0.3 --for "oxygen evolution"
+    """
+    result = options.workspace().why(formula, **keywords)
+    if output.format == "json":
+        output.json(result.to_json(), result.summary)
+    elif output.is_sheet:
+        output.rows(result.to_arrow(), result.summary)
+    else:
+        output.text(repr(result))
+
+
+COMMANDS = [why]

@@ -1,0 +1,86 @@
+"""`why`: what the literature has for one composition and a purpose."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from compsieve.api.inputs.phrase import look_up
+from compsieve.api.notes import tell
+from compsieve.api.requests.keywords import taking
+from compsieve.api.requests.purpose import WhyRequest
+from compsieve.api.results.literature import topic_cautions
+from compsieve.api.results.why import Element, Paper, Why
+from compsieve.api.stores import Stores
+from compsieve.indexer.literature.links import link_to
+from compsieve.indexer.registry import BUILT_IN
+from compsieve.query.literature.quotes import telling_sentence
+from compsieve.query.literature.score import LiteratureScore
+from compsieve.query.literature.sources import element_evidence, nearest_formulas, supporting_papers
+from compsieve.store.errors import InputError, LimitError
+from compsieve.store.model.composition import formula as normalised_formula
+from compsieve.store.model.constraints import element_symbol
+from compsieve.store.reading import parse_formula
+from compsieve.store.wording import option, shorten
+
+MAX_PAPERS = 1000
+
+
+@taking(WhyRequest)
+def why(stores: Stores, formula: str, *, request: WhyRequest) -> Why:
+    """The evidence under a formula's literature score: each element's, the nearest formulas' and the papers.
+
+    It shows what is mentioned together, not what works. Nothing is recorded.
+    """
+    if request.top < 0:
+        raise InputError(f"{option('top')} must be at least 0")
+    if request.top > MAX_PAPERS:
+        raise LimitError(f"at most {MAX_PAPERS:,} papers can be listed; the SQL view `mentions` has all of them")
+    composition = _composition(formula, request)
+    # A built-in model has no corpus of its own, so it is not fetched only to find that out.
+    model = request.model if request.model in BUILT_IN else stores.catalogue.resolve(request.model).name
+    found = look_up(stores, request.for_metric, request.literature, model)
+    notes = [*found.notes, *topic_cautions(found.topic)]
+    tell("", notes)
+
+    literature, elements, fractions = found.score, list(composition), np.array([list(composition.values())])
+    return Why(
+        formula=normalised_formula(composition),
+        topic=found.topic,
+        literature_score=float(literature.scores(elements, fractions)[0]),
+        literature_papers=round(literature.evidence(elements, fractions)[0]),
+        elements=[
+            Element(one.element, composition[one.element], one.papers, one.all_papers, one.lift)
+            for one in element_evidence(literature, elements)
+        ],
+        formulas=nearest_formulas(literature, composition),
+        papers=papers_for(literature, composition, request.top),
+        notes=notes,
+    )
+
+
+def papers_for(literature: LiteratureScore, composition: Mapping[str, float], count: int) -> list[Paper]:
+    """Up to `count` of the topic's papers, those most like the composition first."""
+    index, phrase = literature.index, literature.topic.phrase
+    return [
+        Paper(
+            id=record.id or None,
+            year=record.year,
+            url=link_to(record.id),
+            title=record.title or None,
+            sentence=telling_sentence(index, phrase, composition, record.abstract) if record.abstract else None,
+        )
+        for record in index.records(supporting_papers(literature, composition, count))
+    ]
+
+
+def _composition(formula: str, request: WhyRequest) -> dict[str, float]:
+    """The formula's atomic fractions, without the elements that are to be left out."""
+    if not isinstance(formula, str):
+        raise InputError(f"the formula must be one text, such as Ni0.7Fe0.3, not {formula!r:.60}")
+    left_out = set(map(element_symbol, request.exclude))
+    amounts = {element: amount for element, amount in parse_formula(formula).items() if amount}
+    kept = {element: amount for element, amount in amounts.items() if element not in left_out}
+    if not kept:
+        raise InputError(f"nothing is left of {shorten(formula)} without {', '.join(sorted(left_out))}")
+    total = sum(kept.values())
+    return {element: amount / total for element, amount in kept.items()}

@@ -1,0 +1,123 @@
+"""What `why` returns."""
+
+import html
+import textwrap
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from compsieve.query.literature.sources import FormulaEvidence
+from compsieve.store.model.topic import TopicRecord
+from compsieve.store.wording import counted
+
+from .literature import CO_MENTION, about_topic
+from .tables import render
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NEUTRAL = 0.2  # scores closer to 0 than this say nothing either way
+_WIDTH = 110
+
+
+@dataclass(frozen=True)
+class Element:
+    element: str
+    fraction: float
+    papers: int
+    """On the topic, that name the element."""
+    all_papers: int
+    lift: float
+    """Its share of the topic's papers over its share of all. 1 is as often as elsewhere."""
+
+
+@dataclass(frozen=True)
+class Paper:
+    id: str | None
+    year: int | None
+    url: str | None
+    title: str | None = None
+    sentence: str | None = None
+    """The telling one of its abstract. The bundled corpus has neither this nor the title."""
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Why:
+    """The literature's evidence for one composition. `to_frame()` gives that of each element."""
+
+    formula: str
+    topic: TopicRecord
+    literature_score: float
+    """Signed: above 0, the topic's papers name such compositions more than other papers do."""
+    literature_papers: int
+    """About how many papers the score rests on."""
+    elements: list[Element]
+    formulas: list[FormulaEvidence]
+    """The nearest that the topic's papers name."""
+    papers: list[Paper]
+    notes: list[str]
+
+    @property
+    def phrase(self) -> str:
+        return self.topic.phrase
+
+    @property
+    def summary(self) -> str:
+        if not self.topic.confidence:
+            return f'There is no evidence for or against {self.formula} as "{self.phrase}" in this corpus.'
+        if abs(self.literature_score) < _NEUTRAL:
+            verdict = "about as often as other papers do"
+        else:
+            verdict = f"{'more' if self.literature_score > 0 else 'less'} often than other papers do"
+        return (
+            f"{about_topic(self.topic)} They name compositions like {self.formula} {verdict}: the score is "
+            f"{self.literature_score:+.2f}, from about {counted(self.literature_papers, 'paper')}. {CO_MENTION}"
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data, as `--format json` prints it and HTTP returns it."""
+        return {"phrase": self.phrase, **asdict(self), "summary": self.summary}
+
+    def to_arrow(self) -> pa.Table:
+        return pa.Table.from_pylist([asdict(element) for element in self.elements])
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each element."""
+        return self.to_arrow().to_pandas()
+
+    def __repr__(self) -> str:
+        parts = [render(self.to_arrow())]
+        if self.formulas:
+            parts.append(f"The nearest formulas in the topic's papers:\n{render(self._formula_table())}")
+        if self.papers:
+            parts.append("\n".join(["The papers that are most like it:", *map(_as_text, self.papers)]))
+        return "\n\n".join([*parts, self.summary])
+
+    def _repr_html_(self) -> str:
+        tables = [self.to_arrow(), self._formula_table()] if self.formulas else [self.to_arrow()]
+        shown = "".join(table.to_pandas().to_html(index=False, float_format="{:.3g}".format) for table in tables)
+        return f"<p>{html.escape(self.summary)}</p>{shown}<ul>{''.join(map(_as_html, self.papers))}</ul>"
+
+    def _formula_table(self) -> pa.Table:
+        return pa.Table.from_pylist([asdict(formula) for formula in self.formulas])
+
+
+def _as_text(paper: Paper) -> str:
+    lines = [f"{paper.year or '    '}  {_printable(paper.url or paper.id or '(no identifier)')}"]
+    for text in filter(None, (paper.title, paper.sentence and f'"{paper.sentence}"')):
+        lines += textwrap.wrap(_printable(text), _WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6, max_lines=4)
+    return "\n".join(lines)
+
+
+def _as_html(paper: Paper) -> str:
+    label = html.escape(paper.title or paper.id or "(no identifier)")
+    link = f'<a href="{html.escape(paper.url)}">{label}</a>' if paper.url else label
+    year = f" ({paper.year})" if paper.year else ""
+    quote = f"<br><q>{html.escape(paper.sentence)}</q>" if paper.sentence else ""
+    return f"<li>{link}{year}{quote}</li>"
+
+
+def _printable(text: str) -> str:
+    """A paper's text cannot steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
