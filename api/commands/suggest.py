@@ -29,8 +29,8 @@ def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Scree
     """The next samples to measure, each with a predicted value and its uncertainty.
 
     The source's rows without a value are the candidates. With libraries or files to learn from, a grid can be the
-    source. The metric and the goal default to those of the library's last suggestion. With no measurement at all,
-    this is `screen` with a budget.
+    source. The metric and the goal default to those of the library's last suggestion, and the phrase to that of its
+    last batch. With no measurement at all, this is `screen` with a budget.
     """
     request, reading = _split_reading_options(source, request)
     job = Job(stores, source, request, "suggest")
@@ -57,6 +57,7 @@ def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Scree
             evidence.measured,
             [placeable(library) for library in pending],
             evidence.failed,
+            job.consult_literature(),
         ).picks
     parameters = Parameters(
         batch=request.batch,
