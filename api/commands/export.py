@@ -24,6 +24,9 @@ from .recorded import recorded
 from .sql import sql_errors
 
 _LOADER = "load.sql"
+# A corpus is far larger than a project, so only what bears on this one is exported.
+_ASKED = "literature IN (SELECT literature FROM literature_scores)"
+_ROWS = {"papers": f"FROM papers WHERE {_ASKED}", "mentions": f"FROM mentions WHERE kind <> 'word' AND {_ASKED}"}
 
 
 def export(
@@ -75,7 +78,7 @@ def _database(stores: Stores, draft: Path, screens: list[str]) -> None:
     with stores.connections.whole(for_others=True) as connection:
         connection.execute(f"ATTACH {ConstantExpression(str(draft))} AS export (STORAGE_VERSION 'v1.0.0')")
         for view in VIEWS:
-            connection.execute(f"CREATE TABLE export.main.{view} AS FROM {view}")
+            connection.execute(f"CREATE TABLE export.main.{view} AS {_rows_of(view)}")
         connection.execute("USE export;" + sql_script("fronts"))
 
 
@@ -85,9 +88,13 @@ def _parquet_folder(stores: Stores, draft: Path, screens: list[str]) -> None:
     lines = ["-- In this folder: duckdb -init load.sql\n"]
     with stores.connections.whole(for_others=True) as connection:
         for view in VIEWS:
-            connection.sql(f"FROM {view}").to_parquet(str(draft / f"{view}.parquet"))
+            connection.sql(_rows_of(view)).to_parquet(str(draft / f"{view}.parquet"))
             lines.append(f"CREATE VIEW {view} AS FROM '{view}.parquet';")
     (draft / _LOADER).write_text("\n".join([*lines, "", sql_script("fronts")]), encoding="utf-8")
+
+
+def _rows_of(view: str) -> str:
+    return _ROWS.get(view, f"FROM {view}")
 
 
 def _selections(stores: Stores, screens: list[str]) -> list[pa.Table]:

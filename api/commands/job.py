@@ -118,7 +118,9 @@ class Job:
         if found is None:
             return Selection(samples, len(self.pool), scores, picks_table(self.pool, picks))
         table = picks_table(self.pool, picks, None if found.topic.is_hardly_known else found.score)
-        return Selection(samples, len(self.pool), scores, table, literature=literature_scores(found.score, samples))
+        literature, items = literature_scores(self.stores, self.stored, samples, found)
+        self._new_scores += items
+        return Selection(samples, len(self.pool), scores, table, literature=literature)
 
     def finish(
         self,

@@ -12,6 +12,7 @@ from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Objective
 from compsieve.store.workspace.libraries import library_records
+from compsieve.store.workspace.literature_scores import read_literature_scores
 from compsieve.store.workspace.scores import Scores
 from compsieve.store.workspace.screens import ScreenRecord, Screens
 
@@ -30,6 +31,8 @@ def recorded(stores: Stores, screen: str) -> Screen:
     if scores is None:
         raise damaged
 
+    topic = record.topic
+    literature = read_literature_scores(stores.files, record.library, topic, samples.rows) if topic else None
     evaluation = screens.evaluations().get(screen)
     model = stores.cache.model(record.embedding.model)
     is_same_model = model and model.fingerprint == record.embedding.fingerprint
@@ -37,7 +40,7 @@ def recorded(stores: Stores, screen: str) -> Screen:
     return Screen(
         record=record,
         library=stored.name,
-        selection=Selection(samples, record.candidates, scores, picks, systems),
+        selection=Selection(samples, record.candidates, scores, picks, systems, literature),
         objective=Objective(evaluation.metric, evaluation.goal) if evaluation else record.parameters.objective,
         evaluation=evaluation,
         rare_elements=model.rare_elements if model and is_same_model else {},

@@ -1,19 +1,20 @@
-"""Similarities through the workspace: read where it has them, and otherwise computed and made ready to record."""
+"""Scores through the workspace: read where it has them, and otherwise computed and made ready to record."""
 
 import numpy as np
 import pyarrow as pa
 
+from compsieve.api.inputs.phrase import Literature
 from compsieve.api.requests.groups import PromptGroup
 from compsieve.api.stores import Stores
 from compsieve.indexer.embedder import Model
 from compsieve.indexer.prompts import PromptOptions, composition_prompts
-from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.scoring import Scoring
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import DEFAULT_CONCEPTS, Mode
 from compsieve.store.wording import option
+from compsieve.store.workspace.literature_scores import literature_item, read_literature_scores
 from compsieve.store.workspace.recording import Item
 from compsieve.store.workspace.scores import Embedding, Scores, prompt_item, score_item
 from compsieve.store.workspace.stored import Stored
@@ -55,8 +56,14 @@ def score(stores: Stores, stored: Stored, samples: Library, scoring: Scoring) ->
     return scores, items
 
 
-def literature_scores(literature: LiteratureScore, samples: Library) -> pa.Table:
-    """Each sample's signed score, and about how many of the topic's papers it rests on."""
-    scores = literature.scores(samples.elements, samples.fractions)
-    papers = literature.evidence(samples.elements, samples.fractions)
-    return pa.table({"literature_score": scores, "literature_papers": np.rint(papers).astype(np.int64)})
+def literature_scores(
+    stores: Stores, stored: Stored, samples: Library, literature: Literature
+) -> tuple[pa.Table, list[Item]]:
+    """Each sample's signed score with about how many papers it rests on, and the item that records them if new."""
+    known = read_literature_scores(stores.files, stored.key, literature.topic, samples.rows)
+    if known is not None:
+        return known, []
+    scores = literature.score.scores(samples.elements, samples.fractions)
+    papers = literature.score.evidence(samples.elements, samples.fractions)
+    table = pa.table({"literature_score": scores, "literature_papers": np.rint(papers).astype(np.int64)})
+    return table, [literature_item(stored, literature.topic, samples.rows, table)]

@@ -1,6 +1,9 @@
 """What the material is for: the phrase that the user gives or gave before, and what a corpus says about it."""
 
 from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
 
 from compsieve.api.requests.purpose import PurposeGroup
 from compsieve.api.stores import Stores
@@ -10,16 +13,21 @@ from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.literature.sources import topic_papers
 from compsieve.store.cache.vectors import KEPT
 from compsieve.store.errors import InputError, LimitError
+from compsieve.store.files.folder import DamageError
+from compsieve.store.joining.same_samples import same_samples
 from compsieve.store.keys import short_key
+from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.topic import TopicRecord
 from compsieve.store.version import VERSION
 from compsieve.store.wording import option
 from compsieve.store.workspace.libraries import library_records
+from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import Screens
 from compsieve.store.workspace.stored import Stored, is_named_after
 
 MAX_PHRASE = 200  # characters
+_SEARCHED_FORMS = 5
 
 
 @dataclass(frozen=True)
@@ -97,8 +105,27 @@ def _checked(phrase: str) -> str:
 
 
 def _last_topic(stores: Stores, stored: Stored) -> TopicRecord | None:
-    """That of the latest batch for a library of this name, whose file may have changed since."""
+    """That of the latest batch for the library, or for an earlier form of its file."""
     libraries = library_records(stores.files).values()
     keys = {library.key for library in libraries if is_named_after(library.key, library.name, stored.name)}
     batches = [screen for screen in Screens(stores.files).all(keys) if screen.method is not Method.FRONTS]
-    return batches[-1].topic if batches else None
+    if not any(batch.topic for batch in batches):
+        return None
+    latest_first = dict.fromkeys(batch.library for batch in reversed(batches))
+    for key in islice(latest_first, _SEARCHED_FORMS):
+        if _is_form_of(stores.project, stored, key):
+            return [batch for batch in batches if batch.library == key][-1].topic
+    return None
+
+
+def _is_form_of(project: Project, stored: Stored, key: str) -> bool:
+    """Whether a library that had the same name has mostly the same samples. Other data may be for another purpose."""
+    if key in project.forms(stored):
+        return True
+    try:
+        old, new = project.by_key(key).data, stored.data
+    except DamageError:
+        return False
+    if not (isinstance(old, Library) and isinstance(new, Library)):
+        return False
+    return 2 * np.count_nonzero(same_samples(old, new) >= 0) >= min(len(old), len(new))

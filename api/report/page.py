@@ -101,6 +101,7 @@ def _history(stores: Stores, screens: list[ScreenRecord]) -> sections.Table:
                 "Method": screen.method,
                 "Model": f"{without_folder(screen.embedding.model)}, {screen.embedding.mode}",
                 "Concepts": " + ".join(screen.concepts),
+                "For": screen.parameters.phrase or "",
                 "Selected": screen.selected,
                 "Candidates": screen.candidates,
                 "Metric": evaluation.metric if evaluation else screen.parameters.metric,

@@ -52,6 +52,9 @@ def picks_table(screen: Screen, most: int) -> pa.Table:
         columns.append((label, pa.array(samples.values(metric), from_pandas=True)))
     if "predicted" in said:
         columns += [(f"Predicted {label}", said["predicted"]), ("± 1 SD", said["uncertainty"])]
+    if (literature := screen.selection.literature) is not None:
+        scores = literature["literature_score"].to_numpy()[screen.selection.positions[:most]]
+        columns.append(("Literature score", np.round(scores, 2)))
     if "confidence" in said:
         columns.append(("Confidence (%)", np.rint(100 * said["confidence"].to_numpy()).astype(np.int64)))
     columns += [(header, said[name]) for name, header in (("front", "Front"), ("reason", "Why")) if name in said]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from compsieve.api.results.literature import corpus_name
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.study import Study
 from compsieve.store.model.method import Method
@@ -20,10 +21,13 @@ _FOUND_NOT_GIVEN = ("measured", "unknown_elements")
 
 def screen_provenance(screen: Screen, libraries: Libraries, presented: Collection[str]) -> Facts:
     """`presented` holds the names of the libraries that may be named."""
+    topic = screen.record.topic
+    papers = [("Papers", f"{corpus_name(topic)}, fingerprint {topic.fingerprint}")] if topic else []
     return [
         ("Screen", f"{screen.id}, recorded {_when(screen.record)}"),
         ("Data", _data(libraries[screen.record.library])),
         ("Model", f"{screen.model}, fingerprint {screen.fingerprint}"),
+        *papers,
         ("Repeat in Python", _call(screen, libraries, presented)),
     ]
 
@@ -60,6 +64,10 @@ def _call(screen: Screen, libraries: Libraries, presented: Collection[str]) -> s
     keywords |= {"model": screen.model, "mode": str(screen.mode), "concepts": list(screen.concepts)}
     keywords |= json.loads(screen.record.embedding.options)
     keywords |= {name: value for name, value in sorted(parameters.items()) if name not in _FOUND_NOT_GIVEN}
+    if screen.phrase:
+        keywords["for_metric"] = keywords.pop("phrase")
+    elif screen.method is not Method.FRONTS:
+        keywords["no_phrase"] = True  # or one that was given since would be used
     if screen.evaluation and screen.method is not Method.SUGGEST:
         keywords |= {"metric": screen.evaluation.metric, "goal": str(screen.evaluation.goal)}
     names = {other.digest: other.name for other in libraries.values() if other.name in presented}

@@ -23,6 +23,7 @@ from compsieve.store.workspace.studies import Studies
 
 from .picks import picks_csv, picks_table
 from .provenance import screen_provenance, study_provenance
+from .sources import sources_of
 from .trust import trust
 
 if TYPE_CHECKING:
@@ -78,6 +79,7 @@ def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dic
         "screen": screen,
         "trust": trust(screen, record),
         "picks": table(picks_table(screen, _FOLDED_ROWS)),
+        "sources": sources_of(stores, screen, _OPEN_ROWS),
         "open_rows": _OPEN_ROWS,
         "csv": _data_url("text/csv", picks_csv(screen, _ATTACHED_ROWS)),
         "csv_rows": min(screen.selected, _ATTACHED_ROWS),

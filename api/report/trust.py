@@ -10,7 +10,10 @@ from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import TrackRecord
 from compsieve.api.results.verdict import mostly_unmeasured
 from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Goal
+from compsieve.store.model.topic import TopicRecord
+from compsieve.store.wording import counted, option
 
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
@@ -35,17 +38,29 @@ def trust(screen: Screen, record: TrackRecord | None) -> Trust:
     else:
         level, headline, reason = _unchecked(screen)
     reasons = [reason]
+    if (topic := screen.record.topic) and not topic.is_hardly_known:
+        reasons.append(_of_literature(topic, is_first="predicted" not in picks.column_names))
     if "confidence" in picks.column_names:
         firm = int(np.sum(picks["confidence"].to_numpy() >= _FIRM))
         reasons.append(
             f"{firm:,} of the {screen.selected:,} picks {'has' if firm == 1 else 'have'} a confidence of {_FIRM:.0%} "
             "or more. Confidence is how often a sample, or one near it, is picked again when the compositions and the "
-            "model vary within their errors. It says how stable a pick is, and not how good."
+            "method's inputs vary within their errors. It says how stable a pick is, and not how good."
         )
     cautions = [str(caution) for caution in screen.cautions if not isinstance(caution, Outdated)]
     if screen.is_outdated:
         return Trust("poor", "Out of date", [str(Outdated()), *reasons, *cautions])
     return Trust(level, headline, [*reasons, *cautions])
+
+
+def _of_literature(topic: TopicRecord, is_first: bool) -> str:
+    leaning = f"what {counted(topic.papers, 'paper')} on “{topic.phrase}” name more often than other papers do"
+    if not is_first:
+        return f"The predictions start from {leaning}. The measurements decide how far that is believed."
+    return (
+        f"The batch leans towards {leaning}. That shows what has been studied, which is not always what works, and "
+        "it misses what nobody has tried. So the batch also allows for the literature being wrong."
+    )
 
 
 def _of_evaluation(result: Evaluation, candidates: int) -> tuple[str, str, str]:
@@ -68,13 +83,18 @@ def _unchecked(screen: Screen) -> tuple[str, str, str]:
     samples = screen.selection.samples
     has_values = any(np.isfinite(samples.values(name)[screen.selection.positions]).any() for name in samples.metrics)
     next_step = (
-        "To check it against the library's measurements, screen again with --metric and --goal."
+        f"To check it against the library's measurements, screen again with {option('metric')} and {option('goal')}."
         if has_values
         else "Once these are measured, “compsieve suggest” chooses the next batch."
     )
+    if screen.method is Method.FRONTS:
+        basis = "the compositions and a text model alone"
+    elif screen.record.topic and screen.record.topic.confidence:
+        basis = "the compositions and the literature alone"
+    else:
+        basis = "the compositions alone, and knows nothing of what the material is for"
     reason = (
-        "This choice rests on the compositions and a text model alone. It is a reasoned place to start, and it can "
-        f"miss the best sample. {next_step}"
+        f"This choice rests on {basis}. It is a reasoned place to start, and it can miss the best sample. {next_step}"
     )
     return "unknown", "Not checked against measurements", reason
 

@@ -1,15 +1,21 @@
 """What each table of the schema `stored` holds. A table is made only for a query whose views are built on it."""
 
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import pyarrow as pa
 
 from compsieve.api.inputs.own_texts import own_texts
+from compsieve.indexer.corpora import Corpora
+from compsieve.indexer.literature.mentions.index import Kind
+from compsieve.indexer.registry import Models
 from compsieve.query.sql.database import LazyTable, ParquetFiles
 from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.workspace.catalog import Catalog
 from compsieve.store.workspace.manifest import WorkspaceFiles
+from compsieve.store.workspace.screens import Screens
+
+from .indexed_papers import IndexedPapers
 
 
 @dataclass
@@ -29,6 +35,10 @@ class Sources:
                 return self.catalog.headers()
             case "cached_texts":
                 return self._vectors()
+            case "papers":
+                return self._papers.papers()
+            case _ if name.endswith("_mentions"):
+                return self._papers.mentions(Kind(name.removesuffix("_mentions")))
             case _ if name.endswith("_rows"):
                 return self._data_files(name.removesuffix("_rows"))
             case _:
@@ -42,6 +52,10 @@ class Sources:
     def _data_files(self, section: str) -> ParquetFiles:
         self._sections_read.append(section)
         return ParquetFiles(self.catalog.checked_paths(section), self.catalog.file_schema(section))
+
+    @cached_property
+    def _papers(self) -> IndexedPapers:
+        return IndexedPapers(Corpora(Models(self.cache)), Screens(self.files).corpora if self.for_others else None)
 
     def _vectors(self) -> LazyTable:
         from .cached_vectors import CachedVectors

@@ -30,6 +30,7 @@ ENTRY_COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "divisions": pa.int32(), "digest": _TEXT, "source": _TEXT, "created": pa.timestamp("us"), "revision": _TEXT,
     },
     "scores": {"library": _TEXT, **_METHOD, "concept": _TEXT},
+    "literature_scores": dict.fromkeys(["library", "phrase", "literature", "fingerprint"], _TEXT),
     "prompts": {"library": _TEXT, "model": _TEXT, "options": _TEXT},
     "screens": {
         "library": _TEXT, **_METHOD, "concepts": _TEXTS, "method": _TEXT, "parameters": _TEXT,
@@ -48,6 +49,7 @@ FILE_COLUMNS: dict[str, dict[str, pa.DataType]] = {
         **dict.fromkeys(["metric", "kind", "unit", "conditions", "status", "action", "file", "time"], _TEXT),
     },
     "scores": {"row": _COUNT, "similarity": _NUMBER},
+    "literature_scores": {"row": _COUNT, "literature_score": _NUMBER, "literature_papers": _COUNT},
     "prompts": {"row": _COUNT, "text": _TEXT},
     "screens": {
         "row": _COUNT, "front": _TEXT, "similarity_a": _NUMBER, "similarity_b": _NUMBER, "rank": _COUNT,

@@ -22,7 +22,7 @@ from .data_files import as_parquet, write_to_scratch
 FORMAT = 2
 SECTIONS = (
     *("libraries", "sources", "ledgers", "spares"),
-    *("scores", "prompts", "screens", "evaluations", "systems", "studies"),
+    *("scores", "prompts", "screens", "evaluations", "systems", "studies", "literature_scores"),
     *("versions", "superseded"),
 )
 """A section that a manifest lacks is empty, and one that is not listed here is kept, so more can be added."""

@@ -22,7 +22,7 @@ from .recording import drop_evaluations
 
 _LIBRARY_SECTIONS = ("libraries", *SPARED, "spares")
 _DERIVABLE = ("prompts", "scores")
-_HOW_MADE = ("model", "mode", "concepts", "concept", "parameters")
+_HOW_MADE = ("model", "mode", "concepts", "concept", "phrase", "parameters")
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ VIEWS: dict[str, tuple[str, ...]] = {
     "attributes": ("library",),
     "prompts": ("library",),
     "similarities": ("library",),
+    "literature_scores": ("library",),
     "screens": ("library", "screen"),
     "selections": ("library", "screen"),
     "system_selections": ("library", "screen"),
@@ -21,13 +22,15 @@ VIEWS: dict[str, tuple[str, ...]] = {
     "studies": ("library",),
     "study_summaries": (),
     "vectors": (),
+    "papers": (),
+    "mentions": (),
 }
 """The public views, each with its columns that tell which library a row comes from.
 
 A view may list them only if one library's rows are the same whether or not the other libraries are there.
 """
 
-CACHE_VIEWS = frozenset({"vectors"})
+CACHE_VIEWS = frozenset({"vectors", "papers", "mentions"})
 """The views that no library changes."""
 
 _SHARED_STEPS = ("stored.numbers",)
