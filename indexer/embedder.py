@@ -5,10 +5,10 @@ from typing import cast
 
 import numpy as np
 
-from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.model_record import ELEMENT_TABLE, ModelRecord
 from compsieve.store.cache.vectors import SHORTCUT_KINDS, VectorCache
 from compsieve.store.errors import InputError, ModelError, NotFoundError, StoreError
-from compsieve.store.model.composition import SYMBOLS, Vectors
+from compsieve.store.model.composition import SYMBOLS, Floats, Vectors
 from compsieve.store.progress import progress
 
 from .encoders.base import Encoder
@@ -30,6 +30,9 @@ class Model:
         self.name = record.name
         self.fingerprint = record.fingerprint
         self.is_word_model = record.backend == "word2vec"
+        self.has_concepts = record.backend != ELEMENT_TABLE
+        """Whether it has vectors for words, and not for elements alone."""
+        self.has_prompts = record.has_prompts
         self.encoded = 0
         self.cluster: Cluster | None = None
         """Where the job's long parts run, if not here."""
@@ -66,6 +69,16 @@ class Model:
     def element_vectors(self, elements: Sequence[str]) -> Vectors:
         """One row for each element symbol."""
         return self.embed([self._worded(ELEMENT_SENTENCE, element) for element in elements], "element")
+
+    def element_features(self, elements: Sequence[str]) -> Floats:
+        """The same in the model's own units, which only an element table scales for `element_vectors`."""
+        return self.element_vectors(elements).astype(np.float64)
+
+    def feature_names(self) -> list[str]:
+        """A name for each dimension. Loads no model if the cache has an element or a concept."""
+        cached = next(iter(self._cache.shortcuts(self.fingerprint).values()), None)
+        vector = self.element_vectors(self.known_elements()[:1])[0] if cached is None else cached
+        return [str(dimension) for dimension in range(len(vector))]
 
     def concept_vectors(self, concepts: Sequence[str], kind: str = "concept") -> Vectors:
         """One row for each concept. Pass the kind `word` for a whole vocabulary."""

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from types import ModuleType
 
-from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.model_record import ELEMENT_TABLE, ModelRecord
 from compsieve.store.cache.vectors import KEPT, VectorCache
 from compsieve.store.errors import ModelError, NotFoundError
 from compsieve.store.files.local import is_local
@@ -13,7 +13,9 @@ from compsieve.store.keys import short_key
 from compsieve.store.workspace.stored import is_displaced
 
 from .encoders.base import Encoder
+from .encoders.element_tables import model as element_tables
 from .encoders.word2vec import model as word2vec
+from .encoders.word2vec.vector_files import holds_word_vectors
 
 _CASING_CHECKED = "+casing"
 """Ends the stamp of word vectors whose identity takes their casing into account. A cache may hold older records."""
@@ -28,11 +30,17 @@ def classify(source: str) -> tuple[str, str]:
     """The backend and the lasting form of a path or hub id."""
     if is_local(source):
         path = Path(source).expanduser().resolve()
-        backend = "word2vec" if path.is_file() else "transformer"
-        return backend, str(path)
+        return _backend_for(path), str(path)
     if source.startswith((".", "/", "~")) or Path(source).is_absolute():
         raise NotFoundError(f"unknown model: there is no file or folder {source}")
     return "transformer", source
+
+
+def _backend_for(path: Path) -> str:
+    if not path.is_file():
+        return "transformer"
+    is_table = path.suffix.lower() in element_tables.SUFFIXES and not holds_word_vectors(path)
+    return ELEMENT_TABLE if is_table else "word2vec"
 
 
 def stamp_of(record: ModelRecord) -> str:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.model_record import ELEMENT_TABLE, ModelRecord
 from compsieve.store.cache.vectors import KEPT, VectorCache
 from compsieve.store.errors import InputError, NotFoundError, ServiceError, StoreError
 from compsieve.store.files.local import is_local
@@ -21,15 +21,20 @@ from compsieve.store.workspace.stored import displaced_name
 
 from .embedder import MODES, Model
 from .encoders.base import Encoder
+from .encoders.element_tables import properties
 from .encoders.word2vec import model as word2vec
 from .model_sources import backend_of, classify, is_current, load_encoder, stamp_of
+from .table_model import TableModel
 
 DEFAULT_MODEL = "w2v"
 BUILT_IN = {
     "w2v": ("word2vec", str(word2vec.BUNDLED)),
+    "properties": (ELEMENT_TABLE, str(properties.TABLE)),
     "matscibert": ("transformer", "m3rg-iitd/matscibert"),
     "qwen": ("transformer", "Qwen/Qwen3-Embedding-0.6B"),
 }
+BUNDLED = (DEFAULT_MODEL, "properties")
+"""The built-in models that come with the package, and follow it when it is upgraded."""
 
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
 
@@ -47,14 +52,15 @@ class Models:
         if mode not in MODES:
             raise InputError(f'the mode must be elements or prompt, not "{mode}"')
         name, pinned = self._look_up(name)
-        if name == DEFAULT_MODEL or pinned is None:
+        if pinned is None or is_bundled(pinned):
             backend, source = BUILT_IN.get(name) or classify(name)
             wanted = ModelRecord(name, backend, source, {})
         else:
             wanted = pinned
-        if mode == "prompt" and wanted.backend == "word2vec":
+        if mode == "prompt" and not wanted.has_prompts:
+            kind = "an element table" if wanted.backend == ELEMENT_TABLE else "a Word2Vec model"
             raise InputError(
-                f"prompt mode needs a transformer or a remote model, but {name} is a Word2Vec model, which has "
+                f"prompt mode needs a transformer or a remote model, but {name} is {kind}, which has "
                 f"vectors for single words only: use {option('mode', 'elements')}, or another {option('model')}"
             )
         if pinned is not None and is_current(pinned, wanted):
@@ -73,9 +79,9 @@ class Models:
         """Give a name to a hub id, a local path or, with the setting `remote_model`, an endpoint's URL."""
         check_new_name(name)
         backend, source = ("remote", source) if "remote_model" in settings else classify(source)
-        if backend == "word2vec" and settings:
-            raise InputError(f"{', '.join(settings)}: word vectors take no such setting")
         wanted = ModelRecord(name, backend, source, {}, settings)
+        if settings and not wanted.has_prompts:
+            raise InputError(f"{', '.join(settings)}: word vectors take no such setting, nor do element tables")
         return self._take_name(self._identified_again(wanted, self.cache.model(name)))
 
     def add_trained(self, name: str, vectors: word2vec.WordVectors, index: Path | None = None) -> ModelRecord:
@@ -151,7 +157,8 @@ class Models:
         return record
 
     def _model(self, record: ModelRecord) -> Model:
-        return Model(record, self.cache, lambda: self._encoder(record))
+        kind = TableModel if record.backend == ELEMENT_TABLE else Model
+        return kind(record, self.cache, lambda: self._encoder(record))
 
     def _encoder(self, record: ModelRecord) -> Encoder:
         key = (record.fingerprint, short_key(record.source, record.settings))
@@ -161,9 +168,14 @@ class Models:
             return self._encoders[key]
 
 
+def is_bundled(record: ModelRecord) -> bool:
+    """Whether a record has the name and the kind of a bundled model. Another kind had the name first, and keeps it."""
+    return record.name in BUNDLED and record.backend == BUILT_IN[record.name][0]
+
+
 def check_new_name(name: str) -> None:
-    if name == DEFAULT_MODEL:
-        raise InputError(f"{DEFAULT_MODEL} is the bundled model: choose another name")
+    if name in BUNDLED:
+        raise InputError(f"{name} is the bundled model: choose another name")
     if not _NAME.fullmatch(name):
         raise InputError(f'a model\'s name may hold letters, digits and . _ + - only, so "{name}" will not do')
 

@@ -51,7 +51,10 @@ def mixed_cosines(
 
 
 def _dots(left: Floats, right: Floats) -> Floats:
-    return np.stack([np.einsum("ij,j->i", left, vector) for vector in right], axis=1)
+    dots = np.empty((len(left), len(right)))
+    for place, vector in enumerate(right):
+        dots[:, place] = np.einsum("ij,j->i", left, vector)
+    return dots
 
 
 def _weighted_sum(weights: Floats, rows: Floats) -> Floats:

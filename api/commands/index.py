@@ -44,7 +44,7 @@ def index(stores: Stores, models: Sequence[str] | str | None = None, *, request:
     names = dict.fromkeys(listed(models) or _used_models(stores, request.mode))
     libraries = [stores.project.open(name) for name in request.libraries] or stores.project.current()
     resolved = [stores.catalogue.resolve(name, request.mode or Mode.ELEMENTS) for name in names]
-    has_prompts = request.mode is not Mode.ELEMENTS and not all(model.is_word_model for model in resolved)
+    has_prompts = request.mode is not Mode.ELEMENTS and any(model.has_prompts for model in resolved)
     if prompt_options(request) != PromptOptions() and not has_prompts:
         raise InputError("a template, digits and tags shape the prompts, so they need a model and a mode with prompts")
     return [_index_model(stores, model, libraries, request) for model in resolved]
@@ -54,22 +54,22 @@ def _used_models(stores: Stores, mode: Mode | None) -> list[str]:
     """Those that have scores here and have not been removed since, as far as they can run in this mode."""
     used = [record for record in map(stores.cache.model, Scores(stores.files).models()) if record]
     if mode is Mode.PROMPT:
-        return [record.name for record in used if record.backend != "word2vec"] or [DEFAULT_MODEL]
+        return [record.name for record in used if record.has_prompts] or [DEFAULT_MODEL]
     return [DEFAULT_MODEL, *(record.name for record in used)]
 
 
 def _index_model(stores: Stores, model: Model, libraries: list[Stored], request: IndexRequest) -> Indexed:
     model.cluster = Cluster(request.ray) if request.ray else None
     concepts = tuple(request.concepts) or DEFAULT_CONCEPTS
-    possible = [Mode.ELEMENTS] if model.is_word_model else list(Mode)
+    possible = list(Mode) if model.has_prompts else [Mode.ELEMENTS]
     scorings = [
         checked_scoring(model, mode, prompt_options(request) if mode is Mode.PROMPT else PromptOptions(), concepts)
         for mode in ([request.mode] if request.mode else possible)
     ]
     known = model.known_elements()
     model.element_vectors(known)
-    model.concept_vectors(concepts)
-    note_indexed(stores.files, model.fingerprint, concepts)
+    scorings[0].concept_vectors()
+    note_indexed(stores.files, model.fingerprint, scorings[0].concepts)
     scored = sum(_score_library(stores, stored, model, scorings) for stored in libraries)
     unknown = tuple(symbol for symbol in SYMBOLS if symbol not in known)
     return Indexed(model.name, model.fingerprint, len(known), unknown, scored, model.encoded)

@@ -169,5 +169,6 @@ class Job:
 
 
 def _with_similarities(selection: Selection) -> pa.Table:
-    a, b = np.array(selection.scores[selection.positions].T)
+    """The picks with their similarities to the two concepts, which are null for a model that has none."""
+    a, b = list(np.array(selection.scores[selection.positions].T)) or [pa.nulls(len(selection.picks), "float64")] * 2
     return selection.picks.append_column("similarity_a", [a]).append_column("similarity_b", [b])

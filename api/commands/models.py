@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from compsieve.api.requests.keywords import taking
 from compsieve.api.requests.vectors import AddModelRequest, EndpointGroup, TrainRequest, TransformerGroup
 from compsieve.api.stores import Stores
-from compsieve.indexer.registry import BUILT_IN, DEFAULT_MODEL
+from compsieve.indexer.registry import BUILT_IN, BUNDLED, is_bundled
 from compsieve.store.arguments import listed
 from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.errors import InputError
@@ -30,13 +30,14 @@ def model_rows(stores: Stores) -> list[dict[str, Any]]:
         name: {"model": name, "backend": backend, "source": source, "fingerprint": None}
         for name, (backend, source) in BUILT_IN.items()
     }
+    for name in BUNDLED:
+        rows[name]["source"] = "bundled"
     rows |= {record.name: model_row(record) for record in stores.cache.models()}
-    rows[DEFAULT_MODEL]["source"] = "bundled"
     return list(rows.values())
 
 
 def model_row(record: ModelRecord) -> dict[str, Any]:
-    source = record.source or "imported vectors"
+    source = "bundled" if is_bundled(record) else record.source or "imported vectors"
     return {"model": record.name, "backend": record.backend, "source": source, "fingerprint": record.fingerprint}
 
 
@@ -44,7 +45,7 @@ def model_row(record: ModelRecord) -> dict[str, Any]:
 def add_model(
     stores: Stores, name: str, source: str | os.PathLike[str] | None = None, *, request: AddModelRequest
 ) -> ModelRecord:
-    """Name a model: a hub id, a folder or a file of word vectors as `source`, or an endpoint as `url`.
+    """Name a model: a hub id, a folder, word vectors or an element table as `source`, or an endpoint as `url`.
 
     An endpoint's key is never stored, only the name of the variable that holds it.
     """

@@ -32,6 +32,10 @@ def checked_scoring(
         raise InputError(f"the concepts must be different words or phrases, not {' and '.join(map(repr, concepts))}")
     if mode is not Mode.PROMPT and prompt != PromptOptions():
         raise InputError(f"a template, digits and tags shape the prompts, so they need {option('mode', 'prompt')}")
+    if not model.has_concepts and concepts == DEFAULT_CONCEPTS:
+        concepts = ()
+    elif not model.has_concepts:
+        model.concept_vectors(concepts)  # raises the reason
     return Scoring(model, mode, concepts, prompt)
 
 

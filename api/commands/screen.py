@@ -40,6 +40,11 @@ def screen(stores: Stores, source: Source, *, request: ScreenRequest) -> Screen:
     _check(request)
     job = Job(stores, source, request, "screen")
     objective = _objective(job)
+    if request.budget is None and not job.scoring.model.has_concepts:
+        raise InputError(
+            f"the Pareto fronts compare each composition with two concepts, and the element table {request.model} has "
+            f"none: choose N samples with {option('budget')}, or use a text model such as {option('model', 'w2v')}"
+        )
     if request.for_metric is not None and request.budget is None:
         _use_descriptors(job, request.for_metric)
     with worded_refusals("budget"):

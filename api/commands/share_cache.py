@@ -15,10 +15,11 @@ import pyarrow as pa
 from compsieve.api.inputs.exported_rows import WorkspaceRows
 from compsieve.api.notes import tell
 from compsieve.api.stores import Stores
-from compsieve.indexer.registry import BUILT_IN, DEFAULT_MODEL
+from compsieve.indexer.encoders.element_tables.table import ElementTable
+from compsieve.indexer.registry import BUILT_IN, BUNDLED, is_bundled
 from compsieve.store.arguments import listed
 from compsieve.store.cache.archive import Archive, Cargo, Packed, open_archive, write_archive
-from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.model_record import ELEMENT_TABLE, ModelRecord
 from compsieve.store.cache.vectors import KEPT, VectorCache, kept_file
 from compsieve.store.errors import InputError, NotFoundError
 from compsieve.store.files.local import expanded, is_local
@@ -131,7 +132,7 @@ def import_cache(stores: Stores, path: str | os.PathLike[str]) -> list[Imported]
                 added = cache.put_rows(record, partial(_rows, archive, packed, bar)) if packed.vectors else 0
                 imported.append(Imported(record.name, record.fingerprint, packed.vectors, added))
         for packed, record in zip(archive.models, records, strict=True):  # last, so that a name has all its vectors
-            if packed.current and record.name != DEFAULT_MODEL and cache.model(record.name) is None:
+            if packed.current and not is_bundled(record) and cache.model(record.name) is None:
                 cache.pin(record)
             if packed.current and record.name != packed.record.name:
                 tell("", [f'"{packed.record.name}" is taken here, so the imported model is "{record.name}".'])
@@ -150,6 +151,8 @@ def named(cache: VectorCache, name: str) -> ModelRecord:
 def _admitted(cache: VectorCache, archive: Archive, packed: Packed, bar: Any) -> ModelRecord:
     """The record to keep here. Its source is worked out anew: the hub, the cache's own copy, or nowhere."""
     record = replace(packed.record, source=_hub_id(packed.record), settings=_hub_settings(packed.record))
+    if record.backend == ELEMENT_TABLE:
+        _check_element_table(packed)
     _, dimension = cache.table(record.fingerprint).shape()
     for rows in _rows(archive, packed, bar):
         found = rows.schema.field("vector").type.list_size
@@ -169,12 +172,22 @@ def _admitted(cache: VectorCache, archive: Archive, packed: Packed, bar: Any) ->
     raise InputError(f'"{name}" is in use for another model: remove that one first')
 
 
+def _check_element_table(packed: Packed) -> None:
+    """An element table travels in its record, and has no cached vectors."""
+    try:
+        ElementTable.from_identity(packed.record.identity)
+    except ValueError as error:
+        raise InputError(f"the file's {packed.record.name} is refused, as {error}") from error
+    if packed.vectors:
+        raise InputError(f"the file holds vectors that the element table {packed.record.name} cannot have given")
+
+
 def _may_take(cache: VectorCache, name: str, record: ModelRecord) -> bool:
     """Whether the name means this model here, or nothing yet."""
     if here := cache.model(name):
         return here.fingerprint == record.fingerprint
-    if name == DEFAULT_MODEL:
-        return record.backend == "word2vec"  # which labels its vectors, and is never pinned
+    if name in BUNDLED:
+        return is_bundled(record)  # which labels its vectors, and is never pinned
     if _is_path(name):
         return not is_local(name)
     if name in BUILT_IN or ("/" in name and "@" not in name):

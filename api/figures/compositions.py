@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from compsieve.query.surrogate.chemistry import mixing_entropy
 from compsieve.store.model.composition import Floats, Ints
 
 from . import marks, style
@@ -79,6 +80,8 @@ def _heights(screen: "Screen") -> tuple[Floats, str, str]:
         values = values.copy()
         values[positions] = picks["predicted"].to_numpy()
         return values, f"{marks.metric_label(screen)}\nas measured or, for the batch, as predicted", "measured"
+    if not screen.concepts:
+        return mixing_entropy(screen.selection.samples.fractions), "Mixing entropy (k per atom)", "candidates"
     return screen.selection.scores[:, 0], marks.similarity_label(screen.concepts[0]), "candidates"
 
 

@@ -27,6 +27,8 @@ _FITTED = 5_000  # vectors that the principal components are taken from
 
 def concept_plane(screen: "Screen") -> "Figure":
     """Each sample's similarity to the two concepts, with the selection."""
+    if not screen.concepts:
+        raise InputError("this screen's model is an element table, which has no concepts: see the figure `embedding`")
     figure, (a, b) = style.canvas(), screen.concepts
     axes = style.axes(figure, x=marks.similarity_label(b), y=marks.similarity_label(a))
     axes.locator_params("x", nbins=5, min_n_ticks=3)  # similarities take many digits

@@ -12,7 +12,7 @@ from compsieve.indexer.embedder import MAX_TEXT
 from compsieve.store.errors import InputError
 
 from . import shapes
-from .registered import check_registered, model_names, registered
+from .registered import check_registered, registered, text_model_names
 from .replies import OPENAI_PREFIX, json_reply
 
 MAX_TEXTS = 2048
@@ -52,8 +52,8 @@ def router(workspace: Workspace) -> APIRouter:
 
     @routes.get("/models", response_model=shapes.ModelList)
     def models() -> Response:
-        """The registered models, as OpenAI lists its own."""
-        listed = [ServedModel(id=name).model_dump() for name in model_names(workspace)]
+        """The registered models that embed texts, as OpenAI lists its own."""
+        listed = [ServedModel(id=name).model_dump() for name in text_model_names(workspace)]
         return json_reply({"object": "list", "data": listed})
 
     @routes.get("/models/{id:path}", response_model=ServedModel)

@@ -6,17 +6,24 @@ from pathlib import Path
 
 from compsieve.api.workspace import Workspace
 from compsieve.indexer.embedder import Model
-from compsieve.indexer.registry import DEFAULT_MODEL
+from compsieve.indexer.registry import BUILT_IN, BUNDLED
+from compsieve.store.cache.model_record import ELEMENT_TABLE
 from compsieve.store.errors import InputError, ModelError, NotFoundError
 
 
 def model_names(workspace: Workspace) -> list[str]:
-    names = {DEFAULT_MODEL, *(record.name for record in workspace.cache.models())}
+    names = {*BUNDLED, *(record.name for record in workspace.cache.models())}
     return sorted(name for name in names if not Path(name).is_absolute())
 
 
+def text_model_names(workspace: Workspace) -> list[str]:
+    backends = {name: BUILT_IN[name][0] for name in BUNDLED}
+    backends |= {record.name: record.backend for record in workspace.cache.models()}
+    return [name for name in model_names(workspace) if backends.get(name) != ELEMENT_TABLE]
+
+
 def check_registered(workspace: Workspace, name: str) -> None:
-    if name == DEFAULT_MODEL:
+    if name in BUNDLED:
         return
     if workspace.cache.model(name) is None or Path(name).is_absolute():
         raise NotFoundError(

@@ -17,7 +17,7 @@ class OwnTexts:
 
 
 def own_texts(files: WorkspaceFiles) -> OwnTexts:
-    """The workspace's elements, concepts and prompts, and the models that it has scores from."""
+    """The workspace's elements, concepts and prompts, and the models that it has scores or screens from."""
     catalog = Catalog.of(files)
     scores = catalog.entries("scores")
     concepts = set(scores["concept"].to_pylist())
@@ -25,4 +25,5 @@ def own_texts(files: WorkspaceFiles) -> OwnTexts:
     texts = {*SYMBOLS, *concepts, *catalog.prompt_texts()}
     texts.update(ELEMENT_SENTENCE.format(element) for element in catalog.elements())
     texts.update(CONCEPT_PHRASE.format(concept) for concept in concepts)
-    return OwnTexts(frozenset(scores["fingerprint"].to_pylist()), frozenset(texts))
+    fingerprints = scores["fingerprint"].to_pylist() + catalog.entries("screens")["fingerprint"].to_pylist()
+    return OwnTexts(frozenset(fingerprints), frozenset(texts))

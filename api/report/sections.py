@@ -125,7 +125,8 @@ def _screen_figures(screen: Screen) -> list[dict[str, Any]]:
     if elements > 3 and measured(screen) is not None:
         drawn.append((figures.element_trends(screen), "The samples against each element's share."))
     fronts = " The two fronts are its opposite edges." * (screen.method is Method.FRONTS)
-    drawn.append((figures.concept_plane(screen), f"How the text model places each composition.{fronts}"))
+    if screen.concepts:
+        drawn.append((figures.concept_plane(screen), f"How the text model places each composition.{fronts}"))
     return [_embedded(*one) for one in drawn]
 
 

@@ -9,12 +9,14 @@ from compsieve.store.model.objective import Goal
 
 from .option import Kind, Request, declare
 
+MODEL_HELP = "w2v, properties, matscibert, qwen, a name that you added, a hub id or a path."
+
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOption(Request):
     """The text model"""
 
-    model: str = declare(Kind.TEXT, "w2v, matscibert, qwen, a name that you added, a hub id or a path.", default="w2v")
+    model: str = declare(Kind.TEXT, MODEL_HELP, default="w2v")
 
 
 @dataclass(frozen=True, kw_only=True)

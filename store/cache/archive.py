@@ -21,11 +21,11 @@ import pyarrow as pa
 from compsieve.store.errors import CompsieveError, InputError, LimitError, NotFoundError, StoreError
 from compsieve.store.files.local import replacing
 
-from .model_record import ModelRecord
+from .model_record import BACKENDS, ModelRecord
 from .rows import as_matrix, row_schema, sound
 
 FORMAT = 1
-MAX_CONTENTS = 64 << 20  # bytes; a record has a few thousand
+MAX_CONTENTS = 64 << 20  # bytes; a record has a few thousand, or an element table's a few million
 
 _CONTENTS = "contents.json"
 _FIELDS = {"name": str, "backend": str, "identity": dict, "settings": dict, "rare_elements": dict}
@@ -156,7 +156,7 @@ def _packed(entry: dict[str, Any]) -> Packed:
     record = ModelRecord(source="", **given)
     if not (
         all(isinstance(given[name], kind) for name, kind in _FIELDS.items())
-        and record.backend in ("word2vec", "transformer", "remote")
+        and record.backend in BACKENDS
         and record.fingerprint == entry["fingerprint"]
         and record.name.isprintable()
         and 0 < len(record.name.strip()) <= 1000

@@ -6,12 +6,15 @@ from typing import Any
 
 from compsieve.store.keys import short_key
 
+ELEMENT_TABLE = "element_tables"
+BACKENDS = ("word2vec", "transformer", "remote", ELEMENT_TABLE)
+
 
 @dataclass(frozen=True)
 class ModelRecord:
     name: str
     backend: str
-    """`word2vec`, `transformer` or `remote`."""
+    """One of `BACKENDS`."""
     source: str
     """A hub id, a path, a URL, or `cache:FILE` for a model that the cache itself keeps."""
     identity: dict[str, Any]
@@ -26,3 +29,8 @@ class ModelRecord:
     @cached_property
     def fingerprint(self) -> str:
         return short_key(self.backend, self.identity)
+
+    @property
+    def has_prompts(self) -> bool:
+        """Whether the model reads sentences, as opposed to looking up words or elements."""
+        return self.backend in ("transformer", "remote")

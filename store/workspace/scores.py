@@ -37,7 +37,9 @@ class Scores:
     def read(self, library: str, embedding: Embedding, concepts: Sequence[str], rows: Ints) -> Floats | None:
         """Rows × concepts for the library with this key, or None unless all are stored and sound."""
         columns = [self._column(_score_entry(library, embedding, concept), rows) for concept in concepts]
-        return None if any(column is None for column in columns) else np.array(columns).T
+        if any(column is None for column in columns):
+            return None
+        return np.array(columns).reshape(len(concepts), len(rows)).T
 
     def has_prompts(self, library: str, embedding: Embedding) -> bool:
         entry = self._files.manifest()["prompts"].get(short_key(_prompt_entry(library, embedding)))

@@ -32,6 +32,11 @@ class Contents(NamedTuple):
     card: dict[str, Any]
 
 
+def holds_word_vectors(path: Path) -> bool:
+    """Whether the file begins like any of the formats."""
+    return _reader(path) is not None
+
+
 def is_pickle(path: Path) -> bool:
     """Whether the file begins like one of gensim's own."""
     return _reader(path) is _read_gensim
@@ -42,7 +47,8 @@ def read(path: Path) -> Contents:
     reader = _reader(path)
     if reader is None:
         raise InputError(
-            f"{path} holds no word vectors: give a model saved by compsieve or gensim, or word2vec text or binary"
+            f"{path} holds no word vectors: give a model saved by compsieve or gensim, or word2vec text or binary. "
+            "An element table's name ends in .csv, .json or .xlsx"
         )
     try:
         contents = reader(path)

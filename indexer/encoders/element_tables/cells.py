@@ -1,0 +1,106 @@
+"""The cells of an element table, from CSV, JSON, a workbook or Parquet."""
+
+import csv
+import io
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.reading.arrays import from_texts
+from compsieve.store.reading.cells import is_number
+from compsieve.store.reading.formats.encodings import to_utf8
+from compsieve.store.reading.formats.sources import read_rows
+from compsieve.store.reading.options import ReadOptions
+from compsieve.store.reading.table import Table, new_table, type_columns
+from compsieve.store.wording import listing
+
+_BY_NUMBER = {str(number): symbol for number, symbol in enumerate(SYMBOLS, start=1)}
+
+
+def typed_cells(path: Path) -> Table:
+    """The file's cells, which are read as numbers by the same rules as a library's."""
+    match path.suffix.lower():
+        case ".parquet":
+            return read_rows(path, ReadOptions())
+        case ".json":
+            rows = _json_rows(path)
+        case ".csv" | ".tsv":
+            rows = _text_rows(path)
+        case _:
+            rows = _sheet_rows(path)
+    # The header is the first row. It cannot be searched for as a library's is, since it is often all numbers.
+    rows = [row for row in rows if any(row)]
+    if len(rows) < 2:
+        raise InputError(f"{path.name} is no element table: it needs a header, and a row for each element")
+    if rows[0][0] in SYMBOLS and all(map(is_number, rows[0][1:])):
+        rows.insert(0, ["element", *map(str, range(len(rows[0]) - 1))])
+    headers, *body = rows
+    for number, row in enumerate(body, start=1):
+        if len(row) != len(headers):
+            raise InputError(f"{path.name}, row {number}: {len(row)} cells under {len(headers)} headers")
+    table = new_table(path.name, headers, [from_texts(list(column)) for column in zip(*body, strict=True)])
+    type_columns(table, None)
+    return table
+
+
+def _text_rows(path: Path) -> list[list[str]]:
+    text = to_utf8(path.name, path.read_bytes(), None).decode()
+    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    try:
+        return list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True))
+    except csv.Error as error:
+        raise InputError(f"{path.name}: a quote is out of place or never closed ({error})") from error
+
+
+def _sheet_rows(path: Path) -> list[list[str]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+    except CalamineError as error:
+        raise InputError(f"{path.name} cannot be read as a workbook: {error}") from error
+    return [[_as_text(cell).removesuffix(".0") for cell in row] for row in rows]
+
+
+def _json_rows(path: Path) -> list[list[str]]:
+    try:
+        records = _records(json.loads(path.read_bytes(), object_pairs_hook=_without_repeats))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path.name} cannot be read as an element table: {error}") from error
+    headers = list(dict.fromkeys(header for record in records for header in record))
+    return [list(map(_as_text, headers)), *([_as_text(one.get(header)) for header in headers] for one in records)]
+
+
+def _records(data: Any) -> list[dict[str, Any]]:
+    """A record for each element, from a list of records, from rows by element, or from columns by name."""
+    if data and isinstance(data, list) and all(isinstance(record, dict) for record in data):
+        return data
+    if not (data and isinstance(data, dict) and all(isinstance(part, dict | list) for part in data.values())):
+        raise ValueError('it must be like {"H": [1.0, 2.2], …} or {"H": {"radius": 31, …}, …}')
+    if all(isinstance(part, list) for part in data.values()):
+        if len(set(map(len, data.values()))) > 1:
+            raise ValueError("its lists differ in length")
+        data = {key: {str(place): cell for place, cell in enumerate(part)} for key, part in data.items()}
+        if data.keys() <= _BY_NUMBER.keys():  # as CGCNN's atom_init.json
+            data = {_BY_NUMBER[number]: row for number, row in data.items()}
+    if not all(isinstance(part, dict) for part in data.values()):
+        raise ValueError("it mixes lists and objects")
+    if 2 * sum(key in SYMBOLS for key in data) > len(data):
+        return [{**row, "element": symbol} for symbol, row in data.items()]
+    keys = dict.fromkeys(key for column in data.values() for key in column)
+    return [{"element": key if key in SYMBOLS else None} | {name: data[name].get(key) for name in data} for key in keys]
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+        raise ValueError(f"it gives {listing(repeated)} more than once")
+    return dict(pairs)
+
+
+def _as_text(cell: Any) -> str:
+    if cell is None:
+        return ""
+    return str(int(cell) if isinstance(cell, bool) else cell).encode(errors="replace").decode()

@@ -1,0 +1,143 @@
+"""Element tables as models: their files, their scaling, and the commands that need no concept."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from compsieve.api import InputError, Workspace
+from compsieve.store.cache.archive import Cargo, Packed, write_archive
+
+FRAME = pd.DataFrame(
+    {"radius": [1.44, 1.37, 1.39, 1.86, 1.34], "melts": [1235, 1828, 2041, 371, 2607], "d": [10, 10, 9, 0, 7]},
+    index=pd.Index(["Ag", "Pd", "Pt", "Na", "Ru"], name="element"),
+    dtype=float,
+)
+
+
+@pytest.fixture
+def table(tmp_path):
+    FRAME.to_csv(tmp_path / "mine.csv")
+    return tmp_path / "mine.csv"
+
+
+def resolved(workspace, path, text=None):
+    if text is not None:
+        path.write_text(text)
+    return workspace.catalogue.resolve(str(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("a.csv", lambda path: FRAME[::-1].to_csv(path, sep=";", decimal=",", encoding="utf-8-sig")),
+        ("a.tsv", lambda path: FRAME.to_csv(path, sep="\t", encoding="utf-16", lineterminator="\r\n")),
+        ("b.csv", lambda path: FRAME.reset_index().assign(kind="metal").to_csv(path)),
+        ("c.csv", lambda path: FRAME.rename_axis(None).to_csv(path)),
+        ("a.json", lambda path: FRAME.to_json(path, orient="index")),
+        ("b.json", lambda path: FRAME.to_json(path)),
+        ("c.json", lambda path: FRAME.reset_index().to_json(path, orient="records")),
+        ("d.json", lambda path: path.write_text(json.dumps(FRAME.reset_index().to_dict("list")))),
+        ("a.xlsx", FRAME.to_excel),
+        ("a.parquet", FRAME.to_parquet),
+    ],
+)
+def test_a_table_is_one_model_however_it_is_saved(workspace, table, tmp_path, name, write):
+    write(tmp_path / name)
+    model = resolved(workspace, tmp_path / name)
+    assert model.fingerprint == resolved(workspace, table).fingerprint
+    assert model.element_features(FRAME.index).tolist() == FRAME.to_numpy().tolist()
+    assert model.feature_names() == list(FRAME)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "element,0,1\nH,0.5,-1\nHe,0.25,2\n"),
+        ("b.csv", "H,0.5,-1\nHe,0.25,2\n"),
+        ("a.json", '{"Null": [0, 0], "H": [0.5, -1], "He": [0.25, 2]}'),
+        ("b.json", '{"1": [0.5, -1], "2": [0.25, 2]}'),
+    ],
+)
+def test_learned_vectors_are_not_scaled(workspace, tmp_path, name, text):
+    assert resolved(workspace, tmp_path / name, text).element_vectors(["H", "He"]).tolist() == [[0.5, -1], [0.25, 2]]
+
+
+def test_distances_do_not_depend_on_a_columns_unit(workspace, table, tmp_path):
+    FRAME.assign(radius=FRAME.radius * 1e-10, melts=FRAME.melts - 273.15).to_csv(tmp_path / "other.csv")
+    ours, theirs = (resolved(workspace, path).element_vectors(FRAME.index) for path in (table, tmp_path / "other.csv"))
+    assert np.allclose(ours, theirs, atol=1e-6)
+
+
+def test_an_empty_cell_takes_the_median_and_an_empty_row_is_no_element(workspace, tmp_path):
+    model = resolved(workspace, tmp_path / "a.csv", "el,a,b\nH,1,n/a\nHe,2,10\nLi,3,20\nBe,,90\nB,,\n")
+    assert model.element_features(["H", "Be"]).tolist() == [[1, 20], [2, 90]]
+    assert model.unknown_elements(["B", "H"]) == ["B"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "el,a\nH,1\nH,2\nHe,3\n", 'more than one row for "H"'),
+        ("a.csv", "el,a\nH,1\nHe,2\nLi,oops\n", 'row 3, column "a": "oops" is not a number'),
+        ("a.csv", "el,a\nH,1\nHe,2,3\n", "row 2: 3 cells under 2 headers"),
+        ("a.csv", "el,a\nH,1\nHe,1\n", "no column that tells two elements apart"),
+        ("a.csv", "el,a\nH,1\nHe,1e200\n", "past the limit"),
+        ("a.csv", "Ag,Pd\n20,80\n", "no element table"),
+        ("a.csv", "", "no element table"),
+        ("a.json", '{"H": [1], "He": [1, 2]}', "differ in length"),
+        ("a.json", '{"H": [1], "H": [2]}', "more than once"),
+        ("a.json", "[1, 2", "cannot be read"),
+        ("a.xlsx", "words", "cannot be read as a workbook"),
+    ],
+)
+def test_what_is_no_table_is_refused(workspace, tmp_path, name, text, message):
+    with pytest.raises(InputError, match=message):
+        resolved(workspace, tmp_path / name, text)
+
+
+def test_batches_need_no_concept_and_the_fronts_say_that_they_do(workspace, run, wafer, table, tmp_path):
+    first = run("screen", wafer, "--budget", 5, "--model", table, "--for", "oxygen reduction", "--format", "json").json
+    assert first["concepts"] == []
+    assert workspace.recorded(first["screen"]).selected == 5
+    assert workspace.sql("SELECT count(similarity_a) AS a, count(*) AS n FROM selections").values.tolist() == [[0, 5]]
+    for command in (
+        ["report", "-o", "a.html"],
+        *(["figure", kind, "-o", "a.png"] for kind in ("elements", "embedding")),
+    ):
+        assert run(*command[:-1], tmp_path / command[-1]).status == 0
+    assert "element table" in run("figure", "plane", "-o", tmp_path / "a.png").err
+
+    grid = workspace.suggest("Ag-Pd-Pt", learn_from="wafer", model="properties", batch=3)
+    assert np.isfinite(grid.to_frame()["predicted"]).all()
+    assert workspace.verify() == []
+    assert "--budget" in run("screen", wafer, "--model", table).err
+    for more in (["--concepts", "a", "b"], ["--mode", "prompt"]):
+        assert "element table" in run("screen", wafer, "--budget", 5, "--model", table, *more).err
+    assert "element table" in run("descriptors", "hardness", "--model", table).err
+
+
+def test_a_named_table_outlives_its_file_and_travels_in_an_export(workspace, wafer, table, tmp_path):
+    workspace.add_model("mine", table)
+    table.unlink()
+    rows = workspace.screen(wafer, budget=4, model="mine").to_frame()["row"].tolist()
+    workspace.screen(wafer, budget=4, model="properties")
+    workspace.export_cache(tmp_path / "cache.zip")
+    assert str(tmp_path).encode() not in (tmp_path / "cache.zip").read_bytes()
+
+    colleague = Workspace(tmp_path / "theirs", tmp_path / "their-cache")
+    assert [one.model for one in colleague.import_cache(tmp_path / "cache.zip")] == ["mine", "properties"]
+    assert colleague.screen(wafer, budget=4, model="mine").to_frame()["row"].tolist() == rows
+    assert colleague.remove_model("mine") > 0
+
+
+@pytest.mark.parametrize("change", [{"values": "AAAA"}, {"elements": ["Na", "Ru", "Pd", "Ag", "x"]}, {"names": 3}])
+def test_an_unsound_table_is_not_imported(workspace, table, tmp_path, change):
+    record = resolved(workspace, table).record
+    unsound = replace(record, name="theirs", identity=record.identity | change)
+    write_archive(tmp_path / "cache.zip", [Cargo(Packed(unsound, True, 0, False), [])])
+    with pytest.raises(InputError, match="theirs is refused"):
+        workspace.import_cache(tmp_path / "cache.zip")
+    assert workspace.cache.model("theirs") is None
