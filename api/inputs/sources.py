@@ -145,7 +145,7 @@ def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
 def _joined(project: Project, opened: Opened, tables: Sequence[Source], options: ReadOptions) -> Opened:
     """Measurements pile up on the stored library of the same source, and reading that again takes none away."""
     stored = project.continued(opened.stored)
-    lines, warnings = [opened.summary], (*opened.warnings, *stored.notes)
+    lines, warnings = [opened.summary], opened.warnings
     if stored.digest != opened.stored.digest and isinstance(stored.data, Library) and stored.data.has_joins:
         lines.append(f'The measurements that were joined to "{stored.name}" earlier are kept.')
     if tables:

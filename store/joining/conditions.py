@@ -9,15 +9,19 @@ import pyarrow as pa
 
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.library import Library
-from compsieve.store.model.readings import Texts, texts
+from compsieve.store.model.readings import Cell, Texts, texts
 from compsieve.store.reading.arrays import compute, filled, is_text, take, to_floats, to_mask
 from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.reading.table import Table
 from compsieve.store.reading.units import plain_unit
 
+from .rounding import is_same
+
 _TEMPERATURE = re.compile(r"T|(?i:(?:(?:meas\w*|test|sample|stage)[ _.]*)?temp(?:eratur|erature|\.)?)")
-_NAMED = re.compile(r"T_?[KC]|pH|RH|(?i:temp(?:erature)?_[kc]|pressure|humidity|(?:scan|strain)[ _]rate)")
-_NAMED_TEXT = re.compile(r"(?i)conditions?|atmosphere|electrolyte|illumination|gas")
+_NAMED = re.compile(
+    r"T_?[KC]|pH|RH|(?i:temp(?:erature)?_[kc]|pressure|humidity|(?:scan|strain)[ _]rate"
+    r"|conditions|atmosphere|electrolyte|illumination|gas)"
+)
 _KELVIN_FRACTION = 0.15
 
 
@@ -25,10 +29,9 @@ def condition_headers(table: Table, headers: Sequence[str], measured: Sequence[s
     """Those of the headers that hold conditions. At least one of the `measured` columns is left as a measurement."""
     found = []
     for header in headers:
-        stem, column = split_unit(header)[0], table.columns[header]
-        is_named = bool(_TEMPERATURE.fullmatch(stem) or _NAMED.fullmatch(stem))
+        column, is_named = table.columns[header], _is_named(header)
         if is_text(column):
-            is_condition = is_named or bool(_NAMED_TEXT.fullmatch(stem))
+            is_condition = is_named
         elif header in measured and header not in (*table.bounds, *table.errors, *table.failed):
             values = to_floats(column)
             is_condition = (is_named and _are_set_points(values)) or _tells_rows_apart(values, samples)
@@ -54,9 +57,23 @@ def conditions_of_rows(table: Table, headers: Sequence[str], samples: Ints, know
     return rows
 
 
+def implied_conditions(cell: Cell, known: Sequence[Cell], is_new: bool) -> str | None:
+    """A cell's conditions, given its sample's readings. None if it states none, and those have several.
+
+    A value that the sample has already is that reading again, unless it `is_new` or both state other conditions.
+    """
+    choices = {reading.conditions for reading in known}
+    if cell.conditions in choices or not choices:
+        return cell.conditions
+    for reading in () if is_new else known:
+        if not (cell.conditions and reading.conditions) and is_same(cell, reading):
+            return reading.conditions
+    return cell.conditions or (choices.pop() if len(choices) == 1 else None)
+
+
 def _is_named(header: str) -> bool:
     stem = split_unit(header)[0]
-    return any(pattern.fullmatch(stem) for pattern in (_TEMPERATURE, _NAMED, _NAMED_TEXT))
+    return bool(_TEMPERATURE.fullmatch(stem) or _NAMED.fullmatch(stem))
 
 
 def _name(header: str) -> str:

@@ -28,6 +28,7 @@ def after_edit(
     is_stated = _last_typed(ledger)
     is_stated &= (ledger.entries.actions != Action.CLEARED) & (placed.positions_of_serials[ledger.entries.samples] >= 0)
 
+    is_export = is_batch(new.columns)
     parts, notes = [_outdated_notes(ledger, old, placed)], []
     for metric in dict.fromkeys([*ledger.numbers_by_metric, *typed]):
         numbers, changes = ledger.numbers_of(metric), Changes(metric)
@@ -43,7 +44,7 @@ def after_edit(
         new_cells, further = cells_by_sample(cells.take(~same)), []
         for sample in touched.tolist():
             was = [entry for entry in history[sample] if is_stated[entry.number]]
-            if _retype(changes, sample, was, new_cells[sample], history[sample], is_batch(new.columns)):
+            if _retype(changes, sample, was, new_cells[sample], history[sample], is_export):
                 further.append(sample)
         parts.append(changes.entries())
         if further:

@@ -11,7 +11,7 @@ from compsieve.store.reading.arrays import compute
 from .nearness import NONE, SEVERAL
 
 
-def look_up(keys: Sequence[object], wanted: Sequence[object]) -> Ints:
+def _look_up(keys: Sequence[object], wanted: Sequence[object]) -> Ints:
     places: dict[object, int] = {}
     for place, key in enumerate(keys):
         places[key] = SEVERAL if key in places else place
@@ -20,10 +20,10 @@ def look_up(keys: Sequence[object], wanted: Sequence[object]) -> Ints:
 
 def by_column(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> Ints:
     """Match equal cells or, failing that, those that a spreadsheet would make equal."""
-    samples = look_up(ours.cast(pa.string()).to_pylist(), theirs.cast(pa.string()).to_pylist())
+    samples = _look_up(ours.cast(pa.string()).to_pylist(), theirs.cast(pa.string()).to_pylist())
     if (samples == NONE).any():
         samples = np.where(
-            samples == NONE, look_up(forgiving(ours).to_pylist(), forgiving(theirs).to_pylist()), samples
+            samples == NONE, _look_up(forgiving(ours).to_pylist(), forgiving(theirs).to_pylist()), samples
         )
     return samples
 

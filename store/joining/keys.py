@@ -19,7 +19,7 @@ from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
 
 from .compositions import SAME_COMPOSITION
-from .ids import by_column, forgiving, look_up
+from .ids import by_column, forgiving
 from .nearness import NONE, match_positions, nearest, points
 from .wafers import wafer_headers
 
@@ -60,7 +60,12 @@ def _by_row(library: Library, table: Table, asked: bool) -> list[Match]:
     # A plate's own rows and columns are not library rows.
     if header is None or (not asked and (own or table.find("col") or table.find("column"))):
         return []
-    return [Match(look_up(library.rows.tolist(), table.numbers(header).tolist()), "row number", "row")]
+    return [Match(_at_rows(library, table.numbers(header)), "row number", "row")]
+
+
+def _at_rows(library: Library, rows: Floats | Ints) -> Ints:
+    places = np.minimum(np.searchsorted(library.rows, rows), len(library) - 1)
+    return np.where(library.rows[places] == rows, places, NONE)
 
 
 def _by_id(library: Library, roles: Roles, asked: bool) -> list[Match]:
@@ -159,7 +164,7 @@ def _by_order(library: Library, table: Table, roles: Roles, key: str) -> Match:
     if count == len(library):
         return Match(order, "row order", key)
     if count == last or (longer and key == "source-order"):
-        return Match(look_up(library.rows.tolist(), (order + 1).tolist()), "row order", key)
+        return Match(_at_rows(library, order + 1), "row order", key)
     message = (
         f'{option("join", key)} needs one row for each of the {len(library):,} samples in "{library.name}", and '
         f'{table.label} has {count:,}. Add a "row" column of row numbers, or join by id or position'

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from statistics import fmean
 
 import numpy as np
 
@@ -15,8 +14,9 @@ from compsieve.store.model.readings import Cell, Kind, Readings
 from compsieve.store.wording import option, some_rows
 
 from .changes import Changes, Held, Pairing, cells_by_sample, held_by_sample, pair_up, unchanged
+from .conditions import implied_conditions
 from .restated import restated_steps
-from .rounding import is_exactly, is_same
+from .rounding import began_with, is_exactly, is_mean, is_same
 
 
 class Remeasured(StrEnum):
@@ -99,29 +99,22 @@ class Merge:
             self._compare(sample, group, [entry for entry in current if entry.cell.conditions == conditions], history)
 
     def _with_conditions(self, sample: int, cell: Cell, current: list[Held]) -> Cell:
-        """A cell that states no conditions has those of its sample's readings. A known value keeps its own."""
-        known = {entry.cell.conditions for entry in current}
-        if cell.conditions in known or not known:
-            return cell
-        if self.mode != Remeasured.REPEAT:
-            for entry in current:
-                if not (cell.conditions and entry.cell.conditions) and is_same(cell, entry.cell):
-                    return cell._replace(conditions=entry.cell.conditions)
-        if cell.conditions:
-            return cell
-        if len(known) > 1:
+        known = [entry.cell for entry in current]
+        conditions = implied_conditions(cell, known, is_new=self.mode == Remeasured.REPEAT)
+        if conditions is None:
+            choices = "; ".join(sorted({reading.conditions or "none stated" for reading in known}))
             raise InputError(
                 f"{self.where} was measured under several conditions in the library's {self._rows([sample])} "
-                f"({'; '.join(sorted(known))}): add the column that says which of them this file is about"
+                f"({choices}): add the column that says which of them this file is about"
             )
-        return cell._replace(conditions=known.pop())
+        return cell._replace(conditions=conditions)
 
     def _withdraw(self, sample: int, cells: list[Cell], current: list[Held]) -> None:
         for conditions in {cell.conditions for cell in cells}:
             group = [cell for cell in cells if cell.conditions == conditions]
             held = [entry for entry in current if conditions in ("", entry.cell.conditions)]
             wrong = [entry for _, entry in pair_up(group, held[::-1]).pairs]
-            for entry in wrong or (held if _is_mean(group, [entry.cell for entry in held]) else []):
+            for entry in wrong or (held if is_mean(group, [entry.cell for entry in held]) else []):
                 self.changes.add(sample, entry.cell, Action.WITHDRAWN, entry)
                 self._outcomes[_Outcome.WITHDRAWN].append(sample)
 
@@ -155,9 +148,9 @@ class Merge:
         values = [entry for entry in pairing.unlisted if entry.cell.kind != Kind.FAILED]
         if fresh and not values:  # a value takes the place of a failure
             self.changes.restate(sample, pairing.unlisted[: len(fresh)], fresh, Action.WITHDRAWN)
-        elif not is_correction and _is_mean(cells, [entry.cell for entry in current]):
+        elif not is_correction and is_mean(cells, [entry.cell for entry in current]):
             return
-        elif len(values) == 1 and self.ledger.steps[values[0].step].averaged and _began_with(fresh, values[0].cell):
+        elif len(values) == 1 and self.ledger.steps[values[0].step].averaged and began_with(fresh, values[0].cell):
             self.changes.restate(sample, values, fresh, Action.WITHDRAWN)
         elif is_correction:
             self._replace(sample, pairing, values, current)
@@ -209,17 +202,6 @@ class Merge:
             "remeasured",
             ["replace", "repeat"],
         )
-
-
-def _is_mean(cells: Sequence[Cell], readings: Sequence[Cell]) -> bool:
-    """Whether the cells are just one, which is the mean of several readings."""
-    values = [reading.value for reading in readings if reading.kind == Kind.VALUE]
-    return len(cells) == 1 and len(values) > 1 and is_same(cells[0], Cell(Kind.VALUE, fmean(values)))
-
-
-def _began_with(replicates: Sequence[Cell], mean: Cell) -> bool:
-    """Whether a reading is the mean of a file's first replicates, as format version 1 stored them."""
-    return any(_is_mean([mean], replicates[:count]) for count in range(2, len(replicates) + 1))
 
 
 def _written(cell: Cell) -> str:

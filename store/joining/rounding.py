@@ -1,6 +1,8 @@
 """When two numbers are one measurement, written with more or fewer digits."""
 
 import math
+from collections.abc import Sequence
+from statistics import fmean
 
 from compsieve.store.model.readings import Cell, Kind
 
@@ -30,6 +32,17 @@ def is_displayed_as(cell: Cell, precise: Cell) -> bool:
         return False
     by_decimals = (_rounds_to(precise.value, cell.value, places) for places in range(_DISPLAYED_DECIMALS, 16))
     return _is_rounded(cell.value, precise.value, _DISPLAYED_DIGITS) or any(by_decimals)
+
+
+def is_mean(cells: Sequence[Cell], readings: Sequence[Cell]) -> bool:
+    """Whether the cells are just one, which is the mean of several readings."""
+    values = [reading.value for reading in readings if reading.kind == Kind.VALUE]
+    return len(cells) == 1 and len(values) > 1 and is_same(cells[0], Cell(Kind.VALUE, fmean(values)))
+
+
+def began_with(replicates: Sequence[Cell], mean: Cell) -> bool:
+    """Whether a reading is the mean of a file's first replicates, as format version 1 stored them."""
+    return any(is_mean([mean], replicates[:count]) for count in range(2, len(replicates) + 1))
 
 
 def _is_rounded(short: float, precise: float, fewest_digits: int) -> bool:

@@ -3,19 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.library import Library
-from compsieve.store.reading.arrays import filled, matches
 
 from .compositions import OTHER_COMPOSITION, SAME_COMPOSITION, from_weights, renormalised
-from .ids import forgiving
-from .nearness import NONE, nearest, points
-from .wafers import wafer_headers
+from .nearness import NONE
+from .sample_keys import Keys, cell_keys, combined, id_keys, ids_are_numbers, number_keys, position_keys, wafer_keys
 
-Keys = tuple[Ints, Ints]
-"""A hash for each old sample and for each new one. It is 0 where a sample has none."""
+_MOST_ROUNDED = 20_000  # among more samples than this, nearly every composition has a neighbour within rounding
 
 
 def same_samples(old: Library, new: Library) -> Ints:
@@ -52,35 +48,44 @@ class _Matching:
     def __init__(self, old: Library, new: Library, old_fractions: Floats, new_fractions: Floats) -> None:
         self.old, self.new, self.fractions = old, new, (old_fractions, new_fractions)
         self.found = np.full(len(new), NONE)
-        self.wafers = self._wafer_keys()
-        self.compositions = _combined(self.wafers, _number_keys(old_fractions, new_fractions))
+        self.wafers = wafer_keys(self.old, self.new)
+        self.compositions = combined(self.wafers, number_keys(old_fractions, new_fractions))
 
     def run(self) -> Ints:
-        names = [_combined(self.wafers, keys) for keys in (self._id_keys(), self._position_keys()) if keys]
+        """Each new sample's position in the old library, or NONE."""
+        names = [
+            combined(self.wafers, keys)
+            for keys in (id_keys(self.old, self.new), position_keys(self.old, self.new))
+            if keys
+        ]
         for keys in names:
-            self._accept(self._pairs(_combined(keys, self.compositions)))
-        confirmed = self.found >= 0
+            self._accept(self._pairs(combined(keys, self.compositions)))
+        exact = np.count_nonzero(self.found >= 0)
 
         # Where a sample's name points to one old sample and its composition to another, neither is believed.
-        named = [self._pairs(keys) for keys in names]
-        binding = named[1:] if self._ids_are_numbers() else named  # numbers may have been counted anew
-        is_bound = np.any([pairs >= 0 for pairs in binding], axis=0) if binding else np.zeros(len(self.new), bool)
-        in_doubt = is_bound & (self._pairs(self.compositions) >= 0)
-        for keys in (_combined(self.compositions, self._cell_keys()), self.compositions):
-            self._accept(self._pairs(keys), ~is_bound)
+        is_named = np.zeros(len(self.new), bool)
+        for keys in names[1:] if ids_are_numbers(self.old, self.new) else names:  # numbers may have been counted anew
+            is_named |= self._pairs(keys) >= 0
+        is_known = np.isin(self.compositions[1], self.compositions[0][self._left()[0]]) & (self.found < 0)
+        if is_known.any():
+            self._accept(self._pairs(self.compositions), ~is_named)
+        if (is_known & (self.found < 0)).any():
+            self._accept(self._pairs(combined(self.compositions, cell_keys(self.old, self.new))), ~is_named)
+            self._accept(self._pairs(self.compositions), ~is_named)
+            self._accept(self._equal_compositions_in_order(), ~is_named)
 
         is_confirmed = False
         for keys in names:  # a corrected composition follows its name, if most of the others agree
             pairs = self._pairs(keys)
             distance = np.abs(self.fractions[0][pairs] - self.fractions[1]).max(axis=1)
-            agreeing = confirmed.sum() + np.count_nonzero((pairs >= 0) & (distance <= OTHER_COMPOSITION))
-            if 2 * agreeing > max(confirmed.sum() + (pairs >= 0).sum(), np.isin(keys[1], keys[0][keys[0] != 0]).sum()):
-                self._accept(pairs, ~in_doubt)
+            agreeing = exact + np.count_nonzero((pairs >= 0) & (distance <= OTHER_COMPOSITION))
+            shared = np.count_nonzero(np.isin(keys[1], keys[0][keys[0] != 0]))
+            if 2 * agreeing > max(exact + np.count_nonzero(pairs >= 0), shared):
+                self._accept(pairs, ~(is_named & is_known))
                 is_confirmed = True
 
-        self._accept(self._near_compositions(), ~is_bound)
-        self._accept(self._equal_compositions_in_order(), ~is_bound)
-        is_related = is_confirmed or 2 * (self.found >= 0).sum() > min(len(self.old), len(self.new))
+        self._accept(self._rounded_compositions(), ~is_named)
+        is_related = is_confirmed or 2 * np.count_nonzero(self.found >= 0) > min(len(self.old), len(self.new))
         return self.found if is_related else np.full(len(self.new), NONE)
 
     def _left(self) -> tuple[Ints, Ints]:
@@ -105,20 +110,23 @@ class _Matching:
         pairs[new_places[in_new]] = old_places[in_old]
         return pairs
 
-    def _near_compositions(self) -> Ints:
-        """Those that were only rounded. Each must be the other's nearest."""
-        (old, new), pairs = self._left(), np.full(len(self.new), NONE)
-        if len(old) and len(new):
-            ours, theirs = self.fractions[0][old], self.fractions[1][new]
-            forth, back = (
-                nearest(ours, theirs, SAME_COMPOSITION, np.inf),
-                nearest(theirs, ours, SAME_COMPOSITION, np.inf),
-            )
-            partner = np.maximum(forth, 0)
-            is_mutual = (forth >= 0) & (back[partner] == np.arange(len(new)))
-            is_mutual &= self.wafers[0][old[partner]] == self.wafers[1][new]
-            pairs[new[is_mutual]] = old[partner[is_mutual]]
-        return pairs
+    def _rounded_compositions(self) -> Ints:
+        """Pairs that differ only by rounding, and that have no other sample as near."""
+        from scipy.spatial import KDTree
+
+        pairs = np.full(len(self.new), NONE)
+        old, new = (
+            left[np.isfinite(own[left]).all(axis=1)] for left, own in zip(self._left(), self.fractions, strict=True)
+        )
+        if not len(old) or not len(new) or max(len(old), len(new)) > _MOST_ROUNDED:
+            return pairs
+        ours, theirs = self.fractions[0][old], self.fractions[1][new]
+        distances, neighbours = KDTree(ours).query(theirs, k=2, p=np.inf, distance_upper_bound=SAME_COMPOSITION)
+        is_alone = np.isfinite(distances[:, 0]) & np.isinf(distances[:, 1])
+        claims = np.bincount(neighbours.ravel(), minlength=len(old) + 1)
+        is_alone &= claims[neighbours[:, 0]] == 1
+        pairs[new[is_alone]] = old[neighbours[is_alone, 0]]
+        return np.where(self.wafers[0][pairs] == self.wafers[1], pairs, NONE)
 
     def _equal_compositions_in_order(self) -> Ints:
         """Rows that nothing tells apart keep their order, as long as the others have kept theirs."""
@@ -129,67 +137,3 @@ class _Matching:
             pairs[new] = old
         together = np.maximum(pairs, self.found)
         return pairs if (np.diff(together[together >= 0]) > 0).all() else np.full(len(self.new), NONE)
-
-    def _wafer_keys(self) -> Keys:
-        ours, theirs = wafer_headers(list(self.old.columns)), wafer_headers(list(self.new.columns))
-        keys = np.ones(len(self.old), np.int64), np.ones(len(self.new), np.int64)
-        for word in ours.keys() & theirs.keys():
-            sides = self.old.columns[ours[word]], self.new.columns[theirs[word]]
-            if all(filled(side).any() for side in sides):
-                keys = _combined(keys, _text_keys(*(forgiving(side).fill_null("") for side in sides)))
-        return keys
-
-    def _id_keys(self) -> Keys | None:
-        if not (self.old.id_column and self.new.id_column):
-            return None
-        return _text_keys(
-            forgiving(self.old.columns[self.old.id_column]), forgiving(self.new.columns[self.new.id_column])
-        )
-
-    def _ids_are_numbers(self) -> bool:
-        if not (self.old.id_column and self.new.id_column):
-            return False
-        return bool(matches(self.new.columns[self.new.id_column].cast(pa.string()), "[0-9]+").all())
-
-    def _position_keys(self) -> Keys | None:
-        if not (self.old.position and self.new.position):
-            return None
-        return _number_keys(points(self.old.columns, self.old.position), points(self.new.columns, self.new.position))
-
-    def _cell_keys(self) -> Keys:
-        """From all the other columns that the two share."""
-        keys = self.wafers
-        old, new = self._left()
-        for name in (
-            self.old.columns.keys() & self.new.columns.keys() - {self.new.id_column} if len(old) and len(new) else ()
-        ):
-            sides = (library.columns[name].cast(pa.string()).fill_null("") for library in (self.old, self.new))
-            keys = _combined(keys, _text_keys(*sides))
-        return keys
-
-
-def _text_keys(old: pa.ChunkedArray, new: pa.ChunkedArray) -> Keys:
-    codes = pa.chunked_array([*old.chunks, *new.chunks], pa.string()).combine_chunks().dictionary_encode().indices
-    keys = codes.fill_null(-1).to_numpy().astype(np.int64) + 1
-    return keys[: len(old)], keys[len(old) :]
-
-
-def _number_keys(old: Floats, new: Floats) -> Keys:
-    """From rows of numbers, to nine decimals."""
-    rounded = np.vstack([old, new]).round(9) + 0.0
-    keys = np.ones(len(rounded), np.int64)
-    for column in rounded.T:
-        keys = _mixed(keys, np.ascontiguousarray(column).view(np.int64))
-    keys[np.isnan(rounded).any(axis=1)] = 0
-    return keys[: len(old)], keys[len(old) :]
-
-
-def _combined(one: Keys, other: Keys) -> Keys:
-    old, new = (np.where((a == 0) | (b == 0), 0, _mixed(a, b)) for a, b in zip(one, other, strict=True))
-    return old, new
-
-
-def _mixed(one: Ints, other: Ints) -> Ints:
-    from pandas.util import hash_array
-
-    return hash_array(hash_array(one).view(np.int64) + other).view(np.int64)

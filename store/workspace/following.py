@@ -84,6 +84,8 @@ def _as_stored(load: Loader, read: Stored, entry: Entry) -> Stored:
 def _followed(load: Loader, own: Stored, cells: Library, forms: dict[str, Entry]) -> Stored:
     """`own` with the ledger of the latest form that it shares samples with. `cells` is its file as it was read."""
     others = [key for key in forms if key != own.key]
+    if cells.has_joins:  # the copy of a stored library brings its own ledger
+        return own
     if not cells.metrics and not any(_has_readings(forms[key]) for key in others):
         return own
     is_known = own.key in forms and any(_lineage(key, forms) == _lineage(own.key, forms) for key in others)

@@ -27,15 +27,16 @@ def spare_key(section: str, key: str) -> str:
     return f"{section} {key}"
 
 
-def put(manifest: _Manifest, key: str, entry: _Entry, library: Library, write: Writer) -> None:
-    """Enter a library under its key, in place of what was there. `entry` has its name, digests and time."""
-    drop_ledger(manifest, key)
+def put(
+    manifest: _Manifest, key: str, entry: _Entry, library: Library, write: Writer, keeps_source: bool = False
+) -> None:
+    """Enter a library that has a ledger, in place of what its key had. `entry` has its name, digests and time."""
+    assert library.measurements is not None and library.source is not None
     shown = library_file.describe(library) | write(key, library_file.to_table(library))
     last_serial = int(library.serial_numbers.max())
     state = {"revision": revision_of(library), "joined": library.has_joins, "last_serial": last_serial}
     manifest["libraries"][key] = entry | shown | state
-    if library.measurements is None or library.source is None:
-        return
+
     ledger = dated(library.measurements, entry["source"], entry["created"])
     cells = library_file.to_table(library.source).append_column("serial", [library.serial_numbers])
     parts = {
@@ -43,15 +44,13 @@ def put(manifest: _Manifest, key: str, entry: _Entry, library: Library, write: W
         "ledgers": (ledger_file.describe(ledger), ledger_file.to_table(ledger, library)),
     }
     for section, (described, table) in parts.items():
-        manifest[section][key] = {"library": key, **described, **write(key, table)}
-        if library.has_joins:
-            manifest["spares"][spare_key(section, key)] = {"library": key, **write(key, table)}
-
-
-def drop_ledger(manifest: _Manifest, key: str) -> None:
-    for section in SPARED:
-        manifest[section].pop(key, None)
-        manifest["spares"].pop(spare_key(section, key), None)
+        spare, is_kept = spare_key(section, key), keeps_source and section == "sources"
+        if not is_kept:
+            manifest[section][key] = {"library": key, **described, **write(key, table)}
+        if not library.has_joins:
+            manifest["spares"].pop(spare, None)
+        elif not (is_kept and spare in manifest["spares"]):
+            manifest["spares"][spare] = {"library": key, **write(key, table)}
 
 
 def get(manifest: _Manifest, key: str, read: Reader) -> Library | None:

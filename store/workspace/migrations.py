@@ -35,15 +35,16 @@ def upgrade(manifest: _Manifest, read: Reader, write: Writer) -> None:
             continue
         versions = earlier_versions(manifest, key)
         if not versions and entry["digest"] == entry["origin"] and not _has_marks(entry):
-            entry |= {"revision": None, "joined": False}
+            entry |= {"revision": None, "joined": False, "lineage": None}
             continue
         tables = [(version, read(version)) for version in [*versions, entry]]
         states = [(version, library_file.from_table(version, table)) for version, table in tables if table is not None]
         if not states or states[-1][0] is not entry:
             continue
         library, origin = _with_history(states, key)
-        created = states[0][0]["created"]
-        library_parts.put(manifest, key, entry | {"origin": origin, "created": created}, library, write)
+        first_read = states[0][0]["created"]  # the time of the ledger's first step
+        converted = entry | {"origin": origin, "created": first_read, "lineage": None}
+        library_parts.put(manifest, key, converted, library, write)
         manifest["libraries"][key]["created"] = entry["created"]
         for old in [*versions, entry]:
             manifest["versions"].pop(old["file"], None)

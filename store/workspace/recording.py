@@ -51,7 +51,7 @@ def record(files: WorkspaceFiles, stored: Stored, items: Sequence[Item], samples
         for item in items:
             if _lacks(files, manifest, item):
                 _put(files, manifest, item)
-        return _claim_name(manifest, stored) if stored.is_new else []
+        return [*_claim_name(manifest, stored), *stored.notes] if stored.is_new else []
 
 
 def drop_evaluations(manifest: Manifest, key: str) -> None:
@@ -88,7 +88,9 @@ def _put_ledger(files: WorkspaceFiles, manifest: Manifest, stored: Stored, libra
         drop_evaluations(manifest, stored.key)
     kept = {field: old[field] for field in ("name", "created", "turn") if field in old}
     entry = _library_entry(stored) | {"created": now()} | kept
-    library_parts.put(manifest, stored.key, entry, library, files.write)
+    source = manifest["sources"].get(stored.key)
+    keeps_source = source is not None and old["lineage"] == stored.lineage and files.intact(source)
+    library_parts.put(manifest, stored.key, entry, library, files.write, keeps_source)
 
 
 def _library_entry(stored: Stored) -> Entry:

@@ -40,7 +40,7 @@ class Stored:
     as_read: "Stored | None" = None
     """The source before the workspace was consulted, as long as nothing else has changed it."""
     notes: tuple[str, ...] = ()
-    """For the user: what became of earlier measurements."""
+    """For the user, once this is recorded: what became of earlier measurements."""
 
     def with_measurements(self, joined: Library) -> Self:
         """The same samples under the same key. A grid thereby becomes a library."""

@@ -102,7 +102,7 @@ def test_rows_of_one_composition_are_told_apart_by_their_other_cells(workspace, 
 
 def test_a_joined_value_that_is_typed_in_later_counts_once_and_another_counts_too(workspace, save):
     save(FILM, measurements=lab(a=1.23456, b=2))
-    assert "Both count" in save(FILM.assign(R=[1.23, 4, None, None, None])).notes[0]
+    assert "Both count" in save(FILM.assign(R=[1.23, 4, None, None, None])).notes[-1]
     assert shown(workspace) == {1: 1.23456, 2: 3}
 
 

@@ -1,4 +1,4 @@
-"""Two workspaces and a cache of format version 1, which every later release must open whole. Never regenerate them.
+"""Three workspaces and a cache of format version 1, which every later release must open whole. Never regenerate them.
 
 `views.json` holds what each view showed when they were made, with vectors cut to their first three numbers.
 """
@@ -57,3 +57,59 @@ def test_a_campaign_keeps_its_repeats_failures_order_and_earlier_versions(stored
         assert dict(campaign.sql("SELECT row, value FROM measurements").values) == expected
         campaign.undo("film")
     assert campaign.libraries().metrics.tolist() == [[]]
+
+
+def values(workspace):
+    return dict(workspace.sql("SELECT row, value FROM measurements WHERE library = 'film'").values)
+
+
+@pytest.fixture
+def corrections(stored, tmp_path):
+    """A typed-in file, then a correction, a withdrawal, and replicates with a failure and positions."""
+    return Workspace(tmp_path / "old" / "corrections", tmp_path / "old" / "cache")
+
+
+def test_reading_changes_nothing_and_the_first_write_converts(corrections):
+    def files():
+        return {path: path.read_bytes() for path in corrections.files.path.rglob("*") if path.is_file()}
+
+    before = files()
+    readings = corrections.sql("FROM readings ORDER BY entry")
+    assert (values(corrections), corrections.verify(), files()) == ({1: 1.7, 2: 3, 5: 3}, [], before)
+    corrections.compact()
+    assert json.loads((corrections.files.path / "manifest.json").read_text())["format"] == 2
+    assert Workspace(corrections.files.path).sql("FROM readings ORDER BY entry").equals(readings)
+
+
+def test_each_earlier_state_is_a_step_to_undo_and_to_redo(corrections):
+    states = [{1: 170, 2: 3, 4: 88}, {1: 1.7, 2: 3, 4: 88}, {1: 1.7, 2: 3}, {1: 1.7, 2: 3, 5: 3}]
+    for expected in reversed(states[:-1]):
+        corrections.undo("film")
+        assert values(corrections) == expected
+    assert corrections.sql("FROM attributes WHERE name IN ('Notes', 'x')").text.tolist() == ["ok"]
+    for expected in states[1:]:
+        corrections.redo("film")
+        assert values(corrections) == expected
+    assert corrections.sql("FROM samples WHERE id = 'f'").x.tolist() == [1]
+
+
+def test_its_files_are_recognised_and_its_corrections_outlast_an_edit(corrections, tmp_path):
+    file = tmp_path / "film.csv"
+    lines = ["a,10,90,170,,ok", "b,20,80,2,4,", "c,30,70,failed,,", "d,40,60,88,,", "e,50,50,,,", "f,60,40,,,"]
+    file.write_text("\n".join(["id,Ag,Pd,R (ohm),R (ohm) repeat 1,Notes", *lines]))
+    corrections.add(file, measurements=[{"id": "e", "R": value} for value in (1, 2, 6)])
+    assert corrections.libraries().library.tolist() == ["film"]
+    assert sorted(corrections.sql("FROM readings WHERE row = 5 AND status = 'current'").value) == [1, 2, 6]
+    file.write_text(file.read_text().replace("failed", "9"))
+    corrections.add(file)
+    assert values(corrections) == {1: 1.7, 2: 3, 3: 9, 5: 3}
+
+
+def test_a_damaged_last_state_is_reported_and_the_earlier_ones_are_saved(corrections):
+    [entry] = json.loads((corrections.files.path / "manifest.json").read_text())["libraries"].values()
+    (corrections.files.path / entry["file"]).unlink()
+    corrections.add("Ag-Pt")
+    assert [damage.repaired for damage in corrections.verify(repair=True)] == [True]
+    assert (values(corrections), corrections.verify()) == ({1: 1.7, 2: 3}, [])
+    corrections.undo("film")
+    assert values(corrections)[4] == 88

@@ -1,0 +1,84 @@
+"""Hashes of what tells samples apart, for two forms of a library's file."""
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.library import Library
+from compsieve.store.reading.arrays import filled, matches
+
+from .ids import forgiving
+from .nearness import points
+from .wafers import wafer_headers
+
+Keys = tuple[Ints, Ints]
+"""A hash for each old sample and for each new one. It is 0 where a sample has none."""
+
+
+def wafer_keys(old: Library, new: Library) -> Keys:
+    """From the names of wafers or plates. They are all equal unless both files give such names."""
+    ours, theirs = wafer_headers(list(old.columns)), wafer_headers(list(new.columns))
+    keys = _equal_keys(old, new)
+    for word in ours.keys() & theirs.keys():
+        sides = old.columns[ours[word]], new.columns[theirs[word]]
+        if all(filled(side).any() for side in sides):
+            keys = combined(keys, _text_keys(*(forgiving(side).fill_null("") for side in sides)))
+    return keys
+
+
+def id_keys(old: Library, new: Library) -> Keys | None:
+    if not (old.id_column and new.id_column):
+        return None
+    return _text_keys(forgiving(old.columns[old.id_column]), forgiving(new.columns[new.id_column]))
+
+
+def ids_are_numbers(old: Library, new: Library) -> bool:
+    if not (old.id_column and new.id_column):
+        return False
+    return bool(matches(new.columns[new.id_column].cast(pa.string()), "[0-9]+").all())
+
+
+def position_keys(old: Library, new: Library) -> Keys | None:
+    if not (old.position and new.position):
+        return None
+    return number_keys(points(old.columns, old.position), points(new.columns, new.position))
+
+
+def cell_keys(old: Library, new: Library) -> Keys:
+    """From all the columns that the two share, other than the id."""
+    keys = _equal_keys(old, new)
+    for name in (old.columns.keys() & new.columns.keys()) - {new.id_column}:
+        sides = (library.columns[name].cast(pa.string()).fill_null("") for library in (old, new))
+        keys = combined(keys, _text_keys(*sides))
+    return keys
+
+
+def _equal_keys(old: Library, new: Library) -> Keys:
+    return np.ones(len(old), np.int64), np.ones(len(new), np.int64)
+
+
+def _text_keys(old: pa.ChunkedArray, new: pa.ChunkedArray) -> Keys:
+    codes = pa.chunked_array([*old.chunks, *new.chunks], pa.string()).combine_chunks().dictionary_encode().indices
+    keys = codes.fill_null(-1).to_numpy().astype(np.int64) + 1
+    return keys[: len(old)], keys[len(old) :]
+
+
+def number_keys(old: Floats, new: Floats) -> Keys:
+    """From rows of numbers, to nine decimals."""
+    rounded = np.vstack([old, new]).round(9) + 0.0
+    keys = np.ones(len(rounded), np.int64)
+    for column in rounded.T:
+        keys = _mixed(keys, np.ascontiguousarray(column).view(np.int64))
+    keys[np.isnan(rounded).any(axis=1)] = 0
+    return keys[: len(old)], keys[len(old) :]
+
+
+def combined(one: Keys, other: Keys) -> Keys:
+    old, new = (np.where((a == 0) | (b == 0), 0, _mixed(a, b)) for a, b in zip(one, other, strict=True))
+    return old, new
+
+
+def _mixed(one: Ints, other: Ints) -> Ints:
+    from pandas.util import hash_array
+
+    return hash_array(hash_array(one).view(np.int64) + other).view(np.int64)
