@@ -35,15 +35,31 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 def render(table: pa.Table, most: int | None = None) -> str:
     """Aligned columns: numbers to the right with a fixed number of decimals, text to the left."""
+    columns = [
+        _aligned(name, cells(column), pa.types.is_floating(column.type) or pa.types.is_integer(column.type))
+        for name, column in zip(table.column_names, table[:most].columns, strict=True)
+    ]
+    return _side_by_side(columns) + (f"\n… {len(table) - most:,} more" if most and len(table) > most else "")
+
+
+def render_rows(rows: Sequence[Mapping[str, str | float]]) -> str:
+    """As `render`, for rows with no empty cell. Making an Arrow table of them would import pandas, which is slow."""
     columns = []
-    for name, column in zip(table.column_names, table[:most].columns, strict=True):
-        texts = [_printable(name), *cells(column)]
-        width = max(map(len, texts))
-        numeric = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
-        texts.insert(1, "-" * width)
-        columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in texts])
-    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    return "\n".join(lines + ([f"… {len(table) - most:,} more"] if most and len(table) > most else []))
+    for name, first in rows[0].items():
+        texts = _as_texts([row[name] for row in rows], isinstance(first, float))
+        columns.append(_aligned(name, texts, not isinstance(first, str)))
+    return _side_by_side(columns)
+
+
+def _aligned(name: str, texts: list[str], is_numeric: bool) -> list[str]:
+    """A column's header, rule and cells, all of one width."""
+    header = _printable(name)
+    width = max(map(len, [header, *texts]))
+    return [cell.rjust(width) if is_numeric else cell.ljust(width) for cell in (header, "-" * width, *texts)]
+
+
+def _side_by_side(columns: list[list[str]]) -> str:
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
 def csv_chunks(table: pa.Table) -> Iterator[str]:
@@ -119,8 +135,11 @@ def _plain(value: Any) -> Any:
 
 def cells(column: pa.ChunkedArray) -> list[str]:
     """A column's values as people read them."""
-    values = _values(column)
-    if not pa.types.is_floating(column.type):
+    return _as_texts(_values(column), pa.types.is_floating(column.type))
+
+
+def _as_texts(values: list[Any], are_floats: bool) -> list[str]:
+    if not are_floats:
         return ["" if value is None else _printable(_listed(value)) for value in values]
     style = _number_style([abs(value) for value in values if value is not None and math.isfinite(value)])
     return ["" if value is None else format(value, style) for value in values]

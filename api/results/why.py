@@ -12,7 +12,7 @@ from compsieve.store.model.topic import TopicRecord
 from compsieve.store.wording import counted
 
 from .literature import CO_MENTION, about_topic
-from .tables import render
+from .tables import render_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,20 +87,20 @@ class Why:
         return self.to_arrow().to_pandas()
 
     def __repr__(self) -> str:
-        parts = [render(self.to_arrow())]
+        parts = [render_rows([asdict(element) for element in self.elements])]
         if self.formulas:
-            parts.append(f"The nearest formulas in the topic's papers:\n{render(self._formula_table())}")
+            formulas = render_rows([asdict(formula) for formula in self.formulas])
+            parts.append(f"The nearest formulas in the topic's papers:\n{formulas}")
         if self.papers:
             parts.append("\n".join(["The papers that are most like it:", *map(_as_text, self.papers)]))
         return "\n\n".join([*parts, self.summary])
 
     def _repr_html_(self) -> str:
-        tables = [self.to_arrow(), self._formula_table()] if self.formulas else [self.to_arrow()]
-        shown = "".join(table.to_pandas().to_html(index=False, float_format="{:.3g}".format) for table in tables)
-        return f"<p>{html.escape(self.summary)}</p>{shown}<ul>{''.join(map(_as_html, self.papers))}</ul>"
+        import pandas as pd
 
-    def _formula_table(self) -> pa.Table:
-        return pa.Table.from_pylist([asdict(formula) for formula in self.formulas])
+        frames = [pd.DataFrame(rows) for rows in (self.elements, self.formulas) if rows]
+        shown = "".join(frame.to_html(index=False, float_format="{:.3g}".format) for frame in frames)
+        return f"<p>{html.escape(self.summary)}</p>{shown}<ul>{''.join(map(_as_html, self.papers))}</ul>"
 
 
 def _as_text(paper: Paper) -> str:
