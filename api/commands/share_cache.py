@@ -26,7 +26,7 @@ from compsieve.store.files.local import expanded, is_local
 from compsieve.store.progress import progress
 from compsieve.store.wording import option
 
-from .share_indexes import index_to_export, unpacked_index
+from .share_indexes import index_to_export, is_wanted, unpacked_index
 
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 _HUB_SETTINGS = {"revision": str, "pooling": str, "instruction": str, "max_length": int, "precision": str}
@@ -127,7 +127,7 @@ def import_cache(stores: Stores, path: str | os.PathLike[str]) -> list[Imported]
             for packed, record, index in zip(archive.models, records, indexes, strict=True):
                 if packed.trained:
                     cache.keep_file(Path(kept_file(record)).name, archive.trained(packed))
-                if index and not cache.indexes.is_intact(record):
+                if index and is_wanted(cache, record, index):
                     cache.indexes.keep(record.fingerprint, index)
                 added = cache.put_rows(record, partial(_rows, archive, packed, bar)) if packed.vectors else 0
                 imported.append(Imported(record.name, record.fingerprint, packed.vectors, added))

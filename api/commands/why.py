@@ -1,5 +1,6 @@
 """`why`: what the literature has for one composition and a purpose."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -19,6 +20,7 @@ from compsieve.query.literature.sources import element_evidence, nearest_formula
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.model.composition import formula as normalised_formula
 from compsieve.store.model.constraints import element_symbol
+from compsieve.store.model.grid import is_system
 from compsieve.store.reading import parse_formula
 from compsieve.store.wording import option, shorten
 
@@ -74,12 +76,15 @@ def papers_for(literature: LiteratureScore, composition: Mapping[str, float], co
 
 
 def _composition(formula: str, request: WhyRequest) -> dict[str, float]:
-    """The formula's atomic fractions, without the elements that are to be left out."""
+    """The formula's atomic fractions, without the elements that are to be left out. Ni-Fe has equal shares."""
     if not isinstance(formula, str):
         raise InputError(f"the formula must be one text, such as Ni0.7Fe0.3, not {formula!r:.60}")
     left_out = set(map(element_symbol, request.exclude))
-    amounts = {element: amount for element, amount in parse_formula(formula).items() if amount}
-    kept = {element: amount for element, amount in amounts.items() if element not in left_out}
+    if is_system(formula):
+        amounts = dict.fromkeys(map(element_symbol, re.findall(r"\w+", formula)), 1.0)
+    else:
+        amounts = dict(parse_formula(formula))
+    kept = {element: amount for element, amount in amounts.items() if amount and element not in left_out}
     if not kept:
         raise InputError(f"nothing is left of {shorten(formula)} without {', '.join(sorted(left_out))}")
     total = sum(kept.values())

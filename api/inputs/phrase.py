@@ -1,5 +1,6 @@
 """What the material is for: the phrase that the user gives or gave before, and what a corpus says about it."""
 
+import difflib
 from dataclasses import dataclass
 from itertools import islice
 
@@ -28,6 +29,7 @@ from compsieve.store.workspace.stored import Stored, is_named_after
 
 MAX_PHRASE = 200  # characters
 _SEARCHED_FORMS = 5
+_SPELLINGS_CHECKED = 3
 
 
 @dataclass(frozen=True)
@@ -81,11 +83,18 @@ def look_up(stores: Stores, phrase: str, literature: str | None, model: str) -> 
         papers=topic_papers(score),
         confidence=float(score.confidence),
         unknown_words=list(score.topic.unknown_words),
+        similar_words=_similar_words(score),
     )
     if literature or name == model or not _was_trained(stores, model):
         return Literature(score, topic)
     note = f"{model} has no index of its papers, so the bundled corpus is asked. Training it again builds one."
     return Literature(score, topic, (note,))
+
+
+def _similar_words(score: LiteratureScore) -> list[str]:
+    vocabulary = score.index.directions.words
+    unknown = score.topic.unknown_words[:_SPELLINGS_CHECKED]
+    return [near for word in unknown for near in difflib.get_close_matches(word.lower(), vocabulary, 1, 0.85)]
 
 
 def _was_trained(stores: Stores, model: str) -> bool:

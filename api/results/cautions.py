@@ -82,7 +82,9 @@ def cautions(record: ScreenRecord, selection: Selection, rare_elements: Mapping[
     selected = len(selection.picks)
     if record.topic:
         found += map(PoorCorpus, topic_cautions(record.topic))
-    if rare := {element: rare_elements[element] for element in selection.samples.elements if element in rare_elements}:
+    rare = {element: rare_elements[element] for element in selection.samples.elements if element in rare_elements}
+    # A first batch owes nothing to the model, except through the papers that it was trained on.
+    if rare and (record.method is not Method.BUDGET or record.parameters.literature == record.embedding.model):
         found.append(RareElements(record.embedding.model, rare))
     if record.method is Method.FRONTS and selected >= _HUGE_FRONT * selection.candidates:
         found.append(HugeFronts(selected, selection.candidates))

@@ -26,8 +26,9 @@ def corpus_name(topic: TopicRecord) -> str:
 
 
 def about_topic(topic: TopicRecord) -> str:
-    """Such as `412 of the 63,000 papers in the bundled corpus count as on "thermoelectric".`"""
-    return f'{topic.papers:,} of the {topic.all_papers:,} papers in {corpus_name(topic)} count as on "{topic.phrase}".'
+    """Such as `412 of the 63,000 papers in the bundled corpus are on "thermoelectric".`"""
+    verb = "is" if topic.papers == 1 else "are"
+    return f'{topic.papers:,} of the {topic.all_papers:,} papers in {corpus_name(topic)} {verb} on "{topic.phrase}".'
 
 
 def topic_cautions(topic: TopicRecord) -> list[str]:
@@ -47,7 +48,9 @@ def _hardly_known(topic: TopicRecord) -> str:
         verdict = f'hardly knows "{topic.phrase}", so the literature counts for little here'
     else:
         verdict = f'does not know "{topic.phrase}", so the literature counts for nothing here'
-    lacks = f" It lacks {listing(topic.unknown_words)}: check the spelling." if topic.unknown_words else ""
+    lacks = f" It lacks {listing(topic.unknown_words)}." if topic.unknown_words else ""
+    if topic.similar_words:
+        lacks += f" Did you mean {listing(topic.similar_words)}?"
     # Only what no shell acts on goes into a command that is meant to be pasted.
     keywords = " ".join(re.findall(r"\w[\w.+-]*", topic.phrase)) or "KEYWORDS"
     name = corpus_name(topic)

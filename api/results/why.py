@@ -47,6 +47,7 @@ class Why:
     """The literature's evidence for one composition. `to_frame()` gives that of each element."""
 
     formula: str
+    """Normalised to fractions."""
     topic: TopicRecord
     literature_score: float
     """Signed: above 0, the topic's papers name such compositions more than other papers do."""
@@ -64,14 +65,14 @@ class Why:
 
     @property
     def summary(self) -> str:
-        if not self.topic.confidence:
-            return f'There is no evidence for or against {self.formula} as "{self.phrase}" in this corpus.'
+        if not (self.topic.confidence and self.literature_papers):
+            return f"{about_topic(self.topic)} That gives no evidence for or against this composition."
         if abs(self.literature_score) < _NEUTRAL:
             verdict = "about as often as other papers do"
         else:
             verdict = f"{'more' if self.literature_score > 0 else 'less'} often than other papers do"
         return (
-            f"{about_topic(self.topic)} They name compositions like {self.formula} {verdict}: the score is "
+            f"{about_topic(self.topic)} They name compositions like this one {verdict}: the score is "
             f"{self.literature_score:+.2f}, from about {counted(self.literature_papers, 'paper')}. {CO_MENTION}"
         )
 

@@ -48,14 +48,6 @@ class IndexFiles:
             raise _damaged(record)
         return path
 
-    def is_intact(self, record: ModelRecord) -> bool:
-        """Whether the model has an index that is as it was written."""
-        try:
-            self.local_path(record)
-        except DamageError:
-            return False
-        return True
-
     def keep(self, fingerprint: str, index: Path) -> None:
         """Copy an index into the cache as that of a model, in place of any that it had."""
         checksum = checksum_of(index)

@@ -19,6 +19,8 @@ class TopicRecord:
     confidence: float
     """How well the corpus knows the phrase, from 0 to 1."""
     unknown_words: Sequence[str] = ()
+    similar_words: Sequence[str] = ()
+    """Those of the corpus that the unknown ones may be misspellings of."""
 
     @property
     def is_hardly_known(self) -> bool:
