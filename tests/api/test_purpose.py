@@ -156,7 +156,7 @@ def test_an_export_holds_a_corpus_only_once_it_is_asked_and_never_its_words(work
     def exported(name):
         with duckdb.connect(workspace.export(tmp_path / name)) as database:
             kinds = {kind for (kind,) in database.sql("SELECT DISTINCT kind FROM mentions").fetchall()}
-            return database.sql("SELECT count(*) FROM papers").fetchone()[0], kinds
+            return database.sql("SELECT count(*) FROM papers").fetchall()[0][0], kinds
 
     workspace.screen(**GRID, budget=2)
     assert exported("before.duckdb") == (0, set())
