@@ -6,10 +6,9 @@ from compsieve.store.model.composition import Floats, Ints
 
 from .candidates import Candidates, Space, keys, shuffled
 from .expected_best import best_batch
-from .landscapes import Simulator
+from .landscapes import PRIOR, Prior, Simulator
 from .leaning import Leaning
 from .picks import Picks, Reason, check_size, filled, places
-from .prior import PRIOR, Prior
 
 SHORTLIST = 2048
 _BEST_SCORED = 256  # candidates that join a large library's shortlist for their literature score

@@ -13,13 +13,31 @@ from compsieve.store.model.composition import Floats, Vectors
 
 from .crowding import Crowding
 from .leaning import Leaning
-from .prior import PRIOR, Prior
 from .shapes import gaussian_processes, peaks
 
 COUNT = 3072
 _YARDSTICK = 256  # compositions on which a shape's spread is taken
 _FEW_ELEMENTS, _MANY_ELEMENTS = 12, 24  # one system has up to the first; a list of unrelated formulas has the second
 _SMOOTHNESS_OF_LISTS = 0.25
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The method's settings, in standard deviations of the smooth shape. scripts/score_controls.py varies them."""
+
+    peaked: float = 0.4
+    """The share of shapes that have a single optimum at one of the library's own compositions."""
+    literature: float = 1.0
+    """The mean slope along a well-founded literature score."""
+    literature_spread: float = 0.6
+    """That slope's standard deviation. The literature is sometimes wrong, so some slopes are negative."""
+    crowding: float = 1.0
+    """The mean slope towards where the candidates crowd, if they do."""
+    scatter: float = 0.2
+    """The median size of what no smooth function explains."""
+
+
+PRIOR = Prior()
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from compsieve.indexer.embedder import Model
 from compsieve.indexer.encoders.word2vec.model import RARE_BELOW, WordVectors
 from compsieve.indexer.literature.text.tokens import STOP_WORDS
-from compsieve.store.errors import InputError, LimitError
+from compsieve.indexer.literature.text.word_classes import can_describe
 from compsieve.store.model.composition import Vectors
 
-MAX_WORDS = 100_000  # 5 billion pairs
 _ALWAYS_FREQUENT = 1_000  # words; in a small corpus nearly all are rare, and the default still needs some
 
 
@@ -23,14 +22,8 @@ class WordFilter:
     """The user's own words or phrases, in place of the model's."""
     avoid: Sequence[str] = ()
 
-    def __post_init__(self) -> None:
-        if (self.min_count is not None and self.min_count < 1) or self.max_words < 2:
-            raise InputError("--min-count must be at least 1, and --max-words at least 2")
-        if (size := len(self.vocabulary or ()) or self.max_words) > MAX_WORDS:
-            raise LimitError(f"descriptors are chosen from at most {MAX_WORDS:,} words, not {size:,}")
-
     def apply(self, corpus: WordVectors) -> list[str]:
-        """Plain lower-case words, which leaves out symbols, formulas and acronyms."""
+        """Nouns and adjectives in lower case, which leaves out symbols, formulas and acronyms too."""
         if self.vocabulary is not None:
             words = list(dict.fromkeys(filter(None, map(str.strip, self.vocabulary))))
         else:
@@ -59,4 +52,5 @@ def word_vectors(model: Model, words: Sequence[str], kind: str = "word") -> Vect
 
 
 def _is_plain(word: str) -> bool:
-    return len(word) > 2 and word.isalpha() and word.islower() and word not in STOP_WORDS
+    is_word = len(word) > 2 and word.isalpha() and word.islower()
+    return is_word and word not in STOP_WORDS and can_describe(word)

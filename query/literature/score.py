@@ -2,47 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from compsieve.indexer.encoders.element_tables.properties import element_properties
 from compsieve.indexer.literature.mentions.index import LiteratureIndex
 from compsieve.indexer.literature.mentions.topics import Topic, find_topic
-from compsieve.store.model.composition import SYMBOLS, Floats, alphabetical
+from compsieve.store.model.composition import Floats, alphabetical
 
+from .background import Background, background_of, properties_of, same_elements
 from .named import NamedFormulas
-from .pairs import PairVotes, log_lifts, pair_scores
-from .trend import Discriminant, ranked, statistics
+from .pairs import log_lifts, pair_scores
+from .trend import statistics
 
 VIEW_WEIGHTS = np.array([1.0, 0.2, 0.4])
 """Of the lifts of elements and pairs, the named formulas and the physical trend."""
 
 _BLOCK = 4096  # compositions at a time
-_KNOWN_ELEMENTS = SYMBOLS.index("Fm")
-
-
-class _Background:
-    """What all of an index's papers name, whatever the topic."""
-
-    def __init__(self, index: LiteratureIndex) -> None:
-        self.pair_votes = PairVotes.of(index)
-        self.pairs = self.pair_votes.table(np.ones(len(index)))
-        self.formula_shares = index.formulas.shares()
-        self.formulas = np.bincount(index.formulas.rows, self.formula_shares, len(index.formulas.names))
-        self.formula_roots = np.sqrt(index.formula_fractions)
-        by_symbol = ranked(element_properties().standardised[:_KNOWN_ELEMENTS])
-        self.properties = dict(zip(SYMBOLS, by_symbol, strict=False))
-        properties = self.properties_of(index.elements.names)
-        self.discriminant = Discriminant.of(statistics(index.formula_fractions, properties), self.formulas)
-
-    def properties_of(self, elements: Sequence[str]) -> Floats:
-        average = np.zeros_like(self.properties["H"])
-        return np.array([self.properties.get(element, average) for element in elements]).reshape(-1, len(average))
-
-
-_background = lru_cache(maxsize=2)(_Background)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +51,11 @@ class LiteratureScore:
         """Rows × the three parts of the score, in the order of `VIEW_WEIGHTS`."""
         order = alphabetical(elements)
         symbols = [elements[column] for column in order]
-        # Elements × the index's elements, with 1 where they are the same. One that no paper names has no effect.
-        same = np.array([[symbol == name for name in self.index.elements.names] for symbol in symbols], dtype=float)
+        same = same_elements(symbols, self.index.elements.names)  # an element that no paper names has no lift
         lifts = same @ self._pair_lifts @ same.T
         named = self._named.among(same)
-        background = _background(self.index)
-        properties = background.properties_of(symbols)
-        offset = background.discriminant.centre @ self._direction
+        properties = properties_of(symbols)
+        offset = self._background.discriminant.centre @ self._direction
         views = np.empty((len(fractions), len(VIEW_WEIGHTS)))
         for start in range(0, len(fractions), _BLOCK):
             rows = slice(start, start + _BLOCK)
@@ -105,21 +80,24 @@ class LiteratureScore:
         return replace(self, topic=replace(self.topic, weights=weights))
 
     @cached_property
+    def _background(self) -> Background:
+        fills_the_corpus = 2 * self.topic.on_topic.sum() > self.index.names_an_element.sum()
+        return background_of(self.index, with_bundled=bool(fills_the_corpus))
+
+    @cached_property
     def _pair_lifts(self) -> Floats:
-        background = _background(self.index)
-        return log_lifts(background.pair_votes.table(self.topic.weights), background.pairs)
+        return log_lifts(self._background.pair_votes.table(self.topic.weights), self._background.pairs)
 
     @cached_property
     def _formula_votes(self) -> Floats:
         formulas = self.index.formulas
-        votes = _background(self.index).formula_shares * self.topic.weights[formulas.papers]
+        votes = self._background.formula_shares * self.topic.weights[formulas.papers]
         return np.bincount(formulas.rows, votes, len(formulas.names))
 
     @cached_property
     def _named(self) -> NamedFormulas:
-        background = _background(self.index)
-        return NamedFormulas.of(background.formula_roots, self._formula_votes, background.formulas)
+        return NamedFormulas.of(self._background.formula_roots, self._formula_votes, self._background.formulas)
 
     @cached_property
     def _direction(self) -> Floats:
-        return _background(self.index).discriminant.direction(self._formula_votes)
+        return self._background.discriminant.direction(self._formula_votes)

@@ -1,5 +1,7 @@
 """The evidence under a composition's score: its elements, the nearest formulas and the papers."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -10,6 +12,7 @@ from compsieve.store.model.composition import Floats, Ints
 from .score import LiteratureScore
 
 _NEAR = 0.7  # overlap from which a formula is worth showing
+_SAME = 0.002  # a loss of overlap that hardly tells two formulas apart
 
 
 @dataclass(frozen=True)
@@ -52,17 +55,26 @@ def element_evidence(literature: LiteratureScore, elements: Iterable[str]) -> li
 def nearest_formulas(
     literature: LiteratureScore, composition: Mapping[str, float], count: int = 5
 ) -> list[FormulaEvidence]:
-    """Up to `count` formulas of the topic's papers that are near the composition, the nearest first."""
-    formulas = literature.index.formulas
-    on_topic = literature.topic.on_topic[formulas.papers]
-    papers = np.bincount(formulas.rows[on_topic], minlength=len(formulas.names))
+    """Up to `count` formulas of the topic's papers that are near the composition.
+
+    The nearest come first, unless another has far more papers. Spellings of one composition count as the commonest.
+    """
+    index, formulas = literature.index, literature.index.formulas
     overlaps = _overlaps(literature, composition)
-    near = np.flatnonzero((papers > 0) & (overlaps >= _NEAR))
-    nearest = near[np.lexsort((-papers[near], -overlaps[near].round(3)))][:count]
-    return [
-        FormulaEvidence(formulas.names[row], float(overlaps[row]), int(papers[row]), int(formulas.paper_counts[row]))
-        for row in nearest
-    ]
+    on_topic = np.bincount(formulas.rows[literature.topic.on_topic[formulas.papers]], minlength=len(formulas.names))
+    near = np.flatnonzero(overlaps >= _NEAR)
+    near = near[np.argsort(-formulas.paper_counts[near], kind="stable")]
+    spellings = defaultdict(list)
+    for row, half_percents in zip(near, np.rint(index.formula_fractions[near] * 200), strict=True):
+        spellings[half_percents.tobytes()].append(row)
+    found = []
+    for rows in spellings.values():
+        if on_topic[rows].any():
+            papers = np.unique(np.concatenate([formulas.of(formulas.names[row])[0] for row in rows]))
+            papers_on_topic = int(literature.topic.on_topic[papers].sum())
+            name, overlap = formulas.names[rows[0]], float(overlaps[rows[0]])
+            found.append(FormulaEvidence(name, overlap, papers_on_topic, len(papers)))
+    return sorted(found, key=lambda one: (1 - one.overlap + _SAME) / math.sqrt(one.papers))[:count]
 
 
 def supporting_papers(literature: LiteratureScore, composition: Mapping[str, float], count: int = 10) -> Ints:

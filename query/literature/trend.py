@@ -50,6 +50,6 @@ class Discriminant:
         return cls(centre, centred, inverse, 1 / np.sqrt(np.maximum(votes, 1e-12)))
 
     def direction(self, seen: Floats) -> Floats:
-        """The slopes of the log odds that a formula is the topic's, given the formulas' votes in the topic."""
-        weights = seen * self.damping
-        return self.inverse @ (weights @ self.centred / (weights.sum() + 1))
+        """The slopes of the log odds that a formula is the topic's, given the first formulas' votes in the topic."""
+        weights = seen * self.damping[: len(seen)]
+        return self.inverse @ (weights @ self.centred[: len(seen)] / (weights.sum() + 1))

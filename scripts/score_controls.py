@@ -1,0 +1,139 @@
+"""Checks on the first batch's figures: python scripts/score_controls.py FOLDER CHECK
+
+FOLDER is that of score.py, with the bundled model's corpus in `data/corpus`.
+
+unseen      the first batch without the papers that name a listed formula, or three of a library's elements
+halves      the agreement of two disjoint halves of the corpus, each with word vectors of its own
+settings    each setting moved on its own, and the figures when each group gets the setting that is best on the others
+"""
+
+import argparse
+import copy
+import tempfile
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.stats import spearmanr
+from score import ROUNDS, load, replay, summary
+
+from compsieve.indexer.literature.exports.files import read_papers
+from compsieve.indexer.literature.mentions.build import build_index
+from compsieve.indexer.literature.mentions.index import LiteratureIndex, Mentions, bundled_index
+from compsieve.indexer.literature.training.train import train
+from compsieve.query.batches.candidates import Candidates
+from compsieve.query.batches.first_batch import choose
+from compsieve.query.batches.landscapes import PRIOR, Prior
+from compsieve.query.fronts.dual import dual_front
+from compsieve.query.literature.background import same_elements
+from compsieve.query.literature.score import LiteratureScore
+from compsieve.query.similarity import cosines
+
+SAME_FORMULA = 0.995  # overlap; a listed formula with a dopant of half an atomic percent is still that formula
+SETTINGS = {
+    "peaked": (0.2, 0.6),
+    "literature": (0.5, 2.0),
+    "literature_spread": (0.3, 1.0),
+    "crowding": (0.5, 2.0),
+    "scatter": (0.1, 0.4),
+}
+
+
+def first_batch(fractions: pd.DataFrame, literature: LiteratureScore, size: int, prior: Prior = PRIOR) -> list[int]:
+    """What `screen` picks with a budget. No model has a say in that, so any vectors do."""
+    vectors = np.eye(fractions.shape[1], dtype=np.float32)
+    candidates = Candidates(tuple(fractions), fractions.to_numpy(), vectors, vectors[:2], literature=literature)
+    return choose(candidates, size, prior=prior).positions.tolist()
+
+
+def without(index: LiteratureIndex, dropped: np.ndarray) -> LiteratureIndex:
+    """The index as if these papers named no material, which keeps them out of every topic and its background."""
+
+    def kept(mentions: Mentions) -> Mentions:
+        stays = ~dropped[mentions.papers]
+        starts = np.append(0, np.cumsum(np.bincount(mentions.rows[stays], minlength=len(mentions.names))))
+        return Mentions(mentions.names, starts, mentions.papers[stays], mentions.counts[stays])
+
+    reduced = copy.copy(index)
+    reduced.elements, reduced.formulas = kept(index.elements), kept(index.formulas)
+    reduced.names_an_element = index.names_an_element & ~dropped
+    return reduced
+
+
+def papers_naming(index: LiteratureIndex, kind: str, fractions: pd.DataFrame) -> np.ndarray:
+    same = same_elements(list(fractions), index.elements.names)
+    if kind == "library":
+        return np.bincount(index.elements.papers, same.any(axis=0)[index.elements.rows], len(index)) >= 3
+    overlaps = np.sqrt(fractions.to_numpy()) @ (same @ np.sqrt(index.formula_fractions).T)
+    listed = overlaps.max(axis=0) >= SAME_FORMULA
+    return np.bincount(index.formulas.papers, listed[index.formulas.rows], len(index)) > 0
+
+
+def unseen(folder: Path) -> None:
+    def method(kind, fractions, values, goal, phrase, size, seed):
+        index = without(bundled_index(), papers_naming(bundled_index(), kind, fractions))
+        return first_batch(fractions, LiteratureScore.of(index, phrase), size)
+
+    for kind in ROUNDS:
+        found = replay(folder / "benchmark/tables.csv", kind, partial(method, kind), seeds=4, first_only=True)
+        print(kind, summary(found).round(2).to_string(), sep="\n")
+
+
+def halves(folder: Path) -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        models, indexes = [], []
+        for half in (0, 1):
+            papers = list(islice(read_papers([folder / "data/corpus"]), half, None, 2))
+            models.append(train(paper.text for paper in papers))
+            build_index(papers, models[half], Path(scratch, str(half)), keep_text=False)
+            indexes.append(LiteratureIndex(Path(scratch, str(half)), models[half]))
+        for case in pd.read_csv(folder / "benchmark/tables.csv").query("kind in @ROUNDS").itertuples():
+            fractions, _ = load(folder / "benchmark" / case.file, case.kind, case.metric, case.goal)
+            elements, x = list(fractions), fractions.to_numpy()
+            scores = [LiteratureScore.of(index, case.phrase).scores(elements, x) for index in indexes]
+            row = {"kind": case.kind, "group": case.group, "Spearman of scores": spearmanr(*scores).statistic}
+            if case.kind == "library":
+                concepts = ["conductivity", "dielectric"]
+                first, second = (dual_front(cosines(x @ m.encode(elements), m.encode(concepts))) > 0 for m in models)
+                row["overlap of fronts"] = np.sum(first & second) / np.sum(first | second)
+            rows.append(row)
+    by_group = pd.DataFrame(rows).groupby(["kind", "group"]).mean()
+    print(by_group.round(2).to_string())
+    print(by_group.groupby("kind").agg(["mean", "median", "min"]).round(2).to_string())
+
+
+def settings(folder: Path) -> None:
+    literature = cache(partial(LiteratureScore.of, bundled_index()))
+    priors = {"as shipped": PRIOR}
+    for name, values in SETTINGS.items():
+        priors |= {f"{name} = {value}": replace(PRIOR, **{name: value}) for value in values}
+
+    def method(prior, fractions, values, goal, phrase, size, seed):
+        return first_batch(fractions, literature(phrase), size, prior)
+
+    for kind in ROUNDS:
+        index = folder / "benchmark/tables.csv"
+        found = {name: replay(index, kind, partial(method, prior), 4, True) for name, prior in priors.items()}
+        found["chosen leaving the group out"] = left_out(found, kind)
+        print(kind, pd.concat({name: summary(rows) for name, rows in found.items()}).round(2).to_string(), sep="\n")
+
+
+def left_out(found: dict[str, pd.DataFrame], kind: str) -> pd.DataFrame:
+    """Each group's rows under the setting that is best on the other groups: by shortfall, or for lists by hits."""
+    by_group = {name: rows.groupby("group")[["ours", "hits"]].mean() for name, rows in found.items()}
+    losses = pd.DataFrame({name: rows.ours if kind == "library" else -rows.hits for name, rows in by_group.items()})
+    best = {group: losses.drop(group).mean().idxmin() for group in losses.index}
+    return pd.concat(found[name][found[name].group == group] for group, name in best.items())
+
+
+if __name__ == "__main__":
+    checks = {"unseen": unseen, "halves": halves, "settings": settings}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("check", choices=checks)
+    arguments = parser.parse_args()
+    checks[arguments.check](arguments.folder)
