@@ -137,4 +137,5 @@ def _is_form_of(project: Project, stored: Stored, key: str) -> bool:
         return False
     if not (isinstance(old, Library) and isinstance(new, Library)):
         return False
-    return 2 * np.count_nonzero(same_samples(old, new) >= 0) >= min(len(old), len(new))
+    shared = int(np.count_nonzero(same_samples(old, new) >= 0))
+    return 2 * shared >= min(len(old), len(new))

@@ -1,6 +1,5 @@
 """Stored literature scores, one table for each library, phrase and corpus."""
 
-import numpy as np
 import pyarrow as pa
 
 from compsieve.store.keys import short_key
@@ -9,6 +8,7 @@ from compsieve.store.model.topic import TopicRecord
 
 from .manifest import Entry, WorkspaceFiles
 from .recording import Item
+from .scores import stored_rows
 from .stored import Stored
 
 _SECTION = "literature_scores"
@@ -16,14 +16,10 @@ _SECTION = "literature_scores"
 
 def read_literature_scores(files: WorkspaceFiles, library: str, topic: TopicRecord, rows: Ints) -> pa.Table | None:
     """These rows' scores for the library with this key, or None unless all are stored and sound."""
-    entry = files.manifest()[_SECTION].get(short_key(_entry(library, topic)))
-    table = files.read(entry) if entry else None
-    if table is None or not len(table):
+    found = stored_rows(files, _SECTION, _entry(library, topic), rows)
+    if found is None:
         return None
-    stored_rows = table["row"].to_numpy()
-    positions = np.searchsorted(stored_rows, rows).clip(max=len(stored_rows) - 1)
-    if not np.array_equal(stored_rows[positions], rows):
-        return None
+    table, positions = found
     return table.select(["literature_score", "literature_papers"]).take(positions)
 
 

@@ -46,13 +46,22 @@ class Scores:
         return entry is not None and self._files.intact(entry)
 
     def _column(self, wanted: Entry, rows: Ints) -> Floats | None:
-        entry = self._files.manifest()["scores"].get(short_key(wanted))
-        table = self._files.read(entry) if entry else None
-        if table is None or not len(table):
+        found = stored_rows(self._files, "scores", wanted, rows)
+        if found is None:
             return None
-        stored_rows = table["row"].to_numpy()
-        positions = np.searchsorted(stored_rows, rows).clip(max=len(stored_rows) - 1)
-        return table["similarity"].to_numpy()[positions] if np.array_equal(stored_rows[positions], rows) else None
+        table, positions = found
+        return table["similarity"].to_numpy()[positions]
+
+
+def stored_rows(files: WorkspaceFiles, section: str, wanted: Entry, rows: Ints) -> tuple[pa.Table, Ints] | None:
+    """An entry's table and where these rows stand in it, or None unless it is sound and has them all."""
+    entry = files.manifest()[section].get(short_key(wanted))
+    table = files.read(entry) if entry else None
+    if table is None or not len(table):
+        return None
+    present = table["row"].to_numpy()
+    positions = np.searchsorted(present, rows).clip(max=len(present) - 1)
+    return (table, positions) if np.array_equal(present[positions], rows) else None
 
 
 def score_item(stored: Stored, embedding: Embedding, concept: str, rows: Ints, similarities: Floats) -> Item:

@@ -37,6 +37,16 @@ def test_a_second_project_reuses_the_vectors(workspace, toy, wafer, tmp_path):
     assert [(one.model, one.vectors) for one in upkeep.cache_stats(workspace)] == [("toy", 62)]
 
 
+def test_an_index_of_papers_is_kept_read_and_removed(workspace, tmp_path):
+    record, index = ModelRecord("mine", "word2vec", "", {}), tmp_path / "index.zip"
+    index.write_bytes(b"an index")
+    workspace.cache.indexes.keep(record.fingerprint, index)
+    other = VectorCache()
+    assert other.indexes.local_path(record).read_bytes() == b"an index"
+    other.indexes.remove(record.fingerprint)
+    assert workspace.cache.folder.names("literature") == []
+
+
 def test_export_removal_and_import(workspace, toy, tmp_path):
     first = np.concatenate([workspace.embed([text], model="toy") for text in "ab"])
     upkeep.compact(workspace)
