@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from compsieve.query.composition_keys import DIGITS, keys
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.similarity import gram_form, unit
-from compsieve.store.model.composition import SYMBOLS, Floats, Ints, Mask, Vectors, alphabetical
+from compsieve.store.model.composition import Floats, Ints, Mask, Vectors, alphabetical
 
-_DIGITS = 1e6  # compositions that agree to six decimals are the same
 _SAMPLE = 2048  # compositions that stand for a library in its means and spreads
 _DIRECTIONS = 256
 _BLOCK = 4096
@@ -32,17 +31,6 @@ class Candidates:
 
     def __len__(self) -> int:
         return len(self.fractions)
-
-
-def keys(elements: tuple[str, ...], fractions: Floats) -> NDArray[np.uint64]:
-    """A hash of each composition. Sorting by it shuffles a library the same way whatever its rows' order."""
-    total = np.zeros(len(fractions), dtype=np.uint64)
-    for element, column in zip(elements, fractions.T, strict=True):
-        bits = np.rint(column * _DIGITS).astype(np.uint64) * np.uint64(2**32 * (SYMBOLS.index(element) + 1) + 1)
-        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's finaliser, which leaves 0 at 0
-            bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(multiplier)
-        total += bits ^ (bits >> np.uint64(31))
-    return total
 
 
 def shuffled(candidates: Candidates, taken: Floats | None = None) -> tuple[Ints, Ints]:
@@ -116,7 +104,7 @@ class Space:
 
 
 def _rounded(fractions: Floats) -> Floats:
-    return np.ascontiguousarray(np.rint(fractions * _DIGITS) / _DIGITS)
+    return np.ascontiguousarray(np.rint(fractions * DIGITS) / DIGITS)
 
 
 def _element_effects(compositions: Floats, vectors: Floats) -> Floats:

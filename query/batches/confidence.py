@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from compsieve.query.composition_keys import keys
 from compsieve.query.fronts.dual import dual_front
 from compsieve.query.similarity import cosines
 from compsieve.store.model.composition import Floats, Ints
 
-from .candidates import Candidates, Space, keys, shuffled
+from .candidates import Candidates, Space, shuffled
 from .expected_best import best_batch, greedy
 from .first_batch import SHORTLIST, shortlist, simulator_of
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from compsieve.query.composition_keys import keys
 from compsieve.store.model.composition import Floats, Ints
 
-from .candidates import Candidates, Space, keys, shuffled
+from .candidates import Candidates, Space, shuffled
 from .expected_best import best_batch
 from .landscapes import PRIOR, Prior, Simulator
 from .leaning import Leaning

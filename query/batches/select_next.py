@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from compsieve.query.composition_keys import keys
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.scoring import Scoring
 from compsieve.query.surrogate.observations import Observations, Samples
@@ -12,7 +13,6 @@ from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import FAINT, Library
 from compsieve.store.model.objective import Goal
 
-from .candidates import keys
 from .next_batch import Suggestion, suggest
 from .pool import candidates_of, one_thread, stacked
 from .select_first import select_first

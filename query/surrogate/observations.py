@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from compsieve.query.batches.candidates import keys
+from compsieve.query.composition_keys import keys
 from compsieve.store.model.composition import Floats, Ints, Mask
 
 OWN = 0
