@@ -37,6 +37,9 @@ def constraints_for(draw, elements):
     bounds = {
         name: (low, low + width) for name, (low, width) in draw(st.dictionaries(element, ranges, max_size=3)).items()
     }
+    summed = st.lists(element, min_size=2, max_size=4, unique=True).map("+".join)
+    for name, (low, width) in draw(st.dictionaries(summed, ranges, max_size=3)).items():
+        bounds[name] = (low, low + width + draw(st.sampled_from([0, 5])))
     try:
         constraints = Constraints.parse(
             bounds, draw(st.lists(element, max_size=2)), draw(st.none() | st.integers(1, len(elements)))

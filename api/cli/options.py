@@ -76,6 +76,7 @@ def _flag(declared: Field[Any], heading: str) -> Decorator:
     choice = click.Choice([str(one) for one in option.choices], case_sensitive=False)
     by_kind: dict[Kind, dict[str, Any]] = {
         Kind.TEXT: {},
+        Kind.GOAL: {},
         Kind.FLAG: {"is_flag": True},
         Kind.COUNT: {"type": int},
         Kind.NUMBER: {"type": float},

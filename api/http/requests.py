@@ -11,6 +11,7 @@ from compsieve.api.requests.choosing import ScreenRequest, SourceRequest, Sugges
 from compsieve.api.requests.groups import FormatGroup, JoinGroup
 from compsieve.api.requests.option import Kind, Request, option_of
 from compsieve.indexer.embedder import MAX_TEXT
+from compsieve.store.model.objective import NAMED_GOALS
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Names = Annotated[list[Name], Field(max_length=200)]
@@ -23,10 +24,13 @@ Compositions = Annotated[
 ]
 
 _MOST = 1000  # for any count
+_GOAL: Any = Literal[NAMED_GOALS] | float
 _TYPES: dict[Kind, Any] = {
     Kind.TEXT: Annotated[str, Field(min_length=1, max_length=2000)],
     Kind.FLAG: bool,
     Kind.NUMBER: float,
+    Kind.GOAL: _GOAL,
+    Kind.GOALS: _GOAL | Annotated[list[_GOAL], Field(max_length=200)],
     Kind.TEXTS: Names,
     Kind.NAMES: Names,
     Kind.PAIR: Annotated[list[Name], Field(min_length=2, max_length=2)],

@@ -5,7 +5,7 @@ import numpy as np
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import Library
-from compsieve.store.model.objective import Goal, Objective
+from compsieve.store.model.objective import GOAL_CHOICES, Goal, Objective
 from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.wording import option
 
@@ -30,7 +30,7 @@ def choose_objective(library: Library, metric: str | None, goal: Goal | None) ->
     if goal is None and metric in currents and _has_one_sign(library.values(metric)):
         goal = Goal.MAX_ABS
     if goal is None and is_stated:
-        raise InputError(f"say which {metric} is best, with {option('goal')} min, max or max-abs")
+        raise InputError(f"say which {metric} is best, with {option('goal')} {GOAL_CHOICES}")
     return Objective(metric, goal) if goal else None
 
 

@@ -18,7 +18,6 @@ from compsieve.store.wording import counted, option
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
 _FEW_MEASUREMENTS = 10
-_BEST = {Goal.MIN: "lowest", Goal.MAX: "highest", Goal.MAX_ABS: "largest in magnitude"}
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ def _of_evaluation(result: Evaluation, candidates: int) -> tuple[str, str, str]:
         return "unknown", "No comparison with chance is possible", "Every measured sample is among the selected."
     reason = (
         f"The best selected sample ranks {result.best_selected_rank:,} of {result.measured:,} measured, where the "
-        f"{_BEST[result.goal]} counts as best. The measurements played no part in the choice."
+        f"{result.goal.best_is} counts as best. The measurements played no part in the choice."
     )
     if mostly_unmeasured(result, candidates):
         return "unknown", "Too few samples are measured to compare with chance", reason
@@ -102,7 +101,7 @@ def _unchecked(screen: Screen) -> tuple[str, str, str]:
 def _of_predictions(screen: Screen, count: int, record: TrackRecord | None) -> tuple[str, str, str]:
     goal = screen.goal or Goal.MAX
     said = [
-        f"The batch is the one expected to improve most on the best {screen.metric} so far, where the {_BEST[goal]} "
+        f"The batch is the one expected to improve most on the best {screen.metric} so far, where the {goal.best_is} "
         "counts as best."
     ]
     if (values := measured(screen)) is not None:

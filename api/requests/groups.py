@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from compsieve.store.model.method import Mode
-from compsieve.store.model.objective import Goal
+from compsieve.store.model.objective import GOAL_CHOICES, Goal
 
 from .option import Kind, Request, declare
 
@@ -63,7 +63,7 @@ class ObjectiveGroup(Request):
     metric: str | None = declare(
         Kind.TEXT, "The measurement that matters. [default: a lone Current_at_* column]", "COLUMN"
     )
-    goal: Goal | None = declare(Kind.CHOICE, "Which value is best.", choices=Goal)
+    goal: Goal | None = declare(Kind.GOAL, f"Which value is best: {GOAL_CHOICES}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +71,7 @@ class ConstraintGroup(Request):
     """Which compositions may be chosen"""
 
     bounds: Mapping[str, Any] | Sequence[str] = declare(
-        Kind.BOUNDS, "An element's range in at.%, as in Pt=10:40 or Pt=:40.", "EL=LOW:HIGH", default=()
+        Kind.BOUNDS, "A range in at.%, as in Pt=10:40, Pt=:40 or Pd+Ru=:70.", "EL=LOW:HIGH", default=()
     )
     require: Sequence[str] = declare(Kind.NAMES, "Elements that must be present.", "EL,...", default=())
     max_elements: int | None = declare(Kind.COUNT, "The most elements in one composition.", "N")

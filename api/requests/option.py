@@ -10,6 +10,7 @@ from typing import Any
 
 from compsieve.store.arguments import listed, whole
 from compsieve.store.errors import InputError
+from compsieve.store.model.objective import Goal
 from compsieve.store.wording import option as spelled
 
 
@@ -22,6 +23,8 @@ class Kind(Enum):
     NUMBER = auto()
     CHOICE = auto()
     CHOICES = auto()
+    GOAL = auto()
+    GOALS = auto()
     TEXTS = auto()
     """One text or several."""
     NAMES = auto()
@@ -92,6 +95,10 @@ def _settled(name: str, option: Option, value: Any) -> Any:
             return _chosen(name, option, value)
         case Kind.CHOICES:
             return tuple(_chosen(name, option, one) for one in listed(value))
+        case Kind.GOAL:
+            return Goal(value)
+        case Kind.GOALS:
+            return tuple(map(Goal, listed(value)))
         case Kind.LINES if isinstance(value, Path):
             return _lines(value)
         case Kind.TEXTS | Kind.LINES | Kind.PAIR:

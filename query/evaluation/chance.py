@@ -28,7 +28,7 @@ def evaluate(library: Library, selected: Mask, objective: Objective) -> Evaluati
     size = int(picked.sum())
     error = float(merits[best] - merits[best_picked])
     expected = chance(values, size, goal)
-    scale = abs(float(values[best]))
+    scale = abs(float(values[best])) if goal.target is None else None  # a distance from a target has no 100%
     as_good = int(np.sum(merits >= merits[best_picked]))
     return Evaluation(
         metric=metric,

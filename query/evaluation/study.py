@@ -73,9 +73,9 @@ def trials(
 
 
 def chance_curve(values: Floats, goal: Goal) -> list[float] | None:
-    """The expected error of random picks, in %, at each of CURVE_PCT. None when the best value is 0."""
+    """The expected error of random picks, in %, at each of CURVE_PCT. None where `Evaluation` has no %."""
     merits = np.sort(goal.merit(values[np.isfinite(values)]))
-    if not merits[-1]:
+    if not merits[-1] or goal.target is not None:
         return None
     wanted = CURVE_PCT / 100 * len(merits)
     sizes = np.unique(np.rint(np.append(wanted, 1)).clip(1))

@@ -78,12 +78,18 @@ class Boxes:
         return type(self)(self.low.take(which, axis=1), self.high.take(which, axis=1))
 
     def tightened(self, lattice: Lattice) -> Self:
-        """Shrunk to what the total and the maximum number of elements leave, without the boxes found empty."""
+        """Shrunk to what the total, the sums and the number of elements leave, without the boxes found empty."""
         low, high = self.low, self.high
         high = np.where((low == 0) & (np.count_nonzero(low, axis=0) >= lattice.max_elements), 0, high)
+        for one in lattice.sums:
+            inside = np.isin(np.arange(len(low)), one.members)
+            low, high = _within(low, high, inside, one.low, one.high)
+            low, high = _within(low, high, ~inside, lattice.total - one.high, lattice.total - one.low)
         high = np.minimum(high, low + lattice.total - low.sum(axis=0))
         low = np.maximum(low, high + lattice.total - high.sum(axis=0))
         alive = (low <= high).all(axis=0) & (np.count_nonzero(low, axis=0) <= lattice.max_elements)
+        if lattice.sums:  # a box that has shrunk to one composition is not tightened again
+            alive &= (low.sum(axis=0) < lattice.total) | lattice.meets_sums(low)
         return type(self)(low, high).take(np.flatnonzero(alive))
 
     def halved(self, elements: Ints) -> Self:
@@ -93,6 +99,14 @@ class Boxes:
         low, high = np.tile(self.low, 2), np.tile(self.high, 2)
         high[elements, boxes], low[elements, boxes + len(self)] = middle, middle + 1
         return type(self)(low, high)
+
+
+def _within(low: Floats, high: Floats, members: Mask, least: int, most: int) -> tuple[Floats, Floats]:
+    """The boxes' ends, shrunk so that these elements can have from `least` to `most` steps together."""
+    low, high = low.copy(), high.copy()
+    high[members] = np.minimum(high[members], low[members] + most - low[members].sum(axis=0))
+    low[members] = np.maximum(low[members], high[members] + least - high[members].sum(axis=0))
+    return low, high
 
 
 def narrow(boxes: Boxes, lattice: Lattice, mixing: Mixing, stairs: Staircase) -> tuple[Floats, Boxes]:

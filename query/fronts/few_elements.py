@@ -42,6 +42,9 @@ def _unbeaten(lattice: Lattice, mixing: Mixing, systems: Ints, shares: Ints) -> 
     is_allowed = np.repeat(has_required[:, None], len(shares), axis=1)
     for elements, steps in zip(systems.T, shares.T, strict=True):
         is_allowed &= (low[elements, None] <= steps) & (steps <= high[elements, None])
+    for one in lattice.sums:
+        together = np.isin(systems, one.members).astype(np.int64) @ shares.T
+        is_allowed &= (one.low <= together) & (together <= one.high)
     allowed = np.flatnonzero(is_allowed)
     if not len(allowed):
         return

@@ -15,11 +15,16 @@ _TRIAL_CELLS = 400_000  # trial compositions × elements in a round
 def climb(lattice: Lattice, mixing: Mixing) -> Staircase:
     """A staircase under the scores of allowed compositions, found by moving ever fewer steps between two elements."""
     steps = _any_composition(lattice)[:, None]
+    if not lattice.meets_sums(steps)[0]:
+        steps = _into_sums(steps, lattice)
+    if not steps.size:
+        return Staircase.under(np.empty((2, 0)))
     reached = np.subtract(*mixing.scores(steps))
     for halvings in range(lattice.total.bit_length()):
         fresh = steps
         for _ in range(_ROUNDS):
             trials = _neighbours(fresh, lattice, lattice.total >> halvings)
+            trials = trials.compress(lattice.meets_sums(trials), axis=1)
             scores = np.subtract(*mixing.scores(trials))
             promising = ~Staircase.under(reached).beats(scores)
             tried = steps.shape[1]
@@ -39,8 +44,24 @@ def _any_composition(lattice: Lattice) -> Floats:
     return steps
 
 
+def _into_sums(steps: Floats, lattice: Lattice) -> Floats:
+    """A composition that keeps the bounds of the sums, reached from this one by single steps. Empty if none is."""
+
+    def excess(trials: Floats) -> Floats:
+        together = [trials[list(one.members)].sum(axis=0) for one in lattice.sums]
+        pairs = zip(lattice.sums, together, strict=True)
+        return np.sum([np.abs(each - each.clip(one.low, one.high)) for one, each in pairs], axis=0)
+
+    while excess(steps)[0]:
+        trials = _neighbours(steps, lattice, 1)
+        if not (excess(trials) < excess(steps)).any():
+            return steps[:, :0]
+        steps = trials[:, [excess(trials).argmin()]]
+    return steps
+
+
 def _neighbours(steps: Floats, lattice: Lattice, stride: int) -> Floats:
-    """The allowed compositions one move away from these, or from an even sample of them if they are many."""
+    """The compositions one move away from these, or from an even sample if they are many. Sums are not checked."""
     steps = steps[:, :: 1 + steps.size * len(steps) ** 2 // _TRIAL_CELLS]
     can_give = np.minimum(steps - np.array(lattice.low)[:, None], stride)
     can_take = np.array(lattice.high)[:, None] - steps

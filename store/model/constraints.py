@@ -1,4 +1,4 @@
-"""Which compositions may be chosen: bounds for each element, required elements, a maximum number of elements."""
+"""Which compositions may be chosen: bounds for elements and sums of them, required elements, a number of elements."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,19 +21,20 @@ class Constraints:
     """Conditions that a composition must all meet. Falsy when there are none."""
 
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """Lowest and highest at.% of an element, both included."""
+    """Lowest and highest at.% of an element, or of a sum such as `Pd+Ru`, both included."""
     require: tuple[str, ...] = ()
     """Elements whose fraction must be above zero."""
     max_elements: int | None = None
     """How many elements may have a fraction above zero."""
 
     def __post_init__(self) -> None:
-        for element, (low, high) in self.bounds.items():
+        for name, (low, high) in self.bounds.items():
             if not 0 <= low <= high <= 100:
-                raise InputError(f"bound {element}={low:g}:{high:g} must run from low to high, within 0 to 100 at.%")
-            if high == 0 and element in self.require:
-                raise InputError(f"{element} is required, but its upper bound is 0 at.%")
-        if (least := sum(low for low, _ in self.bounds.values())) > 100 + SLACK:
+                raise InputError(f"bound {name}={low:g}:{high:g} must run from low to high, within 0 to 100 at.%")
+            required = sorted(set(terms(name)) & set(self.require))
+            if high == 0 and required:
+                raise InputError(f"{required[0]} is required, but its upper bound is 0 at.%")
+        if (least := sum(low for low, _ in self.element_bounds.values())) > 100 + SLACK:
             raise InputError(f"the lower bounds add up to {least:g} at.%, so no composition meets them")
         if self.max_elements is not None and self.max_elements < len(self.present):
             raise InputError(
@@ -51,7 +52,7 @@ class Constraints:
         require: Sequence[str] | None = None,
         max_elements: int | None = None,
     ) -> Self:
-        """From options such as `["Pt=10:40", "Ru=:5"]` or `{"Pt": (10, 40), "Ru": (None, 5)}`, and `["Ag,Pd"]`."""
+        """From options such as `["Pt=10:40", "Pd+Ru=:5"]` or `{"Pt": (None, 40)}`, and `["Ag,Pd"]`."""
         pairs = (
             bounds.items()
             if isinstance(bounds, Mapping)
@@ -59,22 +60,31 @@ class Constraints:
         )
         ranges: dict[str, tuple[float, float]] = {}
         for name, ends in pairs:
-            ends, element = _range(name, ends), element_symbol(name)
-            if ranges.setdefault(element, ends) != ends:
-                raise InputError(f"{element} has two bounds: give both ends in one, as in {element}=10:40")
+            ends, bounded = _range(name, ends), _sum_name(name)
+            if ranges.setdefault(bounded, ends) != ends:
+                raise InputError(f"{bounded} has two bounds: give both ends in one, as in {bounded}=10:40")
         if max_elements is not None and not (isinstance(max_elements, Integral) and max_elements >= 1):
             raise InputError(f"the maximum number of elements must be a whole number from 1 up, not {max_elements!r}")
         required = sorted({element_symbol(name) for name in listed(require, split=True)})
         return cls(ranges, tuple(required), None if max_elements is None else int(max_elements))
 
     @property
+    def element_bounds(self) -> dict[str, tuple[float, float]]:
+        return {name: ends for name, ends in self.bounds.items() if len(terms(name)) == 1}
+
+    @property
+    def sum_bounds(self) -> dict[str, tuple[float, float]]:
+        return {name: ends for name, ends in self.bounds.items() if len(terms(name)) > 1}
+
+    @property
     def present(self) -> list[str]:
         """The elements that cannot be left out, being required or bounded above zero."""
-        return sorted({*self.require, *(element for element, (low, _) in self.bounds.items() if low > 0)})
+        return sorted({*self.require, *(element for element, (low, _) in self.element_bounds.items() if low > 0)})
 
     def check(self, elements: Sequence[str]) -> None:
         """Refuse constraints that name another element, or that no mix of these elements can meet."""
-        if unknown := sorted({*self.bounds, *self.require} - set(elements)):
+        bounded = {element for name in self.bounds for element in terms(name)}
+        if unknown := sorted({*bounded, *self.require} - set(elements)):
             raise InputError(f"a constraint names {', '.join(unknown)}, but the elements are {', '.join(elements)}")
         highs = sorted((self.bounds.get(element, (0, 100))[1] for element in elements), reverse=True)
         if (most := sum(highs[: self.max_elements])) < 100 - SLACK:
@@ -84,8 +94,8 @@ class Constraints:
         """Which rows of samples × elements meet every constraint."""
         self.check(elements)
         allowed = np.ones(len(fractions), dtype=np.bool_)
-        for element, (low, high) in self.bounds.items():
-            percent = 100 * fractions[:, elements.index(element)]
+        for name, (low, high) in self.bounds.items():
+            percent = 100 * fractions[:, [elements.index(element) for element in terms(name)]].sum(axis=1)
             allowed &= (percent >= low - SLACK) & (percent <= high + SLACK if high else percent == 0)
         for element in self.present:
             allowed &= fractions[:, elements.index(element)] > 0
@@ -102,6 +112,11 @@ class Constraints:
         }
 
 
+def terms(name: str) -> list[str]:
+    """The elements that a bound is about."""
+    return name.split("+")
+
+
 def element_symbol(text: str) -> str:
     """The symbol that a user typed, in any letter case."""
     symbol = str(text).strip().capitalize()
@@ -110,10 +125,18 @@ def element_symbol(text: str) -> str:
     return symbol
 
 
+def _sum_name(text: str) -> str:
+    """An element or a sum as it was typed, in one spelling: `ru + pd` is `Pd+Ru`."""
+    symbols = sorted(map(element_symbol, terms(str(text))))
+    if len(set(symbols)) < len(symbols):
+        raise InputError(f'the sum "{text}" names an element twice')
+    return "+".join(symbols)
+
+
 def _range(element: str, ends: Any) -> tuple[float, float]:
     try:
         low, high = (end.strip() or None for end in ends.split(":")) if isinstance(ends, str) else ends
         return 0.0 if low is None else float(low), 100.0 if high is None else float(high)
     except (TypeError, ValueError):
         typed = f"{element}={ends}".rstrip("=")
-        raise InputError(f'cannot read the bound "{typed}": write Pt=10:40, Pt=:40 or Pt=10: in at.%') from None
+        raise InputError(f'cannot read the bound "{typed}": write Pt=10:40, Pt=10: or Pd+Ru=:70 in at.%') from None

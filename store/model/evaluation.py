@@ -7,7 +7,7 @@ from .objective import Goal
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Values are in the metric's unit. The relative errors are None when the best value is 0."""
+    """Values are in the metric's unit. The relative errors are None when the best value is 0, or for a target."""
 
     metric: str
     goal: Goal

@@ -18,8 +18,8 @@ import numpy as np
 from compsieve.store.errors import InputError, LimitError
 
 from .composition import SYMBOLS, Floats, Ints
-from .constraints import SLACK, Constraints, element_symbol
-from .lattice import Lattice
+from .constraints import SLACK, Constraints, element_symbol, terms
+from .lattice import Lattice, Sum
 from .library import Library
 
 MAX_DIVISIONS = 10_000  # a step of 0.01 at.%
@@ -120,11 +120,18 @@ class Grid:
         """The allowed compositions, in whole steps."""
         constraints.check(self.elements)
         percent = 100 * (np.arange(self.divisions + 1) / self.divisions)  # rounded as `Constraints.allows` rounds
-        lows, highs = np.array([constraints.bounds.get(element, (0, 100)) for element in self.elements]).T
-        low = np.maximum(np.searchsorted(percent, lows - SLACK), np.isin(self.elements, constraints.present))
-        high = np.searchsorted(percent, highs + SLACK, side="right") - 1
+
+        def in_steps(low: float, high: float) -> tuple[int, int]:
+            return int(np.searchsorted(percent, low - SLACK)), int(np.searchsorted(percent, high + SLACK, "right")) - 1
+
+        low, high = np.array([in_steps(*constraints.bounds.get(element, (0, 100))) for element in self.elements]).T
+        low = np.maximum(low, np.isin(self.elements, constraints.present))
+        sums = tuple(
+            Sum(tuple(map(self.elements.index, terms(name))), *in_steps(*ends))
+            for name, ends in constraints.sum_bounds.items()
+        )
         max_elements = min(constraints.max_elements or len(self.elements), len(self.elements))
-        return Lattice(self.divisions, tuple(low.tolist()), tuple(high.tolist()), max_elements)
+        return Lattice(self.divisions, tuple(low.tolist()), tuple(high.tolist()), max_elements, sums)
 
     def count(self, constraints: Constraints = UNCONSTRAINED) -> int:
         """How many rows the constraints allow."""

@@ -1,23 +1,61 @@
 """Which measurement matters, and which of its values is best."""
 
+import math
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from compsieve.store.errors import InputError
 
 if TYPE_CHECKING:
-    from .composition import Floats
+    from .composition import Floats, Mask
+
+NAMED_GOALS = ("min", "max", "max-abs", "min-abs")
+GOAL_CHOICES = "min, max, max-abs, min-abs or a number to aim at"
+MOST_OBJECTIVES = 4
+
+_LARGEST = 1e100
 
 
-class Goal(StrEnum):
-    MIN = "min"
-    MAX = "max"
-    MAX_ABS = "max-abs"
+class Goal(str):
+    """One of `NAMED_GOALS`, or a number to come close to. It is its own text, as JSON and SQL show it."""
+
+    __slots__ = ()
+
+    MIN: ClassVar["Goal"]
+    MAX: ClassVar["Goal"]
+    MAX_ABS: ClassVar["Goal"]
+    MIN_ABS: ClassVar["Goal"]
+
+    def __new__(cls, value: Any) -> Self:
+        text = str(value).strip().lower()
+        if text in NAMED_GOALS:
+            return super().__new__(cls, text)
+        target = _number(text)
+        if target is None:
+            raise InputError(f'the goal must be {GOAL_CHOICES}, not "{value!s:.60}"')
+        return super().__new__(cls, _written(target))
+
+    @property
+    def target(self) -> float | None:
+        """The value to come close to, if the goal has one."""
+        if self == Goal.MIN_ABS:
+            return 0.0
+        return None if self in NAMED_GOALS else float(self)
+
+    @property
+    def best_is(self) -> str:
+        """The best value in words, such as `lowest`."""
+        if self.target is not None:
+            return f"nearest to {_written(self.target)}"
+        return {Goal.MIN: "lowest", Goal.MAX: "highest", Goal.MAX_ABS: "largest in magnitude"}[self]
 
     def merit(self, values: "Floats") -> "Floats":
         """The values on a scale where more is better."""
-        if self is Goal.MAX_ABS:
+        if self.target is not None:
+            return -abs(values - self.target)
+        if self == Goal.MAX_ABS:
             return abs(values)
-        return -values if self is Goal.MIN else values
+        return -values if self == Goal.MIN else values
 
     def best(self, values: "Floats") -> int:
         """The position of the best value. NaN is unmeasured, and at least one value must be measured."""
@@ -26,7 +64,65 @@ class Goal(StrEnum):
         return int(np.nanargmax(self.merit(values)))
 
 
+Goal.MIN, Goal.MAX, Goal.MAX_ABS, Goal.MIN_ABS = map(Goal, NAMED_GOALS)
+
+
 @dataclass(frozen=True)
 class Objective:
     metric: str
     goal: Goal
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The range that a metric must stay within, both ends included. An open end is infinite."""
+
+    metric: str
+    low: float
+    high: float
+
+    @classmethod
+    def parse(cls, metric: str, ends: Any) -> Self:
+        """From `"10:40"`, `":40"` or `(10, None)`."""
+        sides = ends.split(":") if isinstance(ends, str) else ends
+        typed = f"{metric}={ends}".rstrip("=")
+        unreadable = InputError(f'cannot read the limit "{typed:.80}": write cost=10:40, cost=:40 or cost=10:')
+        if not metric.strip() or not isinstance(sides, list | tuple) or len(sides) != 2:
+            raise unreadable
+        low, high = (
+            open_end if side is None or not str(side).strip() else _number(str(side))
+            for side, open_end in zip(sides, (-math.inf, math.inf), strict=True)
+        )
+        if low is None or high is None or (math.isinf(low) and math.isinf(high)):
+            raise unreadable
+        if low > high:
+            raise InputError(f'the limit "{typed}" must run from low to high')
+        return cls(metric.strip(), low, high)
+
+    @property
+    def ends(self) -> list[float | None]:
+        """As plain data, which `parse` reads back."""
+        return [end if math.isfinite(end) else None for end in (self.low, self.high)]
+
+    def holds(self, values: "Floats") -> "Mask":
+        """Which values meet the limit. NaN does not."""
+        return (values >= self.low) & (values <= self.high)
+
+    def __str__(self) -> str:
+        if math.isinf(self.low):
+            return f"{self.metric} at most {self.high:g}"
+        if math.isinf(self.high):
+            return f"{self.metric} at least {self.low:g}"
+        return f"{self.metric} from {self.low:g} to {self.high:g}"
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(text.replace("−", "-"))
+    except ValueError:
+        return None
+    return number if abs(number) <= _LARGEST else None
+
+
+def _written(number: float) -> str:
+    return f"{number + 0.0:.15g}"

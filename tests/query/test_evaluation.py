@@ -10,7 +10,9 @@ from compsieve.api.inputs.objective import choose_objective
 from compsieve.query.evaluation.chance import evaluate, iqr_narrowing
 from compsieve.store.errors import InputError
 from compsieve.store.model.library import Library
-from compsieve.store.model.objective import Goal, Objective
+from compsieve.store.model.objective import NAMED_GOALS, Goal, Objective
+
+GOALS = st.sampled_from([*NAMED_GOALS, 1.5]).map(Goal)
 
 
 def library(**metrics):
@@ -20,7 +22,7 @@ def library(**metrics):
     return Library("a", ("Ag", "Pd"), np.c_[share, 1 - share], np.arange(1, size + 1), columns, tuple(metrics))
 
 
-@given(st.lists(st.tuples(st.integers(-4, 4), st.booleans()), min_size=1, max_size=9), st.sampled_from(Goal))
+@given(st.lists(st.tuples(st.integers(-4, 4), st.booleans()), min_size=1, max_size=9), GOALS)
 def test_chance_is_that_of_enumerating_every_subset(samples, goal):
     values, selected = np.array([value for value, _ in samples], float), np.array([pick for _, pick in samples])
     selected[0] = True

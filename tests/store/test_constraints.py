@@ -26,6 +26,14 @@ def test_bounds_include_their_ends_despite_rounding():
     assert allowed.tolist() == [False, True, True, True, False]
 
 
+def test_a_bound_may_sum_elements():
+    constraints = Constraints.parse(["ru + pd=20:70"])
+    fractions = np.array([[0.9, 0.1, 0], [0.8, 0, 0.2], [0.3, 0.3, 0.4], [0.2, 0.4, 0.4]])
+    assert constraints.allows(["Ag", "Pd", "Ru"], fractions).tolist() == [False, True, True, False]
+    assert constraints == Constraints.parse({"Pd+Ru": (20, 70)}) == Constraints.parse(**constraints.to_json())
+    assert constraints.present == []
+
+
 def test_required_elements_and_their_maximum_number():
     fractions = np.array([[1, 0, 0], [0, 0.5, 0.5], [0.5, 0.5, 0], [0.5, 0.25, 0.25]])
     allowed = Constraints.parse(require="Ag", max_elements=2).allows(["Ag", "Pd", "Pt"], fractions)
@@ -35,6 +43,8 @@ def test_required_elements_and_their_maximum_number():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"bounds": ["Pt+pt=:5"]}, "names an element twice"),
+        ({"bounds": ["Pt+=:5"]}, "not an element symbol"),
         ({"bounds": ["Pt"]}, 'cannot read the bound "Pt"'),
         ({"bounds": ["Pt=10"]}, 'cannot read the bound "Pt=10"'),
         ({"bounds": ["Pt=a:b"]}, "write Pt=10:40"),

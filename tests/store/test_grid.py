@@ -30,6 +30,12 @@ def test_allowed_rows_are_those_that_the_constraints_allow(grid, data):
             grid.check_size(1000, "a test", constraints)
 
 
+def test_too_many_sums_at_a_fine_step_are_refused():
+    constraints = Constraints.parse(["Ag+Pd=:90", "Pd+Pt=:90", "Pt+Ru=:90"])
+    with pytest.raises(LimitError, match="coarser step or fewer sums"):
+        Grid.parse("Ag-Pd-Pt-Ru-Ir", 0.1).count(constraints)
+
+
 def test_a_few_rows_of_a_huge_grid_are_listed_without_visiting_the_rest():
     grid = Grid(SYMBOLS[20:35], 100)
     fractions = grid.fractions_at(grid.allowed_rows(Constraints(require=("Fe",), max_elements=2)))
