@@ -9,6 +9,7 @@ from .commands.index import index
 from .commands.libraries import libraries, remove_library, remove_screen
 from .commands.models import add_model, models, train, update_model
 from .commands.nearest import nearest
+from .commands.predict import predict
 from .commands.recorded import recorded
 from .commands.screen import screen
 from .commands.similar import similar
@@ -40,6 +41,7 @@ class Workspace(Stores):
 
     screen = screen
     suggest = suggest
+    predict = predict
     recorded = recorded
     why = why
 

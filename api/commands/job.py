@@ -1,4 +1,4 @@
-"""What `screen` and `suggest` share: reading the source, resolving the model and recording the result."""
+"""What `screen`, `suggest` and `predict` share: reading the source, resolving the model and recording the result."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,8 @@ from compsieve.api.inputs.named import Purpose
 from compsieve.api.inputs.phrase import Literature, literature_for
 from compsieve.api.inputs.sources import Source, left_out_notes, open_source
 from compsieve.api.notes import tell
-from compsieve.api.requests.choosing import ChoiceRequest
+from compsieve.api.requests.choosing import CandidateRequest
+from compsieve.api.requests.groups import ConceptOption
 from compsieve.api.results.literature import CO_MENTION, about_topic
 from compsieve.api.results.reasons import picks_table
 from compsieve.api.results.screen import Screen
@@ -26,11 +27,14 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import DEFAULT_CONCEPTS, Method
 from compsieve.store.model.objective import Objective
+from compsieve.store.model.topic import TopicRecord
 from compsieve.store.reading.left_out import describe_left_out
+from compsieve.store.reading.options import LeftOut
 from compsieve.store.workspace.recording import Item
 from compsieve.store.workspace.screens import (
     Parameters,
@@ -47,7 +51,7 @@ from .scores import checked_scoring, embedding_of, literature_scores, prompt_opt
 class Job:
     """Nothing is stored before `finish`, so a job that fails leaves the workspace as it was."""
 
-    def __init__(self, stores: Stores, source: Source, request: ChoiceRequest, purpose: Purpose) -> None:
+    def __init__(self, stores: Stores, source: Source, request: CandidateRequest, purpose: Purpose) -> None:
         self.stores = stores
         self.request = request
         self.constraints = Constraints.parse(request.bounds, request.require, request.max_elements)
@@ -73,7 +77,8 @@ class Job:
     def scoring(self) -> Scoring:
         """Resolved on first use, which may ask the hub, so that a wrong option is refused before."""
         request = self.request
-        concepts = tuple(concept.strip() for concept in request.concepts or DEFAULT_CONCEPTS)
+        given = request.concepts if isinstance(request, ConceptOption) else ()
+        concepts = tuple(concept.strip() for concept in given or DEFAULT_CONCEPTS)
         if len(concepts) != 2:
             example = " and ".join(DEFAULT_CONCEPTS)
             raise InputError(f"a screen needs two concepts, such as {example}, not {len(concepts)}")
@@ -82,11 +87,33 @@ class Job:
         model.cluster = Cluster(request.ray) if request.ray else None
         return checked_scoring(model, request.mode, prompt, concepts)
 
+    @property
+    def reading(self) -> str:
+        """The summaries that were told so far."""
+        return "\n".join(filter(None, self._summaries))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self._warnings)
+
+    @property
+    def left_out(self) -> tuple[LeftOut, ...]:
+        return tuple(sorted(self._left_out, key=lambda one: one.row))
+
+    @property
+    def topic(self) -> TopicRecord | None:
+        """What the literature was consulted on."""
+        return self._literature.topic if self._literature else None
+
+    @cached_property
+    def allowed(self) -> Library:
+        """The samples that meet the constraints."""
+        return allowed(self.stored.data, self.constraints, self.scoring.mode)
+
     @cached_property
     def pool(self) -> Library:
-        """Every candidate: the samples that meet the constraints, less those with an element that the model lacks."""
-        samples = allowed(self.stored.data, self.constraints, self.scoring.mode)
-        model = self.scoring.model
+        """The samples to choose among: those that are allowed, less those with an element that the model lacks."""
+        samples, model = self.allowed, self.scoring.model
         if isinstance(self.stored.data, Library):
             self._unknown = unknown_elements(samples, model)
         if left_out := unplaced(samples, self._unknown, model.name):
@@ -122,6 +149,11 @@ class Job:
         self._new_scores += items
         return Selection(samples, len(self.pool), scores, table, literature=literature)
 
+    def record(self, items: Sequence[Item], samples: Library) -> None:
+        """Store the library with its new scores and these items, which become the latest of their kind."""
+        self.tell("", self.stores.project.record(self.stored, [*self._new_scores, *items], samples))
+        Screens(self.stores.files).make_latest(items)
+
     def finish(
         self,
         method: Method,
@@ -129,10 +161,11 @@ class Job:
         selection: Selection,
         objective: Objective | None = None,
         evaluation: Evaluation | None = None,
-        best_chance: float | None = None,
+        fit: FitRecord | None = None,
+        also: Sequence[Item] = (),
     ) -> Screen:
-        """Record the library, its scores and the screen in one step."""
-        topic = self._literature.topic if self._literature else None
+        """Record the library, its scores, the screen and what is to be recorded `also`, in one step."""
+        topic = self.topic
         if topic:
             parameters = replace(parameters, phrase=topic.phrase, literature=topic.literature)
         record = ScreenRecord(
@@ -143,14 +176,13 @@ class Job:
             parameters=replace(parameters, unknown_elements=self._unknown, **self.constraints.to_json()),
             candidates=selection.candidates,
             digest=self.stored.digest if method is Method.SUGGEST else None,
-            best_chance=best_chance,
+            fit=fit,
             topic=topic,
         )
         screen = screen_item(record, _with_similarities(selection))
         results = [screen, evaluation_item(screen.key, evaluation)] if evaluation else [screen]
         systems = [] if selection.systems is None else [systems_item(screen.key, selection.systems)]
-        self.tell("", self.stores.project.record(self.stored, self._new_scores + results + systems, selection.samples))
-        Screens(self.stores.files).make_latest(results)
+        self.record([*results, *systems, *also], selection.samples)
 
         result = Screen(
             record=replace(record, id=screen.key),
@@ -160,9 +192,9 @@ class Job:
             evaluation=evaluation,
             rare_elements=self.scoring.model.record.rare_elements,
             encoded=self.scoring.model.encoded,
-            reading="\n".join(filter(None, self._summaries)),
-            warnings=tuple(self._warnings),
-            left_out=tuple(sorted(self._left_out, key=lambda one: one.row)),
+            reading=self.reading,
+            warnings=self.warnings,
+            left_out=self.left_out,
         )
         tell("", map(str, result.cautions))
         return result

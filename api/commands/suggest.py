@@ -1,23 +1,32 @@
 """`suggest`: the next batch to measure, given the measurements so far."""
 
 from dataclasses import replace
-from typing import Any
+from math import isfinite
 
-from compsieve.api.inputs.candidates import without
-from compsieve.api.inputs.evidence import gather
+import pyarrow as pa
+
+from compsieve.api.inputs.evidence import Evidence, find_objective, gather
+from compsieve.api.inputs.learn_from import other_libraries, split_reading_options
 from compsieve.api.inputs.pending import at_rows, under_way
-from compsieve.api.inputs.sources import Source, is_named, other_library
+from compsieve.api.inputs.sources import Source
 from compsieve.api.requests.choosing import SourceRequest, SuggestRequest
-from compsieve.api.requests.groups import CompositionGroup, FormatGroup
 from compsieve.api.requests.keywords import taking
+from compsieve.api.results.findings import best_so_far, fit_record, learned_from, own_rounds, prediction_columns
+from compsieve.api.results.fit_wording import about_model, fit_warnings
 from compsieve.api.results.refusals import worded_refusals
 from compsieve.api.results.screen import Screen
+from compsieve.api.results.selection import Selection
 from compsieve.api.results.track_record import track_record
 from compsieve.api.stores import Stores
+from compsieve.query.batches.measured import predict_library
+from compsieve.query.batches.next_batch import Suggestion
 from compsieve.query.batches.select_next import select_next
+from compsieve.query.surrogate.model import Surrogate
 from compsieve.store.errors import InputError
+from compsieve.store.model.fit import FitRecord, ScaleChoice, StoppingAdvice
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
+from compsieve.store.model.objective import Goal
 from compsieve.store.wording import option
 from compsieve.store.workspace.screens import Parameters
 
@@ -26,66 +35,78 @@ from .job import Job
 
 @taking(SuggestRequest)
 def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Screen:
-    """The next samples to measure, each with a predicted value and its uncertainty.
+    """The next samples to measure, each with a predicted value and a 90% interval.
 
     The source's rows without a value are the candidates. With libraries or files to learn from, a grid can be the
-    source. The metric and the goal default to those of the library's last suggestion, and the phrase to that of its
-    last batch. With no measurement at all, this is `screen` with a budget.
+    source. The metric, the goal, the phrase and the libraries to learn from default to those that the library had
+    last. With no measurement at all, this is `screen` with a budget.
     """
-    request, reading = _split_reading_options(source, request)
+    if request.margin is not None and not (isfinite(request.margin) and request.margin >= 0):
+        raise InputError(f"{option('margin')} is a gain in the metric's unit, so it must be 0 or more")
+    request, reading = split_reading_options(source, request)
     job = Job(stores, source, request, "suggest")
-    project = stores.project
+    project, stored = stores.project, job.stored
 
-    def placeable(library: Library) -> Library:
-        return without(library, job.scoring.model.unknown_elements(library.elements))
+    others = other_libraries(project, stored, request, reading)
+    objective = find_objective(project, stored, others, request.metric, request.goal)
+    evidence = gather(project, stored, others, objective.metric if objective else request.metric)
+    goal = objective.goal if objective else request.goal or Goal.MAX
+    job.tell("", [*others.notes, *evidence.warnings, *own_rounds(evidence, stored.name, others.libraries)])
 
-    others = [other_library(project, other, reading) for other in request.learn_from]
-    evidence = gather(project, job.stored, others, request.metric, request.goal, placeable)
     pending_reading = SourceRequest(exclude=reading.exclude or request.exclude)
-    pending_rows, pending_others = under_way(project, job.stored.data, request.pending, pending_reading)
-    pending = [at_rows(job.stored.data, pending_rows), *pending_others] if pending_rows else pending_others
+    pending_rows, pending_others = under_way(project, stored.data, request.pending, pending_reading)
+    pending = [at_rows(stored.data, pending_rows), *pending_others] if pending_rows else pending_others
 
-    job.tell(evidence.summary, evidence.warnings)
-    if evidence.metric and (record := track_record(stores.project, job.stored, evidence.metric)):
-        job.tell(record.summary)
+    pool = job.pool
+    learning = evidence.learning(job.consult_literature(), request.scale)
     with worded_refusals("batch"):
-        picks = select_next(
-            job.pool,
-            job.scoring,
-            request.batch,
-            evidence.goal,
-            evidence.measured,
-            [placeable(library) for library in pending],
-            evidence.failed,
-            job.consult_literature(),
-        ).picks
+        suggestion = select_next(
+            pool, job.scoring, request.batch, goal, learning, pending, evidence.barred, request.margin
+        )
+    fit = _tell_findings(job, evidence, goal, suggestion)
+    selection = job.ranked(suggestion.picks)
+    if suggestion.surrogate:
+        selection = _with_predictions(selection, suggestion.surrogate)
+
     parameters = Parameters(
         batch=request.batch,
         metric=evidence.metric,
-        goal=evidence.goal,
+        goal=goal,
         measured=evidence.count,
-        learn_from=[library.digest for library in others],
+        learn_from=[library.digest for library in others.libraries],
         pending=[*pending_rows, *(library.digest for library in pending_others)],
+        scale=None if request.scale is ScaleChoice.AUTO else request.scale,
+        margin=request.margin,
     )
-    best_chance = max((reason.chance for reason in picks.reasons if reason.chance is not None), default=None)
-    return job.finish(Method.SUGGEST, parameters, job.ranked(picks), parameters.objective, best_chance=best_chance)
+    return job.finish(Method.SUGGEST, parameters, selection, parameters.objective, fit=fit, also=others.items)
 
 
-def _split_reading_options(source: Source, request: SuggestRequest) -> tuple[SuggestRequest, SourceRequest]:
-    """The request for the source, and how to read the files to learn from.
+def _tell_findings(job: Job, evidence: Evidence, goal: Goal, suggestion: Suggestion) -> FitRecord | None:
+    """Tell the user what the batch rests on. Returns the record of its model, or None while nothing is measured."""
+    surrogate = suggestion.surrogate
+    if surrogate is None:
+        job.tell(f"Nothing is measured yet, so this batch is chosen as `screen` with {option('budget')} chooses.")
+        return None
+    fit = fit_record(evidence, surrogate)
+    best = best_so_far(evidence, surrogate, goal, job.stored.name)
+    job.tell(f"{learned_from(evidence)} {best} {about_model(fit)}".strip(), fit_warnings(fit))
+    if record := track_record(job.stores.project, job.stored, fit.metric):
+        job.tell(record.summary)
+    advice = suggestion.stopping
+    return replace(fit, stopping=StoppingAdvice(advice.margin, advice.chance)) if advice else fit
 
-    Options that a grid or a stored source has no use for are those files'.
-    """
-    if all(map(is_named, request.learn_from)):
-        return request, SourceRequest()
-    if is_named(source):
-        groups = (CompositionGroup,) if request.measurements else (CompositionGroup, FormatGroup)
-        theirs = request.given(*groups)
-        unset: dict[str, Any] = dict.fromkeys(theirs)
-        return replace(request, **unset), SourceRequest(**theirs)
-    if request.weight_percent:
-        raise InputError(
-            f"{option('weight_percent')} could mean the source, the {option('learn_from')} files or both: "
-            "`add` each one first"
-        )
-    return request, SourceRequest(exclude=request.exclude)  # oxygen left out of one side alone would mislead
+
+def _with_predictions(selection: Selection, surrogate: Surrogate) -> Selection:
+    """The picks with their intervals, and with a word in the reason of each that holds an element never measured."""
+    picked = selection.samples.take(selection.positions)
+    prediction = predict_library(surrogate, picked)
+    reasons = selection.picks["reason"].to_pylist()
+    for position in prediction.extrapolates.nonzero()[0]:
+        reasons[position] += f"; extrapolates to {_unmeasured_in(picked, position, surrogate)}"
+    columns = {name: selection.picks[name] for name in ("row", "rank")}
+    return replace(selection, picks=pa.table(columns | prediction_columns(prediction) | {"reason": reasons}))
+
+
+def _unmeasured_in(samples: Library, position: int, surrogate: Surrogate) -> str:
+    amounts = dict(zip(samples.elements, samples.fractions[position], strict=True))
+    return ", ".join(element for element in surrogate.unmeasured_elements() if amounts.get(element))

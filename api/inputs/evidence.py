@@ -1,120 +1,150 @@
-"""What a suggestion goes by: the measurements so far."""
+"""What a model is fitted to: one metric's readings, in the library itself and in those that it learns from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from compsieve.query.batches.measured import Learning, Measured, among
+from compsieve.query.literature.score import LiteratureScore
+from compsieve.query.surrogate.observations import OWN
 from compsieve.store.errors import InputError
-from compsieve.store.model.composition import Floats
+from compsieve.store.model.fit import ScaleChoice
+from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal, Objective
 from compsieve.store.model.readings import Kind
 from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.reading.units import plain_unit
-from compsieve.store.wording import counted, option
-from compsieve.store.workspace.libraries import library_records
+from compsieve.store.wording import option
+from compsieve.store.workspace.libraries import keys_named_after
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import Screens
-from compsieve.store.workspace.stored import Stored, is_named_after
+from compsieve.store.workspace.stored import Stored
 
+from .learn_from import OtherLibraries
 from .objective import choose_objective, columns_called, find_metric
 from .unused import unused_measurements
 
-_NOTHING_MEASURED = "Nothing is measured yet, so this batch is chosen as `screen --budget` chooses."
+_PERCENT = (0.0, 100.0)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    metric: str | None
-    goal: Goal
-    measured: list[tuple[Library, Floats]]
-    """Samples with their values. A sample is there once for each of its readings."""
-    failed: list[Library]
-    summary: str
-    warnings: list[str]
+    metric: str | None = None
+    """None while no library has any."""
+    unit: str | None = None
+    measured: list[Measured] = field(default_factory=list)
+    barred: list[Library] = field(default_factory=list)
+    """Samples that are not to be proposed, besides those that the library has measured."""
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def count(self) -> int:
-        return sum(len(values) for _, values in self.measured)
+        return sum(len(one.readings) for one in self.measured)
+
+    def learning(self, literature: LiteratureScore | None, scale: ScaleChoice) -> Learning:
+        return Learning(self.measured, literature, scale, _PERCENT if self.unit == "%" else None)
 
 
-def gather(
-    project: Project,
-    stored: Stored,
-    others: list[Library],
-    metric: str | None,
-    goal: Goal | None,
-    placeable: Callable[[Library], Library],
-) -> Evidence:
-    """The measurements of the source itself and of the `others`, for the samples that `placeable` keeps."""
-    own = stored.data
-    last = _last_objective(project, stored)
-    if last and goal is None and (metric is None or _stem(metric) == _stem(last.metric)):
+def find_objective(
+    project: Project, stored: Stored, others: OtherLibraries, metric: str | None, goal: Goal | None
+) -> Objective | None:
+    """What to improve: as given, or as in the library's last suggestion. None while no library has a metric."""
+    last = last_objective(project, stored, metric)
+    if last and goal is None:
         metric, goal = metric or last.metric, last.goal
-    sources, warnings = others, []
-    if isinstance(own, Library) and _counts(own, metric, others):
-        sources = [own, *others]
-    elif isinstance(own, Library) and own.metrics:
+    libraries = measured_libraries(stored, others, metric)
+    if not libraries:
+        return None
+    objective = choose_objective(libraries[0], metric, goal)
+    if objective is None:
+        metrics = ", ".join(libraries[0].metrics)
+        raise InputError(f"say what to improve, with {option('metric')} ({metrics}) and {option('goal')}")
+    return objective
+
+
+def last_objective(project: Project, stored: Stored, metric: str | None = None) -> Objective | None:
+    """That of the latest suggestion, for this metric or for any, in a library whose file may have changed since."""
+    for screen in reversed(Screens(project.files).all(keys_named_after(project.files, stored.name))):
+        objective = screen.parameters.objective
+        if objective and (metric is None or _stem(metric) == _stem(objective.metric)):
+            return objective
+    return None
+
+
+def measured_libraries(stored: Stored, others: OtherLibraries, metric: str | None) -> list[Library]:
+    """The libraries to look for the metric in, each once, with the source first if it is among them.
+
+    Where the source is the only one it is always looked in, so that a wrong metric is an error.
+    """
+    own, libraries = stored.data, others.libraries
+    if metric and others.is_remembered:  # they may have been given for another metric
+        libraries = [library for library in libraries if _has_metric(library, metric)]
+    if isinstance(own, Library):
+        names = [metric] if metric else [name for other in libraries for name in other.metrics]
+        if any(_has_metric(own, name) for name in names) or (own.metrics and not libraries):
+            libraries = [own, *libraries]
+    by_digest: dict[str, Library] = {}
+    for library in libraries:
+        by_digest.setdefault(stored.digest if library is own else library.digest, library)
+    return list(by_digest.values())
+
+
+def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str | None) -> Evidence:
+    """The readings of a metric in the source and in the other libraries."""
+    own, libraries = stored.data, measured_libraries(stored, others, metric)
+    warnings = unused_measurements(project, stored, libraries, metric)
+    if isinstance(own, Library) and own.metrics and own not in libraries:
         unused = ", ".join(own.metrics)
         warnings.append(f'"{own.name}" has other metrics only ({unused}), so its samples all count as unmeasured.')
-    warnings += unused_measurements(project, stored, sources, metric)
-    if not sources:
-        return Evidence(None, goal or Goal.MAX, [], [], _NOTHING_MEASURED, warnings)
-    objective = choose_objective(sources[0], metric, goal)
-    if objective is None:
-        metrics = ", ".join(sources[0].metrics)
-        raise InputError(f"say what to improve, with {option('metric')} ({metrics}) and {option('goal')}")
-    columns = [(placeable(library), name) for library, name in _columns(sources, metric or objective.metric)]
-    measured, failed = [], []
-    for library, name in columns:
+    if metric is None or not libraries:
+        return Evidence(warnings=warnings)
+
+    columns = [(library, _column(library, metric)) for library in libraries]
+    has_own_readings = any(library is own and len(library.readings(name)) for library, name in columns)
+    measured, barred = [], []
+    for number, (library, name) in enumerate(columns, start=1):
         readings = library.readings(name)
-        values = readings.take(readings.kinds == Kind.VALUE)
-        without_value = np.setdiff1d(readings.samples, values.samples)  # a bound counts as measured too
-        measured += [(library.take(values.samples), values.values)] if len(values) else []
-        failed += [library.take(without_value)] if len(without_value) else []
-    count = sum(len(values) for _, values in measured)
-    return Evidence(objective.metric, objective.goal, measured, failed, _summary(columns, count, objective), warnings)
+        if (has_failed := readings.failed(len(library))).any():
+            barred.append(library.take(has_failed))
+        readings = readings.take(readings.kinds != Kind.FAILED)
+        if not len(readings):
+            continue
+        samples = library.take(np.unique(readings.samples))
+        is_own = library is own or (not has_own_readings and _are_own_rounds(samples, own))
+        measured.append(Measured(library, readings, OWN if is_own else number))
+    return Evidence(columns[0][1], _common_unit(columns, metric), measured, barred, warnings)
+
+
+def _are_own_rounds(samples: Library, own: Library | Grid) -> bool:
+    """Whether another file's measured samples are results for the source, which has none: most are its own samples.
+
+    A file that covers a whole grid, or most of a library, is the same design measured under other conditions.
+    """
+    if isinstance(own, Library):
+        return bool(among(samples, own).mean() > 0.5 and among(own, samples).mean() <= 0.5)
+    steps = samples.fractions * own.divisions
+    is_inside = ~samples.fractions[:, ~np.isin(samples.elements, own.elements)].any(axis=1)
+    is_on_grid = is_inside & np.isclose(steps, np.rint(steps), rtol=0, atol=1e-4).all(axis=1)
+    return bool(is_on_grid.mean() > 0.5 and len(np.unique(np.rint(steps[is_on_grid]), axis=0)) < own.size)
 
 
 def _stem(metric: str) -> str:
     return split_unit(metric)[0].casefold()
 
 
-def _last_objective(project: Project, stored: Stored) -> Objective | None:
-    """That of the latest suggestion for a library of this name, whose file may have changed since."""
-    libraries = library_records(project.files).values()
-    keys = {library.key for library in libraries if is_named_after(library.key, library.name, stored.name)}
-    objectives = (screen.parameters.objective for screen in reversed(Screens(project.files).all(keys)))
-    return next(filter(None, objectives), None)
+def _has_metric(library: Library, metric: str) -> bool:
+    return bool(columns_called(library, metric) or columns_called(library, split_unit(metric)[0]))
 
 
-def _counts(own: Library, metric: str | None, others: list[Library]) -> bool:
-    """Whether the source's own measurements count. Where they are the only ones, a wrong metric must be an error."""
-    names = [metric] if metric else [name for other in others for name in other.metrics]
-    return any(columns_called(own, name) for name in names) or bool(own.metrics and not others)
+def _column(library: Library, metric: str) -> str:
+    """The library's name for the metric. Some give the unit in the header, and others do not."""
+    is_plain = columns_called(library, metric) or not _has_metric(library, metric)
+    return find_metric(library, metric if is_plain else split_unit(metric)[0])
 
 
-def _summary(columns: list[tuple[Library, str]], count: int, objective: Objective) -> str:
-    metric, goal = objective.metric, objective.goal
-    if not count:
-        return _NOTHING_MEASURED
-    known = [(library, values) for library, name in columns if np.isfinite(values := library.values(name)).any()]
-    library, values = max(known, key=lambda part: np.nanmax(goal.merit(part[1])))
-    best, names = goal.best(values), dict.fromkeys(library.name for library, _ in known)
-    where = f"{library.label(best)} of {library.name}" if len(names) > 1 else library.label(best)
-    return (
-        f"Learned from {counted(count, 'value')} of {metric} in {', '.join(names)}. "
-        f"The best so far, by {goal}, is {values[best]:.4g} ({where})."
-    )
-
-
-def _columns(sources: list[Library], metric: str) -> list[tuple[Library, str]]:
-    """Each library once, with its name for the metric. Some may give the unit in the header, and others not."""
-    columns = [
-        (library, find_metric(library, metric if columns_called(library, metric) else split_unit(metric)[0]))
-        for library in {one.digest: one for one in sources}.values()
-    ]
-    if len(units := {plain_unit(library.units[name]) for library, name in columns if name in library.units}) > 1:
-        raise InputError(f"the libraries give {metric} in different units ({', '.join(sorted(units))}): convert one")
-    return columns
+def _common_unit(columns: list[tuple[Library, str]], metric: str) -> str | None:
+    units = [library.units[name] for library, name in columns if name in library.units]
+    if len(distinct := set(map(plain_unit, units))) > 1:
+        raise InputError(f"the libraries give {metric} in different units ({', '.join(sorted(distinct))}): convert one")
+    return units[0] if units else None

@@ -22,10 +22,10 @@ from compsieve.store.model.method import Method
 from compsieve.store.model.topic import TopicRecord
 from compsieve.store.version import VERSION
 from compsieve.store.wording import option
-from compsieve.store.workspace.libraries import library_records
+from compsieve.store.workspace.libraries import keys_named_after
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import Screens
-from compsieve.store.workspace.stored import Stored, is_named_after
+from compsieve.store.workspace.stored import Stored
 
 MAX_PHRASE = 200  # characters
 _SEARCHED_FORMS = 5
@@ -115,8 +115,7 @@ def _checked(phrase: str) -> str:
 
 def _last_topic(stores: Stores, stored: Stored) -> TopicRecord | None:
     """That of the latest batch for the library, or for an earlier form of its file."""
-    libraries = library_records(stores.files).values()
-    keys = {library.key for library in libraries if is_named_after(library.key, library.name, stored.name)}
+    keys = keys_named_after(stores.files, stored.name)
     batches = [screen for screen in Screens(stores.files).all(keys) if screen.method is not Method.FRONTS]
     if not any(batch.topic for batch in batches):
         return None

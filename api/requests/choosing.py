@@ -1,7 +1,10 @@
 """The requests of the commands that read a source and choose from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from compsieve.store.model.fit import ScaleChoice
 
 from .groups import (
     CompositionGroup,
@@ -26,18 +29,26 @@ class SourceRequest(NamingGroup, CompositionGroup, FormatGroup, JoinGroup):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChoiceRequest(
-    PurposeGroup,
-    ObjectiveGroup,
-    ConstraintGroup,
-    SourceRequest,
-    ModelOption,
-    ModeOption,
-    ConceptOption,
-    RayOption,
-    PromptGroup,
-):
+class CandidateRequest(PurposeGroup, ConstraintGroup, SourceRequest, ModelOption, ModeOption, RayOption, PromptGroup):
+    """What the candidates are, and what is known of them before any measurement."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoiceRequest(ObjectiveGroup, CandidateRequest, ConceptOption):
     """What `screen` and `suggest` share."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearningRequest(CandidateRequest):
+    """Learning from measurements"""
+
+    learn_from: Any = declare(
+        Kind.SOURCES, "Another file or library with measurements. [default: those given last]", "SOURCE", default=()
+    )
+    no_learn_from: bool = declare(Kind.FLAG, "Drop those that are remembered for the library.", default=False)
+    scale: ScaleChoice = declare(
+        Kind.CHOICE, "The scale on which the metric varies evenly.", choices=ScaleChoice, default=ScaleChoice.AUTO
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +59,16 @@ class ScreenRequest(ChoiceRequest):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SuggestRequest(ChoiceRequest):
+class SuggestRequest(LearningRequest, ChoiceRequest):
     batch: int = declare(Kind.COUNT, "How many samples to measure next.", "N", is_required=True)
-    learn_from: Any = declare(Kind.SOURCES, "Another file or library with measurements.", "SOURCE", default=())
     pending: Any = declare(Kind.SAMPLES, "Being measured now: a file, rows, ids or a formula.", "SAMPLES", default=())
+    margin: float | None = declare(
+        Kind.NUMBER, "The gain that is worth more rounds. [default: a tenth of the best's lead on the median]", "VALUE"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictRequest(LearningRequest):
+    metric: Sequence[str] = declare(
+        Kind.TEXTS, "A measurement to predict. [default: the last suggestion's, or the only one]", "COLUMN", default=()
+    )

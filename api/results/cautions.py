@@ -12,7 +12,6 @@ from .selection import Selection
 
 _TINY_FRONT = 3
 _HUGE_FRONT = 0.9
-_UNLIKELY = 0.01
 
 
 class Caution:
@@ -70,12 +69,6 @@ class TinyFronts(Caution):
         )
 
 
-@dataclass(frozen=True)
-class UnlikelyToImprove(Caution):
-    def __str__(self) -> str:
-        return "No pick is given a 1% chance of beating the best so far, so further rounds may gain little."
-
-
 def cautions(record: ScreenRecord, selection: Selection, rare_elements: Mapping[str, int]) -> list[Caution]:
     """`rare_elements` holds the mentions of each element that the model's corpus has too few of."""
     found: list[Caution] = []
@@ -90,6 +83,4 @@ def cautions(record: ScreenRecord, selection: Selection, rare_elements: Mapping[
         found.append(HugeFronts(selected, selection.candidates))
     elif record.method is Method.FRONTS and selected <= _TINY_FRONT:
         found.append(TinyFronts(selected))
-    if record.best_chance is not None and record.best_chance < _UNLIKELY:
-        found.append(UnlikelyToImprove())
     return found

@@ -1,5 +1,7 @@
 """A ranked batch as a table, with each pick's reason in words."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 
@@ -14,10 +16,11 @@ def picks_table(pool: Library, picks: Picks, literature: LiteratureScore | None 
     """`row`, `rank`, whichever figures the method gives, and `reason`."""
     figures = {"confidence": picks.confidence, "predicted": picks.predicted, "uncertainty": picks.uncertainty}
     if literature is None:
-        reasons = [in_words(reason) for reason in picks.reasons]
+        sources: Sequence[str | None] = [None] * len(picks.reasons)
     else:
         sources = literature_reasons(literature, pool.take(picks.positions))
-        reasons = [in_words(reason, source) for reason, source in zip(picks.reasons, sources, strict=True)]
+    is_modelled = picks.uncertainty is not None and bool(np.isfinite(picks.uncertainty).all())
+    reasons = [in_words(reason, source, is_modelled) for reason, source in zip(picks.reasons, sources, strict=True)]
     return pa.table(
         {
             "row": pool.rows[picks.positions],
@@ -28,10 +31,11 @@ def picks_table(pool: Library, picks: Picks, literature: LiteratureScore | None 
     )
 
 
-def in_words(reason: Reason, source: str | None = None) -> str:
+def in_words(reason: Reason, source: str | None = None, is_modelled: bool = False) -> str:
     """Such as `most Pt, Ag below average; the best pick in 26% of simulations`.
 
-    `source` is what the literature has for the pick, which is said instead of where it lies.
+    `source` is what the literature has for the pick, which is said instead of where it lies. `is_modelled` is
+    for a batch that was chosen by its predictions.
     """
     opening = source or (reason.place and _place(reason.place))
     parts = [opening] if opening else []
@@ -41,6 +45,8 @@ def in_words(reason: Reason, source: str | None = None) -> str:
         parts.append(f"{percent(reason.chance)} chance of beating the best so far")
     elif reason.best_share:
         parts.append(f"the best pick in {percent(reason.best_share)} of simulations")
+    elif is_modelled and reason.place:
+        parts.append("promising by the libraries learned from")
     elif not reason.is_repeat:
         parts.append("adds coverage")
     return "; ".join(parts)

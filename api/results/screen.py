@@ -11,6 +11,7 @@ import pyarrow as pa
 from compsieve.store.errors import LimitError
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.grid import STORED_GRID
 from compsieve.store.model.method import Method, Mode
 from compsieve.store.model.objective import Goal, Objective
@@ -19,6 +20,7 @@ from compsieve.store.wording import option
 from compsieve.store.workspace.screens import ScreenRecord
 
 from .cautions import Caution, Outdated, cautions
+from .fit_wording import about_stopping
 from .sample_columns import composition_columns, own_columns
 from .selection import Selection
 from .tables import distinct_names, render
@@ -103,7 +105,13 @@ class Screen:
 
     @property
     def summary(self) -> str:
-        return verdict(self.method, self.selection, self.objective, self.evaluation)
+        chosen = verdict(self.method, self.selection, self.objective, self.evaluation)
+        return f"{chosen} {about_stopping(self.fit)}".strip() if self.fit else chosen
+
+    @property
+    def fit(self) -> FitRecord | None:
+        """What a suggestion's model found: its error, scale and wild readings, and the advice on stopping."""
+        return self.record.fit
 
     @property
     def cautions(self) -> list[Caution]:
@@ -139,6 +147,8 @@ class Screen:
             del about["selected"]
         if brief:
             about.pop("literature_papers", None)
+            if "low" in about:
+                del about["uncertainty"]
         columns += [*about.items(), *own_columns(samples, self.metric, brief)]
         return pa.table([column for _, column in columns], names=distinct_names([name for name, _ in columns]))
 
@@ -154,6 +164,7 @@ class Screen:
             "phrase": self.phrase,
             "topic": self.record.topic and asdict(self.record.topic),
             "evaluation": self.evaluation and asdict(self.evaluation),
+            "fit": self.fit and asdict(self.fit),
             "reading": self.reading,
             "notes": list(self.notes),
             "left_out": [asdict(one) for one in self.left_out],

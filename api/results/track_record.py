@@ -45,7 +45,7 @@ def _forecasts(project: Project, stored: Stored, metric: str) -> dict[int, tuple
     screens, forms = Screens(project.files), project.forms(stored)
     for screen in screens.all(forms):
         picks = screens.picks(screen.id) if screen.parameters.metric == metric else None
-        if not picks or "predicted" not in picks.column_names:
+        if not picks or "uncertainty" not in picks.column_names or picks["uncertainty"].null_count:
             continue
         form = stored.data if screen.library == stored.key else project.by_key(screen.library).data
         rows = picks["row"].to_numpy()

@@ -3,18 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from compsieve.query.composition_keys import keys
-from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.scoring import Scoring
-from compsieve.query.surrogate.observations import Observations, Samples
-from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import FAINT, Library
 from compsieve.store.model.objective import Goal
 
+from .measured import Learning, among
 from .next_batch import Suggestion, suggest
-from .pool import candidates_of, one_thread, stacked
+from .pool import one_thread, stacked
 from .select_first import select_first
 
 
@@ -23,25 +18,24 @@ def select_next(
     scoring: Scoring,
     size: int,
     goal: Goal,
-    measured: Sequence[tuple[Library, Floats]],
-    pending: Sequence[Library],
-    failed: Sequence[Library],
-    literature: LiteratureScore | None = None,
+    learning: Learning,
+    pending: Sequence[Library] = (),
+    barred: Sequence[Library] = (),
+    margin: float | None = None,
 ) -> Suggestion:
     """The `size` samples to measure next.
 
-    `measured` holds samples with their values, `pending` those under way, and `failed` those not to try again.
+    `pending` holds the samples under way, and `barred` those not to try again, such as the failed ones. `margin` is the
+    gain over the best so far that is worth going on for.
     """
-    if not (measured or pending or failed):
-        return Suggestion(select_first(pool, scoring, size, literature))
-    known = [samples for samples, _ in measured]
-    values = np.concatenate([np.empty(0), *(values for _, values in measured)])
-    libraries = (pool, *known, *pending, *failed)
-    elements = tuple(dict.fromkeys(element for library in libraries for element in library.elements))
-    candidates = replace(candidates_of(pool, scoring, elements), literature=literature)
-    if failed:
-        has_failed = np.isin(keys(elements, candidates.fractions), keys(elements, stacked(failed, elements)))
-        candidates = replace(candidates, barred=has_failed | pool.marked(FAINT))
-    observations = Observations.of(Samples(elements, stacked(known, elements)), values)
+    if not (learning.measured or pending or barred):
+        return Suggestion(select_first(pool, scoring, size, learning.literature))
+    candidates = learning.candidates(pool, scoring, *pending)
+    is_barred = pool.marked(FAINT)
+    for samples in barred:
+        is_barred |= among(pool, samples)
+    candidates = replace(candidates, barred=is_barred)
+    observations = learning.observations(candidates.elements)
+    under_way = stacked(pending, candidates.elements)
     with one_thread():
-        return suggest(candidates, observations, goal.merit, size, stacked(pending, elements))
+        return suggest(candidates, observations, goal.merit, size, under_way, learning.scale, learning.limits, margin)

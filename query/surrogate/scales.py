@@ -7,18 +7,13 @@ from typing import Self
 import numpy as np
 
 from compsieve.store.model.composition import Floats
+from compsieve.store.model.fit import ScaleChoice as ScaleChoice
 
 Limits = tuple[float, float]
 NO_LIMITS: Limits = (-np.inf, np.inf)
 
 _GAP = 0.7  # standard deviations between the readings that sit on a limit and the nearest possible others
 _LARGEST_EXPONENT = 300.0
-
-
-class ScaleChoice(StrEnum):
-    AUTO = "auto"
-    LINEAR = "linear"
-    LOG = "log"
 
 
 class Shape(StrEnum):

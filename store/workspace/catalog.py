@@ -11,6 +11,7 @@ import pyarrow as pa
 from compsieve.store.errors import StoreError
 
 from .manifest import Entry, Manifest, WorkspaceFiles
+from .predictions import is_outdated
 
 _TEXT, _TEXTS, _COUNT, _NUMBER = pa.string(), pa.list_(pa.string()), pa.int64(), pa.float64()
 _METHOD = dict.fromkeys(["model", "fingerprint", "mode", "options"], _TEXT)
@@ -37,6 +38,9 @@ ENTRY_COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "candidates": _COUNT, "rows": _COUNT, **_RECORDED,
     },
     "evaluations": {"screen": _TEXT, **_OBJECTIVE, **_MEASURED, "retained_pct": _NUMBER, **_BEST, **_ERRORS},
+    "predictions": {
+        **dict.fromkeys(["library", "metric", "unit", "model", "phrase"], _TEXT), "outdated": pa.bool_(), **_RECORDED,
+    },
     "studies": {"study": _TEXT, "library": _TEXT, **_RECORDED},
 }
 """For each section of the manifest that SQL sees: the fields of its entries."""
@@ -54,6 +58,11 @@ FILE_COLUMNS: dict[str, dict[str, pa.DataType]] = {
     "screens": {
         "row": _COUNT, "front": _TEXT, "similarity_a": _NUMBER, "similarity_b": _NUMBER, "rank": _COUNT,
         "reason": _TEXT, "confidence": _NUMBER, "predicted": _NUMBER, "uncertainty": _NUMBER,
+        "low": _NUMBER, "high": _NUMBER,
+    },
+    "predictions": {
+        "row": _COUNT, **dict.fromkeys(["predicted", "uncertainty", "low", "high", "measured"], _NUMBER),
+        "extrapolates": pa.bool_(),
     },
     "systems": {"system": _TEXT, "row": _COUNT, "front": _TEXT},
     "studies": {
@@ -99,6 +108,8 @@ class Catalog:
     def entries(self, section: str) -> pa.Table:
         """A row for each entry of a section: its `key`, and the fields in `ENTRY_COLUMNS`."""
         rows = [_as_row(key, entry) for key, entry in self._manifest[section].items()]
+        if section == "predictions":  # judged by the whole workspace, since they may rest on other libraries
+            rows = [row | {"outdated": is_outdated(self._files.manifest(), row)} for row in rows]
         return pa.Table.from_pylist(rows, pa.schema({"key": _TEXT} | ENTRY_COLUMNS[section]))
 
     def headers(self) -> pa.Table:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .manifest import Entry, WorkspaceFiles
-from .stored import is_displaced
+from .stored import is_displaced, is_named_after
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ class LibraryRecord:
 def library_records(files: WorkspaceFiles) -> dict[str, LibraryRecord]:
     """Every library, by key."""
     return {key: _record(key, entry) for key, entry in files.manifest()["libraries"].items()}
+
+
+def keys_named_after(files: WorkspaceFiles, name: str) -> set[str]:
+    """The keys of the library of this name, and of those that had the name until their file changed."""
+    return {key for key, entry in files.manifest()["libraries"].items() if is_named_after(key, entry["name"], name)}
 
 
 def _record(key: str, entry: Entry) -> LibraryRecord:

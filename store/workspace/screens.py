@@ -12,6 +12,7 @@ from compsieve.store.errors import NotFoundError
 from compsieve.store.keys import canonical, short_key
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.method import Method, Mode
 from compsieve.store.model.objective import Goal, Objective
 from compsieve.store.model.topic import TopicRecord
@@ -49,6 +50,10 @@ class Parameters:
     """The digests of other libraries."""
     pending: Sequence[int | str] = ()
     """Row numbers, and the digests of other libraries."""
+    scale: str | None = None
+    """If it was not left to the readings."""
+    margin: float | None = None
+    """The gain that is worth more rounds, if the user gave it."""
 
     @property
     def constraints(self) -> Constraints:
@@ -60,7 +65,7 @@ class Parameters:
 
     def given(self) -> dict[str, Any]:
         """Those that are set, by name."""
-        return {name: value for name, value in asdict(self).items() if value}
+        return {name: value for name, value in asdict(self).items() if value or (name, value) == ("margin", 0)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,8 +79,8 @@ class ScreenRecord:
     candidates: int
     digest: str | None = None
     """For a suggestion, that of the library with the measurements that it had then."""
-    best_chance: float | None = None
-    """The highest chance that a suggested sample was given of beating the best so far."""
+    fit: FitRecord | None = None
+    """For a suggestion, what its model found. None while nothing was measured, and in records of version 1."""
     topic: TopicRecord | None = None
     """For a batch with a phrase, how well the corpus knew it."""
 
@@ -148,8 +153,8 @@ def screen_item(record: ScreenRecord, picks: pa.Table) -> Item:
     # The picks are part of the key: should a later version choose differently, that is another screen.
     key = short_key(entry, hashlib.sha256(picks["row"].to_numpy().data).hexdigest())
     if record.digest:  # predictions change when a measurement is corrected, even if the picks do not
-        key = short_key(key, record.digest)
-        entry |= {"digest": record.digest, "best_chance": record.best_chance}
+        key = short_key(key, record.digest, record.fit and record.fit.scale)
+        entry |= {"digest": record.digest, "fit": record.fit and asdict(record.fit)}
     return Item("screens", key, entry | {"version": record.version}, picks)
 
 
@@ -172,7 +177,7 @@ def _record(key: str, entry: Entry) -> ScreenRecord:
         parameters=Parameters(**json.loads(entry["parameters"])),
         candidates=entry["candidates"],
         digest=entry.get("digest"),
-        best_chance=entry.get("best_chance"),
+        fit=FitRecord.from_json(entry["fit"]) if entry.get("fit") else None,
         topic=TopicRecord(**entry["topic"]) if "topic" in entry else None,
         selected=entry["rows"],
         created=entry["created"],

@@ -19,6 +19,7 @@ VIEWS: dict[str, tuple[str, ...]] = {
     "selections": ("library", "screen"),
     "system_selections": ("library", "screen"),
     "evaluations": ("library", "screen"),
+    "predictions": ("library",),
     "studies": ("library",),
     "study_summaries": (),
     "vectors": (),

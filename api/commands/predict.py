@@ -1,0 +1,102 @@
+"""`predict`: every candidate's value, with an interval."""
+
+import numpy as np
+
+from compsieve.api.inputs.evidence import Evidence, gather, last_objective, measured_libraries
+from compsieve.api.inputs.learn_from import OtherLibraries, other_libraries, split_reading_options
+from compsieve.api.inputs.sources import Source
+from compsieve.api.requests.choosing import PredictRequest
+from compsieve.api.requests.keywords import taking
+from compsieve.api.results.findings import fit_record, learned_from, own_rounds
+from compsieve.api.results.fit_wording import about_model, fit_warnings
+from compsieve.api.results.literature import topic_cautions
+from compsieve.api.results.predictions import PredictedMap, Predictions
+from compsieve.api.stores import Stores
+from compsieve.query.batches.measured import fit_library, measured_values, predict_library
+from compsieve.query.literature.score import LiteratureScore
+from compsieve.store.errors import InputError
+from compsieve.store.model.fit import ScaleChoice
+from compsieve.store.wording import counted, option
+from compsieve.store.workspace.predictions import predictions_item, replace_predictions
+
+from .job import Job
+from .scores import embedding_of
+
+
+@taking(PredictRequest)
+def predict(stores: Stores, source: Source, *, request: PredictRequest) -> Predictions:
+    """Every candidate's predicted value with a 90% interval, for one metric or several, and how well that holds.
+
+    Measured samples are predicted too, with their measurement beside. The metric, the phrase and the libraries to
+    learn from default to those that the library had last. SQL's view `predictions` has the latest for each metric.
+    """
+    request, reading = split_reading_options(source, request)
+    job = Job(stores, source, request, "suggest")
+    project, stored = stores.project, job.stored
+    others = other_libraries(project, stored, request, reading)
+    job.tell("", others.notes)
+    gathered = [gather(project, stored, others, metric) for metric in request.metric or [_usual_metric(job, others)]]
+    for evidence in gathered:
+        _check_measured(evidence, stored.name)
+
+    literature = job.consult_literature()
+    job.tell("", topic_cautions(job.topic) if job.topic else [])
+    by_metric = {evidence.metric: evidence for evidence in gathered}
+    maps = tuple(predicted_map(job, one, others, literature, request.scale) for one in by_metric.values())
+
+    phrase = job.topic.phrase if job.topic else None
+    job.record(others.items, job.allowed)
+    embedding = embedding_of(job.scoring)
+    items = [predictions_item(stored, others.stored_digests, embedding, phrase, one.fit, one.table) for one in maps]
+    replace_predictions(stores.files, items)
+    return Predictions(
+        library=stored.name,
+        samples=job.allowed,
+        maps=maps,
+        model=embedding.model,
+        phrase=phrase,
+        reading=job.reading,
+        notes=job.warnings,
+        left_out=job.left_out,
+    )
+
+
+def predicted_map(
+    job: Job, evidence: Evidence, others: OtherLibraries, literature: LiteratureScore | None, scale: ScaleChoice
+) -> PredictedMap:
+    """Fit one metric's model, predict every candidate, and tell the user what was found."""
+    samples, learning = job.allowed, evidence.learning(literature, scale)
+    last = last_objective(job.stores.project, job.stored, evidence.metric)
+    surrogate = fit_library(samples, job.scoring, learning, last.goal if last else None)
+    prediction = predict_library(surrogate, samples)
+    fit = fit_record(evidence, surrogate)
+
+    warnings = [*evidence.warnings, *own_rounds(evidence, job.stored.name, others.libraries), *fit_warnings(fit)]
+    if count := int(np.sum(prediction.extrapolates)):
+        unmeasured = ", ".join(element for element in surrogate.unmeasured_elements() if element in samples.elements)
+        warnings.append(
+            f"No sample with {unmeasured} has a reading of {fit.metric}, so the predictions for "
+            f"{counted(count, 'sample')} are extrapolated."
+        )
+    job.tell(f"{learned_from(evidence)} {about_model(fit)}".strip(), warnings)
+    measured = measured_values(samples, job.stored.data, evidence.measured)
+    return PredictedMap(samples, prediction, measured, fit, surrogate, last.goal if last else None)
+
+
+def _usual_metric(job: Job, others: OtherLibraries) -> str | None:
+    """That of the library's last suggestion, or the only one that there is."""
+    if last := last_objective(job.stores.project, job.stored):
+        return last.metric
+    libraries = measured_libraries(job.stored, others, None)
+    if libraries and len(libraries[0].metrics) > 1:
+        raise InputError(f"say what to predict, with {option('metric')} ({', '.join(libraries[0].metrics)})")
+    return next((metric for library in libraries for metric in library.metrics), None)
+
+
+def _check_measured(evidence: Evidence, library: str) -> None:
+    if not evidence.measured:
+        what = f"value of {evidence.metric}" if evidence.metric else "measurements"
+        raise InputError(
+            f"{library} has no {what} to predict from: join some with {option('measurements')}, or give another "
+            f"library with {option('learn_from')}"
+        )

@@ -1,0 +1,114 @@
+"""The other libraries to learn from: those that the user gives, or gave before."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from compsieve.api.requests.choosing import LearningRequest, SourceRequest
+from compsieve.api.requests.groups import CompositionGroup, FormatGroup
+from compsieve.store.errors import InputError
+from compsieve.store.model.library import Library
+from compsieve.store.wording import option
+from compsieve.store.workspace.learn_from import (
+    RememberedSource,
+    choice_item,
+    copy_date,
+    copy_items,
+    read_copy,
+    remembered_sources,
+)
+from compsieve.store.workspace.libraries import keys_named_after
+from compsieve.store.workspace.project import Project
+from compsieve.store.workspace.recording import Item
+from compsieve.store.workspace.stored import Stored
+
+from .sources import Source, is_named, other_library
+
+AnyRequest = TypeVar("AnyRequest", bound=LearningRequest)
+
+
+@dataclass(frozen=True)
+class OtherLibraries:
+    libraries: list[Library] = field(default_factory=list)
+    stored_digests: dict[str, str] = field(default_factory=dict)
+    """By name, those of them that are stored, and so may change."""
+    is_remembered: bool = False
+    notes: list[str] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    """What to record, so that the choice is remembered."""
+
+
+def other_libraries(
+    project: Project, stored: Stored, request: LearningRequest, reading: SourceRequest
+) -> OtherLibraries:
+    """Those of the request, whose files are read as `reading` says, or else those remembered for the library."""
+    if request.no_learn_from and request.learn_from:
+        raise InputError(f"{option('no_learn_from', True)} takes no {option('learn_from')}")
+    if request.learn_from:
+        return _given(project, stored, request.learn_from, reading)
+    remembered = remembered_sources(project.files, keys_named_after(project.files, stored.name))
+    if not remembered:
+        return OtherLibraries()
+    if request.no_learn_from:
+        return OtherLibraries(items=[choice_item(stored.key, [])])
+    return _recalled(project, stored, remembered)
+
+
+def split_reading_options(source: Source, request: AnyRequest) -> tuple[AnyRequest, SourceRequest]:
+    """The request for the source, and how to read the files to learn from.
+
+    Options that a grid or a stored source has no use for are those files'.
+    """
+    if all(map(is_named, request.learn_from)):
+        return request, SourceRequest()
+    if is_named(source):
+        groups = (CompositionGroup,) if request.measurements else (CompositionGroup, FormatGroup)
+        theirs = request.given(*groups)
+        unset: dict[str, Any] = dict.fromkeys(theirs)
+        return replace(request, **unset), SourceRequest(**theirs)
+    if request.weight_percent:
+        raise InputError(
+            f"{option('weight_percent')} could mean the source, the {option('learn_from')} files or both: "
+            "`add` each one first"
+        )
+    return request, SourceRequest(exclude=request.exclude)  # oxygen left out of one side alone would mislead
+
+
+def _given(project: Project, stored: Stored, sources: tuple[Source, ...], reading: SourceRequest) -> OtherLibraries:
+    libraries = [other_library(project, source, reading) for source in sources]
+    remembered, digests, copies = [], {}, []
+    for source, library in zip(sources, libraries, strict=True):
+        if is_named(source):
+            remembered.append(RememberedSource(library.name))
+            digests[library.name] = library.digest
+        else:
+            items = copy_items(stored.key, library)
+            remembered.append(RememberedSource(library.name, items[0].key))
+            copies += items
+    return OtherLibraries(libraries, digests, items=[*copies, choice_item(stored.key, remembered)])
+
+
+def _recalled(project: Project, stored: Stored, remembered: list[RememberedSource]) -> OtherLibraries:
+    libraries, digests, names = [], {}, []
+    for source in remembered:
+        library = read_copy(project.files, source.copy) if source.copy else _stored_library(project, source.name)
+        if library is None:
+            raise InputError(
+                f'{stored.name} learned from "{source.name}" before, which this workspace no longer has: give '
+                f"{option('learn_from')} again, or {option('no_learn_from', True)}"
+            )
+        libraries.append(library)
+        if source.copy:
+            names.append(f"{source.name} as it was read on {copy_date(project.files, source.copy)}")
+        else:
+            names.append(source.name)
+            digests[source.name] = library.digest
+    note = (
+        f"Learning from {', '.join(names)}, as remembered for {stored.name}: {option('learn_from')} changes that, and "
+        f"{option('no_learn_from', True)} drops it."
+    )
+    return OtherLibraries(libraries, digests, is_remembered=True, notes=[note])
+
+
+def _stored_library(project: Project, name: str) -> Library | None:
+    data = project.open(name).data if project.key_of(name) else None
+    return data if isinstance(data, Library) else None

@@ -1,0 +1,89 @@
+"""What a fitted model found, as a record and in sentences."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.api.inputs.evidence import Evidence
+from compsieve.query.batches.measured import Learning
+from compsieve.query.surrogate.model import Surrogate
+from compsieve.query.surrogate.observations import OWN, Bound
+from compsieve.query.surrogate.prediction import Prediction
+from compsieve.store.model.composition import Floats
+from compsieve.store.model.fit import CrossValidation, FitRecord, Relatedness, WildReading
+from compsieve.store.model.objective import Goal
+from compsieve.store.wording import counted
+
+from .fit_wording import quantity
+
+_SIGNS = {Bound.BELOW: "below ", Bound.EXACT: "", Bound.ABOVE: "above "}
+
+
+def fit_record(evidence: Evidence, surrogate: Surrogate) -> FitRecord:
+    assert evidence.metric is not None
+    checked = surrogate.validation
+    names = {one.source: one.library.name for one in evidence.measured}
+    own_values = surrogate.observations.values[surrogate.observations.sources == OWN]
+    can_compare = len(np.unique(own_values)) > 2  # until then the map is mostly the others' own
+    return FitRecord(
+        metric=evidence.metric,
+        unit=evidence.unit,
+        readings=evidence.count,
+        own_readings=len(own_values),
+        scale=str(surrogate.scale.shape) if surrogate.scale else None,
+        validation=checked
+        and CrossValidation(len(checked.measured), checked.error, checked.error_of_mean, checked.coverage),
+        wild=_wild_readings(evidence, surrogate),
+        related=tuple(
+            Relatedness(names[source], correlation)
+            for source, correlation in surrogate.relatedness.items()
+            if can_compare
+        ),
+        literature_agreement=surrogate.literature_agreement,
+    )
+
+
+def prediction_columns(prediction: Prediction) -> dict[str, pa.Array]:
+    """A figure that the readings give no ground for is null."""
+    figures = {name: getattr(prediction, name) for name in ("predicted", "uncertainty", "low", "high")}
+    return {name: with_nulls(values) for name, values in figures.items()}
+
+
+def with_nulls(values: Floats) -> pa.Array:
+    return pa.array(values, mask=np.isnan(values))
+
+
+def learned_from(evidence: Evidence) -> str:
+    names = dict.fromkeys(one.library.name for one in evidence.measured)
+    return f"Learned from {counted(evidence.count, 'value')} of {evidence.metric} in {', '.join(names)}."
+
+
+def best_so_far(evidence: Evidence, surrogate: Surrogate, goal: Goal, library: str) -> str:
+    """The best reading of the library itself that is not wild."""
+    position = surrogate.best(goal.merit)
+    if position is None:
+        return f"Nothing is measured in {library} itself, so there is no best so far, and its values may be offset."
+    source, sample = Learning(evidence.measured).reading_at(position)
+    where = source.label(sample) + f" of {source.name}" * (len(evidence.measured) > 1)
+    sign = _SIGNS[Bound(surrogate.observations.bounds[position])]
+    value = quantity(surrogate.observations.values[position], evidence.unit)
+    return f"The best so far, by {goal}, is {sign}{value} ({where})."
+
+
+def own_rounds(evidence: Evidence, library: str, others: Sequence[object]) -> list[str]:
+    """A note on each of the other libraries whose readings were taken as this one's."""
+    rounds = [one.library.name for one in evidence.measured if one.source == OWN and one.library in others]
+    return [f"{name} holds samples of {library}, so its readings count as that library's own." for name in rounds]
+
+
+def _wild_readings(evidence: Evidence, surrogate: Surrogate) -> tuple[WildReading, ...]:
+    wild = surrogate.observations.take(surrogate.wild)
+    expected = surrogate.predict(wild.samples).predicted if len(wild) else []
+    found = []
+    for position, source, value, usual in zip(surrogate.wild, wild.sources, wild.values, expected, strict=True):
+        library, sample = Learning(evidence.measured).reading_at(position)
+        row, label = int(library.rows[sample]), library.label(sample)
+        # The prediction is for this library, which another need not agree with.
+        found.append(WildReading(library.name, row, label, float(value), float(usual) if source == OWN else None))
+    return tuple(found)

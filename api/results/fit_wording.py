@@ -1,0 +1,82 @@
+"""A fitted model's findings, in sentences."""
+
+from compsieve.store.model.fit import FitRecord, Relatedness, WildReading
+from compsieve.store.wording import counted, option
+
+from .reasons import percent
+
+_SCALES = {
+    "root": "a square-root scale, as for noise that grows with the signal",
+    "log": "a logarithmic scale",
+    "logit": "a scale that levels off at both limits",
+    "high-tail": "a scale that is linear for low values and logarithmic for high ones",
+    "low-tail": "a scale that is linear for high values and logarithmic for low ones",
+}
+_CLOSELY, _LOOSELY = 0.7, 0.3  # correlations
+_NAMED_WILD = 5
+_UNLIKELY = 0.1
+
+
+def quantity(value: float, unit: str | None, digits: int = 4) -> str:
+    return f"{value:.{digits}g} {unit or ''}".strip()
+
+
+def about_model(fit: FitRecord) -> str:
+    """The scale, unless it is linear, and how far each other library is followed."""
+    scale = [f"{fit.metric} is modelled on {_SCALES[fit.scale]}."] if fit.scale in _SCALES else []
+    return " ".join([*scale, *map(_relatedness, fit.related)])
+
+
+def about_error(fit: FitRecord) -> str:
+    """The cross-validated error beside that of guessing the mean, or why there is none."""
+    checked = fit.validation
+    if checked is None:
+        return f"The error of {fit.metric} cannot be checked before three samples with differing values are measured."
+    whose = "" if fit.own_readings else " of the libraries learned from"
+    return (
+        f"Predicted from the others, the {counted(checked.samples, 'measured sample')}{whose} are missed by "
+        f"{quantity(checked.error, fit.unit, 3)} on average, against {quantity(checked.error_of_mean, fit.unit, 3)} "
+        f"for guessing the mean, and {checked.coverage:.0%} lie within their 90% interval."
+    )
+
+
+def about_stopping(fit: FitRecord) -> str:
+    """The chance that going on pays. Empty while it cannot be told."""
+    if fit.stopping is None:
+        return ""
+    chance, margin = fit.stopping.chance, quantity(fit.stopping.margin, fit.unit, 3)
+    advice = ", so further rounds may gain little" if chance < _UNLIKELY else ""
+    return f"The chance that any remaining candidate beats the best so far by {margin} is {percent(chance)}{advice}."
+
+
+def fit_warnings(fit: FitRecord) -> list[str]:
+    """What the user should look into."""
+    warnings = [_wild(reading, fit) for reading in fit.wild[:_NAMED_WILD]]
+    if len(fit.wild) > _NAMED_WILD:
+        warnings.append(f"{len(fit.wild) - _NAMED_WILD:,} more readings look wild; the JSON output lists them all.")
+    if fit.scale is None:
+        why = f"All {fit.readings:,} readings of {fit.metric} are equal"
+        why = why if fit.readings > 1 else f"There is only one reading of {fit.metric}"
+        warnings.append(f"{why}, so that value is predicted everywhere, with no uncertainty or chance to give.")
+    elif fit.validation and fit.validation.error >= fit.validation.error_of_mean:
+        warnings.append(f"So far the predictions of {fit.metric} are no better than guessing the mean.")
+    return warnings
+
+
+def _wild(reading: WildReading, fit: FitRecord) -> str:
+    expected = "" if reading.expected is None else f", where about {reading.expected:.3g} was expected"
+    return (
+        f"{reading.library}, {reading.label}: {fit.metric} is {reading.value:.4g}{expected}. It bends only its "
+        f"neighbourhood, and never counts as the best. If it is a slip, correct it in its file or with "
+        f"{option('remeasured', 'replace')}; if not, a repeat confirms it."
+    )
+
+
+def _relatedness(other: Relatedness) -> str:
+    if other.correlation >= _CLOSELY:
+        how = "is closely related"
+    elif other.correlation >= _LOOSELY:
+        how = "is loosely related"
+    else:
+        how = "seems unrelated" if other.correlation > -_LOOSELY else "runs the other way"
+    return f"{other.library} {how} (correlation {other.correlation:.2f})."

@@ -1,0 +1,124 @@
+"""Libraries and their readings, as the arrays that the model takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from compsieve.query.literature.score import LiteratureScore
+from compsieve.query.scoring import Scoring
+from compsieve.query.surrogate.model import Surrogate
+from compsieve.query.surrogate.observations import OWN, Bound, Observations, Samples
+from compsieve.query.surrogate.prediction import Prediction
+from compsieve.query.surrogate.scales import Limits
+from compsieve.store.model.composition import Floats, Mask, Vectors
+from compsieve.store.model.fit import ScaleChoice
+from compsieve.store.model.grid import Grid
+from compsieve.store.model.library import Library
+from compsieve.store.model.objective import Goal
+from compsieve.store.model.readings import Kind, Readings
+
+from .candidates import Candidates, keys
+from .knowledge import fit_candidates
+from .pool import candidates_of, one_thread, stacked
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """One library's readings of a metric: values and bounds, but no failures."""
+
+    library: Library
+    readings: Readings
+    source: int = OWN
+    """`OWN`, or the number of another library, which has its own offset and scale."""
+
+    @property
+    def samples(self) -> Library:
+        """A sample for each reading."""
+        return self.library.take(self.readings.samples)
+
+
+@dataclass(frozen=True, eq=False)
+class Learning:
+    """All that a model of one metric is fitted to."""
+
+    measured: Sequence[Measured] = ()
+    literature: LiteratureScore | None = None
+    scale: ScaleChoice = ScaleChoice.AUTO
+    limits: Limits | None = None
+    """What the metric's unit lets no value pass."""
+
+    def candidates(self, pool: Library, scoring: Scoring, *more: Library) -> Candidates:
+        """The pool under all the elements that it, the measured samples and any `more` samples have."""
+        libraries = (pool, *(one.library for one in self.measured), *more)
+        elements = tuple(dict.fromkeys(element for library in libraries for element in library.elements))
+        if not (unknown := scoring.model.unknown_elements(elements)):
+            return replace(candidates_of(pool, scoring, elements), literature=self.literature)
+        vectors = _with_stand_ins(scoring, elements, unknown)
+        return Candidates(
+            elements, stacked([pool], elements), vectors, scoring.concept_vectors(), None, self.literature
+        )
+
+    def observations(self, elements: tuple[str, ...]) -> Observations:
+        """All readings, in the order of `measured`."""
+        samples = Samples(elements, stacked([one.samples for one in self.measured], elements))
+        if not self.measured:
+            return Observations.of(samples, np.empty(0))
+        readings = Readings.concatenated([one.readings for one in self.measured])
+        bounds = np.select([readings.kinds == Kind.BELOW, readings.kinds == Kind.ABOVE], [Bound.BELOW, Bound.ABOVE])
+        sources = np.concatenate([np.full(len(one.readings), one.source) for one in self.measured])
+        return Observations.of(samples, readings.values, bounds, readings.errors, sources)
+
+    def reading_at(self, position: int) -> tuple[Library, int]:
+        """The library that an observation comes from, and its sample's position there."""
+        for one in self.measured:
+            if position < len(one.readings):
+                return one.library, int(one.readings.samples[position])
+            position -= len(one.readings)
+        raise IndexError(position)
+
+
+def fit_library(pool: Library, scoring: Scoring, learning: Learning, goal: Goal | None = None) -> Surrogate:
+    """The model of a metric over the pool, from at least one reading. A goal says which way the literature points."""
+    candidates = learning.candidates(pool, scoring)
+    observations = learning.observations(candidates.elements)
+    with one_thread():
+        return fit_candidates(candidates, observations, goal.merit if goal else None, learning.scale, learning.limits)
+
+
+def predict_library(surrogate: Surrogate, samples: Library) -> Prediction:
+    """For samples whose elements are among those of the pool that the model was fitted over."""
+    elements = surrogate.library.elements
+    fractions = samples.fractions if samples.elements == elements else stacked([samples], elements)
+    with one_thread():
+        return surrogate.predict(Samples(elements, fractions))
+
+
+def among(samples: Library, others: Library) -> Mask:
+    """Which of the samples have the composition of one of the others."""
+    return np.isin(keys(samples.elements, samples.fractions), keys(others.elements, others.fractions))
+
+
+def measured_values(pool: Library, source: Library | Grid, measured: Sequence[Measured]) -> Floats:
+    """The mean of each candidate's own values, or NaN. Those in files other than its `source` go by composition."""
+    own = [one for one in measured if one.source == OWN]
+    if own and own[0].library is source:
+        library = own[0].library
+        return own[0].readings.means(len(library))[np.searchsorted(library.rows, pool.rows)]
+    if not own:
+        return np.full(len(pool), np.nan)
+    hashes = np.concatenate([keys(one.samples.elements, one.samples.fractions) for one in own])
+    distinct, composition_of = np.unique(hashes, return_inverse=True)
+    readings = replace(Readings.concatenated([one.readings for one in own]), samples=composition_of)
+    wanted = keys(pool.elements, pool.fractions)
+    places = np.searchsorted(distinct, wanted).clip(max=len(distinct) - 1)
+    return np.where(distinct[places] == wanted, readings.means(len(distinct))[places], np.nan)
+
+
+def _with_stand_ins(scoring: Scoring, elements: tuple[str, ...], unknown: Sequence[str]) -> Vectors:
+    """A vector for each element. One that the text model lacks gets the others' mean, and goes by its chemistry."""
+    known = [element for element in elements if element not in unknown]
+    known_vectors = scoring.model.element_vectors(known or unknown)  # with none known, the model gives its reason
+    vectors = np.tile(known_vectors.mean(axis=0), (len(elements), 1))
+    vectors[np.isin(elements, known)] = known_vectors
+    return vectors

@@ -1,0 +1,171 @@
+"""`predict`, and what `suggest` says of its model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from compsieve.api import InputError, Workspace
+
+KEYS = {"row", "metric", "predicted", "uncertainty", "low", "high"}
+
+
+def ternary(value, every=4, name="R"):
+    """Ag-Pd-Pt in steps of 10 at.%, with the value of every fourth sample."""
+    table = pd.DataFrame([(a, b, 100 - a - b) for a in range(0, 101, 10) for b in range(0, 101 - a, 10)])
+    table.columns = ["Ag", "Pd", "Pt"]
+    return table.assign(**{name: pd.Series(value(table), dtype=float).where(table.index % every == 0)})
+
+
+def slope(table):
+    return 5 + table.Ag / 10 - table.Pt / 50
+
+
+def bowl(table):
+    return ((table.Ag - 30) ** 2 + (table.Pd - 40) ** 2) / 1000
+
+
+def test_every_candidate_is_predicted_beside_its_measurement(workspace):
+    table = ternary(slope)
+    result = workspace.predict(table, name="t", metric="R")
+    frame, data = result.to_frame(), result.to_json()
+    assert KEYS <= set(frame) and KEYS <= set(data["rows"][0])
+    assert frame.row.tolist() == list(range(1, 67))
+    np.testing.assert_allclose(frame.measured, table.R)
+    assert np.abs(frame.predicted - slope(table)).mean() < 0.3
+    assert ((frame.low < frame.predicted) & (frame.predicted < frame.high)).all()
+    assert data["validation"]["R"]["error"] < data["validation"]["R"]["error_of_mean"] / 3
+    stored = workspace.sql("FROM predictions WHERE library = 't' ORDER BY row")
+    assert stored.predicted.tolist() == frame.predicted.tolist()
+
+
+def test_several_metrics_follow_one_another_and_can_be_paged(workspace):
+    table = ternary(slope).assign(S=ternary(bowl, every=3).R)
+    result = workspace.predict(table, metric=["R", "S"])
+    rows = result.to_json(offset=64, limit=4)["rows"]
+    assert [(row["metric"], row["row"]) for row in rows] == [("R", 65), ("R", 66), ("S", 1), ("S", 2)]
+    assert result.to_arrow(64, 4)["predicted"].to_pylist() == [row["predicted"] for row in rows]
+    with pytest.raises(InputError, match=r"say what to predict, with metric= \(R, S\)"):
+        workspace.predict(table)
+
+
+def test_the_view_says_when_its_readings_have_changed(workspace):
+    def state():
+        return workspace.sql(
+            "SELECT outdated, count(*) FROM predictions WHERE library = 't' GROUP BY 1"
+        ).values.tolist()
+
+    workspace.add(ternary(bowl, every=1), name="other")
+    workspace.predict(ternary(slope), name="t", learn_from="other")
+    for library in ("t", "other"):
+        assert state() == [[False, 66]]
+        workspace.add(library, measurements=[{"row": 1, "R": 4}], remeasured="replace")
+        assert state() == [[True, 66]]
+        workspace.predict("t")
+
+
+def test_the_printed_table_is_short_and_a_file_is_whole(run, tmp_path):
+    ternary(slope).to_csv(tmp_path / "t.csv", index=False)
+    printed = run("predict", tmp_path / "t.csv").out
+    assert "highest and lowest 30 of 66" in printed and "for guessing the mean" in printed
+    assert run("predict", "t", "-o", tmp_path / "map.csv").status == 0
+    assert len(pd.read_csv(tmp_path / "map.csv")) == 66
+
+
+def test_nothing_is_predicted_without_a_reading(workspace):
+    with pytest.raises(InputError, match="no measurements to predict from"):
+        workspace.predict("Ag-Pd")
+    assert workspace.libraries().empty
+
+
+def test_equal_readings_give_no_uncertainty(run, tmp_path):
+    ternary(lambda table: 0 * table.Ag).to_csv(tmp_path / "t.csv", index=False)
+    ran = run("suggest", tmp_path / "t.csv", "--metric", "R", "--goal", "max", "--batch", 2)
+    assert "are equal" in ran.err and "nan" not in ran.out and "chance" not in ran.out
+    for command in (["suggest", "t", "--batch", 2], ["predict", "t"]):
+        row = run(*command, "--format", "json").json["rows"][0]
+        assert (row["predicted"], row["uncertainty"], row["low"]) == (0, None, None)
+
+
+def test_values_across_decades_stay_positive_unless_the_scale_is_set(workspace):
+    table = ternary(lambda table: 10 ** (2 + 2 * bowl(table)))
+    batch = workspace.suggest(table, name="t", metric="R", goal="min", batch=3)
+    assert "logarithmic scale" in batch.reading and (batch.to_frame().low > 0).all()
+    assert bowl(table)[np.array(batch.rows) - 1].min() <= 0.1
+    assert workspace.suggest("t", batch=3, scale="linear").fit.scale == "linear"
+
+
+def test_a_share_in_percent_stays_within_its_limits(workspace):
+    frame = workspace.predict(ternary(lambda table: 20 + 0.85 * table.Pd, every=7, name="Yield (%)")).to_frame()
+    assert frame.low.min() >= 0 and frame.high.max() <= 100
+
+
+def test_a_wild_reading_is_pointed_out_and_is_not_the_best(workspace):
+    table = ternary(slope)
+    table.loc[20, "R"] *= 1000
+    batch = workspace.suggest(table, name="t", metric="R", goal="max", batch=2)
+    (wild,) = batch.fit.wild
+    assert wild.row == 21 and wild.expected == pytest.approx(slope(table)[20], rel=0.3)
+    assert "row 21: R is" in batch.notes[0] and "(row 21)" not in batch.reading
+
+
+def test_bounds_and_replicates_are_readings(workspace):
+    readings = pd.DataFrame({"row": [1, 1, 11, 30, 66], "R": ["1", "1.2", "<0.5", "3", "9"]})
+    workspace.add("Ag-Pd-Pt", step=10, measurements=readings)
+    batch = workspace.suggest("Ag-Pd-Pt", metric="R", goal="min", batch=62)
+    assert "from 5 values" in batch.reading and "is below 0.5 (row 11)" in batch.reading and 11 not in batch.rows
+
+
+def test_the_advice_on_stopping_follows_the_margin(workspace):
+    workspace.add(ternary(bowl), name="t")
+    easy, hard = (workspace.suggest("t", metric="R", goal="max", batch=1, margin=margin) for margin in (0, 1e4))
+    assert easy.fit.stopping.chance > hard.fit.stopping.chance and "may gain little" in hard.summary
+    assert workspace.recorded(hard.id).fit == hard.fit
+    with pytest.raises(InputError, match="0 or more"):
+        workspace.suggest("t", batch=1, margin=-1)
+
+
+def test_another_library_has_its_own_offset_and_is_not_the_best_so_far(workspace):
+    workspace.add(ternary(lambda table: 100 + 5 * slope(table), every=1), name="other")
+    table = ternary(slope, every=13)
+    batch = workspace.suggest(table, name="t", learn_from="other", metric="R", goal="max", batch=2)
+    assert f"is {table.R.max():g} (" in batch.reading and "other is closely related" in batch.reading
+    assert batch.to_frame().predicted.max() < 30
+
+
+def test_a_file_to_learn_from_is_remembered_until_it_is_dropped(workspace, tmp_path):
+    lab = ternary(slope, every=3).dropna().astype({"R": str})
+    lab.iloc[0, -1] = "<4"
+    lab.to_csv(tmp_path / "lab.csv", index=False)
+    first = workspace.suggest("Ag-Pd-Pt", learn_from=tmp_path / "lab.csv", goal="max", batch=2)
+    (tmp_path / "lab.csv").unlink()
+    again = Workspace().suggest("Ag-Pd-Pt", batch=2)
+    assert again.to_frame().equals(first.to_frame()) and "Learning from lab as it was read" in again.notes[0]
+    assert workspace.predict("Ag-Pd-Pt").to_frame().measured.count() == len(lab) - 1
+    assert workspace.libraries().library.tolist() == ["Ag-Pd-Pt_step5"]
+    for options in ({"no_learn_from": True}, {}):
+        assert "Nothing is measured" in workspace.suggest("Ag-Pd-Pt", batch=2, **options).reading
+    workspace.remove_library("Ag-Pd-Pt_step5")
+    assert not workspace.files.manifest()["copies"]
+
+
+def test_a_remembered_library_that_is_gone_is_named(workspace):
+    workspace.add(ternary(slope), name="other")
+    workspace.predict("Ag-Pd", learn_from="other")
+    workspace.remove_library("other")
+    with pytest.raises(InputError, match='learned from "other" before'):
+        workspace.predict("Ag-Pd")
+
+
+def test_an_element_that_was_never_measured_is_called_extrapolation(workspace):
+    workspace.add(ternary(slope), name="other")
+    options = {"step": 50, "learn_from": "other", "metric": "R"}
+    frame = workspace.suggest("Ag-Hg", goal="max", batch=2, require="Hg", **options).to_frame()
+    assert frame.reason.str.endswith("extrapolates to Hg").all()
+    frame = workspace.predict("Ag-Hg", **options).to_frame()
+    assert frame.extrapolates.tolist() == (frame.Hg > 0).tolist()
+
+
+def test_a_sample_that_the_text_model_cannot_place_is_predicted(workspace):
+    table = pd.DataFrame({"formula": ["AgPd", "Ag3Pd", "AgPd3", "Pd", "PdOg"], "R": [2, 1, 3, 4, None]})
+    assert workspace.catalogue.resolve("w2v").unknown_elements(["Og"])
+    assert np.isfinite(workspace.predict(table).to_frame().predicted).sum() == 5
