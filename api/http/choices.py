@@ -1,13 +1,13 @@
-"""`/screen` and `/suggest`."""
+"""`/screen`, `/suggest` and `/predict`."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import APIRouter
 from starlette.responses import Response
 
 from compsieve.api.inputs.named import by_name
-from compsieve.api.requests.choosing import ChoiceRequest, ScreenRequest, SuggestRequest
+from compsieve.api.requests.choosing import CandidateRequest, PredictRequest, ScreenRequest, SuggestRequest
 from compsieve.api.results.screen import Screen
 from compsieve.api.workspace import Workspace
 from compsieve.store.errors import InputError
@@ -17,9 +17,12 @@ from compsieve.store.model.method import Mode
 
 from . import shapes
 from .limits import Limits
+from .predictions import PredictBody, PredictedSamples, predictions_reply
 from .registered import registered
 from .replies import json_reply, stream_reply
 from .requests import Choice, ScreenBody, SuggestBody
+
+Result = TypeVar("Result")
 
 
 def router(workspace: Workspace, limits: Limits) -> APIRouter:
@@ -28,14 +31,19 @@ def router(workspace: Workspace, limits: Limits) -> APIRouter:
     @routes.post("/screen", response_model=shapes.Selection)
     def screen(body: ScreenBody) -> Response:
         """Select the samples worth measuring from a stored library, inline compositions or a grid."""
-        return answer(body, ScreenRequest, workspace.screen)
+        return _reply(run(body, ScreenRequest, workspace.screen), body, limits)
 
     @routes.post("/suggest", response_model=shapes.Selection)
     def suggest(body: SuggestBody) -> Response:
         """Choose the next batch from the measurements so far."""
-        return answer(body, SuggestRequest, workspace.suggest)
+        return _reply(run(body, SuggestRequest, workspace.suggest), body, limits)
 
-    def answer(body: Choice, request_type: type[ChoiceRequest], choose: Callable[..., Screen]) -> Response:
+    @routes.post("/predict", response_model=PredictedSamples)
+    def predict(body: PredictBody) -> Response:
+        """Predict every candidate's value with a 90% interval, for one metric or a list of them."""
+        return predictions_reply(run(body, PredictRequest, workspace.predict), body, limits)
+
+    def run(body: Choice, request_type: type[CandidateRequest], command: Callable[..., Result]) -> Result:
         options = body.options(request_type)
         request = request_type(**options)
         with registered(workspace, request.model, request.mode):
@@ -43,19 +51,18 @@ def router(workspace: Workspace, limits: Limits) -> APIRouter:
             options.pop("step", None)
             if "learn_from" in options:  # as stored libraries, so that no name is taken for a file's
                 options["learn_from"] = [workspace.project.open(name) for name in options["learn_from"]]
-            result = choose(source, **options)
-        return _reply(result, body, limits)
+            return command(source, **options)
 
     return routes
 
 
-def _source(workspace: Workspace, body: Choice, request: ChoiceRequest, limits: Limits) -> Any:
+def _source(workspace: Workspace, body: Choice, request: CandidateRequest, limits: Limits) -> Any:
     if (body.library is None) == (body.compositions is None) or (body.compositions and request.step is not None):
         raise InputError('give either "library", a stored name or a system with its "step", or "compositions"')
     if body.library is None:
         return body.compositions
     stored = by_name(
-        workspace.project, body.library, request.step, "suggest" if isinstance(request, SuggestRequest) else "screen"
+        workspace.project, body.library, request.step, "screen" if isinstance(request, ScreenRequest) else "suggest"
     )
     if isinstance(stored.data, Grid):
         limit, job = (limits.prompts, "prompt mode over HTTP") if request.mode is Mode.PROMPT else (limits.grid, "HTTP")

@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from compsieve.query.composition_keys import keys
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.scoring import Scoring
 from compsieve.query.surrogate.model import Surrogate
 from compsieve.query.surrogate.observations import OWN, Bound, Observations, Samples
 from compsieve.query.surrogate.prediction import Prediction
 from compsieve.query.surrogate.scales import Limits
-from compsieve.store.model.composition import Floats, Mask, Vectors
+from compsieve.store.model.composition import Floats, Mask
 from compsieve.store.model.fit import ScaleChoice
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal
 from compsieve.store.model.readings import Kind, Readings
 
-from .candidates import Candidates, keys
+from .candidates import Candidates
 from .knowledge import fit_candidates
 from .pool import candidates_of, one_thread, stacked
 
@@ -52,12 +53,7 @@ class Learning:
         """The pool under all the elements that it, the measured samples and any `more` samples have."""
         libraries = (pool, *(one.library for one in self.measured), *more)
         elements = tuple(dict.fromkeys(element for library in libraries for element in library.elements))
-        if not (unknown := scoring.model.unknown_elements(elements)):
-            return replace(candidates_of(pool, scoring, elements), literature=self.literature)
-        vectors = _with_stand_ins(scoring, elements, unknown)
-        return Candidates(
-            elements, stacked([pool], elements), vectors, scoring.concept_vectors(), None, self.literature
-        )
+        return replace(candidates_of(pool, scoring, elements), literature=self.literature)
 
     def observations(self, elements: tuple[str, ...]) -> Observations:
         """All readings, in the order of `measured`."""
@@ -113,12 +109,3 @@ def measured_values(pool: Library, source: Library | Grid, measured: Sequence[Me
     wanted = keys(pool.elements, pool.fractions)
     places = np.searchsorted(distinct, wanted).clip(max=len(distinct) - 1)
     return np.where(distinct[places] == wanted, readings.means(len(distinct))[places], np.nan)
-
-
-def _with_stand_ins(scoring: Scoring, elements: tuple[str, ...], unknown: Sequence[str]) -> Vectors:
-    """A vector for each element. One that the text model lacks gets the others' mean, and goes by its chemistry."""
-    known = [element for element in elements if element not in unknown]
-    known_vectors = scoring.model.element_vectors(known or unknown)  # with none known, the model gives its reason
-    vectors = np.tile(known_vectors.mean(axis=0), (len(elements), 1))
-    vectors[np.isin(elements, known)] = known_vectors
-    return vectors

@@ -24,7 +24,17 @@ def candidates_of(pool: Library, scoring: Scoring, elements: tuple[str, ...] | N
 
     if scoring.mode is Mode.PROMPT:
         return Candidates(elements, fractions, prompt_vectors, concepts, pool.marked(FAINT))
-    return Candidates(elements, fractions, scoring.model.element_vectors(elements), concepts, pool.marked(FAINT))
+    return Candidates(elements, fractions, _element_vectors(scoring, elements), concepts, pool.marked(FAINT))
+
+
+def _element_vectors(scoring: Scoring, elements: tuple[str, ...]) -> Vectors:
+    """An element that the text model lacks gets the mean of the others' vectors, and so goes by its chemistry."""
+    unknown = scoring.model.unknown_elements(elements)
+    known = [element for element in elements if element not in unknown]
+    known_vectors = scoring.model.element_vectors(known or unknown)  # with none known, the model gives its reason
+    vectors = np.tile(known_vectors.mean(axis=0), (len(elements), 1))
+    vectors[np.isin(elements, known)] = known_vectors
+    return vectors
 
 
 def stacked(libraries: Sequence[Library], elements: tuple[str, ...]) -> Floats:

@@ -28,7 +28,7 @@ def test_every_candidate_is_predicted_beside_its_measurement(workspace):
     table = ternary(slope)
     result = workspace.predict(table, name="t", metric="R")
     frame, data = result.to_frame(), result.to_json()
-    assert KEYS <= set(frame) and KEYS <= set(data["rows"][0])
+    assert set(frame) >= KEYS and set(data["rows"][0]) >= KEYS
     assert frame.row.tolist() == list(range(1, 67))
     np.testing.assert_allclose(frame.measured, table.R)
     assert np.abs(frame.predicted - slope(table)).mean() < 0.3
@@ -169,3 +169,17 @@ def test_a_sample_that_the_text_model_cannot_place_is_predicted(workspace):
     table = pd.DataFrame({"formula": ["AgPd", "Ag3Pd", "AgPd3", "Pd", "PdOg"], "R": [2, 1, 3, 4, None]})
     assert workspace.catalogue.resolve("w2v").unknown_elements(["Og"])
     assert np.isfinite(workspace.predict(table).to_frame().predicted).sum() == 5
+
+
+def test_http_pages_predictions_as_json_and_csv(workspace):
+    from fastapi.testclient import TestClient
+
+    from compsieve.api.http.app import create_app
+
+    expected = workspace.predict(ternary(slope), name="t").to_json(offset=10, limit=3)
+    with TestClient(create_app(workspace), base_url="http://localhost") as client:
+        for metric in ("R", ["R"]):
+            body = {"library": "t", "metric": metric, "offset": 10, "limit": 3}
+            assert client.post("/predict", json=body).json()["rows"] == expected["rows"]
+        assert len(client.post("/predict", json=body | {"format": "csv"}).text.splitlines()) == 4
+        assert client.post("/predict", json={"library": "t", "learn_from": ["t.csv"]}).status_code == 404
