@@ -30,6 +30,7 @@ from .notes import note_entries, without_earlier_notes
 from .report import Report, read_report
 from .restated import carried_along
 from .rows import match_rows
+from .settings import setting_headers
 
 
 def join_measurements(
@@ -63,7 +64,8 @@ def find_samples(library: Library, source: Source) -> Ints | None:
 def matched(library: Library, table: Table, options: ReadOptions) -> tuple[Roles, Match]:
     """What a table's columns are for, and the sample that each of its rows is about."""
     sure = [each for each in element_headers(table) if each.symbol in library.elements and each.odds == Odds.SURE]
-    roles = assign_roles(table, [each.header for each in sure] + composition_headers(library, table, options))
+    identity = [*composition_headers(library, table, options), *setting_headers(library, table).values()]
+    roles = assign_roles(table, [each.header for each in sure] + identity)
     return roles, match_rows(library, table, roles, options)
 
 
@@ -112,6 +114,9 @@ def report_unmatched(library: Library, table: Table, match: Match) -> None:
         SEVERAL: f'matched more than one sample of "{library.name}" by {match.key}',
         ELSEWHERE: f'named another wafer or library than "{library.name}"',
     }
+    unstated = [name for name in library.process if name not in setting_headers(library, table)]
+    if unstated:
+        reasons[SEVERAL] += f", whose samples also differ in {', '.join(unstated)}: add that to this file"
     for code, reason in reasons.items():
         if (rows := table.rows[match.samples == code]).size:
             table.warn(f"{some_rows(rows)} {reason}")

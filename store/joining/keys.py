@@ -20,7 +20,8 @@ from compsieve.store.wording import listing, option
 
 from .compositions import SAME_COMPOSITION
 from .ids import by_column, forgiving
-from .nearness import NONE, match_positions, nearest, points
+from .nearness import NONE, SEVERAL, match_positions, nearest, points
+from .settings import setting_codes, setting_headers
 from .wafers import wafer_headers
 
 
@@ -45,9 +46,9 @@ def by_each_key(
         return [_by_order(library, table, roles, options.join)]
     ways: dict[str, Callable[[], list[Match]]] = {
         "row": lambda: _by_row(library, table, asked=bool(options.join)),
-        "id": lambda: _by_id(library, roles, asked=bool(options.join)),
+        "id": lambda: _by_id(library, table, roles, asked=bool(options.join)),
         "position": lambda: _by_position(library, table, roles, options.tolerance),
-        "composition": lambda: [] if fractions is None else [_by_composition(library, fractions)],
+        "composition": lambda: [] if fractions is None else [_by_composition(library, table, fractions)],
     }
     if options.join and options.join not in ways:
         return [_by_named_column(library, table, roles, options.join)]
@@ -68,7 +69,7 @@ def _at_rows(library: Library, rows: Floats | Ints) -> Ints:
     return np.where(library.rows[places] == rows, places, NONE)
 
 
-def _by_id(library: Library, roles: Roles, asked: bool) -> list[Match]:
+def _by_id(library: Library, table: Table, roles: Roles, asked: bool) -> list[Match]:
     """A match for each pair of id columns. Names outrank a count such as `index`, which each file may keep apart."""
 
     def worded(header: str) -> bool:
@@ -81,15 +82,18 @@ def _by_id(library: Library, roles: Roles, asked: bool) -> list[Match]:
     if library.id_column:
         unpaired = [header for header in roles.ids if all(header != b for _, b in pairs)]
         pairs += [(library.id_column, b) for b in unpaired if worded(b) or (asked and not pairs and b == roles.ids[0])]
-    found = [Match(_on_own_wafer(library, roles, a, b), f'"{b}"', b) for a, b in pairs]
+    found = [Match(_on_own_wafer(library, table, roles, a, b), f'"{b}"', b) for a, b in pairs]
     found = [match for match in found if match.count() and (is_id(match.option) or worded(match.option))] or found
     if asked and found:
         return [max(found, key=lambda match: (match.option == "id", match.count()))]
     return found
 
 
-def _on_own_wafer(library: Library, roles: Roles, ours: str, theirs: str) -> Ints:
-    """Match two columns. In a library of several wafers, which may share their ids, the wafer is part of the id."""
+def _on_own_wafer(library: Library, table: Table, roles: Roles, ours: str, theirs: str) -> Ints:
+    """Match two columns. In a library of several wafers, which may share their ids, the wafer is part of the id.
+
+    So are the process variables, for an id that several samples have.
+    """
     keys, wanted = library.columns[ours], roles.columns[theirs]
     our_wafers, their_wafers = wafer_headers(list(library.columns)), wafer_headers(list(roles.columns))
     samples = by_column(keys, wanted)
@@ -97,6 +101,9 @@ def _on_own_wafer(library: Library, roles: Roles, ours: str, theirs: str) -> Int
         own, named = library.columns[our_wafers[word]], roles.columns[their_wafers[word]]
         if len(own.unique()) > 1 and our_wafers[word] != ours and (by_column(own, named) != NONE).any():
             samples = np.where(filled(named), by_column(_paired(own, keys), _paired(named, wanted)), samples)
+    if (samples == SEVERAL).any() and setting_headers(library, table):
+        own, named = (pa.chunked_array([codes]) for codes in setting_codes(library, table))
+        samples = np.where(samples == SEVERAL, by_column(_paired(own, keys), _paired(named, wanted)), samples)
     return samples
 
 
@@ -138,12 +145,19 @@ def _by_position(library: Library, table: Table, roles: Roles, tolerance: float 
     units = library.units.get(library.position[0], ""), table.units.get(roles.position[0], "")
     known, wanted = points(library.columns, library.position), points(roles.columns, roles.position)
     wafers = [(library.columns[ours], roles.columns[theirs]) for ours, theirs in _shared_ids(library, roles)]
+    if setting_headers(library, table) and not wafers:  # samples that were made otherwise are as if on another wafer
+        ours, theirs = setting_codes(library, table)
+        wafers = [(pa.chunked_array([ours]), pa.chunked_array([theirs]))]
     samples, how = match_positions(known, wanted, units, tolerance, next(iter(wafers), None))
     return [Match(samples, f"position ({how})", "position")]
 
 
-def _by_composition(library: Library, fractions: Floats) -> Match:
-    return Match(nearest(library.fractions, fractions, SAME_COMPOSITION, np.inf), "composition", "composition")
+def _by_composition(library: Library, table: Table, fractions: Floats) -> Match:
+    """The settings are a further coordinate, which sets samples that were made otherwise far apart."""
+    ours, theirs = setting_codes(library, table)
+    known, wanted = np.column_stack([library.fractions, ours]), np.column_stack([fractions, theirs])
+    key = " and ".join(["composition", *setting_headers(library, table)])
+    return Match(nearest(known, wanted, SAME_COMPOSITION, np.inf), key, "composition")
 
 
 def _by_order(library: Library, table: Table, roles: Roles, key: str) -> Match:

@@ -11,7 +11,7 @@ from compsieve.store.model.composition import Ints
 from compsieve.store.model.library import Library, failure_name, replicate_columns
 from compsieve.store.model.readings import Kind, Readings, texts
 from compsieve.store.reading.arrays import filled, is_text
-from compsieve.store.reading.columns.headers import is_bookkeeping
+from compsieve.store.reading.columns.headers import own_headers
 from compsieve.store.reading.columns.roles import Roles, warn_of_spoilt
 from compsieve.store.reading.readings import failures, in_one_unit, read_readings, unit_columns
 from compsieve.store.reading.table import Table
@@ -95,7 +95,7 @@ def _telling_headers(library: Library, table: Table, roles: Roles, match: Match)
     said = [header for header, cells in roles.columns.items() if filled(cells).any() or failures(table, header).any()]
     ours = {header for header in said if header.casefold() == "row"}
     if is_batch(table.columns) or any(map(table.find, ("rank", "front", "reason"))):
-        ours |= set(filter(is_bookkeeping, said))  # elsewhere, `uncertainty` is the user's own
+        ours |= own_headers(table.columns)  # elsewhere, `uncertainty` is the user's own
     if set(_EXPORT_COLUMNS) <= set(table.columns):
         ours |= set(_EXPORT_COLUMNS)
     return [header for header in said if header not in keys and header not in ours]

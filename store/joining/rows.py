@@ -18,6 +18,7 @@ from .columns import is_batch
 from .compositions import OTHER_COMPOSITION, from_weights, row_fractions
 from .keys import Match, by_each_key
 from .nearness import ELSEWHERE
+from .settings import check_settings, differing_settings
 from .wafers import own_rows
 
 
@@ -36,7 +37,7 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
         )
 
     # A batch's row numbers go stale when the library's file is sorted anew, and its compositions then show it.
-    if found[0].option == "row" and is_batch(table.columns) and _differing(library, fractions, found[0]).any():
+    if found[0].option == "row" and is_batch(table.columns) and _is_stale(library, table, fractions, found[0]):
         found = [match for match in found[1:] if (match.samples[own] >= 0).all()] or found
     best = max(found, key=Match.count)
     for other in found:
@@ -50,7 +51,12 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
                 choices,
             )
     _check_compositions(library, table, fractions, best, is_asked=bool(options.join))
+    check_settings(library, table, best.samples, best.key)
     return best
+
+
+def _is_stale(library: Library, table: Table, fractions: Floats | None, match: Match) -> bool:
+    return bool(_differing(library, fractions, match).any() or differing_settings(library, table, match.samples))
 
 
 def _differing(library: Library, fractions: Floats | None, match: Match) -> Mask:

@@ -9,7 +9,17 @@ from compsieve.store.model.library import Library
 
 from .compositions import OTHER_COMPOSITION, SAME_COMPOSITION, from_weights, renormalised
 from .nearness import NONE
-from .sample_keys import Keys, cell_keys, combined, id_keys, ids_are_numbers, number_keys, position_keys, wafer_keys
+from .sample_keys import (
+    Keys,
+    cell_keys,
+    combined,
+    id_keys,
+    ids_are_numbers,
+    number_keys,
+    position_keys,
+    setting_keys,
+    wafer_keys,
+)
 
 _MOST_ROUNDED = 20_000  # among more samples than this, nearly every composition has a neighbour within rounding
 
@@ -48,7 +58,7 @@ class _Matching:
     def __init__(self, old: Library, new: Library, old_fractions: Floats, new_fractions: Floats) -> None:
         self.old, self.new, self.fractions = old, new, (old_fractions, new_fractions)
         self.found = np.full(len(new), NONE)
-        self.wafers = wafer_keys(self.old, self.new)
+        self.wafers = combined(wafer_keys(old, new), setting_keys(old, new))
         self.compositions = combined(self.wafers, number_keys(old_fractions, new_fractions))
 
     def run(self) -> Ints:

@@ -9,6 +9,7 @@ from compsieve.store.reading.arrays import filled, matches
 
 from .ids import forgiving
 from .nearness import points
+from .settings import joint_codes
 from .wafers import wafer_headers
 
 Keys = tuple[Ints, Ints]
@@ -24,6 +25,13 @@ def wafer_keys(old: Library, new: Library) -> Keys:
         if all(filled(side).any() for side in sides):
             keys = combined(keys, _text_keys(*(forgiving(side).fill_null("") for side in sides)))
     return keys
+
+
+def setting_keys(old: Library, new: Library) -> Keys:
+    """From the process variables that both have. A sample that is made otherwise is another sample."""
+    shared = [name for name in dict.fromkeys(old.process + new.process) if name in old.columns and name in new.columns]
+    codes = 1 + joint_codes([(old.columns[name], new.columns[name]) for name in shared], len(old) + len(new))
+    return codes[: len(old)], codes[len(old) :]
 
 
 def id_keys(old: Library, new: Library) -> Keys | None:

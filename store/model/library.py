@@ -43,6 +43,8 @@ class Library:
     """The columns that hold x and y on the wafer."""
     formula_column: str | None = None
     """The column that the compositions were read from, in the user's own spelling."""
+    process: tuple[str, ...] = ()
+    """The columns, of numbers or of text, that say how a sample is made or tested. They are no metrics."""
     measurements: Measurements | None = None
     """The ledger that the metrics' columns are derived from. None while they hold just what was typed into them."""
     serials: Ints | None = None
@@ -107,7 +109,7 @@ class Library:
     def digest(self) -> str:
         """SHA-256 of the data and the current readings, whatever their name, file format or history."""
         layout = [self.elements, list(self.columns), self.metrics, dict(self.units), self.id_column, self.position]
-        digest = hashlib.sha256(json.dumps(layout, sort_keys=True).encode())
+        digest = hashlib.sha256(json.dumps([*layout, *self.process], sort_keys=True).encode())
         digest.update(np.ascontiguousarray(self.rows).data)
         digest.update(np.ascontiguousarray(self.fractions.T).data)
         for column in self.columns.values():

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 NAMED_GOALS = ("min", "max", "max-abs", "min-abs")
 GOAL_CHOICES = "min, max, max-abs, min-abs or a number to aim at"
 MOST_OBJECTIVES = 4
+PRICE = "price"
+"""The metric that is made from the prices of the elements."""
 
 _LARGEST = 1e100
 

@@ -10,6 +10,7 @@ from compsieve.store.wording import counted, option, shorten
 from .arrays import keep, labelled
 from .columns.amounts import read_amounts
 from .columns.headers import split_unit
+from .columns.process import describe_process, with_process
 from .columns.roles import assign_roles, warn_of_spoilt
 from .formats.sources import read_rows
 from .left_out import describe_left_out, find_left_out, refuse_mostly_unreadable
@@ -47,6 +48,8 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
         position=roles.position,
         formula_column=amounts.formula_column,
     )
+    qualified = (*table.failed, *table.bounds, *table.errors)  # only a measurement fails or has an error
+    library = with_process(library, (*roles.ids, *roles.spoilt, *amounts.bystanders, *qualified))
     library = with_typed_readings(library, table, roles, kept)
 
     summary = (
@@ -55,6 +58,11 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
     if "O" in library.elements:
         summary += f" Oxygen is part of the mix; {option('exclude', 'O')} leaves it out."
     summary += f"\nMetrics: {describe_metrics(library.metrics, library.units)}."
+    if library.process:
+        summary += (
+            f"\nProcess variables, which tell samples of one composition apart: "
+            f"{describe_process(library, library.process)}."
+        )
     left_out = find_left_out(table, amounts, kept, library.id_column, options)
     if left_out:
         table.warn(describe_left_out(left_out))

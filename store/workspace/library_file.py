@@ -14,6 +14,7 @@ from compsieve.store.model.library import Library
 
 def describe(library: Library) -> dict[str, Any]:
     roles = dict.fromkeys(library.metrics, "metric") | dict(zip(library.position or (), "xy", strict=False))
+    roles |= dict.fromkeys(library.process, "process")
     if library.id_column is not None:
         roles[library.id_column] = "id"
     if library.formula_column is not None:
@@ -45,6 +46,7 @@ def from_table(entry: dict[str, Any], table: pa.Table) -> Library:
         id_column=named.get("id"),
         position=(named["x"], named["y"]) if "x" in named else None,
         formula_column=named.get("formula"),
+        process=tuple(column["name"] for column in columns if column["role"] == "process"),
     )
 
 

@@ -1,11 +1,12 @@
 """What a column's header says: an element, a unit, an id or a coordinate."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
 from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.model.objective import PRICE
 
 
 class Odds(IntEnum):
@@ -154,7 +155,7 @@ def stated_basis(notes: Iterable[str]) -> Basis | None:
     return Basis.VOLUME if re.search(rf"\bvol[ .-]*{percent}|{percent}[ (]*(?:by )?vol\b", text) else None
 
 
-def _plain(header: str) -> str:
+def header_words(header: str) -> str:
     """Lower-case words, without the unit: `SampleID` and `sample_id` are both `sample id`."""
     spaced = re.sub(r"(?<=[a-z])(?=I[Dd]|Name|No|Num)", " ", split_unit(header)[0])
     return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
@@ -175,6 +176,7 @@ _OURS = re.compile(
     r"row(?:_2)?|index #\d+|normalised|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_.*"
     r"|literature_(?:score|papers)"
 )
+_OUR_FORECASTS = re.compile(r"low|high|metric|extrapolates|(?:predicted|uncertainty)_.+|chance_(?:within|success)")
 _FORMULA = re.compile(r"(?:.* )?(?:formula|composition|compound|stoichiometry)(?: .*)?|material|alloy|catalyst")
 _THE_FORMULA = re.compile(
     r"(?:(?:chemical|chem|pretty|reduced|full) ?)?(?:formula|formulae|formulas|formel)(?: pretty)?"
@@ -186,37 +188,47 @@ _NOT_THE_SAMPLE = re.compile(
 
 def is_id(header: str) -> bool:
     """Whether a header names samples, so that its cells stay text: 007 is not 7. `Id (mA)` is a current."""
-    return split_unit(header)[1] in ("", "-") and bool(_ID.fullmatch(_plain(header)))
+    return split_unit(header)[1] in ("", "-") and bool(_ID.fullmatch(header_words(header)))
 
 
 def is_counter(header: str) -> bool:
     """Whether a header numbers samples, if its cells are text or whole numbers. Otherwise `p` is a pressure."""
-    return not split_unit(header)[1] and bool(_COUNTER.fullmatch(_plain(header)))
+    return not split_unit(header)[1] and bool(_COUNTER.fullmatch(header_words(header)))
 
 
 def is_formula(header: str) -> bool:
-    return bool(_FORMULA.fullmatch(_plain(header)))
+    return bool(_FORMULA.fullmatch(header_words(header)))
 
 
 def is_the_formula(header: str) -> bool:
     """Whether a header says `formula` and no more, which wins over `formula plain` and over `phase`."""
-    return bool(_THE_FORMULA.fullmatch(_plain(header)))
+    return bool(_THE_FORMULA.fullmatch(header_words(header)))
 
 
 def is_setting(header: str) -> bool:
     """Whether a column names something other than the sample, even if its cells are formulas."""
-    return bool(_NOT_THE_SAMPLE.search(_plain(header)))
+    return bool(_NOT_THE_SAMPLE.search(header_words(header)))
 
 
 def is_bookkeeping(header: str) -> bool:
     """Whether a column is a date, the sum of the elements, or was written by compsieve, and so measures nothing."""
-    return _plain(header) in ("total", "sum", "date", "timestamp") or bool(
+    return header_words(header) in ("total", "sum", "date", "timestamp") or bool(
         _OURS.fullmatch(header.lower() if header.isupper() else header)
     )
 
 
+def own_headers(headers: Collection[str]) -> set[str]:
+    """The bookkeeping among a file's headers. Beside compsieve's predictions, so are `low`, `high` and the like."""
+    ours = set(filter(is_bookkeeping, headers))
+    if {"predicted", "uncertainty"} <= set(headers):
+        ours |= set(filter(_OUR_FORECASTS.fullmatch, headers))
+    if {"row", "rank", "reason", PRICE} <= set(headers):
+        ours.add(PRICE)
+    return ours
+
+
 def axis(header: str) -> str | None:
     """`x`, `y` or `z` for a coordinate on the wafer."""
-    found = _AXIS.fullmatch(_plain(header))
+    found = _AXIS.fullmatch(header_words(header))
     # `Z (Ohm)` is an impedance, and `Y (at.%)` is yttrium.
     return found[1] if found and not re.search(r"(?i)%|ohm|Ω|Pa\b|frac", split_unit(header)[1]) else None

@@ -12,7 +12,7 @@ from compsieve.store.reading.cells import is_number, is_word, without_missing
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import some_rows
 
-from .headers import axis, is_bookkeeping, is_counter, is_id
+from .headers import axis, is_counter, is_id, own_headers
 
 NO_READING = (-999, -9999, -99999, 9.9e37, -9.9e37, 9.91e37)  # the last are SCPI's overflow and not-a-number
 
@@ -32,6 +32,7 @@ class Roles:
 def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collection[str] = ()) -> Roles:
     """Sort the columns that are not `taken`. Those in `unmeasured` are kept, but not as metrics."""
     columns, ids, axes, metrics, spoilt = {}, [], dict[str, str](), [], {}
+    ours = own_headers(table.columns)
     for header, column in table.columns.items():
         if header in taken:
             continue
@@ -46,7 +47,7 @@ def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collecti
             column = _measured(table, header)
             if coordinate:
                 axes.setdefault(coordinate, header)
-            elif header not in unmeasured and not is_bookkeeping(header):
+            elif header not in unmeasured and header not in ours:
                 metrics.append(header)
         columns[header] = column
     if "x" not in axes or "y" not in axes:  # a lone y is a data scientist's target, and a lone Z an impedance

@@ -1,0 +1,55 @@
+"""Process variables in joining: a row and its sample must have the same settings."""
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import Ints
+from compsieve.store.model.library import Library
+from compsieve.store.model.variables import as_settings
+from compsieve.store.reading.table import Table
+
+
+def setting_headers(library: Library, table: Table) -> dict[str, str]:
+    """For each of the library's process variables that the table has, its header there."""
+    headers = {name: table.find(name) for name in library.process}
+    return {name: header for name, header in headers.items() if header}
+
+
+def setting_codes(library: Library, table: Table) -> tuple[Ints, Ints]:
+    """A number for each sample and for each row, which is equal where all the variables that both have are."""
+    headers = setting_headers(library, table)
+    pairs = [(library.columns[name], table.columns[header]) for name, header in headers.items()]
+    codes = joint_codes(pairs, len(library) + len(table.rows))
+    return codes[: len(library)], codes[len(library) :]
+
+
+def joint_codes(pairs: list[tuple[pa.ChunkedArray, pa.ChunkedArray]], count: int) -> Ints:
+    """A number from 0 for each of the `count` cells of both sides, which those with the same settings share."""
+    codes = np.zeros(count, np.int64)
+    for ours, theirs in pairs:
+        encoded = pa.array(np.concatenate([as_settings(ours), as_settings(theirs)]), pa.string()).dictionary_encode()
+        codes = np.unique(codes * len(encoded.dictionary) + encoded.indices.to_numpy(), return_inverse=True)[1]
+    return codes
+
+
+def differing_settings(library: Library, table: Table, samples: Ints) -> dict[str, Ints]:
+    """For each variable, the table's positions at which a row states another value than its sample has."""
+    differing = {}
+    for name, header in setting_headers(library, table).items():
+        ours, theirs = as_settings(library.columns[name])[np.maximum(samples, 0)], as_settings(table.columns[header])
+        positions = np.flatnonzero((samples >= 0) & (theirs != "") & (ours != theirs))
+        if len(positions):
+            differing[header] = positions
+    return differing
+
+
+def check_settings(library: Library, table: Table, samples: Ints, key: str) -> None:
+    """No key overrides a process variable that disagrees."""
+    for header, positions in differing_settings(library, table, samples).items():
+        sample = library.label(samples[positions[0]])
+        raise InputError(
+            f'{table.cell(header, positions[0])}: the sample of "{library.name}" with this {key} ({sample}) has '
+            f"another {header}, and a process variable is part of a sample. Correct the cell, or give the library's "
+            "file a row with this value. If only the set point was missed, take the column out of this file"
+        )

@@ -1,0 +1,105 @@
+"""Process variables: how a sample is made or tested. With its composition, they say which sample it is."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.arguments import listed
+from compsieve.store.errors import InputError, LimitError
+
+from .composition import SYMBOLS, Mask
+from .library import Library
+
+MOST_CROSSED = 1_000_000
+"""Compositions times the combinations of values that they are crossed with."""
+
+Setting = float | str
+
+
+@dataclass(frozen=True)
+class ProcessVariable:
+    """A column's name, with the values to choose among if the user gave any."""
+
+    name: str
+    values: tuple[Setting, ...] = ()
+    """Ascending numbers, or else texts."""
+
+    @classmethod
+    def parse(cls, name: str, values: Any = None) -> Self:
+        """From a name and `"25,600"`, a list of values, or nothing."""
+        name = name.strip()
+        texts = [str(value).strip() for value in listed(values, split=isinstance(values, str))]
+        if not name or not all(texts):
+            raise InputError("a process variable needs a name, and may have values, as in anneal_C=25,600")
+        try:
+            numbers = sorted({float(text) for text in texts})
+        except ValueError:
+            return cls(name, tuple(dict.fromkeys(texts)))
+        if not all(map(math.isfinite, numbers)):
+            raise InputError(f"the values of {name} must be finite")
+        return cls(name, tuple(numbers))
+
+    @classmethod
+    def several(cls, given: Mapping[str, Any] | Sequence[str]) -> list[Self]:
+        """From options such as `["anneal_C=25,600", "gas"]` or `{"anneal_C": [25, 600], "gas": None}`."""
+        pairs = given.items() if isinstance(given, Mapping) else [str(one).partition("=")[::2] for one in listed(given)]
+        variables = [cls.parse(str(name), values) for name, values in pairs]
+        names = [variable.name.casefold() for variable in variables]
+        for variable in variables:
+            if names.count(variable.name.casefold()) > 1:
+                raise InputError(f"{variable.name} is named twice: give all its values at once, as in anneal_C=25,600")
+        return variables
+
+    def among(self, column: pa.ChunkedArray) -> Mask:
+        """Which of a column's cells hold one of the values."""
+        return np.isin(as_settings(column), [written(value).casefold() for value in self.values])
+
+
+def written(setting: Setting | None) -> str:
+    """A value as text: 600, and not 600.0."""
+    return f"{setting + 0.0:.10g}" if isinstance(setting, float) else setting or ""
+
+
+def as_settings(column: pa.ChunkedArray) -> np.ndarray:
+    """A column's cells as texts that are equal for the same setting, whatever its letter case. Empty where none is."""
+    encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+    levels = np.array([written(level).casefold() for level in encoded.dictionary.to_pylist()], dtype=object)
+    return levels[encoded.indices.to_numpy()]
+
+
+def check_crossing(name: str, compositions: int, variables: Sequence[ProcessVariable]) -> None:
+    for variable in variables:
+        if variable.name in SYMBOLS or variable.name.casefold() == "row":
+            raise InputError(f'"{variable.name}" would be read back as something else: give the variable a longer name')
+    count = compositions * math.prod(len(variable.values) for variable in variables)
+    if count > MOST_CROSSED:
+        raise LimitError(
+            f"{name} crossed with these values has {count:,} samples, and the limit is {MOST_CROSSED:,}: use fewer "
+            "values, or fewer compositions"
+        )
+
+
+def crossed(library: Library, variables: Sequence[ProcessVariable]) -> Library:
+    """Each sample of an unmeasured library with every combination of the values. The last variable changes fastest."""
+    check_crossing(library.name, len(library), variables)
+    sizes = [len(variable.values) for variable in variables]
+    samples, *choices = np.indices((len(library), *sizes)).reshape(1 + len(sizes), -1)
+    repeated = library.take(samples)
+    columns = {
+        variable.name: pa.chunked_array([pa.array(variable.values).take(chosen)])
+        for variable, chosen in zip(variables, choices, strict=True)
+    }
+    return replace(
+        repeated,
+        name="_".join([library.name, *columns]),
+        rows=np.arange(1, len(samples) + 1),
+        columns={**repeated.columns, **columns},
+        process=(*library.process, *columns),
+        measurements=None,
+        serials=None,
+        source=None,
+    )
