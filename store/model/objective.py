@@ -37,6 +37,11 @@ class Goal(str):
             raise InputError(f'the goal must be {GOAL_CHOICES}, not "{value!s:.60}"')
         return super().__new__(cls, _written(target))
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _source: Any, schema_of: Any) -> Any:
+        """The OpenAPI document describes a goal in a reply as text."""
+        return schema_of(str)
+
     @property
     def target(self) -> float | None:
         """The value to come close to, if the goal has one."""
