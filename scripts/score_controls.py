@@ -34,10 +34,10 @@ from compsieve.query.similarity import cosines
 
 SAME_FORMULA = 0.995  # overlap; a listed formula with a dopant of half an atomic percent is still that formula
 SETTINGS = {
-    "peaked": (0.2, 0.6),
+    "peaked": (0.1, 0.5),
     "literature": (0.5, 2.0),
     "literature_spread": (0.3, 1.0),
-    "crowding": (0.5, 2.0),
+    "crowding": (0.75, 3.0),
     "scatter": (0.1, 0.4),
 }
 

@@ -1,4 +1,4 @@
-"""How often a selected sample stays selected when compositions, the model and the descriptors vary."""
+"""How often a selected sample stays selected when the compositions and what is assumed about them vary."""
 
 from collections.abc import Iterator
 
@@ -35,8 +35,8 @@ def confidence(candidates: Candidates, picks: Ints) -> Floats:
     x = space.compositions(candidates.fractions[_once(candidates, np.append(ranked, rivals))])
     others, random = distinct[~np.isin(distinct, ranked)], np.random.default_rng(5)
     selections = []
-    for trial in range(_TRIALS):
-        batch = best_batch(simulator.varied(trial).landscapes(jittered(x, random)), len(ranked))
+    for varied in simulator.trials([jittered(x, random) for _ in range(_TRIALS)]):
+        batch = best_batch(varied, len(ranked))
         # Past the shortlist a screen takes an even sample, and so does a trial.
         rest = random.choice(others, min(len(picks) - len(ranked), len(others)), replace=False)
         selections.append(np.vstack([x[batch], space.compositions(candidates.fractions[rest])]))

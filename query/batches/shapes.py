@@ -39,12 +39,11 @@ def gaussian_processes(sample: Floats, points: Floats, count: int) -> Vectors:
     return np.vstack(functions)[:count]
 
 
-def peaks(sample: Floats, points: Floats, count: int) -> Vectors:
-    """Functions × points that fall with the square of the distance from one composition of the sample each."""
-    middle = np.sqrt(sample).mean(axis=0)
-    centres = np.sqrt(sample[np.arange(count) % len(sample)]) - middle
-    roots = np.sqrt(points) - middle
-    return (2 * centres).astype(np.float32) @ roots.T.astype(np.float32) - np.sum(roots**2, axis=1, dtype=np.float32)
+def peaks(centres: Floats, points: Floats) -> Vectors:
+    """Functions × points that fall with the distance from a centre each, as the sides of a volcano plot do."""
+    # Between the fractions' square roots. Rounding keeps the sums from being exactly 1.
+    squared_distances = centres.sum(axis=1)[:, None] + points.sum(axis=1) - 2 * np.sqrt(centres) @ np.sqrt(points).T
+    return -np.sqrt(np.maximum(squared_distances, 0).astype(np.float32))
 
 
 def _coordinates(compositions: Floats) -> Floats:

@@ -47,6 +47,10 @@ def log_lifts(seen: Floats, overall: Floats) -> Floats:
     return np.log((seen + PRIOR_PAPERS) / (expected + PRIOR_PAPERS))
 
 
-def pair_scores(lifts: Floats, roots: Floats) -> Floats:
-    """The mean log lift over each composition's pairs. `roots` are √fractions, so a small addition counts too."""
-    return np.einsum("ij,ij->i", roots @ lifts, roots) / roots.sum(axis=1) ** 2
+def pair_scores(lifts: Floats, fractions: Floats) -> Floats:
+    """The mean log lift over each composition's pairs.
+
+    An element counts by the fourth root of its fraction: abstracts tell which elements go together, hardly how much.
+    """
+    weights = np.sqrt(np.sqrt(fractions))
+    return np.einsum("ij,ij->i", weights @ lifts, weights) / weights.sum(axis=1) ** 2

@@ -16,9 +16,10 @@ from .named import NamedFormulas
 from .pairs import log_lifts, pair_scores
 from .trend import statistics
 
-VIEW_WEIGHTS = np.array([1.0, 0.2, 0.4])
+VIEW_WEIGHTS = np.array([1.0, 0.2, 0.3])
 """Of the lifts of elements and pairs, the named formulas and the physical trend."""
 
+_RESAMPLES = 4
 _BLOCK = 4096  # compositions at a time
 
 
@@ -44,8 +45,11 @@ class LiteratureScore:
         return dict(zip(self.index.elements.names, np.diag(self._pair_lifts).tolist(), strict=True))
 
     def scores(self, elements: Sequence[str], fractions: Floats) -> Floats:
-        """For each row of atomic fractions, about the natural logarithm of a lift: above 0 is more than elsewhere."""
-        return np.round(self.views(elements, fractions) @ VIEW_WEIGHTS, 5)
+        """For each row of atomic fractions, about the natural logarithm of a lift: above 0 is more than elsewhere.
+
+        It shrinks towards 0 with the confidence.
+        """
+        return np.round(self.confidence * self.views(elements, fractions) @ VIEW_WEIGHTS, 6) + 0.0  # no -0.0
 
     def views(self, elements: Sequence[str], fractions: Floats) -> Floats:
         """Rows × the three parts of the score, in the order of `VIEW_WEIGHTS`."""
@@ -60,9 +64,8 @@ class LiteratureScore:
         for start in range(0, len(fractions), _BLOCK):
             rows = slice(start, start + _BLOCK)
             block = fractions[rows][:, order]
-            roots = np.sqrt(block)
-            views[rows, 0] = pair_scores(lifts, roots)
-            views[rows, 1] = named.scores(roots)
+            views[rows, 0] = pair_scores(lifts, block)
+            views[rows, 1] = named.scores(np.sqrt(block))
             views[rows, 2] = statistics(block, properties) @ self._direction - offset
         return views
 
@@ -74,10 +77,11 @@ class LiteratureScore:
             logarithms += fractions[:, column] * np.log1p(self.topic.on_topic[papers].sum())
         return np.expm1(logarithms)
 
-    def resampled(self, random: np.random.Generator) -> Self:
-        """The score that another corpus could have given: a Bayesian bootstrap of the topic's papers."""
-        weights = self.topic.weights * random.exponential(size=len(self.index))
-        return replace(self, topic=replace(self.topic, weights=weights))
+    @cached_property
+    def resamples(self) -> list[Self]:
+        """Scores that other corpora could have given: a Bayesian bootstrap of the topic's papers."""
+        factors = np.random.default_rng(6).exponential(size=(_RESAMPLES, len(self.index)))
+        return [replace(self, topic=replace(self.topic, weights=weights)) for weights in factors * self.topic.weights]
 
     @cached_property
     def _background(self) -> Background:

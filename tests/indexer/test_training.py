@@ -1,4 +1,5 @@
 import random
+import sys
 from collections import Counter
 
 import numpy as np
@@ -137,3 +138,12 @@ def test_the_loss_is_that_of_negative_sampling(more, seed):
     assert loss == pytest.approx(pair_by_pair(vectors), abs=1e-3)
     slope = (pair_by_pair(vectors + step) - pair_by_pair(vectors - step)) / 2
     assert (gradient * step).sum() == pytest.approx(slope, abs=1e-9)
+
+
+def test_only_runs_need_gensim(monkeypatch):
+    for module in ["gensim", *(name for name in sys.modules if name.startswith("gensim."))]:
+        monkeypatch.setitem(sys.modules, module, None)
+    documents = ["Platinum films conduct well. Oxide films insulate well. Gold wires conduct heat."] * 20
+    assert train(documents).knows("platinum")
+    with pytest.raises(InputError, match="runs= trains with gensim"):
+        train(documents, runs=1)

@@ -73,3 +73,10 @@ def test_the_filter_keeps_frequent_plain_words(options, words):
     known = ["the", "Pt", "stable", "TiO2", "XRD", "nm", "porous", "rhombic"]
     corpus = WordVectors(known, np.ones((8, 2), np.float32), np.array([900, 800, 700, 600, 500, 400, 50, 49]))
     assert WordFilter(**options).apply(corpus) == words
+
+
+def test_the_filter_drops_verbs_adverbs_and_units():
+    dropped = ["slowly", "indeed", "demonstrate", "remain", "passivize", "centimeter", "millivolts", "kcal", "rpm"]
+    kept = ["anomaly", "strain", "size", "parameter", "hardness", "porous"]
+    corpus = WordVectors(dropped + kept, np.ones((len(dropped + kept), 2), np.float32))
+    assert WordFilter().apply(corpus) == kept

@@ -100,9 +100,10 @@ def _long_form(index: LiteratureIndex, written: str) -> list[str] | None:
     for spelling in (written, written.removesuffix("s")):
         if spelling in index.abbreviations:
             return index.abbreviations[spelling]
-    mostly_capitals = paper_count(index, written.upper()) > 10 * paper_count(index, written.lower())
-    if mostly_capitals and (written.lower() not in tokens.STOP_WORDS or paper_count(index, written.upper()) > _RARE):
-        return index.abbreviations.get(written.upper()) if len(written) > 2 else None
+    is_english = written.lower() in tokens.STOP_WORDS - {"her"}  # `the` is no topological Hall effect
+    mostly_capitals = paper_count(index, written.upper()) > 10 * paper_count(index, _lemma(index, written))
+    if mostly_capitals and not is_english and len(written) > 2:
+        return index.abbreviations.get(written.upper())
     return None
 
 
@@ -110,9 +111,12 @@ def _term(index: LiteratureIndex, written: str) -> str:
     """The spelling that the corpus has most: as written, as a lemma, or in other case."""
     if written in ELEMENTS:
         return written
-    lower = written.lower()
-    spellings = [index.lemmas.get(lower, lower), written, written.removesuffix("s"), written.upper()]
+    spellings = [_lemma(index, written), written, written.removesuffix("s"), written.upper()]
     return max(spellings, key=lambda spelling: paper_count(index, spelling))
+
+
+def _lemma(index: LiteratureIndex, written: str) -> str:
+    return index.lemmas.get(written.lower(), written.lower())
 
 
 def _relatives(index: LiteratureIndex, term: str) -> tuple[str, ...]:

@@ -1,0 +1,39 @@
+"""The benchmark behind docs/choosing.md must keep up with the code that it calls."""
+
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up_libraries import grid
+
+
+@pytest.fixture(autouse=True)
+def scripts(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "scripts")
+
+
+def test_chance_is_the_mean_shortfall_of_all_batches():
+    from score import judge
+
+    merits = np.random.default_rng(0).normal(size=7)
+    shortfalls = [judge(merits, list(batch))["ours"] for batch in combinations(range(7), 3)]
+    assert judge(merits, [0, 1, 2])["chance"] == pytest.approx(np.mean(shortfalls))
+
+
+def test_a_replay_finds_the_best_of_a_slope_and_the_control_drops_its_papers(tmp_path):
+    import score
+    import score_controls as controls
+
+    table = pd.DataFrame(grid(3, 10), columns=["Ni", "Fe", "Ag"])
+    table.assign(activity=table["Ni"]).to_csv(tmp_path / "slope.csv", index=False)
+    (tmp_path / "tables.csv").write_text("file,kind,metric,goal,phrase,group\nslope.csv,library,activity,max,OER,a\n")
+    found = score.replay(tmp_path / "tables.csv", "library", score.product(True), seeds=1, first_only=True)
+    assert score.summary(found).loc[12, "shortfall"] == 0
+
+    index = controls.bundled_index()
+    reduced = controls.without(index, controls.papers_naming(index, "library", table))
+    assert 0 < len(reduced.elements.of("Ag")[0]) < len(index.elements.of("Ag")[0])
+    assert not controls.papers_naming(reduced, "library", table).any()
+    assert len(set(controls.first_batch(table, controls.LiteratureScore.of(reduced, "OER"), 5))) == 5
