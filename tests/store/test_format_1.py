@@ -3,14 +3,17 @@
 `views.json` holds what each view showed when they were made, with vectors cut to their first three numbers.
 """
 
+import itertools
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from compsieve.api import Workspace
 from compsieve.api.inputs.latest import latest_screen
+from compsieve.store.files.folder import Folder
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
 VIEWS = json.loads((FIXTURE / "views.json").read_text())
@@ -113,3 +116,23 @@ def test_a_damaged_last_state_is_reported_and_the_earlier_ones_are_saved(correct
     assert (values(corrections), corrections.verify()) == ({1: 1.7, 2: 3}, [])
     corrections.undo("film")
     assert values(corrections)[4] == 88
+
+
+def test_a_conversion_that_stops_at_any_write_loses_nothing(corrections, tmp_path, monkeypatch):
+    real_write, left = Folder.write, []
+
+    def write(folder, name, data):
+        if not left.pop():
+            raise KeyboardInterrupt
+        real_write(folder, name, data)
+
+    for writes in itertools.count():
+        copy = shutil.copytree(corrections.files.path, tmp_path / str(writes))
+        left[:] = [False] + [True] * writes
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+            patch.setattr(Folder, "write", write)
+            Workspace(copy).undo("film")
+        if left:
+            break
+        assert (values(Workspace(copy)), Workspace(copy).verify()) == ({1: 1.7, 2: 3, 5: 3}, [])
+    assert (writes > 5, values(Workspace(copy))) == (True, {1: 1.7, 2: 3})
