@@ -22,7 +22,7 @@ from .compositions import SAME_COMPOSITION
 from .ids import by_column, forgiving
 from .nearness import NONE, SEVERAL, match_positions, nearest, points
 from .settings import setting_codes, setting_headers
-from .wafers import wafer_headers
+from .wafers import own_wafers, wafer_headers
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,8 @@ def _by_id(library: Library, table: Table, roles: Roles, asked: bool) -> list[Ma
         pairs += [(library.id_column, b) for b in unpaired if worded(b) or (asked and not pairs and b == roles.ids[0])]
     found = [Match(_on_own_wafer(library, table, roles, a, b), f'"{b}"', b) for a, b in pairs]
     found = [match for match in found if match.count() and (is_id(match.option) or worded(match.option))] or found
+    wafers = wafer_headers(list(roles.columns)).values()  # a wafer's name is a sample's only where there is no other
+    found = [match for match in found if match.option not in wafers] or found
     if asked and found:
         return [max(found, key=lambda match: (match.option == "id", match.count()))]
     return found
@@ -95,11 +97,11 @@ def _on_own_wafer(library: Library, table: Table, roles: Roles, ours: str, their
     So are the process variables, for an id that several samples have.
     """
     keys, wanted = library.columns[ours], roles.columns[theirs]
-    our_wafers, their_wafers = wafer_headers(list(library.columns)), wafer_headers(list(roles.columns))
+    our_wafers, their_wafers = own_wafers(library), wafer_headers(list(roles.columns))
     samples = by_column(keys, wanted)
     for word in our_wafers.keys() & their_wafers.keys():
-        own, named = library.columns[our_wafers[word]], roles.columns[their_wafers[word]]
-        if len(own.unique()) > 1 and our_wafers[word] != ours and (by_column(own, named) != NONE).any():
+        own, named = our_wafers[word], roles.columns[their_wafers[word]]
+        if len(own.unique().drop_null()) > 1 and their_wafers[word] != theirs and (by_column(own, named) != NONE).any():
             samples = np.where(filled(named), by_column(_paired(own, keys), _paired(named, wanted)), samples)
     if (samples == SEVERAL).any() and setting_headers(library, table):
         own, named = (pa.chunked_array([codes]) for codes in setting_codes(library, table))

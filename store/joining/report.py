@@ -22,6 +22,7 @@ from .conditions import condition_headers, conditions_of_rows
 from .keys import Match
 
 _UNDER_CONDITIONS = re.compile(r"(.+) at ([^=]+=.+)")
+_PLAINLY_PERCENT = 5
 _EXPORT_COLUMNS = ("screen", "library", "model", "mode")
 
 
@@ -72,6 +73,7 @@ def read_report(library: Library, table: Table, roles: Roles, match: Match, corr
             wanted = _unit_of(library, metric) or units.get(metric)
             readings, unit = in_one_unit(table, readings, unit_headers[header], wanted)
             units |= {metric: unit} if unit else {}
+        _check_percent(library, table, names[header], readings, units.get(names[header]))
         stated = texts(own_conditions, len(readings)) if own_conditions else row_conditions[readings.samples]
         parts.setdefault(metric, []).append(replace(readings, conditions=stated))
         _warn_of_slips(table, header, parts[metric][-1], match.samples)
@@ -143,6 +145,20 @@ def _unit_of(library: Library, metric: str) -> str | None:
     own = Table(library.name, dict(library.columns), library.rows, dict(library.units))
     header = None if library.units.get(metric) else unit_columns(own, library.metrics).get(metric)
     return library.columns[header].drop_null()[0].as_py() if header else metric_units(library).get(metric)
+
+
+def _check_percent(library: Library, table: Table, name: str, new: Readings, unit: str | None) -> None:
+    """Refuse what looks like fractions beside percentages, as when 0.92 and 40% meet in one metric."""
+    if name not in library.metrics or {library.units.get(name), unit} != {"%", None}:
+        return
+    old = library.readings(name).values
+    percentages, bare = (np.abs(side[np.isfinite(side)]) for side in ((new.values, old) if unit else (old, new.values)))
+    if len(percentages) and np.median(percentages) > _PLAINLY_PERCENT and 0 < bare.max(initial=0) <= 1:
+        sides = (table.label, f'"{library.name}"')
+        raise InputError(
+            f'"{name}" is in % in {sides[0 if unit else 1]}, but looks like fractions in {sides[1 if unit else 0]}. '
+            "Convert the values or, if they are percentages too, write % after them"
+        )
 
 
 def _warn_of_slips(table: Table, header: str, readings: Readings, samples: Ints) -> None:

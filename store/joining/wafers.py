@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import InputError
-from compsieve.store.model.composition import Mask
+from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.library import Library
-from compsieve.store.reading.arrays import filled
+from compsieve.store.reading.arrays import compute, filled
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
 
-from .ids import by_column
+from .ids import by_column, forgiving
 from .nearness import NONE
 
 _WAFER = re.compile(r"(?i)(wafer|plate|library)[ _.-]*(?:id|no|nr|num|number|name|label|code|#)?\.?")
@@ -23,26 +23,48 @@ def wafer_headers(headers: list[str]) -> dict[str, str]:
     return {named[1].casefold(): header for header in headers if (named := _WAFER.fullmatch(header))}
 
 
+def own_wafers(library: Library) -> dict[str, pa.ChunkedArray]:
+    """The columns in which the library's own file names its wafers, under their words."""
+    columns = (library if library.source is None else library.source).columns
+    named = wafer_headers([name for name, cells in columns.items() if filled(cells).any()])
+    return {word: columns[header] for word, header in named.items()}
+
+
 def own_rows(library: Library, table: Table, key: str | None) -> Mask:
     """The rows that name this library's wafer, or none. A file that names only others is refused without a `key`."""
-    own = np.ones(len(table.rows), bool)
-    ours = wafer_headers([name for name, cells in library.columns.items() if filled(cells).any()])
-    is_export = "screen" in table.columns and "library" in table.columns
+    own, ours = np.ones(len(table.rows), bool), own_wafers(library)
     for word, header in wafer_headers(list(table.columns)).items():
         theirs = table.columns[header].cast(pa.string())
-        names = theirs.unique().drop_null().to_pylist()
-        has_own_column = word in ours and not (is_export and header == "library")
-        if has_own_column:
-            known = by_column(library.columns[ours[word]], theirs) != NONE
+        is_export = header == "library" and "screen" in table.columns
+        if word in ours and not is_export:
+            known = by_column(ours[word], theirs) != NONE
         else:  # an earlier form of the library's file is called name@hash
-            stems = pa.chunked_array([[name and name.partition("@")[0] for name in theirs.to_pylist()]], pa.string())
-            known = by_column(pa.chunked_array([[library.name.partition("@")[0]]]), stems) != NONE
+            stems = compute("replace_substring_regex", theirs, "@[0-9a-f]{8}$", "")
+            known = by_column(pa.chunked_array([[re.sub("@[0-9a-f]{8}$", "", library.name)]]), stems) != NONE
 
         if known.any():
             own &= known | ~filled(theirs)
-        elif names and key is None and (has_own_column or is_export or len(names) > 1):
+        elif filled(theirs).any() and key is None and (word in ours or is_export):
             raise InputError(
-                f'{table.label} is about {word} {listing(names, 4)}, which "{library.name}" is not. If its rows do '
-                f"belong to this library, name the key that joins them, as in {option('join', 'id')}"
+                f"{table.label} is about {word} {listing(theirs.unique().drop_null().to_pylist(), 4)}, which "
+                f'"{library.name}" is not. {_way_out()}'
             )
     return own
+
+
+def check_one_wafer_each(table: Table, samples: Ints) -> None:
+    """Refuse to take the rows of several wafers for replicates of one sample."""
+    for word, header in wafer_headers(list(table.columns)).items():
+        rows = np.flatnonzero((samples >= 0) & filled(table.columns[header]))
+        names = forgiving(table.columns[header]).take(rows).to_pylist()
+        first: dict[int, str] = {}
+        for row, name in zip(rows.tolist(), names, strict=True):
+            if first.setdefault(samples[row], name) != name:
+                raise InputError(
+                    f"{table.label}, row {table.rows[row]}: an earlier row of another {word} is about the same sample. "
+                    f"Keep only one {word} in the file. {_way_out()}"
+                )
+
+
+def _way_out() -> str:
+    return f"If all its rows do belong to this library, name the key that joins them, as in {option('join', 'id')}"

@@ -163,3 +163,17 @@ def test_wafers_of_one_library_may_share_their_ids():
 def test_no_key_overrides_a_composition_that_disagrees(film, key):
     with pytest.raises(InputError, match="another composition"):
         join(film, "row,id,Ag,Pd,R\n1,a,90,10,1\n2,b,50,50,2\n3,c,10,90,3", join=key)
+
+
+def test_a_wafer_that_only_the_measurements_name_matters_where_rows_would_be_averaged(film):
+    assert cells(joined(film, "plate,id,R\nP1,a,1", "plate,id,R\nP1,b,2\nP2,c,3"), "R") == [1, 2, 3]
+    with pytest.raises(InputError, match="row 2: an earlier row of another wafer"):
+        joined(film, "Wafer ID,id,R\nW1,a,1\nW2,a,2")
+
+
+def test_fractions_do_not_join_percentages(film):
+    percent, fractions = "id,FE\na,85%", "id,FE\nb,0.4"
+    for files in ((percent, fractions), (fractions, percent)):
+        with pytest.raises(InputError, match="looks like fractions"):
+            joined(film, *files)
+    assert cells(joined(film, percent, "id,FE\nb,0.4%", "id,FE\nc,12"), "FE") == [85, 0.4, 12]
