@@ -1,0 +1,87 @@
+"""Finding the sample that each row of measurements belongs to."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.errors import AmbiguityError, InputError
+from compsieve.store.model.composition import Floats, Mask
+from compsieve.store.model.library import Library
+from compsieve.store.reading.arrays import compute, take, to_mask
+from compsieve.store.reading.columns.roles import Roles
+from compsieve.store.reading.options import ReadOptions
+from compsieve.store.reading.table import Table
+from compsieve.store.wording import listing, option
+
+from .columns import is_batch
+from .compositions import OTHER_COMPOSITION, from_weights, row_fractions
+from .keys import Match, by_each_key
+from .nearness import ELSEWHERE
+from .settings import check_settings, differing_settings
+from .wafers import check_one_wafer_each, own_rows
+
+
+def match_rows(library: Library, table: Table, roles: Roles, options: ReadOptions) -> Match:
+    """Match by the key that is asked for, or else by every key that the two share, provided that those agree."""
+    own = own_rows(library, table, options.join)
+    fractions = row_fractions(library, table, options)
+    found = by_each_key(library, table, roles, options, fractions)
+    found = [replace(match, samples=np.where(own, match.samples, ELSEWHERE)) for match in found]
+    if not found:
+        raise InputError(
+            f"{table.label} has no {options.join or 'row, id, position or composition'} to join by safely. It has "
+            f'{listing(table.columns)}, and "{library.name}" has {listing([*library.columns, *library.elements])}. '
+            f"Name a shared column with {option('join')}, or give {option('join', 'order')} if both list the same "
+            "samples in the same order"
+        )
+
+    # A batch's row numbers go stale when the library's file is sorted anew, and its compositions then show it.
+    if found[0].option == "row" and is_batch(table.columns) and _is_stale(library, table, fractions, found[0]):
+        found = [match for match in found[1:] if (match.samples[own] >= 0).all()] or found
+    best = max(found, key=Match.count)
+    for other in found:
+        if (clash := (best.samples >= 0) & (other.samples >= 0) & (best.samples != other.samples)).any():
+            choices = [match.option for match in (best, other) if not _differing(library, fractions, match).any()]
+            choices = choices or [best.option, other.option]
+            raise AmbiguityError(
+                f"{table.label}, row {table.rows[clash][0]}: its {best.key} and its {other.key} point to different "
+                f"samples. Choose with {' or '.join(option('join', choice) for choice in choices)}",
+                "join",
+                choices,
+            )
+    _check_compositions(library, table, fractions, best, is_asked=bool(options.join))
+    check_settings(library, table, best.samples, best.key)
+    if not options.join:
+        check_one_wafer_each(table, best.samples)
+    return best
+
+
+def _is_stale(library: Library, table: Table, fractions: Floats | None, match: Match) -> bool:
+    return bool(_differing(library, fractions, match).any() or differing_settings(library, table, match.samples))
+
+
+def _differing(library: Library, fractions: Floats | None, match: Match) -> Mask:
+    """The rows whose composition is not that of their sample."""
+    if fractions is None:
+        return np.zeros(len(match.samples), bool)
+    distance = np.abs(fractions - library.fractions[np.maximum(match.samples, 0)]).max(axis=1)
+    return (match.samples >= 0) & (distance > OTHER_COMPOSITION)
+
+
+def _check_compositions(library: Library, table: Table, fractions: Floats | None, match: Match, is_asked: bool) -> None:
+    """No key overrides a composition that disagrees. With a key that was asked for, it may be given by weight."""
+    differs = _differing(library, fractions, match)
+    if library.formula_column in table.columns:  # an element of these formulas may have been left out
+        theirs = table.columns[str(library.formula_column)].cast(pa.string())
+        ours = take(library.columns[str(library.formula_column)], match.samples).cast(pa.string())
+        differs &= ~to_mask(compute("equal", ours, theirs))
+    if fractions is None or not differs.any():
+        return
+    if is_asked and not _differing(library, from_weights(library.elements, fractions), match).any():
+        return
+    raise InputError(
+        f'{table.label}, row {table.rows[differs][0]}: the sample of "{library.name}" with this {match.key} has '
+        f"another composition. Join by what the rows contain with {option('join', 'composition')}. If these are the "
+        "same samples, analysed again, take the composition out of this file"
+    )
