@@ -10,7 +10,7 @@ from compsieve.store.model.composition import Floats, Vectors
 
 _SCORES = np.linspace(-12, 12, 4801)
 _STEP = _SCORES[1] - _SCORES[0]
-_HOPES = np.array([-2.0, -1.0, 0.0, 1.0, 2.0])  # errors, in their units, that a candidate may hope for
+_HOPES = np.array([-1.5, -0.75, 0.0, 0.75, 1.5])  # errors, in their units, that a candidate may hope for
 
 
 @dataclass(frozen=True, eq=False)

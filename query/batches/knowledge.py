@@ -3,7 +3,7 @@
 import numpy as np
 
 from compsieve.query.surrogate.features import Knowledge, Trend
-from compsieve.query.surrogate.fitting import fit
+from compsieve.query.surrogate.fitting import LIBRARY_SAMPLE, fit
 from compsieve.query.surrogate.model import Merit, Surrogate
 from compsieve.query.surrogate.observations import OWN, Observations, Samples
 from compsieve.query.surrogate.scales import Limits, ScaleChoice
@@ -12,10 +12,9 @@ from compsieve.store.model.composition import Floats
 from .candidates import Candidates, Space, shuffled
 from .crowding import Crowding
 
-_LITERATURE = 0.3
-_CROWDING = 0.3
+_LITERATURE = 0.4
+_CROWDING = 0.4
 """The correlations with merit that are expected of each, where it is at its most telling."""
-_SAMPLE = 1024
 
 
 def samples_of(candidates: Candidates) -> Samples:
@@ -36,7 +35,7 @@ def fit_candidates(
     samples = samples_of(candidates)
     distinct, _ = shuffled(candidates)
     own = observations.samples.take(observations.sources == OWN)
-    library = samples.take(distinct[:_SAMPLE]).followed_by(own).distinct(_SAMPLE)
+    library = samples.take(distinct[:LIBRARY_SAMPLE]).followed_by(own).distinct(LIBRARY_SAMPLE)
     space = Space.of(candidates, distinct, observations.samples.distinct().fractions)
     element_vectors = np.zeros((len(candidates.elements), space.element_vectors.shape[1]))
     element_vectors[space.columns] = space.element_vectors
@@ -46,8 +45,18 @@ def fit_candidates(
     by_crowding = Trend(
         lambda some: crowding.scores(space.compositions(some.fractions)), direction * _CROWDING * crowding.strength
     )
-    knowledge = Knowledge(element_vectors, None, by_crowding if crowding.strength else None)
+    knowledge = Knowledge(
+        element_vectors, _literature(candidates, direction), (by_crowding,) if crowding.strength else ()
+    )
     return fit(observations, samples, knowledge, scale, limits)
+
+
+def _literature(candidates: Candidates, direction: float) -> Trend | None:
+    literature = candidates.literature
+    if literature is None or not literature.confidence:
+        return None
+    expected = direction * _LITERATURE * literature.confidence
+    return Trend(lambda samples: literature.scores(samples.elements, samples.fractions), expected)
 
 
 def _direction(merit: Merit, values: Floats) -> float:

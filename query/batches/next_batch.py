@@ -9,6 +9,7 @@ from compsieve.query.surrogate.observations import OWN, Observations, Samples
 from compsieve.query.surrogate.scales import Limits, ScaleChoice
 from compsieve.store.model.composition import Floats, Ints
 
+from .borrowed import borrowed_batch
 from .candidates import Candidates, Space, shuffled
 from .contenders import contenders
 from .expected_best import best_batch
@@ -20,7 +21,10 @@ from .stopping import Stopping, stopping
 
 _CONTENDERS = 256
 _DRAWS = 1024
-_NOISE_SHARE = 0.25  # a lucky reading counts, but noise alone should not send a whole batch to one spot
+_NOISE_SHARE = 0.5  # a lucky reading counts, but noise alone should not send a whole batch to one spot
+_OWN_WORTH = 0.1
+"""In a list, what a pick's own expected worth counts beside the batch's best. A few dozen readings cannot map
+thousands of unrelated formulas, so a pick that only explores is rarely repaid."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +59,18 @@ def suggest(
 
     surrogate = fit_candidates(candidates, observations, merit, scale, limits)
     samples = samples_of(candidates)
-    if surrogate.fitted is None:  # equal readings point nowhere, so the batch looks where they have not
-        return Suggestion(_with_forecast(choose(candidates, batch, taken), surrogate, samples, merit), surrogate)
+    best = surrogate.best(merit)
+    if surrogate.fitted is None or best is None or not np.ptp(observations.values[observations.sources == OWN]):
+        # Equal readings point nowhere, so the batch looks where they have not.
+        picks = borrowed_batch(candidates, surrogate, merit, batch, taken)
+        return Suggestion(_with_forecast(picks, surrogate, samples, merit), surrogate)
 
     space = Space.of(candidates, distinct, taken)
     utility = Utility.of(surrogate.fitted, merit)
     size = min(max(_CONTENDERS, 2 * batch), SHORTLIST)
     pool = contenders(samples, space, distinct, surrogate.fitted, utility, size)
     under_way = Samples(candidates.elements, pending[:SHORTLIST])
-    best = surrogate.best(merit)
-    best_value = None if best is None else observations.values[best]
+    best_value = observations.values[best]
     chosen = pool[_most_improving(surrogate.fitted, utility, samples.take(pool), under_way, best_value, batch)]
     reasons = [Reason(place) for place in places(candidates, space, chosen)]
     picks = _with_forecast(filled(Picks(chosen, reasons), distinct, repeats, batch), surrogate, samples, merit)
@@ -72,13 +78,19 @@ def suggest(
 
 
 def _most_improving(
-    fitted: Fitted, utility: Utility, pool: Samples, under_way: Samples, best_value: float | None, batch: int
+    fitted: Fitted, utility: Utility, pool: Samples, under_way: Samples, best_value: float, batch: int
 ) -> Ints:
     """The positions in the pool whose best is expected to exceed by most the best so far and those under way."""
     worths = utility(fitted.sample(pool.followed_by(under_way), _DRAWS, _NOISE_SHARE))
-    best = worths.min() if best_value is None else utility(fitted.scale.scores(np.array([best_value])))[0]
+    best = utility(fitted.scale.scores(np.array([best_value])))[0]
     floor = worths[:, len(pool) :].max(axis=1, initial=best)
-    return best_batch(worths[:, : len(pool)], batch, floor)
+    worths = worths[:, : len(pool)]
+    if fitted.features.description.is_list:
+        # One more landscape for each candidate, in which it alone gains.
+        expected = worths.mean(axis=0)
+        alone = np.diag(_OWN_WORTH * _DRAWS * (expected - expected.min()))
+        worths, floor = np.vstack([worths, alone]), np.append(floor, np.zeros(len(pool), dtype=floor.dtype))
+    return best_batch(worths, batch, floor)
 
 
 def _with_forecast(picks: Picks, surrogate: Surrogate, samples: Samples, merit: Merit) -> Picks:

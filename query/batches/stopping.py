@@ -6,6 +6,8 @@ import numpy as np
 
 from compsieve.query.surrogate.model import Merit, Surrogate
 from compsieve.query.surrogate.observations import OWN, Samples
+from compsieve.query.surrogate.scales import Scale
+from compsieve.store.model.composition import Floats
 
 _MARGIN = 0.1  # of the way from the median reading to the best
 _DRAWS = 512
@@ -22,14 +24,23 @@ class Stopping:
 def stopping(surrogate: Surrogate, contenders: Samples, merit: Merit, margin: float | None = None) -> Stopping | None:
     """The advice, judged on the candidates that could turn out best. None until the library's own readings differ.
 
-    Unless it is given, the margin is a tenth of the way from the median reading to the best, or else of their range.
+    Unless it is given, the margin is a tenth of the way from the median reading to the best, taken on the model's own
+    scale: where values span decades, that is a factor.
     """
-    best = surrogate.best(merit)
     own = np.setdiff1d(np.flatnonzero(surrogate.observations.sources == OWN), surrogate.wild)
-    merits = merit(surrogate.observations.values[own])
-    if best is None or not np.ptp(merits):
+    values = np.sort(surrogate.observations.values[own])
+    if surrogate.fitted is None or not len(values) or not np.ptp(merits := merit(values)):
         return None
     if margin is None:
-        margin = _MARGIN * float(merits.max() - np.median(merits) or np.ptp(merits))
+        margin = _usual_margin(surrogate.fitted.scale, values[np.argsort(merits, kind="stable")])
     wins = merit(surrogate.sample(contenders, _DRAWS)).max(axis=1) > merits.max() + margin
     return Stopping(margin, float((wins.sum() + 0.5) / (_DRAWS + 1)))
+
+
+def _usual_margin(scale: Scale, worst_to_best: Floats) -> float:
+    """Where half of the readings equal the best, the worst stands in for the median."""
+    worst, median, best = scale.scores(worst_to_best[[0, (len(worst_to_best) - 1) // 2, -1]])
+    step = _MARGIN * (best - median or best - worst)
+    behind, at_best, ahead = scale.values(best + np.array([-step, 0, step]))
+    # A best that sits on a natural limit has nothing ahead of it.
+    return float(abs(ahead - at_best) or abs(behind - at_best) or _MARGIN * np.ptp(worst_to_best))

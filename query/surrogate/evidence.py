@@ -1,6 +1,6 @@
-"""The hypotheses and the scale that explain the readings best."""
+"""The hypotheses and the scale that explain the readings best, by their marginal likelihood."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,42 +9,53 @@ from compsieve.store.model.composition import Floats
 from .kernel import Hypothesis
 from .prior import Prior
 from .process import Targets, log_evidence
+from .scales import Scale
 
-_DRAWS = 256
+_DRAWS = 192
 _AVERAGED_UP_TO = 64  # samples; with more, the prior's draws are too coarse and are refined by a search
-_SEARCH = ((160, 0.6), (160, 0.4), (160, 0.3), (400, 0.3), (400, 0.2))
+_SEARCH = ((160, 0.9), (160, 0.6), (160, 0.45), (400, 0.45), (400, 0.3))
 """For each generation, the samples that it is judged on, and the size of its steps in the prior's deviations."""
 _PARENTS, _CHILDREN = 6, 18
-_MOST_VOTES = 12
+_MOST_VOTES = 10
 _WORK = 384  # hypotheses × samples that a prediction may cost
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    scale: int
-    """The column of the scores that is explained best."""
     hypotheses: list[Hypothesis]
     shares: Floats
 
 
-def weigh(prior: Prior, targets: Targets, log_slopes: Floats) -> Verdict:
-    """Weigh hypotheses and scales together by their marginal likelihood.
+def weigh(prior: Prior, targets: Targets) -> Verdict:
+    """The hypotheses for targets in shuffled order."""
+    one_scale = replace(targets, scores=targets.scores[:, None])
+    return _search(prior, one_scale, np.zeros((len(targets), 1)), np.zeros(1))[1]
 
-    The targets are in shuffled order. Their scores, like `log_slopes`, have a column for each scale.
-    """
+
+def weigh_scales(prior: Prior, targets: Targets, scales: list[Scale]) -> tuple[Scale, Verdict]:
+    """The likeliest scale and its hypotheses, for targets that hold values in place of scores."""
+    scores = np.column_stack([scale.scores(targets.scores) for scale in scales])
+    log_slopes = np.column_stack([scale.log_slopes(targets.scores) for scale in scales])
+    log_priors = np.array([scale.log_prior for scale in scales])
+    best, verdict = _search(prior, replace(targets, scores=scores), log_slopes, log_priors)
+    return scales[best], verdict
+
+
+def _search(prior: Prior, targets: Targets, log_slopes: Floats, log_priors: Floats) -> tuple[int, Verdict]:
+    """The scores, like the other arrays, have a column for each scale. Returns the best column too."""
 
     def judged(draws: Floats, size: int) -> tuple[int, Floats]:
         rows = np.arange(min(size, len(targets)))
         evidence = log_evidence(prior.hypotheses(draws), targets.take(rows)) + log_slopes[rows].sum(axis=0)
-        scale = int(np.logaddexp.reduce(evidence, axis=0).argmax())
-        return scale, evidence[:, scale]
+        column = int(np.argmax(np.logaddexp.reduce(evidence, axis=0) + log_priors))
+        return column, evidence[:, column]
 
     draws, random = prior.draws(_DRAWS), np.random.default_rng(4)
-    scale, evidence = judged(draws, _AVERAGED_UP_TO)
+    column, evidence = judged(draws, _AVERAGED_UP_TO)
     if len(targets) > _AVERAGED_UP_TO:
         for size, step in _SEARCH:
             draws = _next_generation(draws, evidence, step, random)
-            scale, evidence = judged(draws, size)
+            column, evidence = judged(draws, size)
 
     # A few votes, spread evenly over the posterior, stand for all of it.
     votes = int(np.clip(_WORK // len(targets), 1, _MOST_VOTES))
@@ -52,7 +63,7 @@ def weigh(prior: Prior, targets: Targets, log_slopes: Floats) -> Verdict:
     posterior = np.cumsum(np.exp(evidence[order] - evidence.max()))
     ballots = np.searchsorted(posterior / posterior[-1], (np.arange(votes) + 0.5) / votes)
     elected, counts = np.unique(ballots, return_counts=True)
-    return Verdict(scale, prior.hypotheses(draws[order[elected]]), counts / votes)
+    return column, Verdict(prior.hypotheses(draws[order[elected]]), counts / votes)
 
 
 def _next_generation(draws: Floats, evidence: Floats, step: float, random: np.random.Generator) -> Floats:
@@ -60,4 +71,4 @@ def _next_generation(draws: Floats, evidence: Floats, step: float, random: np.ra
     parents = draws[np.argsort(-evidence, kind="stable")[:_PARENTS]]
     mean = parents.mean(axis=0)
     starts = (parents[np.arange(_CHILDREN) % (_PARENTS // 2)] + mean) / 2
-    return np.vstack([parents, mean, starts + 1.5 * step * random.normal(size=starts.shape)])
+    return np.vstack([parents, mean, starts + step * random.normal(size=starts.shape)])

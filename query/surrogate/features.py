@@ -1,7 +1,7 @@
 """Samples as the model sees them: coordinates to measure distances in, and trends that the property may follow."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
@@ -10,12 +10,13 @@ import numpy as np
 from compsieve.store.model.composition import Floats, Ints, Mask, alphabetical
 
 from .chemistry import Chemistry, mixing_entropy
+from .conditions import Conditions
 from .observations import Samples
 
 _DIGITS = 6
 _DIRECTIONS = 12  # principal directions that are kept of the element vectors
 _LIST_BELOW = 0.5  # the share of the elements that a typical sample holds
-_PAIRS = 256
+_NO_SPREAD = 1e-4  # a trend that differs by less over a library says nothing about it
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Knowledge:
     element_vectors: Floats | None = None
     """A row for each of the samples' elements, from a text model or any other."""
     literature: Trend | None = None
-    crowding: Trend | None = None
+    other_trends: tuple[Trend, ...] = ()
     physical: bool = True
     """Whether the elements' physical properties are used."""
 
@@ -72,40 +73,8 @@ class Points:
 
 
 @dataclass(frozen=True, eq=False)
-class Conditions:
-    """Process variables as coordinates, in which each varies by about as much as any other."""
-
-    middles: Floats
-    ranges: Floats
-    levels: Ints
-    """The number of codes of each categorical variable."""
-
-    @classmethod
-    def of(cls, samples: Samples) -> Self:
-        numbers = np.empty((1, 0)) if samples.numbers is None else samples.numbers
-        least, most = np.nan_to_num(np.fmin.reduce(numbers)), np.nan_to_num(np.fmax.reduce(numbers))
-        levels = np.empty(0, dtype=np.int64) if samples.categories is None else samples.categories.max(axis=0) + 1
-        return cls((least + most) / 2, np.where(most > least, most - least, 1), levels)
-
-    @property
-    def variables(self) -> Ints:
-        """The variable that each coordinate belongs to."""
-        widths = np.append(np.ones(len(self.middles), dtype=np.int64), self.levels)
-        return np.repeat(np.arange(len(widths)), widths)
-
-    def coordinates(self, samples: Samples) -> Floats:
-        blocks = [np.empty((len(samples), 0))]
-        if samples.numbers is not None:
-            blocks.append(np.nan_to_num((samples.numbers - self.middles) / self.ranges))
-        if samples.categories is not None:
-            for codes, count in zip(samples.categories.T, self.levels, strict=True):
-                blocks.append((codes[:, None] == np.arange(count)) / 2)
-        return np.hstack(blocks)
-
-
-@dataclass(frozen=True, eq=False)
-class Features:
-    """The map from samples to points, scaled to one library."""
+class Description:
+    """What is said of a sample, before it is scaled to a library."""
 
     columns: Ints
     """Of the elements that occur, in alphabetical order."""
@@ -116,12 +85,9 @@ class Features:
     trends: tuple[Trend, ...]
     is_list: bool
     """Whether the samples are unrelated formulas, and not mixtures of the same few elements."""
-    centre: Points | None = None
-    units: Points | None = None
 
     @classmethod
     def of(cls, library: Samples, present: Mask, knowledge: Knowledge, trends: tuple[Trend, ...]) -> Self:
-        """`library` is a fair sample in shuffled order. `present` marks all elements that may be asked about."""
         columns = np.array([column for column in alphabetical(library.elements) if present[column]])
         fractions = _rounded(library.fractions[:, columns])
         is_list = bool(np.mean(fractions[:, fractions.any(axis=0)] > 0) < _LIST_BELOW)
@@ -133,8 +99,7 @@ class Features:
             mixes[Part.TEXT] = _principal(vectors / lengths)
         if chemistry is not None:
             mixes[Part.PHYSICAL] = _principal(chemistry.properties)
-        unscaled = cls(columns, mixes, chemistry, Conditions.of(library), trends, is_list)
-        return unscaled._scaled_to(unscaled.locate(library))
+        return cls(columns, mixes, chemistry, Conditions.of(library), trends, is_list)
 
     @property
     def parts(self) -> Ints:
@@ -144,33 +109,50 @@ class Features:
         widths[Part.PROCESS] = len(self.conditions.variables)
         return np.repeat(list(widths), list(widths.values()))
 
-    def locate(self, samples: Samples) -> Points:
+    def points(self, samples: Samples) -> Points:
         fractions = _rounded(samples.fractions[:, self.columns])
         roots = np.sqrt(fractions)
         mixed = [fractions @ vectors for vectors in self.mixes.values()]
         coordinates = np.hstack([fractions, roots, *mixed, self.conditions.coordinates(samples)])
         trends = np.column_stack([mixing_entropy(fractions), *(trend.score(samples) for trend in self.trends)])
-        views = []
-        if self.is_list:
-            views = [roots, *(self.chemistry.views(fractions) if self.chemistry else [])]
-        if self.centre is None or self.units is None:
-            return Points(coordinates, tuple(views), trends)
-        return Points(
-            coordinates - self.centre.coordinates,
-            tuple(view / unit for view, unit in zip(views, self.units.views, strict=True)),
-            (trends - self.centre.trends) / self.units.trends,
-        )
+        if not self.is_list:
+            return Points(coordinates, (), trends)
+        return Points(coordinates, (roots, *(self.chemistry.views(fractions) if self.chemistry else ())), trends)
 
-    def _scaled_to(self, library: Points) -> Self:
-        centre = Points(library.coordinates.mean(axis=0), (), library.trends.mean(axis=0))
-        trend_units = np.append(1, np.maximum(library.trends[:, 1:].std(axis=0), 1e-9))
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The map from samples to points, scaled to one library."""
+
+    description: Description
+    centre: Floats
+    view_units: tuple[Floats, ...]
+    trend_centre: Floats
+    trend_units: Floats
+
+    @classmethod
+    def of(cls, description: Description, library: Points) -> Self:
+        """`library` describes a fair sample, in shuffled order."""
         view_units = []
         for place, view in enumerate(library.views):
             # The roots of the fractions keep one unit, or a rare element would count for as much as oxygen.
             deviations = view.std(axis=0) + 0.01 if place else np.ones(view.shape[1])
-            steps = np.abs(view - np.roll(view, 1, axis=0))[:_PAIRS] / deviations
-            view_units.append(deviations * max(steps.sum(axis=1).mean(), 0.1))
-        return replace(self, centre=centre, units=Points(np.ones(1), tuple(view_units), trend_units))
+            view_units.append(deviations * max(typical_distance(view / deviations), 0.1))
+        trend_units = np.append(1, np.maximum(library.trends[:, 1:].std(axis=0), _NO_SPREAD))
+        centre, trend_centre = library.coordinates.mean(axis=0), library.trends.mean(axis=0)
+        return cls(description, centre, tuple(view_units), trend_centre, trend_units)
+
+    def locate(self, samples: Samples) -> Points:
+        return self.scaled(self.description.points(samples))
+
+    def scaled(self, points: Points) -> Points:
+        views = tuple(view / units for view, units in zip(points.views, self.view_units, strict=True))
+        return Points(points.coordinates - self.centre, views, (points.trends - self.trend_centre) / self.trend_units)
+
+
+def typical_distance(shuffled: Floats) -> float:
+    """The mean city-block distance between two rows."""
+    return float(np.abs(shuffled - np.roll(shuffled, 1, axis=0)).sum(axis=1).mean())
 
 
 def _principal(vectors: Floats) -> Floats:

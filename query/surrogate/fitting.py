@@ -1,22 +1,22 @@
 """Fit the model: what the literature says + what related libraries showed + this library's readings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from compsieve.store.model.composition import Floats, Ints, Mask
+from compsieve.store.model.composition import Floats
 
-from .features import Features, Knowledge, Trend
-from .learning import Learned, learn
+from .features import Knowledge, Trend
+from .learning import Learned, Learner
 from .model import Fitted, Surrogate
-from .observations import OWN, Bound, Observations, Replicates, Samples
-from .prediction import Prediction, Validation
-from .prior import SETTINGS, Prior, Settings
+from .observations import OWN, Observations, Samples
 from .scales import Limits, ScaleChoice
 
-_LIBRARY = 1024  # samples that stand for a library in its means and spreads
-_RELATED = 0.6  # the correlation that is expected of the other libraries together, since the user chose them
-_NEW_LIBRARY_VARIANCE = 0.5
+LIBRARY_SAMPLE = 1024
+"""Samples that stand for a library in its means and spreads."""
+
+_RELATED = 0.7  # the correlation that is expected of the other libraries together, since the user chose them
+_NEW_LIBRARY_VARIANCE = 0.5  # of the level of a library without readings, in scores
 
 
 def fit(
@@ -25,7 +25,6 @@ def fit(
     knowledge: Knowledge | None = None,
     scale: ScaleChoice = ScaleChoice.AUTO,
     limits: Limits | None = None,
-    settings: Settings = SETTINGS,
 ) -> Surrogate:
     """The model of a metric, from at least one reading. The order of rows and columns changes nothing.
 
@@ -33,87 +32,74 @@ def fit(
     to change. `limits` are those that the metric's unit implies, such as 0 and 100 for a share in percent.
 
     Each other library gets a model of its own, whose map is one more trend. So it has its own offset and scale, and
-    the library's own readings decide how far it is followed. Until these differ, the other libraries are fitted as one.
+    the library's own readings decide how far it is followed. Until those differ, the other libraries speak alone.
     """
     knowledge = knowledge or Knowledge()
     present = candidates.fractions.any(axis=0) | observations.samples.fractions.any(axis=0)
-    fitter = _Fitter(observations, present, knowledge, scale, limits, settings)
+    learner = Learner(present, knowledge, scale, limits)
     own = np.flatnonzero(observations.sources == OWN)
-    library = candidates.distinct(_LIBRARY).followed_by(observations.samples.take(own)).distinct(_LIBRARY)
+    library = candidates.distinct(LIBRARY_SAMPLE).followed_by(observations.samples.take(own)).distinct(LIBRARY_SAMPLE)
     if not np.ptp(observations.values):
-        return Surrogate(observations, library, None, own[:0], None, {}, None)
+        return Surrogate(observations, library, None, own[:0], None, {}, {}, None)
 
-    sources = {}
+    others = _other_libraries(learner, observations)
+    sources = {number: other.fitted for number, other in others.items()}
+    literature = () if knowledge.literature is None else (knowledge.literature,)
+    if len(own) and np.ptp(observations.values[own]):
+        trends = (*literature, *knowledge.other_trends, *_as_trends(list(sources.values()), library))
+        model = learner.learn(observations, own, library, trends)
+    else:
+        model = _from_others_alone(learner, observations, library, others)
+
+    wild = np.unique(np.concatenate([model.wild, *(other.wild for other in others.values())]))
+    own_map = model.fitted.scores(library)[0] if sources or literature else np.empty(0)
+    relatedness = {number: _correlation(own_map, source.scores(library)[0]) for number, source in sources.items()}
+    agreement = _correlation(own_map, literature[0].score(library)) if literature else None
+    return Surrogate(observations, library, model.fitted, wild, model.validation, sources, relatedness, agreement)
+
+
+def _other_libraries(learner: Learner, observations: Observations) -> dict[int, Learned]:
+    """A model of each. One whose readings are all equal has nothing to tell."""
+    models = {}
     for source in np.setdiff1d(observations.sources, OWN):
         rows = np.flatnonzero(observations.sources == source)
         if np.ptp(observations.values[rows]):
-            sources[int(source)] = fitter.fit(rows, observations.samples.take(rows).distinct(_LIBRARY), ())
-    trends = {source: _as_trend(model.fitted, len(sources)) for source, model in sources.items()}
-    literature = () if knowledge.literature is None else (knowledge.literature,)
-    known = literature if knowledge.crowding is None else (*literature, knowledge.crowding)
-    if len(own) and np.ptp(observations.values[own]):
-        model = fitter.fit(own, library, (*known, *trends.values()))
+            library = observations.samples.take(rows).distinct(LIBRARY_SAMPLE)
+            models[int(source)] = learner.learn(observations, rows, library, ())
+    return models
+
+
+def _as_trends(sources: list[Fitted], library: Samples) -> list[Trend]:
+    """The sources' maps. They share the expected correlation by how much each knows of this library."""
+    insights = np.array([source.insight(library) for source in sources])
+    correlations = _RELATED * insights / max(insights.sum(), 1)
+    return [Trend(source.centres, float(each)) for source, each in zip(sources, correlations, strict=True)]
+
+
+def _from_others_alone(
+    learner: Learner, observations: Observations, library: Samples, others: dict[int, Learned]
+) -> Learned:
+    """One model of all readings, in the unit of the other library that knows this one best.
+
+    The rest are first brought to that one's scale, and to its level over this library.
+    """
+    values = observations.values.copy()
+    closest = max(others.values(), key=lambda other: other.fitted.insight(library), default=None)
+    for source, other in others.items():
+        if closest is not None and other is not closest:
+            rows = observations.sources == source
+            shift = closest.fitted.centres(library).mean() - other.fitted.centres(library).mean()
+            scores = np.clip(other.fitted.scale.scores(values[rows]) + shift, -6, 6)
+            values[rows] = closest.fitted.scale.values(scores)
+    if closest is not None and np.all(observations.sources == observations.sources[0]):
+        model = closest
     else:
-        model = fitter.fit_together(library, literature)
-
-    wild = np.unique(np.concatenate([model.wild, *(source.wild for source in sources.values())]))
-    maps = [model.fitted.scores(library)[0] if trends or literature else np.empty(0)]
-    relatedness = {source: _correlation(maps[0], trend.score(library)) for source, trend in trends.items()}
-    agreement = _correlation(maps[0], literature[0].score(library)) if literature else None
-    return Surrogate(observations, library, model.fitted, wild, model.validation, relatedness, agreement)
-
-
-@dataclass(frozen=True, eq=False)
-class _Model:
-    fitted: Fitted
-    wild: Ints
-    validation: Validation | None
-
-
-@dataclass(frozen=True, eq=False)
-class _Fitter:
-    observations: Observations
-    present: Mask
-    knowledge: Knowledge
-    scale: ScaleChoice
-    limits: Limits | None
-    settings: Settings
-
-    def fit(self, rows: Ints, library: Samples, trends: tuple[Trend, ...]) -> _Model:
-        """The model of the readings at these positions, taken as one library."""
-        readings = self.observations.take(rows)
-        replicates = Replicates.of(readings.samples)
-        features = Features.of(library, self.present, self.knowledge, trends)
-        prior = Prior.of(features, features.locate(library), self.settings)
-        learned = learn(readings, replicates, features.locate(replicates.samples), prior, self.scale, self.limits)
-        fitted = Fitted(learned.scale, features, learned.regression)
-        return _Model(fitted, rows[learned.wild], _validation(fitted, learned, readings, replicates, rows))
-
-    def fit_together(self, library: Samples, trends: tuple[Trend, ...]) -> _Model:
-        """One model of all readings, in which each library may differ as if by a process variable."""
-        everything = np.arange(len(self.observations))
-        model = self.fit(everything, library.followed_by(self.observations.samples).distinct(_LIBRARY), trends)
-        regression = model.fitted.regression
-        regression = replace(regression, unseen_variance=regression.unseen_variance + _NEW_LIBRARY_VARIANCE)
-        return replace(model, fitted=replace(model.fitted, regression=regression))
-
-
-def _as_trend(source: Fitted, sources: int) -> Trend:
-    return Trend(lambda samples: source.scores(samples)[0], _RELATED / sources)
-
-
-def _validation(
-    fitted: Fitted, learned: Learned, readings: Observations, replicates: Replicates, rows: Ints
-) -> Validation | None:
-    doubtful = learned.wild | (readings.bounds != Bound.EXACT)
-    judged = np.flatnonzero(replicates.means(doubtful.astype(np.float64)) < 0.5)
-    if len(judged) < 3:
-        return None
-    gaps, units = learned.regression.left_out()
-    interval = fitted.interval((learned.scores - gaps)[judged], units[judged])
-    first_readings = np.unique(replicates.sample_of, return_index=True)[1]
-    prediction = Prediction(*interval, extrapolates=np.zeros(len(judged), dtype=np.bool_))
-    return Validation(rows[first_readings[judged]], replicates.medians(readings.values)[judged], prediction)
+        everything = observations.samples.distinct(LIBRARY_SAMPLE)
+        model = learner.learn(replace(observations, values=values), np.arange(len(values)), everything, ())
+    regression = model.fitted.regression
+    regression = replace(regression, unseen_variance=regression.unseen_variance + _NEW_LIBRARY_VARIANCE)
+    fitted = replace(model.fitted, regression=regression)
+    return Learned(fitted, model.wild[:0], (closest or model).validation)
 
 
 def _correlation(first: Floats, second: Floats) -> float:

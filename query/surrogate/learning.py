@@ -1,99 +1,110 @@
-"""From the readings of one library to a scale and a regression: replicates, stated errors, bounds and wild readings."""
+"""From the readings of one library to its model."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from compsieve.store.model.composition import Floats, Mask
+from compsieve.store.model.composition import Floats, Ints, Mask
 
-from .evidence import weigh
-from .features import Points
-from .observations import Bound, Observations, Replicates
+from .evidence import Verdict, weigh, weigh_scales
+from .features import Description, Features, Knowledge, Trend
+from .model import Fitted
+from .observations import Bound, Observations, Replicates, Samples
 from .patches import Patchwork
+from .prediction import Prediction, Validation
 from .prior import Prior
 from .process import Targets
+from .readings import beyond_bounds, reading_variances
 from .regression import Regression
-from .scales import Limits, Scale, ScaleChoice, plausible_scales
+from .scales import Limits, ScaleChoice, plausible_scales
 from .trees import FEWEST_SAMPLES, Forest
 from .wild import misfits, strays
 
-_BOUND_VARIANCE = 0.1  # of a bound that is taken for a value, until the other samples say how far beyond it lies
+_BOUND_VARIANCE = 0.1  # of the score that stands in for a bound
 _STRAY_VARIANCE = 1.0
 _BOUND_ROUNDS = 2
 _MOST_WILD = 0.01  # a greater share of misfits is the property's own heavy tail
+_FEWEST_JUDGED = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Learned:
-    scale: Scale
-    regression: Regression
-    scores: Floats
-    """That were fitted, one for each sample."""
-    wild: Mask
-    """For each reading."""
+    fitted: Fitted
+    wild: Ints
+    """Positions among all the observations."""
+    validation: Validation | None
 
 
-def learn(
-    readings: Observations,
-    replicates: Replicates,
-    points: Points,
-    prior: Prior,
-    choice: ScaleChoice,
-    limits: Limits | None,
-) -> Learned:
-    """`points` are those of the replicates' samples. The readings must not all be equal."""
-    # A stray is kept as a loose reading at the edge of the others, so a real discovery still draws picks to itself.
-    stray = strays(readings.values, replicates)
-    values = np.clip(readings.values, readings.values[~stray].min(), readings.values[~stray].max())
-    medians = replicates.medians(values)
-    lone_stray = replicates.means(stray.astype(np.float64)) >= 0.5
-    sides = np.trunc(replicates.means(readings.bounds.astype(np.float64)))  # a bound if all its readings are
-    looseness = _STRAY_VARIANCE * lone_stray + _BOUND_VARIANCE * (sides != Bound.EXACT)
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """What the models of a library and of the others that it learns from have in common."""
 
-    scales = plausible_scales(np.sort(values), choice, limits)
-    scores = np.column_stack([scale.scores(medians) for scale in scales])
-    log_slopes = np.column_stack([scale.log_slopes(medians) for scale in scales])
-    verdict = weigh(prior, Targets(points, scores, looseness), log_slopes)
-    scale = scales[verdict.scale]
+    present: Mask
+    """The elements that may be asked about."""
+    knowledge: Knowledge
+    choice: ScaleChoice
+    limits: Limits | None
 
-    scatter, mean_variances = _scatter(scale, values, readings.errors, replicates)
-    targets = Targets(points, scale.scores(medians), looseness + mean_variances)
+    def learn(self, observations: Observations, rows: Ints, library: Samples, trends: tuple[Trend, ...]) -> Learned:
+        """The model of the readings at these positions, which must not all be equal."""
+        readings = observations.take(rows)
+        replicates = Replicates.of(readings.samples)
+        description = Description.of(library, self.present, self.knowledge, trends)
+        described = description.points(library)
+        features = Features.of(description, described)
+        points = features.locate(replicates.samples)
+        prior = Prior.of(description, features.scaled(described), points)
+
+        # A stray stays, as a loose reading at the edge of the others, so a real discovery still draws picks to itself.
+        stray = strays(readings.values, replicates)
+        values = np.clip(readings.values, readings.values[~stray].min(), readings.values[~stray].max())
+        medians = replicates.medians(values)
+        sides = np.trunc(replicates.means(readings.bounds))  # a sample is bounded if all of its readings are
+        looseness = _STRAY_VARIANCE * (replicates.means(stray) >= 0.5) + _BOUND_VARIANCE * np.abs(sides)
+        scales = plausible_scales(np.sort(values), self.choice, self.limits)
+        scale, verdict = weigh_scales(prior, Targets(points, medians, looseness), scales)
+
+        # Replicates average away their own scatter, but not what sets a sample apart from its neighbours.
+        variances = reading_variances(scale, values, readings.errors, replicates)
+        targets = Targets(points, scale.scores(medians), looseness + variances / replicates.counts)
+        scatter = float(np.median(variances))
+        targets, patchwork, misfit = _settled(prior, verdict, targets, sides, reweigh=scatter > 0)
+        forest = Forest.fitted(targets) if description.is_list and len(targets) >= FEWEST_SAMPLES else None
+        fitted = Fitted(scale, features, Regression(patchwork, forest, scatter))
+
+        lone = misfit & (replicates.counts == 1) & (misfit.sum() <= 1 + _MOST_WILD * len(misfit))
+        wild = stray | lone[replicates.sample_of]
+        judged = np.flatnonzero(replicates.means(wild | (readings.bounds != Bound.EXACT)) < 0.5)
+        if len(judged) < _FEWEST_JUDGED:
+            return Learned(fitted, rows[wild], None)
+        positions = rows[replicates.first_readings[judged]]
+        measured = replicates.medians(readings.values)[judged]
+        return Learned(fitted, rows[wild], Validation(positions, measured, _left_out(fitted, targets, judged)))
+
+
+def _settled(
+    prior: Prior, verdict: Verdict, targets: Targets, sides: Floats, reweigh: bool
+) -> tuple[Targets, Patchwork, Mask]:
+    """The targets once misfits are loosened and bounds resolved, their processes, and which were misfits.
+
+    `reweigh` says that the targets have more noise than the verdict was reached with.
+    """
     patchwork = Patchwork.fitted(verdict.hypotheses, verdict.shares, targets)
     # Among unrelated formulas, a value that its neighbours do not share is no sign of a slip.
-    misfit = misfits(patchwork.gaps, patchwork.gap_variances) & (sides == Bound.EXACT) & (not points.views)
-    if misfit.any() or np.median(mean_variances) > 0:
+    is_list = bool(targets.points.views)
+    misfit = misfits(patchwork.gaps, patchwork.gap_variances) & (sides == Bound.EXACT) & (not is_list)
+    if misfit.any() or (reweigh and not is_list):
         targets = replace(targets, noise_variances=targets.noise_variances + misfit * patchwork.gaps**2)
-        verdict = weigh(prior, replace(targets, scores=targets.scores[:, None]), np.zeros((len(targets), 1)))
+        verdict = weigh(prior, targets)
         patchwork = Patchwork.fitted(verdict.hypotheses, verdict.shares, targets)
+    bounds = targets.scores
     for _ in range(_BOUND_ROUNDS if sides.any() else 0):
-        targets = _beyond_bounds(targets, patchwork, scale.scores(medians), sides)
+        targets = beyond_bounds(targets, patchwork, bounds, sides)
         patchwork = Patchwork.fitted(verdict.hypotheses, verdict.shares, targets)
-
-    forest = Forest.fitted(targets) if points.views and len(targets) >= FEWEST_SAMPLES else None
-    is_lone = misfit.sum() <= 1 + _MOST_WILD * len(misfit)
-    wild = stray | (misfit & is_lone & (replicates.counts == 1))[replicates.sample_of]
-    return Learned(scale, Regression(patchwork, forest, scatter), targets.scores, wild)
+    return targets, patchwork, misfit
 
 
-def _scatter(scale: Scale, values: Floats, errors: Floats, replicates: Replicates) -> tuple[float, Floats]:
-    """The variance of a new reading about its sample's score, and that of each sample's score, from what is stated.
-
-    Replicates average away their own scatter, but not what sets a sample apart from its neighbours.
-    """
-    scores = scale.scores(values)
-    squares = np.minimum((scores - replicates.medians(scores)[replicates.sample_of]) ** 2, 4)
-    repeated = replicates.means(squares) @ replicates.counts / max(len(values) - len(replicates.counts), 1)
-    stated = np.minimum(scale.slopes(values) * np.nan_to_num(errors), 3) ** 2
-    variances = replicates.means(np.maximum(stated, repeated))
-    return float(np.median(variances)), variances / replicates.counts
-
-
-def _beyond_bounds(targets: Targets, patchwork: Patchwork, bounds: Floats, sides: Floats) -> Targets:
-    """Move each bounded score to where the other samples expect it, given that it lies beyond its bound."""
-    from scipy.special import erfcx
-
-    expected, deviations = targets.scores - patchwork.gaps, np.sqrt(patchwork.gap_variances)
-    distances = np.clip(sides * (bounds - expected) / deviations, -20, None)
-    # The mean of a normal distribution that is cut off at the bound.
-    beyond = expected + sides * deviations * np.sqrt(2 / np.pi) / erfcx(distances / np.sqrt(2))
-    return replace(targets, scores=np.where(sides == Bound.EXACT, targets.scores, beyond))
+def _left_out(fitted: Fitted, targets: Targets, judged: Ints) -> Prediction:
+    gaps, units = fitted.regression.left_out()
+    interval = fitted.interval((targets.scores - gaps)[judged], units[judged])
+    return Prediction(*interval, extrapolates=np.zeros(len(judged), dtype=np.bool_))

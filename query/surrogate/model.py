@@ -22,6 +22,7 @@ EFFECT_STEP = 0.1
 _BLOCK = 16_384
 _TRACE = 0.005  # an atomic fraction below which an unmeasured element is overlooked
 _QUANTILES = 400
+_JUDGED = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,15 @@ class Fitted:
         """The likeliest score of a new reading of each sample, and the unit of its error."""
         centres, units = np.hstack([np.empty((2, 0)), *map(self.regression.predict, self._blocks(samples))])
         return centres, units
+
+    def centres(self, samples: Samples) -> Floats:
+        return self.scores(samples)[0]
+
+    def insight(self, library: Samples) -> float:
+        """How much it can tell of the differences within a library: the share of their variance that its map holds."""
+        some = library.take(slice(_JUDGED))
+        mapped = self.centres(some).var()
+        return float(mapped / max(self.sample(some, _JUDGED, noise_share=0).var(axis=1).mean(), mapped, 1e-12))
 
     def sample(self, samples: Samples, count: int, noise_share: float) -> Floats:
         """Joint draws of scores × samples. The same samples in the same order give the same draws."""
@@ -63,6 +73,8 @@ class Surrogate:
     """Positions among the observations of the readings that look like slips. They bend only their neighbourhood."""
     validation: Validation | None
     """None with fewer than three samples to judge."""
+    sources: dict[int, Fitted]
+    """The model of each other library whose readings differ."""
     relatedness: dict[int, float]
     """For each other library, the correlation between its predicted map and this one's, over these candidates."""
     literature_agreement: float | None

@@ -113,6 +113,7 @@ class Replicates:
     samples: Samples
     sample_of: Ints
     """For each reading, the position of its sample."""
+    first_readings: Ints
     counts: Ints
 
     @classmethod
@@ -120,16 +121,16 @@ class Replicates:
         _, first, sample_of, counts = np.unique(
             samples.keys(), return_index=True, return_inverse=True, return_counts=True
         )
-        return cls(samples.take(first), sample_of, counts)
+        return cls(samples.take(first), sample_of, first, counts)
 
     def medians(self, values: Floats) -> Floats:
         ordered = self._ordered(values)
         starts = np.cumsum(self.counts) - self.counts
         return (ordered[starts + (self.counts - 1) // 2] + ordered[starts + self.counts // 2]) / 2
 
-    def means(self, values: Floats) -> Floats:
+    def means(self, values: Floats | Ints | Mask) -> Floats:
         starts = np.cumsum(self.counts) - self.counts
-        return np.add.reduceat(self._ordered(values), starts) / self.counts
+        return np.add.reduceat(self._ordered(values.astype(np.float64)), starts) / self.counts
 
     def _ordered(self, values: Floats) -> Floats:
         """By sample and then by size, so that sums do not depend on the order of the readings."""

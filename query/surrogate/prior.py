@@ -8,62 +8,79 @@ import numpy as np
 from compsieve.store.model.composition import Floats, Ints
 
 from .chemistry import VIEW_SHARES
-from .features import Features, Part, Points
+from .features import Description, Part, Points, typical_distance
 from .kernel import Hypothesis, correlation
 
 _SIMPLEX_SPREAD = 0.4  # root mean square distance from the centre of a full ternary or quaternary
-_SCALARS = 10
+_VECTORS = 0.15  # the weight of text vectors in a squared distance, beside 1 for fractions; physical properties alike
+_RELEVANCE = 0.4  # by how much elements differ in their effect, as the deviation of a logarithm
+_PROCESS = 0.7  # the inverse length of a process variable, whose range is 1
+_SMOOTH = 0.88
+_TILT = 0.3
+_ROOTS_VIEW = 1.5
+_LEAST_SEEN = 0.1
+_MOST_EXPLAINED = 0.5
 
 
 @dataclass(frozen=True)
-class Settings:
-    """Medians of the prior. scripts/score_predictions.py varies them; nothing else does."""
+class Medians:
+    """Of the prior for one kind of library."""
 
-    length: float = 1.0
+    length: float
     """The distance over which a property changes its course on a full simplex, in atomic fractions."""
-    noise: float = 0.15
+    noise: float
     """Scatter about the smooth property, as a share of its spread over the library."""
-    list_noise: float = 0.3
-    """The same in a list, whose values come from many laboratories and structures."""
-    vectors: float = 0.15
-    """The weight of the text vectors in a squared distance, beside 1 for the fractions. Physical properties alike."""
-    relevance: float = 0.4
-    """By how much elements differ in their effect, as the deviation of a logarithm."""
-    mixing: float = 1.0
+    mixing: float
     """The effect of one nat of mixing entropy, of either sign, in standard deviations of the process."""
-    chemical: float = 0.8
-    """In a list, the share of a distance that comes from the statistics of the formulas."""
-    smooth: float = 2.0
-    tilt: float = 0.3
-    slope: float = 0.25
-    corr: float = 0.3
-    list_length: float = 1.0
-    list_mixing: float = 0.3
+    chemical: float
+    """The share of a distance that comes from the statistics of the formulas."""
 
 
-SETTINGS = Settings()
+SYSTEM = Medians(length=1.0, noise=0.15, mixing=1.0, chemical=0.0)
+LIST = Medians(length=2.0, noise=0.45, mixing=0.3, chemical=0.8)
+"""A list's values come from many laboratories and crystal structures, and mixing explains little of them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """How far some points are spread."""
+
+    variances: Floats
+    """Of each coordinate."""
+    view_distances: Floats
+    """Between two of the points, on average."""
+
+    @classmethod
+    def of(cls, shuffled: Points) -> Self:
+        distances = [typical_distance(view) for view in shuffled.views]
+        return cls(shuffled.coordinates.var(axis=0), np.array(distances))
+
+    def variation(self, inverse_lengths: Floats, view_weights: Floats, smoothness: Floats, tilts: Floats) -> Floats:
+        """For each hypothesis, the variance among these points of a process whose own variance is 1."""
+        squared_spreads = inverse_lengths**2 @ self.variances
+        typical = correlation(np.sqrt(10 * squared_spreads), smoothness, view_weights @ self.view_distances)
+        return 1 - typical + tilts * squared_spreads
 
 
 @dataclass(frozen=True, eq=False)
 class Prior:
     """A map from standard normal draws to hypotheses, so that a search can move between hypotheses in small steps."""
 
-    settings: Settings
+    medians: Medians
     parts: Ints
     variables: Ints
     """For each coordinate of a process variable, which one."""
-    variances: Floats
-    """Of each coordinate over the library."""
-    view_shares: Floats
     correlations: Floats
     """Expected of each trend."""
+    library: Extent
+    measured: Extent
 
     @classmethod
-    def of(cls, features: Features, library: Points, settings: Settings) -> Self:
-        view_shares = np.array([1.5, *VIEW_SHARES])[: len(library.views)]
-        correlations = np.array([trend.correlation for trend in features.trends])
-        variances = library.coordinates.var(axis=0)
-        return cls(settings, features.parts, features.conditions.variables, variances, view_shares, correlations)
+    def of(cls, description: Description, library: Points, measured: Points) -> Self:
+        medians = LIST if description.is_list else SYSTEM
+        correlations = np.array([trend.correlation for trend in description.trends])
+        extents = Extent.of(library), Extent.of(measured)
+        return cls(medians, description.parts, description.conditions.variables, correlations, *extents)
 
     def draws(self, count: int) -> Floats:
         """Rows of standard normal numbers, in pairs of opposite sign. The same library gives the same ones."""
@@ -71,68 +88,60 @@ class Prior:
         return np.vstack([half, -half])
 
     def hypotheses(self, draws: Floats) -> list[Hypothesis]:
-        """One for each row. Each makes the property vary by about 1 over the library."""
-        scalars, elements, variables, views, trends = np.split(draws, np.cumsum(self._widths)[:-1], axis=1)
-        length, root, text, physical, chemical, smooth, tilt, mixing, noise, _ = scalars.T
-        settings, is_list = self.settings, len(self.view_shares) > 0
+        """One for each row."""
+        scalars, parts, elements, variables, views, trends = np.split(draws, np.cumsum(self._widths)[:-1], axis=1)
+        length, chemical, smooth, tilt, mixing, noise = scalars.T
 
-        weights = self._composition_weights(root, text, physical, elements)
-        spreads = np.sqrt(np.maximum(weights**2 @ self.variances[self.parts != Part.PROCESS], 1e-8))
-        # Whoever made a narrow library expects change within it: lengths shrink, but less than the library does.
-        stretches = np.exp(0.7 * length) * (settings.list_length if is_list else settings.length)
-        lengths = stretches * np.sqrt(spreads / _SIMPLEX_SPREAD)
-        chemical_shares = _share(settings.chemical, 1.5 * chemical) * is_list
-        by_composition = weights * (np.sqrt(1 - chemical_shares) / lengths)[:, None]
-        by_process = 0.7 * np.exp(variables[:, self.variables]) / stretches[:, None]
-        inverse_lengths = np.hstack([by_composition, by_process])
-        view_weights = self.view_shares * np.exp(0.8 * views)
-        view_weights *= (chemical_shares / stretches / np.maximum(view_weights.sum(axis=1), 1e-9))[:, None]
-
-        smoothness = _share(0.5, settings.smooth + 2 * smooth)
-        squared_spreads = inverse_lengths**2 @ self.variances
-        typical = correlation(np.sqrt(10 * squared_spreads), smoothness, view_weights.sum(axis=1))
-        tilts = settings.tilt * np.exp(tilt)
+        stretches = self.medians.length * np.exp(0.7 * length)
+        chemical_shares = _share(self.medians.chemical, 1.5 * chemical)
+        by_composition = self._inverse_lengths(parts, elements) * np.sqrt(1 - chemical_shares)[:, None]
+        by_process = _PROCESS * np.exp(variables[:, self.variables])
+        inverse_lengths = np.hstack([by_composition / stretches[:, None], by_process])
+        view_weights = self._view_shares(views) * (chemical_shares / stretches)[:, None]
+        smoothness = _share(_SMOOTH, 2 * smooth)
+        tilts = _TILT * np.exp(tilt)
         slopes = self._slopes(trends)
-        unexplained = 1 - np.minimum(np.sum(slopes**2, axis=1), 0.95)
-        variances = unexplained / np.maximum(1 - typical + tilts * squared_spreads, 1e-4)
-        mixing_slopes = (
-            (settings.list_mixing if is_list else settings.mixing) * np.exp(0.5 * mixing) * np.sqrt(variances)
-        )
-        noises = (settings.list_noise if is_list else settings.noise) * np.exp(noise)
-        return [
-            Hypothesis(
-                inverse_lengths[row],
-                view_weights[row],
-                smoothness[row],
-                variances[row],
-                tilts[row] * variances[row],
-                np.append(0, slopes[row]),
-                np.append(mixing_slopes[row], settings.slope * (0.5 + np.abs(slopes[row]))),
-                noises[row] ** 2 + 1e-6,
-            )
-            for row in range(len(draws))
-        ]
+
+        # The scores vary by 1 over the measured samples. Where those are much alike, the library varies by more.
+        shape = inverse_lengths, view_weights, smoothness, tilts
+        over_library = np.maximum(self.library.variation(*shape), 1e-4)
+        seen = np.clip(self.measured.variation(*shape), _LEAST_SEEN * over_library, over_library)
+        variances = (1 - np.minimum(np.sum(slopes**2, axis=1), _MOST_EXPLAINED)) / seen
+
+        mixing_slopes = self.medians.mixing * np.exp(0.5 * mixing) * np.sqrt(variances)
+        slope_means = np.column_stack([np.zeros(len(draws)), slopes])
+        slope_deviations = np.column_stack([mixing_slopes, (0.5 + np.abs(slopes)) / 4])
+        noise_variances = (self.medians.noise * np.exp(noise)) ** 2 + 1e-6
+        columns = (*shape[:3], variances, tilts * variances, slope_means, slope_deviations, noise_variances)
+        return [Hypothesis(*fields) for fields in zip(*columns, strict=True)]
 
     @property
     def _widths(self) -> list[int]:
-        elements, variables = int(np.sum(self.parts == Part.FRACTION)), len(np.unique(self.variables))
-        return [_SCALARS, elements, variables, len(self.view_shares), len(self.correlations)]
+        """How many numbers of a draw go to each of the groups that `hypotheses` splits it into."""
+        elements = int(np.sum(self.parts == Part.FRACTION))
+        variables = len(np.unique(self.variables))
+        return [6, 3, elements, variables, len(self.library.view_distances), len(self.correlations)]
 
-    def _composition_weights(self, root: Floats, text: Floats, physical: Floats, elements: Floats) -> Floats:
-        """Hypotheses × the coordinates of a composition. The parts' squared weights sum to 1."""
-        root_share = _share(0.5, 1.7 * root)
-        vectors = self.settings.vectors * np.exp(1.5 * np.array([text, physical]))
-        shares = np.column_stack([1 - root_share, root_share, *vectors])
+    def _inverse_lengths(self, part_draws: Floats, element_draws: Floats) -> Floats:
+        """Hypotheses × the coordinates of a composition, for a length of 1."""
+        is_composition = self.parts != Part.PROCESS
+        root_shares = _share(0.5, 1.7 * part_draws[:, 0])
+        shares = np.column_stack([1 - root_shares, root_shares, _VECTORS * np.exp(1.5 * part_draws[:, 1:])])
         shares *= np.isin(np.arange(shares.shape[1]), self.parts)
-        weights = np.sqrt(shares / shares.sum(axis=1, keepdims=True))[:, self.parts[self.parts != Part.PROCESS]]
-        weights[:, : 2 * elements.shape[1]] *= np.tile(np.exp(self.settings.relevance * elements), 2)
-        return weights
+        weights = np.sqrt(shares / shares.sum(axis=1, keepdims=True))[:, self.parts[is_composition]]
+        weights[:, : 2 * element_draws.shape[1]] *= np.tile(np.exp(_RELEVANCE * element_draws), 2)
+        # Whoever made a narrow library expects change within it: lengths shrink, but less than the library does.
+        spreads = np.sqrt(np.maximum(weights**2 @ self.library.variances[is_composition], 1e-8))
+        return weights / np.sqrt(spreads / _SIMPLEX_SPREAD)[:, None]
+
+    def _view_shares(self, draws: Floats) -> Floats:
+        weights = np.array([_ROOTS_VIEW, *VIEW_SHARES])[: draws.shape[1]] * np.exp(0.8 * draws)
+        return weights / weights.sum(axis=1, keepdims=True)
 
     def _slopes(self, draws: Floats) -> Floats:
         """Correlations with the trends, scattered about those expected. Together they cannot explain more than all."""
-        slopes = np.tanh(
-            np.arctanh(self.correlations) + self.settings.corr * (1 + 2 * np.abs(self.correlations)) * draws
-        )
+        scatter = 0.3 * (1 + 2 * np.abs(self.correlations))
+        slopes = np.tanh(np.arctanh(self.correlations) + scatter * draws)
         return slopes / np.maximum(np.linalg.norm(slopes, axis=1, keepdims=True), 1)
 
 

@@ -28,6 +28,11 @@ class Shape(StrEnum):
     LOW_TAIL = "low-tail"
 
 
+_LOG_PRIORS = {Shape.LINEAR: 0, Shape.ROOT: -3, Shape.LOG: -3, Shape.LOGIT: -3, Shape.HIGH_TAIL: -7, Shape.LOW_TAIL: -7}
+"""A dozen readings often look skewed by chance, and a wrong bend hides one end of the range. The tails are cut to
+the readings, so they fit by chance most easily."""
+
+
 @dataclass(frozen=True)
 class Scale:
     """A rising map from values to scores, which have mean 0 and deviation 1 over the readings."""
@@ -58,6 +63,10 @@ class Scale:
         scale = replace(scale, gaps=(low_gap, high_gap))
         scores = scale.scores(values)
         return replace(scale, centre=float(scores.mean()), spread=float(scores.std()))
+
+    @property
+    def log_prior(self) -> float:
+        return _LOG_PRIORS[self.shape]
 
     def scores(self, values: Floats) -> Floats:
         bent = _bend(self.shape, (values - self.origin) / self.unit)

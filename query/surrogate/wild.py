@@ -19,7 +19,7 @@ def strays(values: Floats, replicates: Replicates) -> Mask:
     A sample whose replicates all lie out there is confirmed, and so has no strays.
     """
     far = _far_above(values) | _far_above(-values)
-    confirmed = (replicates.means(far.astype(np.float64)) == 1) & (replicates.counts > 1)
+    confirmed = (replicates.means(far) == 1) & (replicates.counts > 1)
     return far & ~confirmed[replicates.sample_of]
 
 

@@ -1,0 +1,68 @@
+"""A first batch that leans on other libraries, while this one's own readings say nothing yet."""
+
+import numpy as np
+
+from compsieve.query.surrogate.model import Fitted, Merit, Surrogate
+from compsieve.query.surrogate.observations import Samples
+from compsieve.store.model.composition import Floats, Vectors
+
+from .candidates import Candidates, Space, shuffled
+from .contenders import contenders
+from .expected_best import best_batch
+from .first_batch import SHORTLIST, choose, shortlist, simulator_of
+from .improvement import Utility
+from .knowledge import samples_of
+from .picks import Picks, Reason, filled, places
+
+_RELATED = 0.75  # the chance that the other libraries tell of this one, since the user chose them
+_SLOPE = 3.0
+_CONTENDERS = 256
+_DRAWS = 256
+
+
+def borrowed_batch(candidates: Candidates, surrogate: Surrogate, merit: Merit, batch: int, taken: Floats) -> Picks:
+    """The batch whose best is best over simulated properties, of which most follow one of the other libraries.
+
+    The rest are those of any first batch, so an unrelated library costs only a few picks.
+    """
+    if not surrogate.sources:
+        return choose(candidates, batch, taken)
+    samples = samples_of(candidates)
+    distinct, repeats = shuffled(candidates, taken)
+    space = Space.of(candidates, distinct, taken)
+    pool = shortlist(candidates, space, distinct)
+    if len(pool) < len(distinct):
+        for source in surrogate.sources.values():
+            promising = contenders(samples, space, distinct, source, Utility.of(source, merit), _CONTENDERS)
+            pool = np.append(pool, promising[~np.isin(promising, pool)])
+
+    fractions = np.vstack([candidates.fractions[pool], taken[:SHORTLIST]])
+    simulated = simulator_of(candidates, space).landscapes(space.compositions(fractions))
+    _lean(simulated, surrogate, merit, Samples(candidates.elements, fractions))
+    floor = simulated[:, len(pool) :].max(axis=1) if len(taken) else None
+    chosen = best_batch(simulated[:, : len(pool)], batch, floor)
+    shares = np.bincount(simulated[:, chosen].argmax(axis=1), minlength=len(chosen)) / len(simulated)
+    where = places(candidates, space, pool[chosen])
+    reasons = [Reason(place, best_share=float(share)) for place, share in zip(where, shares, strict=True)]
+    return filled(Picks(pool[chosen], reasons), distinct, repeats, batch)
+
+
+def _lean(simulated: Vectors, surrogate: Surrogate, merit: Merit, samples: Samples) -> None:
+    """Add to each simulated property a mix of the other libraries' maps, weighed by how much each can tell."""
+    sources = list(surrogate.sources.values())
+    maps = np.array([_standard_map(source, merit, surrogate.library, samples) for source in sources])
+    insights = np.array([source.insight(surrogate.library) for source in sources])
+    random = np.random.default_rng(11)
+    mixes = random.dirichlet(np.ones(len(sources)), len(simulated)) * insights
+    trends = mixes @ maps
+    trends /= np.maximum(trends.std(axis=1, keepdims=True), 1e-9)
+    is_related = random.uniform(size=len(simulated)) < _RELATED
+    slopes = (is_related * random.exponential(_SLOPE * np.sqrt(insights.max()), len(simulated)))[:, None]
+    simulated[:] = (simulated + slopes * trends) / np.sqrt(1 + slopes**2)
+
+
+def _standard_map(source: Fitted, merit: Merit, library: Samples, samples: Samples) -> Floats:
+    """The worth that a source predicts for these samples, in standard deviations over the library."""
+    utility = Utility.of(source, merit)
+    over_library = utility(source.centres(library))
+    return (utility(source.centres(samples)) - over_library.mean()) / max(float(over_library.std()), 0.01)
