@@ -1,5 +1,9 @@
 """`predict`: every candidate's value, with an interval."""
 
+import json
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
 from compsieve.api.inputs.evidence import Evidence, gather, last_objective, measured_libraries
@@ -12,15 +16,20 @@ from compsieve.api.results.fit_wording import about_model, fit_warnings
 from compsieve.api.results.literature import topic_cautions
 from compsieve.api.results.predictions import PredictedMap, Predictions
 from compsieve.api.stores import Stores
-from compsieve.query.batches.measured import fit_library, measured_values, predict_library
-from compsieve.query.literature.score import LiteratureScore
+from compsieve.query.batches.measured import Learning, fit_library, measured_values, predict_library
 from compsieve.store.errors import InputError
-from compsieve.store.model.fit import ScaleChoice
+from compsieve.store.model.library import Library
 from compsieve.store.wording import counted, option
 from compsieve.store.workspace.predictions import predictions_item, replace_predictions
 
 from .job import Job
-from .scores import embedding_of
+
+
+@dataclass(frozen=True)
+class FittedMaps:
+    job: Job
+    others: OtherLibraries
+    maps: tuple[PredictedMap, ...]
 
 
 @taking(PredictRequest)
@@ -30,6 +39,26 @@ def predict(stores: Stores, source: Source, *, request: PredictRequest) -> Predi
     Measured samples are predicted too, with their measurement beside. The metric, the phrase and the libraries to
     learn from default to those that the library had last. SQL's view `predictions` has the latest for each metric.
     """
+    fitted = fit_maps(stores, source, request)
+    job, others = fitted.job, fitted.others
+    job.record(others.items, job.allowed)
+    options = _options_to_repeat(job, request)
+    items = [predictions_item(job.stored, others.stored_digests, options, one.fit, one.table) for one in fitted.maps]
+    replace_predictions(stores.files, items)
+    return Predictions(
+        library=job.stored.name,
+        samples=job.allowed,
+        maps=fitted.maps,
+        model=job.scoring.model.name,
+        phrase=job.topic.phrase if job.topic else None,
+        reading=job.reading,
+        notes=job.warnings,
+        left_out=job.left_out,
+    )
+
+
+def fit_maps(stores: Stores, source: Source, request: PredictRequest, most: int | None = None) -> FittedMaps:
+    """Each metric's map, of all candidates or of a fair sample of `most`. Nothing is recorded."""
     request, reading = split_reading_options(source, request)
     job = Job(stores, source, request, "suggest")
     project, stored = stores.project, job.stored
@@ -41,33 +70,19 @@ def predict(stores: Stores, source: Source, *, request: PredictRequest) -> Predi
 
     literature = job.consult_literature()
     job.tell("", topic_cautions(job.topic) if job.topic else [])
+    samples = job.allowed
+    if most is not None and len(samples) > most:
+        samples = samples.take(np.sort(np.random.default_rng(0).choice(len(samples), most, replace=False)))
     by_metric = {evidence.metric: evidence for evidence in gathered}
-    maps = tuple(predicted_map(job, one, others, literature, request.scale) for one in by_metric.values())
-
-    phrase = job.topic.phrase if job.topic else None
-    job.record(others.items, job.allowed)
-    embedding = embedding_of(job.scoring)
-    items = [predictions_item(stored, others.stored_digests, embedding, phrase, one.fit, one.table) for one in maps]
-    replace_predictions(stores.files, items)
-    return Predictions(
-        library=stored.name,
-        samples=job.allowed,
-        maps=maps,
-        model=embedding.model,
-        phrase=phrase,
-        reading=job.reading,
-        notes=job.warnings,
-        left_out=job.left_out,
-    )
+    maps = [_map(job, samples, one, others, one.learning(literature, request.scale)) for one in by_metric.values()]
+    return FittedMaps(job, others, tuple(maps))
 
 
-def predicted_map(
-    job: Job, evidence: Evidence, others: OtherLibraries, literature: LiteratureScore | None, scale: ScaleChoice
-) -> PredictedMap:
-    """Fit one metric's model, predict every candidate, and tell the user what was found."""
-    samples, learning = job.allowed, evidence.learning(literature, scale)
+def _map(job: Job, samples: Library, evidence: Evidence, others: OtherLibraries, learning: Learning) -> PredictedMap:
+    """Fit one metric's model, predict the samples, and tell the user what was found."""
     last = last_objective(job.stores.project, job.stored, evidence.metric)
-    surrogate = fit_library(samples, job.scoring, learning, last.goal if last else None)
+    goal = last.goal if last else None
+    surrogate = fit_library(job.allowed, job.scoring, learning, goal)
     prediction = predict_library(surrogate, samples)
     fit = fit_record(evidence, surrogate)
 
@@ -80,7 +95,14 @@ def predicted_map(
         )
     job.tell(f"{learned_from(evidence)} {about_model(fit)}".strip(), warnings)
     measured = measured_values(samples, job.stored.data, evidence.measured)
-    return PredictedMap(samples, prediction, measured, fit, surrogate, last.goal if last else None)
+    return PredictedMap(job.stored.name, samples, len(job.allowed), prediction, measured, fit, surrogate, goal)
+
+
+def _options_to_repeat(job: Job, request: PredictRequest) -> dict[str, Any]:
+    """The keywords that give the same map of the stored library, as plain data."""
+    model = {"model": job.scoring.model.name, "mode": request.mode, **json.loads(job.scoring.prompt.to_text())}
+    phrase = {"for_metric": job.topic.phrase, "literature": job.topic.literature} if job.topic else {"no_phrase": True}
+    return {**model, **phrase, **job.constraints.to_json(), "scale": request.scale}
 
 
 def _usual_metric(job: Job, others: OtherLibraries) -> str | None:

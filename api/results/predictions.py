@@ -32,7 +32,10 @@ _PRINTED_ROWS = 30
 class PredictedMap:
     """One metric over all candidates."""
 
+    library: str
     samples: Library
+    """Every candidate or, for a figure, a fair sample of very many."""
+    candidates: int
     prediction: Prediction
     measured: Floats
     """The mean of each sample's values, or NaN."""

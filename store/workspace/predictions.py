@@ -1,37 +1,58 @@
 """The latest predictions for each library and metric."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
 from compsieve.store.errors import NotFoundError
-from compsieve.store.keys import short_key
+from compsieve.store.keys import canonical, short_key
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.version import VERSION
 
-from .history import now
+from .history import by_recency, make_latest, now
 from .manifest import Entry, Manifest, WorkspaceFiles
 from .recording import Item
-from .scores import Embedding
 from .stored import Stored
 
 
+@dataclass(frozen=True)
+class PredictionRecord:
+    library: str
+    """Its key."""
+    metric: str
+    options: dict[str, Any]
+    """The keywords of `predict` that shaped it."""
+    created: str
+
+
+def prediction_records(files: WorkspaceFiles) -> list[PredictionRecord]:
+    """All of them, with the latest last."""
+    entries = by_recency(files, files.manifest()["predictions"]).values()
+    return [
+        PredictionRecord(one["library"], one["metric"], json.loads(one["options"]), one["created"]) for one in entries
+    ]
+
+
+def latest_prediction(files: WorkspaceFiles, library: str, metric: str | None = None) -> PredictionRecord | None:
+    """The latest for the library with this key: of the metric with this header, or of any."""
+    records = [one for one in prediction_records(files) if one.library == library and metric in (None, one.metric)]
+    return records[-1] if records else None
+
+
 def predictions_item(
-    stored: Stored,
-    others: Mapping[str, str],
-    embedding: Embedding,
-    phrase: str | None,
-    fit: FitRecord,
-    table: pa.Table,
+    stored: Stored, others: Mapping[str, str], options: Mapping[str, Any], fit: FitRecord, table: pa.Table
 ) -> Item:
     """`others` holds the digest of each stored library that was learned from, under its name."""
     entry: Entry = {
         "library": stored.key,
         "metric": fit.metric,
         "unit": fit.unit,
-        **asdict(embedding),
-        "phrase": phrase,
+        "model": options["model"],
+        "phrase": options.get("for_metric"),
+        "options": canonical(options),
         "digest": stored.digest,
         "others": dict(others),
         "version": VERSION,
@@ -42,13 +63,11 @@ def predictions_item(
 def replace_predictions(files: WorkspaceFiles, items: Sequence[Item]) -> None:
     """Put these in place of the earlier ones for the same library and metric. Equal ones are left alone."""
     changed = [item for item in items if not _is_recorded(files, item)]
-    if not changed:
-        return
-    with files.editing() as manifest:
-        for item in changed:
-            if item.entry["library"] not in manifest["libraries"]:
-                raise NotFoundError("the library was removed meanwhile")
-            manifest["predictions"][item.key] = item.entry | {"created": now()} | files.write(item.key, item.table)
+    if changed:
+        with files.editing() as manifest:
+            for item in changed:
+                _put(files, manifest, item)
+    make_latest(files, files.manifest(), [(item.section, item.key) for item in items[:1]])
 
 
 def is_outdated(manifest: Manifest, entry: Entry) -> bool:
@@ -58,6 +77,12 @@ def is_outdated(manifest: Manifest, entry: Entry) -> bool:
         return True
     digests = {library["name"]: library["digest"] for library in libraries.values()} if entry["others"] else {}
     return any(digests.get(name) != digest for name, digest in entry["others"].items())
+
+
+def _put(files: WorkspaceFiles, manifest: Manifest, item: Item) -> None:
+    if item.entry["library"] not in manifest["libraries"]:
+        raise NotFoundError("the library was removed meanwhile")
+    manifest["predictions"][item.key] = item.entry | {"created": now()} | files.write(item.key, item.table)
 
 
 def _is_recorded(files: WorkspaceFiles, item: Item) -> bool:

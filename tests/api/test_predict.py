@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 from compsieve.api import InputError, Workspace
+from compsieve.api.commands.current_map import current_map
+from compsieve.api.results.progress import progress
+from compsieve.store.model.objective import Goal
 
 KEYS = {"row", "metric", "predicted", "uncertainty", "low", "high"}
 
@@ -183,3 +186,23 @@ def test_http_pages_predictions_as_json_and_csv(workspace):
             assert client.post("/predict", json=body).json()["rows"] == expected["rows"]
         assert len(client.post("/predict", json=body | {"format": "csv"}).text.splitlines()) == 4
         assert client.post("/predict", json={"library": "t", "learn_from": ["t.csv"]}).status_code == 404
+
+
+def test_the_current_map_repeats_the_latest_options_and_records_nothing(workspace):
+    batch = workspace.suggest(ternary(slope), name="t", metric="R", goal="max", batch=2, scale="log")
+    drawn = current_map(workspace, "t").prediction.predicted
+    assert drawn[np.array(batch.rows) - 1] == pytest.approx(batch.to_frame().predicted)
+    assert workspace.sql("FROM predictions").empty
+    predicted = workspace.predict("t", scale="linear", bounds=["Pt=:40"], for_metric="resistance").to_frame().predicted
+    assert current_map(workspace, "t").prediction.predicted.tolist() == predicted.tolist()
+
+
+def test_a_corrected_value_stays_in_its_round(workspace):
+    for rows, values, how in [([1, 2], [5, 3], None), ([3], [4], None), ([4], [1], None), ([2], [2], "replace")]:
+        workspace.add("Ag-Pd", step=10, measurements=pd.DataFrame({"row": rows, "R": values}), remeasured=how)
+    rounds = progress(workspace.project.open("Ag-Pd_step10").data, "R", Goal.MIN)
+    assert [(one.readings, one.best, one.best_so_far, one.row) for one in rounds] == [
+        (2, 2, 2, 2),
+        (3, 4, 2, 2),
+        (4, 1, 1, 4),
+    ]

@@ -1,0 +1,58 @@
+"""A stored library's predicted map as it is now, for figures. Nothing is recorded."""
+
+import json
+from dataclasses import fields
+from typing import Any
+
+from compsieve.api.inputs.evidence import last_objective
+from compsieve.api.inputs.objective import columns_called
+from compsieve.api.requests.choosing import PredictRequest
+from compsieve.api.results.predictions import PredictedMap
+from compsieve.api.stores import Stores
+from compsieve.indexer.registry import DEFAULT_MODEL
+from compsieve.store.errors import ModelError
+from compsieve.store.model.library import Library
+from compsieve.store.model.method import Method
+from compsieve.store.workspace.predictions import latest_prediction
+from compsieve.store.workspace.screens import ScreenRecord, Screens
+from compsieve.store.workspace.stored import Stored
+
+from .predict import fit_maps
+
+
+def current_map(stores: Stores, library: str, metric: str | None = None, most: int | None = None) -> PredictedMap:
+    """From today's readings, with the options of the library's latest `predict` or `suggest`.
+
+    Of more than `most` candidates, only a fair sample is predicted.
+    """
+    stored = stores.project.open(library)
+    options = _latest_options(stores, stored, metric)
+    model = options.get("model", DEFAULT_MODEL)
+    if model != DEFAULT_MODEL and not stores.cache.model(model):  # resolving it would ask the hub
+        raise ModelError(f"{library} was last predicted with {model}, which this cache lacks: run `predict` again")
+    return fit_maps(stores, stored, PredictRequest(**options), most).maps[0]
+
+
+def _latest_options(stores: Stores, stored: Stored, metric: str | None) -> dict[str, Any]:
+    """The keywords of `predict` that repeat the later of the two."""
+    own = stored.data
+    headers = columns_called(own, metric) if metric and isinstance(own, Library) else []
+    predicted = latest_prediction(stores.files, stored.key, headers[0] if len(headers) == 1 else metric)
+    suggestions = [screen for screen in Screens(stores.files).all([stored.key]) if screen.method is Method.SUGGEST]
+    if predicted and not (suggestions and suggestions[-1].created > predicted.created):
+        return {**predicted.options, "metric": predicted.metric}
+    if not suggestions:
+        return {"metric": metric}
+    last = last_objective(stores.project, stored, metric)
+    options = _options_of(suggestions[-1]) | {"metric": metric or (last.metric if last else None)}
+    if last is None or last.metric != suggestions[-1].parameters.metric:
+        options["scale"] = None  # it was given for another metric
+    return options
+
+
+def _options_of(screen: ScreenRecord) -> dict[str, Any]:
+    shared = {field.name for field in fields(PredictRequest)} - {"learn_from"}  # which is remembered anyway
+    parameters = {name: value for name, value in screen.parameters.given().items() if name in shared}
+    model = {"model": screen.embedding.model, "mode": screen.embedding.mode, **json.loads(screen.embedding.options)}
+    phrase = {"for_metric": screen.parameters.phrase, "no_phrase": screen.parameters.phrase is None}
+    return parameters | model | phrase

@@ -1,0 +1,83 @@
+"""A campaign's progress: the best value after each round of measurements."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from compsieve.store.model.composition import Ints
+from compsieve.store.model.fit import WildReading
+from compsieve.store.model.library import Library
+from compsieve.store.model.measurements import Measurements, Status, name_under
+from compsieve.store.model.objective import Goal
+from compsieve.store.model.readings import Kind, Readings
+
+
+@dataclass(frozen=True)
+class Round:
+    """The values that one command brought in. One that was corrected later stays in its round."""
+
+    number: int
+    values: list[float]
+    readings: int
+    """How many there were by the end of this round."""
+    best: float
+    best_so_far: float
+    row: int
+    """That of the best so far."""
+    file: str | None
+    time: str | None
+
+
+def progress(library: Library, metric: str, goal: Goal, wild: Sequence[WildReading] = ()) -> list[Round]:
+    """The rounds that gave a value of the metric, in order. Bounds, failures and `wild` readings are left out."""
+    if metric not in library.metrics:
+        return []
+    readings, steps = _readings_with_steps(library, metric)
+    counts = readings.kinds == Kind.VALUE
+    rows = library.rows[readings.samples]
+    for slip in wild:
+        counts &= (slip.library != library.name) | (rows != slip.row) | (readings.values != slip.value)
+    values, rows, steps = readings.values[counts], rows[counts], steps[counts]
+
+    rounds = []
+    for number, step in enumerate(np.unique(steps), start=1):
+        new, so_far = values[steps == step], np.flatnonzero(steps <= step)
+        leader = so_far[goal.best(values[so_far])]
+        entered = library.measurements.steps[step] if library.measurements else None
+        rounds.append(
+            Round(
+                number=number,
+                values=new.tolist(),
+                readings=len(so_far),
+                best=float(new[goal.best(new)]),
+                best_so_far=float(values[leader]),
+                row=int(rows[leader]),
+                file=entered.file if entered else None,
+                time=entered.time if entered else None,
+            )
+        )
+    return rounds
+
+
+def _readings_with_steps(library: Library, metric: str) -> tuple[Readings, Ints]:
+    """The metric's current readings, and for each the first step of the command that first entered it."""
+    ledger = library.measurements
+    if ledger is None or metric not in ledger.current:
+        readings = library.readings(metric)
+        return readings, np.zeros(len(readings), np.int64)
+    numbers = _current_entries(ledger, metric)
+    numbers = numbers[library.positions_of_serials[ledger.entries.samples[numbers]] >= 0]
+    starts = np.maximum.accumulate([0 if step.continues else number for number, step in enumerate(ledger.steps)])
+    readings = ledger.entries.as_readings().take(numbers).moved(library.positions_of_serials)
+    return readings, starts[ledger.entries.steps[ledger.entries.readings[numbers]]]
+
+
+def _current_entries(ledger: Measurements, metric: str) -> Ints:
+    """The numbers of the entries that count, for a metric as it is shown, which may include its conditions."""
+    name, _ = ledger.current[metric]
+    numbers = ledger.numbers_of(name)
+    numbers = numbers[ledger.statuses[numbers] == Status.CURRENT]
+    if sum(entered == name for entered, _ in ledger.current.values()) == 1:
+        return numbers
+    return numbers[[name_under(name, conditions) == metric for conditions in ledger.entries.conditions[numbers]]]
