@@ -20,3 +20,7 @@ class Stores:
         self.catalogue = Models(self.cache)
         self.corpora = Corpora(self.catalogue)
         self.connections = Connections(self.files, self.cache)
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        """Pickled as its two locations, which another process opens for itself."""
+        return type(self), (str(self.files.path), self.cache.folder.uri)

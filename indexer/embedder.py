@@ -1,6 +1,7 @@
 """Vectors of texts, through the cache: hash first, load the model last, commit each batch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
@@ -12,7 +13,7 @@ from compsieve.store.model.composition import SYMBOLS, Floats, Vectors
 from compsieve.store.progress import progress
 
 from .encoders.base import Encoder
-from .encoders.word2vec.model import WordVectors
+from .encoders.word2vec.model import BUNDLED, WordVectors
 from .prompts import CONCEPT_PHRASE, ELEMENT_SENTENCE
 from .ray import Cluster
 
@@ -70,15 +71,29 @@ class Model:
         """One row for each element symbol."""
         return self.embed([self._worded(ELEMENT_SENTENCE, element) for element in elements], "element")
 
-    def element_features(self, elements: Sequence[str]) -> Floats:
-        """The same in the model's own units, which only an element table scales for `element_vectors`."""
-        return self.element_vectors(elements).astype(np.float64)
+    def element_features(self, elements: Sequence[str]) -> dict[str, Floats]:
+        """The unscaled vectors of those elements that can be had without running a model or writing to the cache."""
+        texts = {element: self._worded(ELEMENT_SENTENCE, element) for element in elements}
+        found = self._cache.shortcuts(self.fingerprint)
+        lacking = [text for text in texts.values() if text not in found]
+        if lacking and self.is_word_model:
+            with suppress(ModelError, NotFoundError):  # the model is not here, but its cached vectors may be
+                vocabulary = self.word_vectors()
+                found |= {element: vocabulary.encode([element])[0] for element in lacking if vocabulary.knows(element)}
+                lacking = []
+        found |= self._cache.table(self.fingerprint).vectors(lacking)
+        return {element: found[text].astype(np.float64) for element, text in texts.items() if text in found}
 
-    def feature_names(self) -> list[str]:
-        """A name for each dimension. Loads no model if the cache has an element or a concept."""
-        cached = next(iter(self._cache.shortcuts(self.fingerprint).values()), None)
-        vector = self.element_vectors(self.known_elements()[:1])[0] if cached is None else cached
-        return [str(dimension) for dimension in range(len(vector))]
+    def cache_elements(self, elements: Sequence[str]) -> None:
+        """Have the cache hold what the model knows of these elements, unless looking them up costs nothing."""
+        if self.has_concepts and self.record.source not in ("", str(BUNDLED)):
+            unknown = self.unknown_elements(elements)
+            self.element_vectors([element for element in elements if element not in unknown])
+
+    def dimensions(self) -> int:
+        """The length of a text's vector. Loads no model if the cache has any of its vectors."""
+        _, dimensions = self._cache.table(self.fingerprint).shape()
+        return dimensions or self.element_vectors(SYMBOLS[:1]).shape[1]
 
     def concept_vectors(self, concepts: Sequence[str], kind: str = "concept") -> Vectors:
         """One row for each concept. Pass the kind `word` for a whole vocabulary."""
@@ -87,7 +102,8 @@ class Model:
     def embed(self, texts: Sequence[str], kind: str = "prompt") -> Vectors:
         """One row for each text. Only those that the cache lacks are encoded."""
         distinct = list(dict.fromkeys(texts))
-        found = self._cache.get(self.fingerprint, kind, distinct)
+        found = self._weighted(distinct) if self.is_word_model and kind == "prompt" else {}
+        found |= self._cache.get(self.fingerprint, kind, [text for text in distinct if text not in found])
         missing = [text for text in distinct if text not in found]
         if missing:
             if kind == "element" and self.is_word_model:
@@ -105,6 +121,18 @@ class Model:
         """Cache the texts' vectors without holding them in memory."""
         distinct = list(dict.fromkeys(texts))
         self._encode(self._cache.missing(self.fingerprint, distinct), kind)
+
+    def _weighted(self, texts: list[str]) -> dict[str, Vectors]:
+        """A word model's vectors of those texts that state amounts.
+
+        They pass the cache by, which may hold vectors of these texts that were made with the amounts dropped.
+        """
+        from .encoders.word2vec.amounts import mentions_amounts, weighted_vector, without_compounds
+
+        stating = [text for text in texts if len(text) <= MAX_TEXT and mentions_amounts(text)]
+        compounds = [text for text in stating if not mentions_amounts(without_compounds(text))]
+        cached = set(compounds).difference(self._cache.missing(self.fingerprint, compounds))
+        return {text: weighted_vector(self.word_vectors(), text) for text in stating if text not in cached}
 
     def _encode(self, texts: list[str], kind: str) -> None:
         """Send texts to the model, and commit each batch of vectors to the cache."""

@@ -64,7 +64,7 @@ class Models:
                 f"vectors for single words only: use {option('mode', 'elements')}, or another {option('model')}"
             )
         if pinned is not None and is_current(pinned, wanted):
-            return self._model(pinned)
+            return self.model_of(pinned)
         try:
             record = self._identified(wanted)
         except (InputError, ServiceError) as error:
@@ -73,7 +73,12 @@ class Models:
             raise NotFoundError(f'unknown model "{name}" ({self._hint(name)}): {error}') from error
         with suppress(StoreError):  # a read-only cache still serves its vectors; storing one reports the cause
             self.cache.pin(record)
-        return self._model(record)
+        return self.model_of(record)
+
+    def bundled(self, name: str) -> Model:
+        """As `resolve` for one of `BUNDLED`, but with nothing written to the cache."""
+        pinned, wanted = self.cache.model(name), ModelRecord(name, *BUILT_IN[name], {})
+        return self.model_of(pinned if pinned and is_current(pinned, wanted) else self._identified(wanted))
 
     def add(self, name: str, source: str, **settings: Any) -> ModelRecord:
         """Give a name to a hub id, a local path or, with the setting `remote_model`, an endpoint's URL."""
@@ -153,10 +158,11 @@ class Models:
         identity = backend_of(record).identify(record.source, **record.settings)
         record = replace(record, identity=identity, stamp=stamp)
         if record.backend == "word2vec":
-            return _with_vocabulary(record, self._model(record).word_vectors())
+            return _with_vocabulary(record, self.model_of(record).word_vectors())
         return record
 
-    def _model(self, record: ModelRecord) -> Model:
+    def model_of(self, record: ModelRecord) -> Model:
+        """The model of a record as it stands."""
         kind = TableModel if record.backend == ELEMENT_TABLE else Model
         return kind(record, self.cache, lambda: self._encoder(record))
 

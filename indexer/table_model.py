@@ -30,11 +30,9 @@ class TableModel(Model):
     def element_vectors(self, elements: Sequence[str]) -> Vectors:
         return self.table.scaled[self._rows(elements)].astype(np.float32)
 
-    def element_features(self, elements: Sequence[str]) -> Floats:
-        return self.table.filled[self._rows(elements)]
-
-    def feature_names(self) -> list[str]:
-        return list(self.table.names)
+    def element_features(self, elements: Sequence[str]) -> dict[str, Floats]:
+        rows = zip(self.table.elements, self.table.filled, strict=True)
+        return {element: row for element, row in rows if element in elements}
 
     def concept_vectors(self, concepts: Sequence[str], kind: str = "concept") -> Vectors:
         if concepts:

@@ -1,16 +1,25 @@
 """`embed`: the vectors of texts or compositions, through the cache."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from compsieve.api.inputs.candidates import all_samples
-from compsieve.api.inputs.sources import Source, left_out_notes, open_source, or_formula
+import numpy as np
+
+from compsieve.api.inputs.sources import Source
+from compsieve.api.notes import tell
 from compsieve.api.requests.keywords import taking
-from compsieve.api.requests.vectors import EmbedRequest
+from compsieve.api.requests.vectors import EmbedRequest, FeatureGroup
 from compsieve.api.stores import Stores
+from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Vectors
+from compsieve.store.model.method import OnError
+from compsieve.store.wording import counted, option
 
-from .scores import checked_scoring, prompt_options
+if TYPE_CHECKING:
+    from compsieve.api.results.embedded import Embedded
+
+_NOTED_ROWS = 10
 
 
 @taking(EmbedRequest)
@@ -23,31 +32,46 @@ def embed(
 ) -> Vectors:
     """One float32 row for each text, taken as it is, or for each of the compositions.
 
-    `compositions` is any source that `screen` takes, such as a list of formulas.
+    `compositions` is any source that `screen` takes, such as a list of formulas. The vectors of several models, and
+    several statistics, stand side by side.
     """
     if texts is not None and compositions is None:
         return _of_texts(stores, [texts] if isinstance(texts, str) else list(texts), request)
     if texts is None and compositions is not None:
-        return _of_compositions(stores, compositions, request)
+        return embedded(stores, compositions, request).to_numpy()
     raise InputError("give either texts or compositions=")
+
+
+def embedded(stores: Stores, source: Source, request: EmbedRequest) -> "Embedded":
+    """A source's vectors, ready to be computed block by block. Whatever can go wrong has been raised by then."""
+    # These import SciPy's sparse matrices, which other commands have no need of.
+    from compsieve.api.inputs.features import describe_faults, featuriser_of, mixtures_of, models_of, refuse_faults
+    from compsieve.api.results.embedded import Embedded
+    from compsieve.indexer.features import Prompted
+
+    mixtures = mixtures_of(stores.project, source, request)
+    if not len(mixtures):
+        raise InputError("there is no composition to embed")
+    models = models_of(stores.catalogue, request)
+    featuriser = featuriser_of(models, request, mixtures.elements)
+    faults = featuriser.faults(mixtures)
+    is_skipping = request.on_error == OnError.SKIP and len(faults) < len(mixtures)
+    if not (is_skipping or request.on_error == OnError.NAN):
+        refuse_faults(mixtures, faults)
+    elif faults:
+        fate = "left out" if is_skipping else "NaN for"
+        tell("", [f"{fate} {counted(len(faults), 'row')}:{describe_faults(mixtures, faults, _NOTED_ROWS)}"])
+    for part in featuriser.parts:
+        if isinstance(part, Prompted):
+            part.precompute(mixtures)
+    positions = np.delete(np.arange(len(mixtures)), list(faults) if is_skipping else [])
+    return Embedded(mixtures, featuriser, positions, {model.name: model.fingerprint for model in models})
 
 
 def _of_texts(stores: Stores, texts: list[str], request: EmbedRequest) -> Vectors:
     if not all(isinstance(text, str) for text in texts):
         raise InputError("texts must all be strings; compositions go in compositions=")
-    return stores.catalogue.resolve(request.model).embed(texts)
-
-
-def _of_compositions(stores: Stores, compositions: Source, request: EmbedRequest) -> Vectors:
-    opened = open_source(stores.project, or_formula(stores.project, compositions))
-    samples = all_samples(opened.stored)
-    if samples is None:
-        raise InputError(f"{opened.stored.name} has too many compositions to hold their vectors: use a coarser step")
-    is_short = isinstance(compositions, list) and len(samples) != len(compositions)
-    if opened.left_out or is_short or samples.rows[-1] != len(samples):
-        causes = "".join(f"\n{note}" for note in left_out_notes(opened.left_out[:10]))
-        raise InputError(
-            f"some rows have no composition, so the vectors would not line up with them: drop those rows{causes}"
-        )
-    model = stores.catalogue.resolve(request.model, request.mode)
-    return checked_scoring(model, request.mode, prompt_options(request)).composition_vectors(samples)
+    if given := request.given(FeatureGroup):
+        raise InputError(f"{option(next(iter(given)))} is for formulas, which go in compositions=")
+    first, *others = [stores.catalogue.resolve(name).embed(texts) for name in request.model or [DEFAULT_MODEL]]
+    return np.hstack([first, *others]) if others else first

@@ -16,7 +16,7 @@ from compsieve.store.model.method import Mode
 from compsieve.store.version import VERSION
 from compsieve.store.workspace.libraries import library_records
 
-from . import choices, embeddings, libraries, shapes, why
+from . import choices, embed, embeddings, libraries, shapes, why
 from .guard import Guard
 from .limits import Limits
 from .registered import registered
@@ -53,6 +53,7 @@ def create_app(
     app.include_router(choices.router(workspace, limits))
     app.include_router(why.router(workspace))
     app.include_router(libraries.router(workspace))
+    app.include_router(embed.router(workspace, limits))
     app.include_router(embeddings.router(workspace))
 
     @app.get("/", include_in_schema=False)

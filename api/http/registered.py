@@ -1,7 +1,7 @@
 """The models that a request may name: those that the operator has already used or added, and never a path."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from compsieve.api.workspace import Workspace
@@ -44,3 +44,12 @@ def registered(workspace: Workspace, name: str, mode: str = "elements") -> Itera
         if any(text and text in str(error) for text in private):
             raise ModelError(str(error)) from error
         raise
+
+
+@contextmanager
+def all_registered(workspace: Workspace, names: Sequence[str], mode: str = "elements") -> Iterator[None]:
+    """As `registered`, for several models."""
+    with ExitStack() as stack:
+        for name in names:
+            stack.enter_context(registered(workspace, name, mode))
+        yield

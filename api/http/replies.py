@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -29,7 +29,7 @@ def json_reply(value: Any, status: int = 200, headers: dict[str, str] | None = N
 def stream_reply(table: pa.Table, style: str) -> Response:
     if style == "csv":
         return StreamingResponse(csv_chunks(table), media_type="text/csv")
-    return StreamingResponse(_arrow_chunks(table), media_type=ARROW)
+    return StreamingResponse(arrow_chunks(table.schema, [table]), media_type=ARROW)
 
 
 def error_reply(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
@@ -89,10 +89,10 @@ def _field_path(fault: Any) -> tuple[str, ...]:
     return tuple(part for part in parts if not _UNION_MEMBER.fullmatch(part))
 
 
-def _arrow_chunks(table: pa.Table) -> Iterator[bytes]:
+def arrow_chunks(schema: pa.Schema, tables: Iterable[pa.Table]) -> Iterator[bytes]:
     sink = io.BytesIO()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        for batch in table.to_batches(max_chunksize=65_536):
+    with pa.ipc.new_stream(sink, schema) as writer:
+        for batch in (one for table in tables for one in table.to_batches(max_chunksize=65_536)):
             writer.write_batch(batch)
             yield sink.getvalue()
             sink.seek(0)

@@ -3,9 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from compsieve.store.model.method import Mode
+from compsieve.store.model.method import Mode, OnError, Statistic
 
-from .groups import ConceptOption, ModelOption, ModeOption, PromptGroup, RayOption
+from .groups import (
+    MODEL_HELP,
+    CompositionGroup,
+    ConceptOption,
+    FormatGroup,
+    ModelOption,
+    ModeOption,
+    PromptGroup,
+    RayOption,
+)
 from .option import Kind, Request, declare
 
 
@@ -16,8 +25,28 @@ class IndexRequest(ConceptOption, RayOption, PromptGroup):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EmbedRequest(ModelOption, ModeOption, PromptGroup):
-    pass
+class FeatureGroup(Request):
+    """The features"""
+
+    pool: Sequence[str] = declare(
+        Kind.NAMES,
+        f"Statistics of the elements' vectors: {', '.join(Statistic)}. [default: the model's mean vector]",
+        "NAME,...",
+        default=(),
+    )
+    on_error: OnError | None = declare(
+        Kind.CHOICE,
+        "For a row that has no vector. [default: raise; the command line skips it wherever it numbers the rows]",
+        choices=OnError,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbedRequest(FeatureGroup, CompositionGroup, FormatGroup, ModeOption, PromptGroup):
+    model: Sequence[str] = declare(
+        Kind.TEXTS, f"{MODEL_HELP} Several stand side by side. [default: w2v]", "MODEL", default=()
+    )
+    step: float | None = declare(Kind.NUMBER, "A grid's step in at.%. [default: 5]", "PCT")
 
 
 @dataclass(frozen=True, kw_only=True)

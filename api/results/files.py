@@ -9,12 +9,13 @@ import itertools
 import mmap
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from compsieve.api.notes import log
 from compsieve.store.errors import InputError
-from compsieve.store.files.local import replace_file, sync
+from compsieve.store.files.local import replace_file, replacing, sync
 
 _REPORT_MARK = b"compsieve report</title>"
 _MARKS_BY_SUFFIX = {
@@ -31,6 +32,15 @@ def write_output(target: Path, data: bytes) -> None:
     """Write a user's file whole or not at all, and keep an earlier one."""
     with keeping_earlier(target, data):
         replace_file(target, data)
+
+
+@contextmanager
+def writing_output(target: Path) -> Iterator[BinaryIO]:
+    """As `write_output`, for a file that need not fit into memory."""
+    with ExitStack() as until_replaced, replacing(target) as file:
+        yield file
+        file.flush()
+        until_replaced.enter_context(keeping_earlier(target, Path(file.name)))
 
 
 @contextmanager

@@ -114,10 +114,14 @@ def _values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
         raise InputError("a date in the result is out of range: cast it to VARCHAR") from None
 
 
+def inert(cell: Any) -> Any:
+    """A cell that a spreadsheet will not run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
 def _csv(rows: Any) -> str:
     text = io.StringIO()
-    inert = ([f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows)
-    csv.writer(text).writerows(inert)
+    csv.writer(text).writerows(map(inert, row) for row in rows)
     return text.getvalue()
 
 

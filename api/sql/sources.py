@@ -35,6 +35,8 @@ class Sources:
                 return self.catalog.headers()
             case "cached_texts":
                 return self._vectors()
+            case "element_models":
+                return self._composition_vectors()
             case "papers":
                 return self._papers.papers()
             case _ if name.endswith("_mentions"):
@@ -61,3 +63,8 @@ class Sources:
         from .cached_vectors import CachedVectors
 
         return CachedVectors(self.cache, partial(own_texts, self.files) if self.for_others else None).source()
+
+    def _composition_vectors(self) -> LazyTable:
+        from .composition_vectors import CompositionVectors
+
+        return CompositionVectors(self.files, Models(self.cache), self.catalog, self.for_others).source()

@@ -19,3 +19,27 @@ class Method(StrEnum):
     """A set number of samples, chosen with no measurement."""
     SUGGEST = "suggest"
     """The next batch, chosen by the measurements so far."""
+
+
+class Statistic(StrEnum):
+    """How the vectors of a composition's elements are pooled, dimension by dimension."""
+
+    MEAN = "mean"
+    STD = "std"
+    """matminer's `std_dev`, which corrects the variance for the few elements that it is taken over."""
+    MIN = "min"
+    MAX = "max"
+    RANGE = "range"
+    AVG_DEV = "avg_dev"
+    """The mean distance from the mean."""
+    MODE = "mode"
+    """The most abundant element's value. Of several such, the least."""
+    VARIANCE = "variance"
+
+
+class OnError(StrEnum):
+    """What becomes of a row that has no vector."""
+
+    RAISE = "raise"
+    NAN = "nan"
+    SKIP = "skip"

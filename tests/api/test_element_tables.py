@@ -48,8 +48,8 @@ def test_a_table_is_one_model_however_it_is_saved(workspace, table, tmp_path, na
     write(tmp_path / name)
     model = resolved(workspace, tmp_path / name)
     assert model.fingerprint == resolved(workspace, table).fingerprint
-    assert model.element_features(FRAME.index).tolist() == FRAME.to_numpy().tolist()
-    assert model.feature_names() == list(FRAME)
+    assert [model.element_features([one])[one].tolist() for one in FRAME.index] == FRAME.to_numpy().tolist()
+    assert model.table.names == tuple(FRAME)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_distances_do_not_depend_on_a_columns_unit(workspace, table, tmp_path):
 
 def test_an_empty_cell_takes_the_median_and_an_empty_row_is_no_element(workspace, tmp_path):
     model = resolved(workspace, tmp_path / "a.csv", "el,a,b\nH,1,n/a\nHe,2,10\nLi,3,20\nBe,,90\nB,,\n")
-    assert model.element_features(["H", "Be"]).tolist() == [[1, 20], [2, 90]]
+    assert [row.tolist() for row in model.element_features(["H", "Be"]).values()] == [[1, 20], [2, 90]]
     assert model.unknown_elements(["B", "H"]) == ["B"]
 
 

@@ -41,11 +41,22 @@ class WordVectors:
         """The vector of each element symbol or word; for a phrase, the mean of its words."""
         encoded = np.empty((len(texts), self.vectors.shape[1]), dtype=np.float32)
         for position, text in enumerate(texts):
-            rows = self._rows(text)
-            if not rows or None in rows:
+            rows = self.rows(text)
+            if not rows:
                 raise InputError(self._why_unknown(text))
             encoded[position] = self.vectors[np.array(rows)].mean(axis=0, dtype=np.float64)
         return encoded
+
+    def rows(self, text: str) -> list[int]:
+        """The rows of a text's words. One that is unknown is refused."""
+        rows = self._rows(text)
+        if None in rows:
+            raise InputError(self._why_unknown(text))
+        return [row for row in rows if row is not None]
+
+    def has_word(self, word: str) -> bool:
+        """Whether the vocabulary holds the word as it stands."""
+        return self._written(word) is not None
 
     def knows(self, text: str) -> bool:
         """Whether the text has a vector."""

@@ -22,6 +22,7 @@ VIEWS: dict[str, tuple[str, ...]] = {
     "predictions": ("library",),
     "studies": ("library",),
     "study_summaries": (),
+    "composition_vectors": ("library",),
     "vectors": (),
     "papers": (),
     "mentions": (),

@@ -1,0 +1,115 @@
+"""The vectors of the stored samples, for the view `composition_vectors`. A query never runs a model or writes."""
+
+import threading
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet
+from scipy.sparse import vstack
+
+from compsieve.api.inputs.features import statistics_of
+from compsieve.indexer.embedder import Model
+from compsieve.indexer.features import Featuriser, Pooled
+from compsieve.indexer.registry import DEFAULT_MODEL, Models
+from compsieve.query.sql.database import ArrowFunction, LazyTable
+from compsieve.store.arguments import listed
+from compsieve.store.cache.model_record import ELEMENT_TABLE
+from compsieve.store.model.composition import Ints
+from compsieve.store.model.mixtures import Mixtures, sparse
+from compsieve.store.workspace.catalog import Catalog
+from compsieve.store.workspace.indexed import indexed_concepts
+from compsieve.store.workspace.manifest import WorkspaceFiles
+
+_MODELS = pa.schema({"model": pa.string(), "fingerprint": pa.string()})
+_VECTOR = pa.list_(pa.float32())
+
+
+class CompositionVectors:
+    def __init__(self, files: WorkspaceFiles, catalogue: Models, catalog: Catalog, for_others: bool) -> None:
+        self._files = files
+        self._catalogue = catalogue
+        self._catalog = catalog
+        self._for_others = for_others
+        self._models: dict[str, Model] = {}
+        self._featurisers: dict[tuple[str, str], Featuriser] = {}
+        self._libraries: dict[str, tuple[Ints, Mixtures]] = {}
+        self._loading = threading.Lock()
+
+    def source(self) -> LazyTable:
+        """The models, and the function that gives a sample's vector under one."""
+        parameters = ("VARCHAR", "BIGINT", "VARCHAR", "VARCHAR")
+        return LazyTable(_MODELS, self._listed, (ArrowFunction("pooled_vector", self._vectors, parameters, "FLOAT[]"),))
+
+    def _listed(self) -> Iterator[pa.Table]:
+        """The bundled model, those that the workspace has used and, for its own user, the named element tables.
+
+        They are listed for each query anew, since a model can be added or changed while the workspace stays the same.
+        """
+        whole = Catalog.of(self._files)
+        used = {one for section in ("scores", "screens") for one in whole.entries(section)["fingerprint"].to_pylist()}
+        used.update(indexed_concepts(self._files))
+        models = {DEFAULT_MODEL: self._catalogue.bundled(DEFAULT_MODEL)}
+        for record in self._catalogue.cache.models():
+            is_named_table = record.backend == ELEMENT_TABLE and not Path(record.name).is_absolute()
+            if record.fingerprint in used or (is_named_table and not self._for_others):
+                models.setdefault(record.name, self._catalogue.model_of(record))
+        self._models, self._featurisers = models, {}
+        yield pa.table([list(models), [model.fingerprint for model in models.values()]], schema=_MODELS)
+
+    def _vectors(
+        self, libraries: pa.ChunkedArray, rows: pa.ChunkedArray, models: pa.ChunkedArray, pools: pa.ChunkedArray
+    ) -> pa.ChunkedArray:
+        """A vector for each row of the arguments, or null where there is none."""
+        keys = ["library", "model", "pool"]
+        asked = pa.table([libraries, models, pools, np.arange(len(rows))], names=[*keys, "place"])
+        groups = asked.group_by(keys, use_threads=False).aggregate([("place", "list")])
+        numbers = pc.fill_null(rows, 0).to_numpy()
+        order, parts = np.full(len(rows), -1), []
+        for key, places in zip(groups.select(keys).to_pylist(), groups["place_list"], strict=True):
+            if key["library"] in self._paths and key["model"] in self._models and key["pool"] is not None:
+                places = places.values.to_numpy()
+                is_found, vectors = self._of_rows(numbers[places], **key)
+                order[places[is_found]] = sum(map(len, parts)) + np.flatnonzero(is_found)
+                parts.append(vectors)
+        column = pa.chunked_array(parts, _VECTOR)
+        return column if np.array_equal(order, np.arange(len(column))) else column.take(pa.array(order, mask=order < 0))
+
+    def _of_rows(self, rows: Ints, library: str, model: str, pool: str) -> tuple[np.ndarray, pa.Array]:
+        """Which of a library's rows have a vector, and a list for each row."""
+        with self._loading:
+            stored_rows, mixtures = self._library(library)
+            featuriser = self._featuriser(model, pool)
+        positions = np.searchsorted(stored_rows, rows).clip(max=len(stored_rows) - 1)
+        vectors = featuriser.vectors(mixtures.take(positions))
+        is_found = (stored_rows[positions] == rows) & ~np.isnan(vectors[:, 0])
+        starts = np.arange(len(rows) + 1, dtype=np.int32) * vectors.shape[1]
+        return is_found, pa.ListArray.from_arrays(starts, vectors.ravel())
+
+    def _featuriser(self, name: str, pool: str) -> Featuriser:
+        featuriser = self._featurisers.get((name, pool))
+        if featuriser is None:
+            part = Pooled.of(self._models[name], sorted(self._catalog.elements()), statistics_of(listed(pool, True)))
+            featuriser = self._featurisers[name, pool] = Featuriser([part])
+        return featuriser
+
+    def _library(self, name: str) -> tuple[Ints, Mixtures]:
+        if name not in self._libraries:
+            path, elements = self._paths[name]
+            rows, parts = [], []
+            with parquet.ParquetFile(path) as file:
+                for batch in file.iter_batches(columns=["row", *elements]):
+                    rows.append(batch["row"].to_numpy())
+                    parts.append(sparse(elements, np.stack([batch[one].to_numpy() for one in elements]).T))
+            self._libraries[name] = np.concatenate(rows), Mixtures(vstack(parts, "csr"))
+        return self._libraries[name]
+
+    @cached_property
+    def _paths(self) -> dict[str, tuple[str, list[str]]]:
+        """The file and the elements of each library that has rows."""
+        entries = self._catalog.entries("libraries").to_pylist()
+        files = zip(entries, self._catalog.checked_paths("libraries"), strict=True)
+        return {entry["name"]: (path, entry["elements"]) for entry, path in files if entry["rows"]}

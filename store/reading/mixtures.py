@@ -1,0 +1,100 @@
+"""A source's compositions alone, for those who need a vector of each row and no library."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array, vstack
+
+from compsieve.store.model.composition import normalise
+from compsieve.store.model.mixtures import Mixtures, sparse
+
+from .arrays import blank, from_texts, lengths
+from .columns.amounts import Amounts, read_amounts
+from .columns.headers import is_id
+from .compositions import read_compositions
+from .formats.sources import read_rows
+from .options import ReadOptions, Source
+from .table import Table
+
+_PART = 50_000  # formulas that are held as a dense matrix at a time
+
+
+@dataclass(frozen=True)
+class MixtureReading:
+    mixtures: Mixtures
+    element_columns: tuple[str, ...]
+    """The headers that the amounts were under. Empty for formulas."""
+    warnings: tuple[str, ...]
+
+
+def read_items(items: Sequence[Any]) -> Mixtures:
+    """Formulas, {element: amount} dicts and pymatgen Compositions, in any mix."""
+    parts, reasons = [], {}
+    for start in range(0, max(len(items), 1), _PART):
+        part = read_compositions(items[start : start + _PART])
+        parts.append(sparse(part.elements, part.fractions))
+        reasons |= {start + position: reason for position, reason in part.reasons.items()}
+    # A dict that was read is named by its fractions, which spares writing every one out.
+    texts = [item if isinstance(item, str) else "" for item in items]
+    for position in reasons:
+        texts[position] = str(items[position])
+    return Mixtures(vstack(parts, "csr"), {"formula": _or_null(texts)}, None, "formula", reasons)
+
+
+def read_mixtures(source: Source, options: ReadOptions) -> MixtureReading:
+    """Every data row of a file or a table, read as `read_library` reads it."""
+    table = read_rows(source, options)
+    first, *others = _parts(table, options)
+    amounts = read_amounts(first, options)
+    if others and not amounts.formula_column:  # columns of amounts are judged as a whole, and are dense anyway
+        first, others = table, []
+        amounts = read_amounts(table, options)
+
+    parts, reasons = [_fractions(amounts)], dict(amounts.reasons)
+    for number, part in enumerate(others, start=1):
+        more = read_amounts(part, replace(options, formula_column=amounts.formula_column))
+        parts.append(_fractions(more))
+        reasons |= {number * _PART + position: reason for position, reason in more.reasons.items()}
+
+    columns = {header: column for header, column in table.columns.items() if header not in amounts.headers}
+    id_column = next((header for header in columns if is_id(header) and header != amounts.formula_column), None)
+    mixtures = Mixtures(vstack(parts, "csr"), columns, id_column, amounts.formula_column, reasons)
+    mixtures = mixtures.at_rows(table.rows, max((one.row for one in table.left_out), default=0))
+    mixtures = replace(mixtures, reasons={one.row - 1: one.reason for one in table.left_out} | dict(mixtures.reasons))
+    warnings = [warning for part in (table, first, *others) for warning in part.warnings]
+    return MixtureReading(mixtures, amounts.headers + amounts.bystanders, tuple(dict.fromkeys(warnings)))
+
+
+def _parts(table: Table, options: ReadOptions) -> list[Table]:
+    """A long table in slices. With a balance it stays whole, since all rows together show what they add up to."""
+    if len(table.rows) <= _PART or options.balance:
+        return [table]
+    return [_slice(table, slice(start, start + _PART)) for start in range(0, len(table.rows), _PART)]
+
+
+def _slice(table: Table, rows: slice) -> Table:
+    def sliced(columns: dict[str, Any]) -> dict[str, Any]:
+        return {header: column[rows] for header, column in columns.items()}
+
+    return replace(
+        table,
+        columns=sliced(table.columns),
+        rows=table.rows[rows],
+        failed=sliced(table.failed),
+        bounds=sliced(table.bounds),
+        errors=sliced(table.errors),
+        warnings=[],
+    )
+
+
+def _fractions(amounts: Amounts) -> csr_array:
+    with np.errstate(invalid="ignore"):  # a row of zeros becomes NaN, which `sparse` takes for no composition
+        return sparse(amounts.elements, normalise(amounts.elements, amounts.values, overwrite=True))
+
+
+def _or_null(texts: list[str]) -> pa.ChunkedArray:
+    column = from_texts(texts)
+    return blank(column, lengths(column) == 0)

@@ -1,0 +1,142 @@
+import pickle
+import shutil
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_checks
+
+from compsieve.api import InputError
+from compsieve.api.sklearn import CompositionEmbedder
+
+FORMULAS = ["Fe2O3", "AgPd4", "NiO", "Pt"]
+DICTS = [{"Fe": 2, "O": 3}, {"Ag": 1, "Pd": 4}, {"Ni": 1, "O": 1}, {"Pt": 1}]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        *("estimator_cloneable", "estimator_repr", "valid_tag_types", "estimator_tags_renamed", "mixin_order"),
+        *("no_attributes_set_in_init", "parameters_default_constructible", "get_params_invariance", "set_params"),
+        "do_not_raise_errors_in_init_or_set_params",
+    ],
+)
+def test_scikit_learns_checks_that_take_no_data(check):
+    getattr(estimator_checks, f"check_{check}")("CompositionEmbedder", CompositionEmbedder())
+
+
+class OfFirstColumn(CompositionEmbedder):
+    """scikit-learn's other checks feed numbers, so each row's first number is made a formula."""
+
+    def fit(self, X, y=None):
+        return super().fit(self.formulas(X))
+
+    def transform(self, X):
+        return super().transform(self.formulas(X))
+
+    def formulas(self, X):
+        return [f"Fe{1 + abs(row[0]):.6f}O" for row in np.asarray(X)]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        *("estimators_fit_returns_self", "estimators_overwrite_params", "dont_overwrite_parameters", "dict_unchanged"),
+        *("fit_score_takes_y", "estimators_pickle", "pipeline_consistency", "fit_idempotent", "readonly_memmap_input"),
+        *("methods_sample_order_invariance", "methods_subset_invariance", "transformers_unfitted_stateless"),
+    ],
+)
+def test_scikit_learns_checks_that_take_data(check):
+    getattr(estimator_checks, f"check_{check}")("CompositionEmbedder", OfFirstColumn("properties", pool="mean,std"))
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        FORMULAS,
+        [*DICTS[:2], *FORMULAS[2:]],
+        np.array(FORMULAS)[:, None],
+        pd.Series(FORMULAS, index=[9, 9, 2, 1]),
+        pd.DataFrame({0: FORMULAS}),
+        pd.DataFrame({"gap": range(4), "formula": FORMULAS}, index=["mean", "b", "c", "d"]),
+        pd.DataFrame({"name": list("abcd"), "composition": DICTS}),
+        pd.DataFrame(DICTS),
+        pd.DataFrame(DICTS).fillna(0).add_suffix(" (at.%)").pipe(lambda x: 100 * x.div(x.sum(axis=1), axis=0)),
+        pa.table({"formula": FORMULAS}),
+    ],
+)
+def test_it_takes_compositions_in_any_form(workspace, samples):
+    embedder = CompositionEmbedder().fit(samples)
+    expected = workspace.embed(compositions=FORMULAS)
+    assert np.allclose(embedder.transform(samples), expected, atol=1e-7)
+    for row in range(4):  # one row alone is read under the columns that were found in fitting
+        assert np.allclose(embedder.transform(samples[row : row + 1]), expected[row], atol=1e-7)
+
+
+def test_reading_options_apply_to_lists_too(workspace):
+    steel = CompositionEmbedder(weight_percent=True, balance="Fe").fit_transform(["Cr18Ni8", {"Cr": 18, "Ni": 8}])
+    atoms = {"Cr": 18 / 51.996, "Ni": 8 / 58.693, "Fe": 74 / 55.845}
+    assert np.allclose(steel, workspace.embed(compositions=[atoms]), atol=1e-5)
+
+
+@pytest.mark.parametrize("form", [list, partial(pd.DataFrame, columns=["formula"])])
+def test_what_it_cannot_embed_is_listed_or_nan(form):
+    samples = form([None, "Fe", "YBCO", "OgF2", None])
+    with pytest.raises(InputError, match=r'(?s)row 1.*"YBCO".*"OgF2".*row 5'):
+        CompositionEmbedder().fit_transform(samples)
+    embedder = CompositionEmbedder(on_error="nan").fit(samples)
+    assert np.isnan(embedder.transform(samples)).all(axis=1).tolist() == [True, False, True, True, True]
+    assert np.isnan(embedder.transform(samples[2:3])).all()
+    assert np.isnan(embedder.transform(samples[:1])).all()
+    assert embedder.transform(samples[:0]).shape == (0, 200)
+
+
+@pytest.mark.parametrize("samples", ["Fe2O3", {"Fe": 1}, np.ones((3, 2)), 3])
+def test_what_is_no_collection_of_compositions_is_refused(samples):
+    with pytest.raises(InputError, match="DataFrame"):
+        CompositionEmbedder().fit(samples)
+
+
+def test_features_have_names_and_keep_the_index():
+    frame = pd.DataFrame({"formula": FORMULAS, "T": [1.0, 2, 3, 4]}, index=[7, 5, 3, 1])
+    embedder = CompositionEmbedder(["properties", "w2v"], pool=["min", "max"])
+    columns = ColumnTransformer([("x", embedder, "formula")], remainder="passthrough", verbose_feature_names_out=False)
+    features = columns.set_output(transform="pandas").fit_transform(frame)
+    assert features["properties_max_atomic_number"].to_dict() == {7: 26, 5: 47, 3: 28, 1: 78}
+    assert list(features)[-2:] == ["w2v_max_199", "T"]
+
+
+def test_it_works_in_searches_and_worker_processes(wafer):
+    frame = pd.read_csv(wafer)
+    target = 3 * frame.pop("Ag") / 100
+    frame["Ag"] = target * 100 / 3
+    pipeline = make_pipeline(CompositionEmbedder(), StandardScaler(), Ridge())
+    search = GridSearchCV(pipeline, {"compositionembedder__model": ["w2v", "properties"]}, cv=2).fit(frame, target)
+    assert search.best_score_ > 0.99
+    scores = cross_val_score(search.best_estimator_, frame, target, cv=2, n_jobs=2)
+    assert scores.mean() == pytest.approx(search.best_score_, abs=1e-4)
+
+
+def test_a_fitted_embedder_needs_neither_its_table_nor_the_cache(workspace, toy, tmp_path):
+    (tmp_path / "mine.csv").write_text("element,size\nFe,1\nO,6\n")
+    fitted = CompositionEmbedder([tmp_path / "mine.csv", "toy"]).fit(["FeO"])
+    expected, data = fitted.transform(["Fe4O"]), pickle.dumps(fitted)
+    (tmp_path / "mine.csv").unlink()
+    shutil.rmtree(workspace.cache.folder.path)
+    assert np.array_equal(pickle.loads(data).transform(["Fe4O"]), expected)
+    assert (expected[0, 0], fitted.get_feature_names_out()[0]) == (2, "mine_mean_size")
+
+
+def test_prompts_go_through_the_cache(workspace, toy):
+    fitted = pickle.loads(pickle.dumps(CompositionEmbedder("toy", mode="prompt").fit(FORMULAS)))
+    assert np.array_equal(fitted.transform(DICTS), workspace.embed(compositions=FORMULAS, model="toy", mode="prompt"))
+    clone(fitted).fit_transform(FORMULAS)
+    assert toy.loads == 1
