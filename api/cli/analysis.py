@@ -83,13 +83,18 @@ def study(summary: bool, output: Output, **keywords: Any) -> None:
 @click.argument("of", required=False)
 @click.option("-o", "--output", required=True, type=_FILE, metavar="FILE", help="Ends in .png, .svg or .pdf.")
 @click.option("--model", help="For pairs and words. [default: w2v]")
-def figure(kind: str, of: str | None, output: Path, model: str | None) -> None:
-    """Export a figure of a screen, a study or a choice of descriptors.
+@click.option("--metric", metavar="COLUMN", help="For a library. [default: the one used last, or the only one]")
+@click.option("--goal", metavar="GOAL", help="For a library: which value is best. [default: the one used last]")
+def figure(kind: str, of: str | None, output: Path, model: str | None, metric: str | None, goal: str | None) -> None:
+    """Export a figure of a library, a screen, a study or a choice of descriptors.
+
+    After `predict` or `suggest`, wafer and composition show the predicted map and its uncertainty.
 
     \b
     KIND                                        OF
-    plane, wafer, composition, elements,        a screen's id or a library [default: the latest screen]
-      embedding, chance, predictions
+    wafer, composition, elements,               a library or a screen's id [default: the latest]
+      progress, validation, effects
+    plane, embedding, chance, predictions       a screen's id or a library [default: the latest screen]
     errors, retained, trade-off                 a study's id [default: the latest]
     pairs, words                                a metric's phrase
 
@@ -100,7 +105,7 @@ def figure(kind: str, of: str | None, output: Path, model: str | None) -> None:
     from compsieve.api import figures
 
     check_output(output, [])
-    figures.figure(options.workspace(), kind, of, output, model=model)
+    figures.figure(options.workspace(), kind, of, output, model=model, metric=metric, goal=goal)
     click.echo(f"Wrote {output}.", err=True)
 
 

@@ -1,4 +1,4 @@
-"""Figures of screens, studies and descriptors. Each function returns a matplotlib figure, which `save` exports."""
+"""Figures of libraries, screens, studies and descriptors, as matplotlib figures, which `save` exports."""
 
 import os
 from collections.abc import Callable
@@ -13,12 +13,15 @@ from compsieve.api.inputs.latest import latest_screen
 from compsieve.api.stores import Stores
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.store.errors import InputError
+from compsieve.store.model.objective import Goal
 
 from .compositions import composition_plot, element_trends
+from .learned import best_by_round, element_effects, predicted_against_measured
 from .maps import concept_plane, embedding_projection, wafer_map
 from .pairs import pair_space, word_map
 from .studies import error_heat_map, retained_bars, trade_off
 from .style import image_format, save
+from .subjects import library_and_screen, map_scene, measured_scene, predicted_map, whole_library
 from .trust import against_chance, predictions
 
 if TYPE_CHECKING:
@@ -26,13 +29,16 @@ if TYPE_CHECKING:
 
 __all__ = [
     "against_chance",
+    "best_by_round",
     "composition_plot",
     "concept_plane",
+    "element_effects",
     "element_trends",
     "embedding_projection",
     "error_heat_map",
     "figure",
     "pair_space",
+    "predicted_against_measured",
     "predictions",
     "retained_bars",
     "save",
@@ -43,6 +49,10 @@ __all__ = [
 
 Drawing = Callable[[Any], "Figure"]
 
+_OF_MAPS: dict[str, Drawing] = {"wafer": wafer_map, "composition": composition_plot}
+_OF_MEASUREMENTS: dict[str, Drawing] = {"elements": element_trends, "progress": best_by_round}
+_OF_MODELS: dict[str, Drawing] = {"validation": predicted_against_measured, "effects": element_effects}
+_OF_LIBRARIES = (*_OF_MAPS, *_OF_MEASUREMENTS, *_OF_MODELS)
 _OF_STUDIES: dict[str, Drawing] = {"errors": error_heat_map, "retained": retained_bars, "trade-off": trade_off}
 _OF_PHRASES: dict[str, Drawing] = {"pairs": pair_space, "words": word_map}
 
@@ -54,34 +64,51 @@ def figure(
     path: str | os.PathLike[str] | None = None,
     *,
     model: str | None = None,
+    metric: str | None = None,
+    goal: str | float | None = None,
 ) -> "Figure":
     """Draw what the workspace has recorded, and with a `path` save it as PNG, SVG or PDF.
 
-    - plane, wafer, composition, elements, embedding, chance, predictions: `of` is a screen's id or a library's name.
-    - errors, retained, trade-off: `of` is a study's id. For both groups the default is the latest.
+    - wafer, composition, elements, progress, validation, effects: `of` is a library's name or a screen's id. The
+      `metric` and the `goal` default to those that it had last.
+    - plane, embedding, chance, predictions: `of` is a screen's id, or a library, which stands for its latest screen.
+    - errors, retained, trade-off: `of` is a study's id. For all of these the default is the latest.
     - pairs, words: `of` is a metric's phrase, whose descriptors `model` chooses.
     """
     of_screens: dict[str, Drawing] = {
         "plane": concept_plane,
-        "wafer": wafer_map,
-        "composition": composition_plot,
-        "elements": element_trends,
         "embedding": partial(embedding_projection, stores),
         "chance": against_chance,
         "predictions": predictions,
     }
+    kinds = [*_OF_LIBRARIES, *of_screens, *_OF_STUDIES, *_OF_PHRASES]
     if path is not None:
         image_format(Path(path))
-    if kind not in (kinds := [*of_screens, *_OF_STUDIES, *_OF_PHRASES]):
+    if kind not in kinds:
         raise InputError(f'there is no figure "{kind}"; there are {", ".join(kinds)}')
+    if model is not None and kind not in _OF_PHRASES:
+        raise InputError(f"the figure {kind} shows what was recorded, with the model used then, so it takes no model")
+    if (metric is not None or goal is not None) and kind not in _OF_LIBRARIES:
+        raise InputError(f"a metric and a goal are for the figures {', '.join(_OF_LIBRARIES)}")
+
     if kind in _OF_PHRASES:
         drawn = _OF_PHRASES[kind](descriptors(stores, of or "", model=model or DEFAULT_MODEL))
-    elif model is not None:
-        raise InputError(f"the figure {kind} shows what was recorded, with the model used then, so it takes no model")
     elif kind in _OF_STUDIES:
         drawn = _OF_STUDIES[kind](recorded_study(stores, of))
-    else:
+    elif kind in of_screens:
         drawn = of_screens[kind](recorded(stores, latest_screen(stores.project, of)))
+    else:
+        drawn = _of_library(stores, kind, of, metric, None if goal is None else Goal(goal))
     if path is not None:
         save(drawn, path)
     return drawn
+
+
+def _of_library(stores: Stores, kind: str, of: str | None, metric: str | None, goal: Goal | None) -> "Figure":
+    stored, screen = library_and_screen(stores, of)
+    if kind in _OF_MODELS:
+        return _OF_MODELS[kind](predicted_map(stores, stored, screen, metric))
+    if kind in _OF_MAPS:
+        return _OF_MAPS[kind](map_scene(stores, stored, screen, metric, goal))
+    scene = measured_scene(stores, stored, screen, metric, goal)
+    return _OF_MEASUREMENTS[kind](whole_library(scene, stored) if kind == "progress" else scene)

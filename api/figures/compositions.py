@@ -1,88 +1,124 @@
-"""A screen's selection in composition space."""
+"""Samples in composition space."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from compsieve.query.surrogate.chemistry import mixing_entropy
-from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.composition import Floats
 
 from . import marks, style
+from .scene import Colouring, Scene, Subject, scene_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from compsieve.api.results.screen import Screen
-
 _MOST_PANELS = 12
+_TERNARY_AREA = 14_000  # in square points, the share of the triangle that dots may cover
 
 
-def composition_plot(screen: "Screen") -> "Figure":
+def composition_plot(subject: Subject) -> "Figure":
     """A binary plot for two elements, a ternary one for three, and for more a polygon with an element at each corner.
 
     In a polygon a sample lies at the mean of the corners, weighted by its fractions, so unlike samples can coincide.
+    Predictions get a second panel for their uncertainty, or in a binary plot a band.
     """
-    samples, present = screen.selection.samples, elements_present(screen)
+    scene = scene_of(subject)
+    present = scene.elements_present
     if len(present) < 3:
-        return element_trends(screen)
+        return element_trends(scene) if scene.predicted is None else _predicted_binary(scene)
+    elements = [scene.samples.elements[column] for column in present]
     angles = np.pi / 2 + 2 * np.pi * np.arange(len(present)) / len(present)
     corners = np.column_stack([np.cos(angles), np.sin(angles)])
-    figure = style.canvas()
-    axes = style.axes(figure, aspect="equal")
-    axes.set_axis_off()
-    axes.fill(*corners.T, fill=False, edgecolor=style.GREY, lw=1)
-    for column, corner in zip(present, corners, strict=True):
-        axes.text(*1.17 * corner, samples.elements[column], ha="center", va="center", fontsize=12, weight="bold")
-    axes.update_datalim(1.17 * corners)
-    if len(present) == 3:
-        _ternary_scales(axes, corners, [samples.elements[column] for column in present])
-    else:
-        for corner in corners:
-            axes.plot(*np.array([(0, 0), corner]).T, color=style.PALE, lw=0.6, zorder=0)
-    marks.draw_samples(axes, screen, samples.fractions[:, present] @ corners)
-    return marks.finish(figure, screen, "the compositions" + " (projected)" * (len(present) > 3))
+    points = scene.samples.fractions[:, present] @ corners
+    size = float(np.clip(_TERNARY_AREA / len(points), 3, 45)) if scene.predicted else None
+
+    def draw(part: Any, colouring: Colouring | None) -> None:
+        axes = style.axes(part, aspect="equal")
+        _draw_polygon(axes, corners, elements)
+        marks.draw_samples(axes, scene, points, colouring, size=size)
+
+    return marks.panels(scene, draw, "the compositions" + " (projected)" * (len(present) > 3))
 
 
-def element_trends(screen: "Screen") -> "Figure":
+def element_trends(subject: Subject) -> "Figure":
     """The measurement, or without one the similarity to the first concept, against each element's share."""
-    samples, present = screen.selection.samples, elements_present(screen)
+    scene = scene_of(subject)
+    samples, present = scene.samples, scene.elements_present
     spreads = samples.fractions[:, present].std(axis=0)
     shown = present[-1:] if len(present) < 3 else present[np.sort(np.argsort(-spreads)[:_MOST_PANELS])]
-    values, label, dots = _heights(screen)
+    values, label, dots = _heights(scene)
     across = min(len(shown), 2 if len(shown) == 4 else 3)
     down = math.ceil(len(shown) / across)
+    size = 6 if across > 1 else None
+
     figure = style.canvas(height=max(4.8, 1.8 * down))
     for index, column in enumerate(shown):
-        rest = f", the rest {samples.elements[present[0]]}" * (len(present) == 2)
-        axes = style.axes(figure, down, across, index + 1, x=f"{samples.elements[column]} (at.%{rest})")
+        axes = style.axes(figure, down, across, index + 1, x=_share_label(scene, column))
+        if style.spans_decades(values):
+            axes.set_yscale("log")
         axes.tick_params(labelleft=index % across == 0)
         points = np.column_stack([100 * samples.fractions[:, column], values])
-        marks.draw_samples(axes, screen, points, grey_as=dots, numbered=across == 1, size=6 if across > 1 else None)
+        marks.draw_grey(axes, scene, points, dots, size)
+        marks.draw_selection(axes, scene, points, size, numbered=across == 1)
     figure.supylabel(label, fontsize=10, multialignment="center")
-    return marks.finish(figure, screen, "the compositions" if across == 1 else "element by element")
+    return marks.finish(figure, scene, "the compositions" if across == 1 else "element by element")
 
 
-def elements_present(screen: "Screen") -> Ints:
-    """The columns of the elements that some candidate holds."""
-    samples = screen.selection.samples
-    if len(samples) < screen.candidates:
-        return np.arange(len(samples.elements))
-    return np.flatnonzero(samples.fractions.max(axis=0) > 0)
+def _predicted_binary(scene: Scene) -> "Figure":
+    """The predicted curve within its 90% band, with the measurements."""
+    assert scene.predicted is not None
+    prediction, column = scene.predicted.prediction, scene.elements_present[-1]
+    shares = 100 * scene.samples.fractions[:, column]
+    order = np.argsort(shares)
+    figure = style.canvas()
+    axes = style.axes(figure, x=_share_label(scene, column), y=scene.metric_label)
+    if style.spans_decades(prediction.predicted):
+        axes.set_yscale("log")
+    band = {"color": style.SKY, "alpha": 0.3, "lw": 0, "label": "90% interval"}
+    axes.fill_between(shares[order], prediction.low[order], prediction.high[order], **band)
+    axes.plot(shares[order], prediction.predicted[order], color=style.BLUE, label="predicted")
+    heights = prediction.predicted
+    if scene.measured is not None:
+        marks.draw_grey(axes, scene, np.column_stack([shares, scene.measured]), "measured")
+        heights = np.where(np.isnan(scene.measured), heights, scene.measured)
+    marks.draw_selection(axes, scene, np.column_stack([shares, heights]))
+    return marks.finish(figure, scene, "the compositions, as predicted")
 
 
-def _heights(screen: "Screen") -> tuple[Floats, str, str]:
+def _share_label(scene: Scene, column: int) -> str:
+    elements, present = scene.samples.elements, scene.elements_present
+    rest = f", the rest {elements[present[0]]}" if len(present) == 2 else ""
+    return f"{elements[column]} (at.%{rest})"
+
+
+def _heights(scene: Scene) -> tuple[Floats, str, str]:
     """A value that the picks have too, or they could not be drawn, with the labels of its axis and of its dots."""
-    values, picks, positions = marks.measured(screen), screen.selection.picks, screen.selection.positions
-    if values is not None and np.isfinite(values[positions]).any():
-        return values, marks.metric_label(screen), "measured"
-    if values is not None and "predicted" in picks.column_names:
+    values, screen = scene.measured, scene.screen
+    if values is not None and (screen is None or np.isfinite(values[scene.picks]).any()):
+        return values, scene.metric_label, "measured"
+    if values is not None and screen and "predicted" in screen.selection.picks.column_names:
         values = values.copy()
-        values[positions] = picks["predicted"].to_numpy()
-        return values, f"{marks.metric_label(screen)}\nas measured or, for the batch, as predicted", "measured"
-    if not screen.concepts:
-        return mixing_entropy(screen.selection.samples.fractions), "Mixing entropy (k per atom)", "candidates"
-    return screen.selection.scores[:, 0], marks.similarity_label(screen.concepts[0]), "candidates"
+        values[scene.picks] = screen.selection.picks["predicted"].to_numpy()
+        return values, f"{scene.metric_label}\nas measured or, for the batch, as predicted", "measured"
+    if screen and screen.concepts and scene.samples is screen.selection.samples:
+        return screen.selection.scores[:, 0], marks.similarity_label(screen.concepts[0]), "candidates"
+    return mixing_entropy(scene.samples.fractions), "Mixing entropy (k per atom)", "candidates"
+
+
+def _draw_polygon(axes: style.Axes, corners: Floats, elements: list[str]) -> None:
+    """The frame, with an element at each corner. A triangle gets scales, and any other polygon spokes."""
+    axes.set_axis_off()
+    axes.fill(*corners.T, fill=False, edgecolor=style.GREY, lw=1)
+    for element, corner in zip(elements, corners, strict=True):
+        axes.text(*1.17 * corner, element, ha="center", va="center", fontsize=12, weight="bold")
+    axes.update_datalim(1.17 * corners)
+    if len(elements) == 3:
+        _ternary_scales(axes, corners, elements)
+        return
+    for corner in corners:
+        axes.plot([0, corner[0]], [0, corner[1]], color=style.PALE, lw=0.6, zorder=0)
 
 
 def _ternary_scales(axes: style.Axes, corners: Floats, elements: list[str]) -> None:
@@ -97,6 +133,8 @@ def _ternary_scales(axes: style.Axes, corners: Floats, elements: list[str]) -> N
             axes.text(
                 *near + 0.125 * outward, f"{100 * share:.0f}", ha="center", va="center", fontsize=8, color=style.GREY
             )
-        place, angle = -0.78 * other, (math.degrees(math.atan2(*(own - start)[::-1])) + 90) % 180 - 90
+        run, rise = own - start
+        angle = (math.degrees(math.atan2(rise, run)) + 90) % 180 - 90  # along the edge, and never upside down
+        place = -0.78 * other
         axes.text(*place, f"{element} (at.%)", ha="center", va="center", rotation=angle, fontsize=10)
         axes.update_datalim([1.05 * place])

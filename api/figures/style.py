@@ -12,7 +12,7 @@ import numpy as np
 from compsieve.api.results.files import write_output
 from compsieve.store.errors import InputError
 from compsieve.store.files.local import expanded
-from compsieve.store.model.composition import Ints
+from compsieve.store.model.composition import Floats, Ints
 
 if TYPE_CHECKING:
     from matplotlib.colors import Colormap
@@ -23,6 +23,7 @@ Axes = Any
 
 FORMATS = ("png", "svg", "pdf")
 MOST_DRAWN = 20_000
+SIZE = (5.8, 4.8)  # inches
 
 # Okabe and Ito's palette for colour-blind readers.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
@@ -33,7 +34,7 @@ _SHAPES = "os^Dv<>P"
 _MOST_VECTOR_POINTS = 1_000  # more are embedded as an image, which keeps an SVG or PDF small
 
 
-def canvas(width: float = 5.8, height: float = 4.8) -> "Figure":
+def canvas(width: float = SIZE[0], height: float = SIZE[1]) -> "Figure":
     """A figure of this many inches that pyplot does not track, so no display is needed and none leaks."""
     from matplotlib.figure import Figure
 
@@ -51,18 +52,26 @@ def legend(figure: "Figure", columns: int = 2) -> None:
     """Below the axes, where it hides no data. A label that several panels share appears once."""
     labelled = (zip(*drawn.get_legend_handles_labels(), strict=True) for drawn in figure.axes)
     entries = {label: handle for pairs in labelled for handle, label in pairs}
+    if not entries:
+        return
     box = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
     for handle in box.legend_handles:
         if handle is not None and hasattr(handle, "set_sizes"):
             handle.set_sizes([40])
 
 
-def scale(reverse: bool) -> "Colormap":
+def scale(reverse: bool, palette: str = "YlGnBu") -> "Colormap":
     """Light to dark, stopping short of the white page and of the black rings."""
     from matplotlib import colormaps
     from matplotlib.colors import ListedColormap
 
-    return ListedColormap(colormaps["YlGnBu"](np.linspace(0.18, 0.8, 128))[:: -1 if reverse else 1])
+    return ListedColormap(colormaps[palette](np.linspace(0.18, 0.8, 128))[:: -1 if reverse else 1])
+
+
+def spans_decades(values: Floats) -> bool:
+    """Whether the values, NaN aside, are positive and far enough apart to need a logarithmic axis."""
+    least, greatest = np.nanmin(values), np.nanmax(values)
+    return bool(least > 0 and greatest > 300 * least and np.nanmedian(values) < greatest / 10)
 
 
 def series(index: int) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.method import Method
 from compsieve.store.wording import option
 
-from . import marks, style
+from . import style
+from .scene import scene_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,7 +22,8 @@ _MOST_PREDICTIONS = 50
 
 def against_chance(screen: "Screen") -> "Figure":
     """The selection's shortfall from the best value, on the curve of what as many random picks would give."""
-    result, values = screen.evaluation, marks.measured(screen)
+    scene = scene_of(screen)
+    result, values = screen.evaluation, scene.measured
     if result is None or values is None:
         raise InputError(
             f"screen {screen.id} has no evaluation: screen measured samples "
@@ -33,7 +35,7 @@ def against_chance(screen: "Screen") -> "Figure":
     relative = result.error_pct is not None
     scale = 100 / abs(result.best) if relative else 1.0
     figure = style.canvas()
-    shortfall = "Shortfall from the best (%)" if relative else f"Shortfall in {marks.metric_label(screen)}"
+    shortfall = "Shortfall from the best (%)" if relative else f"Shortfall in {scene.metric_label}"
     axes = style.axes(figure, x=f"Samples measured (of {len(known):,})", y=shortfall, xscale="log")
     sizes = np.unique(np.append(np.rint(np.geomspace(1, len(known), 30)).astype(np.int64), len(picked)))
     expected = [scale * chance(known, int(size)) for size in sizes]
@@ -52,20 +54,27 @@ def against_chance(screen: "Screen") -> "Figure":
 
 
 def predictions(screen: "Screen") -> "Figure":
-    """A suggested batch's predicted values, one standard deviation either way, beside the values measured so far."""
-    picks = screen.selection.picks[:_MOST_PREDICTIONS]
+    """A suggested batch's predicted values with their intervals, beside the values measured so far."""
+    picks, scene = screen.selection.picks[:_MOST_PREDICTIONS], scene_of(screen)
     if "predicted" not in picks.column_names:
         raise InputError(f"screen {screen.id} has no predictions: those come from `suggest`, given measurements")
     figure = style.canvas()
-    axes = style.axes(figure, x="Rank in the batch", y=marks.metric_label(screen))
+    axes = style.axes(figure, x="Rank in the batch", y=scene.metric_label)
     ranks, predicted, uncertainty = (picks[name].to_numpy() for name in ("rank", "predicted", "uncertainty"))
-    label = "predicted ± 1 standard deviation"
-    axes.errorbar(ranks, predicted, uncertainty, fmt="o", color=style.VERMILION, capsize=3, label=label)
+    if "low" in picks.column_names:
+        bars, label = [predicted - picks["low"].to_numpy(), picks["high"].to_numpy() - predicted], "90% interval"
+    else:  # as format version 1 recorded a batch
+        bars, label = [uncertainty, uncertainty], "1 standard deviation"
+    look = {"fmt": "o", "color": style.VERMILION, "capsize": 3}
+    axes.errorbar(ranks, predicted, np.abs(bars), label=f"predicted, with {label}", **look)
     axes.set_xticks(ranks[:: len(ranks) // 13 + 1])
-    if (values := marks.measured(screen)) is not None:
-        known = values[style.thinned(np.flatnonzero(np.isfinite(values)), 500)]
-        axes.scatter(np.zeros(len(known)), known, marker="_", s=200, color=style.BLUE, lw=1, label="measured so far")
-        axes.axhspan(np.nanmin(values), np.nanmax(values), color=style.BLUE, alpha=0.07, lw=0)
+    known = scene.trusted[np.isfinite(scene.trusted)]
+    if len(known):
+        drawn = known[style.thinned(np.arange(len(known)), 500)]
+        axes.scatter(np.zeros(len(drawn)), drawn, marker="_", s=200, color=style.BLUE, lw=1, label="measured so far")
+        axes.axhspan(known.min(), known.max(), color=style.BLUE, alpha=0.07, lw=0)
+    if style.spans_decades(np.concatenate([known, predicted])):
+        axes.set_yscale("log")
     style.legend(figure)
     style.title(figure, f"{style.text(screen.library)}: what to expect of the next batch")
     return figure

@@ -17,6 +17,7 @@ from compsieve.store.errors import LimitError, NotFoundError
 from compsieve.store.progress import progress
 from compsieve.store.version import VERSION
 from compsieve.store.workspace.libraries import library_records
+from compsieve.store.workspace.predictions import prediction_records
 from compsieve.store.workspace.screens import ScreenRecord, Screens
 from compsieve.store.workspace.studies import Studies
 
@@ -30,15 +31,18 @@ _LISTED_SCREENS = 200
 
 def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
     """The report's HTML. It may be passed on, so it names no library that it does not present."""
-    named = list(dict.fromkeys(latest_screen(stores.project, name) for name in listed(screens)))
-    if len(named) > MAX_NAMED:
-        raise LimitError(f"a report presents at most {MAX_NAMED} screens, not {len(named):,}: split it")
     newest_first = Screens(stores.files).all()[::-1]
+    only_predicted = _only_predicted(stores, newest_first)
+    asked = list(dict.fromkeys(listed(screens)))
+    if len(asked) > MAX_NAMED:
+        raise LimitError(f"a report presents at most {MAX_NAMED} screens, not {len(asked):,}: split it")
+    named = list(dict.fromkeys(latest_screen(stores.project, name) for name in asked if name not in only_predicted))
     has_study = bool(Studies(stores.files))
-    if not newest_first and not has_study:
+    if not (newest_first or only_predicted or has_study):
         raise NotFoundError(f"there is nothing to report in {stores.files.path}: run `compsieve screen` first")
-    if named:
-        return _rendered(screens=_presented(stores, named), other_libraries=0, study=None, history=None)
+    if asked:
+        maps = [sections.of_map(stores, name) for name in asked if name in only_predicted]
+        return _rendered(screens=_presented(stores, named), maps=maps, other_libraries=0, study=None, history=None)
 
     latest = _latest_of_each_library(stores, newest_first)
     shown = latest[:PRESENTED]
@@ -46,11 +50,19 @@ def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
     tried = [screen for screen in newest_first if screen.library in libraries]
     return _rendered(
         screens=_presented(stores, [screen.id for screen in shown]),
+        maps=[sections.of_map(stores, name) for name in only_predicted[:PRESENTED]],
         other_libraries=len(latest) - len(shown),
         study=sections.of_study(stores, recorded_study(stores)) if has_study else None,
         history=_history(stores, tried[:_LISTED_SCREENS]) if len(tried) > len(shown) else None,
         recorded=len(tried),
     )
+
+
+def _only_predicted(stores: Stores, screens: list[ScreenRecord]) -> list[str]:
+    """The names of the libraries that have predictions but no screen, the latest first."""
+    libraries, screened = library_records(stores.files), {screen.library for screen in screens}
+    keys = dict.fromkeys(record.library for record in reversed(prediction_records(stores.files)))
+    return [libraries[key].name for key in keys if key not in screened and not libraries[key].is_displaced]
 
 
 def _presented(stores: Stores, keys: list[str]) -> list[dict[str, Any]]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from compsieve.api.figures.compositions import elements_present
 from compsieve.api.figures.maps import wafer_column
+from compsieve.api.figures.scene import scene_of
 from compsieve.api.figures.style import with_unit
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.tables import csv_file, distinct_names
@@ -41,7 +41,7 @@ def picks_table(screen: Screen, most: int) -> pa.Table:
     if samples.formula_column:
         columns.append((samples.formula_column, samples.columns[samples.formula_column]))
     percent = np.round(100 * samples.fractions, 10)  # or 35 at.% would be 35.00000000000001
-    shares = {samples.elements[column]: percent[:, column] for column in elements_present(screen)}
+    shares = {samples.elements[column]: percent[:, column] for column in scene_of(screen).elements_present}
     if len(shares) > _ELEMENT_COLUMNS:
         columns.append(("Composition (at.%)", [_mix(shares, position) for position in range(len(samples))]))
     else:
@@ -50,7 +50,9 @@ def picks_table(screen: Screen, most: int) -> pa.Table:
     label = with_unit(metric, samples.units.get(metric))
     if metric in samples.columns and np.isfinite(samples.values(metric)).any():
         columns.append((label, pa.array(samples.values(metric), from_pandas=True)))
-    if "predicted" in said:
+    if "low" in said:
+        columns += [(f"Predicted {label}", said["predicted"]), ("90% from", said["low"]), ("90% to", said["high"])]
+    elif "predicted" in said:  # as format version 1 recorded a batch
         columns += [(f"Predicted {label}", said["predicted"]), ("± 1 SD", said["uncertainty"])]
     if (literature := screen.selection.literature) is not None:
         scores = literature["literature_score"].to_numpy()[screen.selection.positions[:most]]

@@ -4,11 +4,14 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from compsieve.api.figures.names import without_folder
 from compsieve.api.results.literature import corpus_name
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.study import Study
+from compsieve.api.stores import Stores
 from compsieve.store.model.method import Method
-from compsieve.store.workspace.libraries import LibraryRecord
+from compsieve.store.workspace.libraries import LibraryRecord, library_records
+from compsieve.store.workspace.predictions import latest_prediction
 from compsieve.store.workspace.screens import ScreenRecord
 from compsieve.store.workspace.studies import StudyRecord
 
@@ -30,6 +33,15 @@ def screen_provenance(screen: Screen, libraries: Libraries, presented: Collectio
         *papers,
         ("Repeat in Python", _call(screen, libraries, presented)),
     ]
+
+
+def map_provenance(stores: Stores, key: str) -> Facts:
+    """For the latest predictions of the library with this key."""
+    library, record = library_records(stores.files)[key], latest_prediction(stores.files, key)
+    assert record is not None
+    keywords = {"metric": record.metric, **record.options, "model": without_folder(record.options["model"])}
+    arguments = ", ".join([repr(library.name), *(f"{name}={value!r}" for name, value in keywords.items() if value)])
+    return [("Data", _data(library)), ("Repeat in Python", f"Workspace().predict({arguments})")]
 
 
 def study_provenance(study: Study, record: StudyRecord, libraries: Libraries) -> Facts:
@@ -68,6 +80,8 @@ def _call(screen: Screen, libraries: Libraries, presented: Collection[str]) -> s
         keywords["for_metric"] = keywords.pop("phrase")
     elif screen.method is not Method.FRONTS:
         keywords["no_phrase"] = True  # or one that was given since would be used
+    if screen.method is Method.SUGGEST and "learn_from" not in parameters:
+        keywords["no_learn_from"] = True  # likewise
     if screen.evaluation and screen.method is not Method.SUGGEST:
         keywords |= {"metric": screen.evaluation.metric, "goal": str(screen.evaluation.goal)}
     names = {other.digest: other.name for other in libraries.values() if other.name in presented}

@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from compsieve.api import figures
-from compsieve.api.figures.compositions import elements_present
-from compsieve.api.figures.marks import measured
 from compsieve.api.figures.names import without_folder, without_folders
+from compsieve.api.figures.scene import scene_of
 from compsieve.api.figures.style import image
+from compsieve.api.figures.subjects import predicted_map
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.study import Study
 from compsieve.api.results.tables import cells
 from compsieve.api.results.track_record import track_record
 from compsieve.api.stores import Stores
-from compsieve.store.model.method import Method
 from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.studies import Studies
 
+from .gallery import map_gallery, model_gallery, screen_gallery
 from .picks import picks_csv, picks_table
-from .provenance import screen_provenance, study_provenance
+from .provenance import map_provenance, screen_provenance, study_provenance
 from .sources import sources_of
-from .trust import trust
+from .trust import trust, trust_in_model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,6 +73,7 @@ def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dic
     """`presented` holds the names of the libraries that the report may name."""
     stored = stores.project.open(screen.library)
     record = track_record(stores.project, stored, screen.metric) if screen.metric else None
+    drawn = _screen_figures(stores, screen)
     embedding = replace(screen.record.embedding, model=without_folder(screen.model))
     screen = replace(screen, record=replace(screen.record, embedding=embedding))
     return {
@@ -83,8 +84,22 @@ def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dic
         "open_rows": _OPEN_ROWS,
         "csv": _data_url("text/csv", picks_csv(screen, _ATTACHED_ROWS)),
         "csv_rows": min(screen.selected, _ATTACHED_ROWS),
-        "figures": _screen_figures(screen),
+        "figures": drawn,
         "provenance": screen_provenance(screen, library_records(stores.files), presented),
+    }
+
+
+def of_map(stores: Stores, library: str) -> dict[str, Any]:
+    """A library that has been predicted, but has no screen."""
+    stored = stores.project.open(library)
+    predicted = predicted_map(stores, stored, None)
+    drawn = map_gallery(scene_of(predicted)) + model_gallery(predicted)
+    return {
+        "library": library,
+        "metric": predicted.fit.metric,
+        "trust": trust_in_model(predicted.fit, library, None),
+        "figures": [_embedded(*one) for one in drawn],
+        "provenance": map_provenance(stores, stored.key),
     }
 
 
@@ -110,24 +125,8 @@ def of_study(stores: Stores, study: Study) -> dict[str, Any]:
     }
 
 
-def _screen_figures(screen: Screen) -> list[dict[str, Any]]:
-    elements, drawn = len(elements_present(screen)), []
-    if screen.evaluation:
-        drawn.append((figures.against_chance(screen), "Below the dashed line is better than random picks."))
-    if "predicted" in screen.selection.picks.column_names:
-        drawn.append((figures.predictions(screen), "A long bar marks a sample that is picked to explore."))
-    if screen.selection.samples.position:
-        drawn.append((figures.wafer_map(screen), "Where the selected samples lie."))
-    caption = "What the selected samples are made of."
-    if elements > 3:
-        caption += " Each element pulls a sample towards its corner, so unlike samples can coincide."
-    drawn.append((figures.composition_plot(screen), caption))
-    if elements > 3 and measured(screen) is not None:
-        drawn.append((figures.element_trends(screen), "The samples against each element's share."))
-    fronts = " The two fronts are its opposite edges." * (screen.method is Method.FRONTS)
-    if screen.concepts:
-        drawn.append((figures.concept_plane(screen), f"How the text model places each composition.{fronts}"))
-    return [_embedded(*one) for one in drawn]
+def _screen_figures(stores: Stores, screen: Screen) -> list[dict[str, Any]]:
+    return [_embedded(*one) for one in screen_gallery(stores, screen)]
 
 
 def _embedded(figure: "Figure", caption: str) -> dict[str, Any]:

@@ -1,15 +1,17 @@
 """How far to trust a screen, in a headline and the reasons behind it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from compsieve.api.figures.marks import measured
+from compsieve.api.figures.scene import scene_of
 from compsieve.api.results.cautions import Outdated
+from compsieve.api.results.fit_wording import about_error, about_stopping, fit_warnings
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import TrackRecord
 from compsieve.api.results.verdict import mostly_unmeasured
 from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Goal
 from compsieve.store.model.topic import TopicRecord
@@ -18,6 +20,7 @@ from compsieve.store.wording import counted, option
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
 _FEW_MEASUREMENTS = 10
+_CLEARLY_BETTER, _BETTER = 0.5, 0.85  # the cross-validated error, over that of guessing the mean
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,12 @@ class Trust:
 def trust(screen: Screen, record: TrackRecord | None) -> Trust:
     picks = screen.selection.picks
     if "predicted" in picks.column_names:
-        level, headline, reason = _of_predictions(screen, screen.record.parameters.measured, record)
+        verdict = _of_batch(screen, record)
     elif screen.evaluation:
-        level, headline, reason = _of_evaluation(screen.evaluation, screen.candidates)
+        verdict = _of_evaluation(screen.evaluation, screen.candidates)
     else:
-        level, headline, reason = _unchecked(screen)
-    reasons = [reason]
+        verdict = _unchecked(screen)
+    reasons = list(verdict.reasons)
     if (topic := screen.record.topic) and not topic.is_hardly_known:
         reasons.append(_of_literature(topic, is_first="predicted" not in picks.column_names))
     if "confidence" in picks.column_names:
@@ -49,7 +52,7 @@ def trust(screen: Screen, record: TrackRecord | None) -> Trust:
     cautions = [str(caution) for caution in screen.cautions if not isinstance(caution, Outdated)]
     if screen.is_outdated:
         return Trust("poor", "Out of date", [str(Outdated()), *reasons, *cautions])
-    return Trust(level, headline, [*reasons, *cautions])
+    return replace(verdict, reasons=[*reasons, *cautions])
 
 
 def _of_literature(topic: TopicRecord, is_first: bool) -> str:
@@ -62,23 +65,25 @@ def _of_literature(topic: TopicRecord, is_first: bool) -> str:
     )
 
 
-def _of_evaluation(result: Evaluation, candidates: int) -> tuple[str, str, str]:
+def _of_evaluation(result: Evaluation, candidates: int) -> Trust:
     if result.measured_selected == result.measured:
-        return "unknown", "No comparison with chance is possible", "Every measured sample is among the selected."
+        return Trust(
+            "unknown", "No comparison with chance is possible", ["Every measured sample is among the selected."]
+        )
     reason = (
         f"The best selected sample ranks {result.best_selected_rank:,} of {result.measured:,} measured, where the "
         f"{result.goal.best_is} counts as best. The measurements played no part in the choice."
     )
     if mostly_unmeasured(result, candidates):
-        return "unknown", "Too few samples are measured to compare with chance", reason
+        return Trust("unknown", "Too few samples are measured to compare with chance", [reason])
     if result.chance_probability < _UNLIKELY:
-        return "good", "Clearly better than random picks on this library", reason
+        return Trust("good", "Clearly better than random picks on this library", [reason])
     if result.error_abs < result.chance_error_abs:
-        return "fair", "Ahead of random picks, but within luck", reason
-    return "poor", "No better than random picks on this library", reason
+        return Trust("fair", "Ahead of random picks, but within luck", [reason])
+    return Trust("poor", "No better than random picks on this library", [reason])
 
 
-def _unchecked(screen: Screen) -> tuple[str, str, str]:
+def _unchecked(screen: Screen) -> Trust:
     samples = screen.selection.samples
     has_values = any(np.isfinite(samples.values(name)[screen.selection.positions]).any() for name in samples.metrics)
     next_step = (
@@ -95,24 +100,38 @@ def _unchecked(screen: Screen) -> tuple[str, str, str]:
     reason = (
         f"This choice rests on {basis}. It is a reasoned place to start, and it can miss the best sample. {next_step}"
     )
-    return "unknown", "Not checked against measurements", reason
+    return Trust("unknown", "Not checked against measurements", [reason])
 
 
-def _of_predictions(screen: Screen, count: int, record: TrackRecord | None) -> tuple[str, str, str]:
-    goal = screen.goal or Goal.MAX
-    said = [
-        f"The batch is the one expected to improve most on the best {screen.metric} so far, where the {goal.best_is} "
-        "counts as best."
-    ]
-    if (values := measured(screen)) is not None:
-        best = goal.best(values)
-        said.append(f"Among these candidates that is {values[best]:.4g} ({screen.selection.samples.label(best)}).")
-    said.append(
-        record.summary
-        if record
-        else "If the model is right, about two in three measurements will fall within ± 1 SD of their prediction."
+def _of_batch(screen: Screen, record: TrackRecord | None) -> Trust:
+    """A suggested batch: what it aims at, how well its model holds, and whether to go on."""
+    scene, fit = scene_of(screen), screen.fit
+    aim = (
+        f"The batch is the one expected to improve most on the best {screen.metric} so far, where the "
+        f"{(screen.goal or Goal.MAX).best_is} counts as best."
     )
-    basis = f"{count:,} measurement{'s' * (count != 1)}"
-    if count < _FEW_MEASUREMENTS:
-        return "unknown", f"Rough predictions, from only {basis}", " ".join(said)
-    return "unknown", f"Predictions from {basis}" + ", not yet checked" * (not record), " ".join(said)
+    if scene.best is not None:
+        aim += f" Among these candidates that is {scene.trusted[scene.best]:.4g} ({scene.samples.label(scene.best)})."
+    if fit is None:  # as format version 1 recorded a batch
+        basis = counted(screen.record.parameters.measured, "measurement")
+        return Trust("unknown", f"Predictions from {basis}", [aim, *([record.summary] if record else [])])
+    found = trust_in_model(fit, screen.library, record)
+    return replace(found, reasons=list(filter(None, [aim, *found.reasons, about_stopping(fit)])))
+
+
+def trust_in_model(fit: FitRecord, library: str, record: TrackRecord | None) -> Trust:
+    """By the cross-validated error, and by how the earlier predictions fared. No other library is named."""
+    own = replace(fit, wild=tuple(one for one in fit.wild if one.library == library))
+    reasons = [about_error(fit), *([record.summary] if record else []), *fit_warnings(own)]
+    basis, checked = counted(fit.readings, "measurement"), fit.validation
+    if not fit.own_readings:
+        return Trust("unknown", f"Predictions from {basis} of other libraries, not checked on this one", reasons)
+    if checked is None or checked.samples < _FEW_MEASUREMENTS:
+        return Trust("unknown", f"Rough predictions, from only {counted(fit.own_readings, 'measurement')}", reasons)
+    if record and record.is_poor:
+        return Trust("poor", f"Predictions from {basis}; earlier ones missed by more than they said", reasons)
+    if checked.error <= _CLEARLY_BETTER * checked.error_of_mean:
+        return Trust("good", f"Predictions from {basis}, clearly better than guessing the mean", reasons)
+    if checked.error <= _BETTER * checked.error_of_mean:
+        return Trust("fair", f"Predictions from {basis}, somewhat better than guessing the mean", reasons)
+    return Trust("poor", f"Predictions from {basis}, hardly better than guessing the mean", reasons)

@@ -9,6 +9,8 @@ from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import Screens
 from compsieve.store.workspace.stored import Stored
 
+_FEWEST_MISSES = 3
+
 
 @dataclass(frozen=True)
 class TrackRecord:
@@ -16,6 +18,12 @@ class TrackRecord:
     within_one: int
     within_two: int
     """Standard deviations of their prediction."""
+
+    @property
+    def is_poor(self) -> bool:
+        """Whether so many missed by over two uncertainties that luck does not explain it."""
+        missed = self.checked - self.within_two
+        return missed >= _FEWEST_MISSES and missed > self.checked / 3
 
     @property
     def summary(self) -> str:

@@ -123,7 +123,7 @@ def test_what_cannot_be_drawn_is_named(run, workspace, tmp_path):
     assert "no screen yet" in run("figure", "plane", "-o", tmp_path / "a.png").err
     workspace.screen("Ag-Pd-Pt", step=20)
     cases = {
-        ("pie",): "there are plane, wafer",
+        ("pie",): "there are wafer, composition",
         ("wafer",): "no x and y",
         ("chance",): "no evaluation",
         ("predictions",): "no predictions",
@@ -137,3 +137,53 @@ def test_what_cannot_be_drawn_is_named(run, workspace, tmp_path):
         assert ran.status == 2 and message in ran.err
     assert ".png, .svg or .pdf" in run("figure", "plane", "-o", tmp_path / "a.csv").err
     assert not list(tmp_path.glob("a.*"))
+
+
+@pytest.fixture
+def partly(wafer):
+    """The wafer with every fourth value."""
+    table = pd.read_csv(wafer).rename(columns={"Current_at_850mV": "R"})
+    return table.assign(R=table["R"].where(table.index % 4 == 0))
+
+
+def colours(axes):
+    (dots,) = [one for one in axes.collections if one.get_array() is not None]
+    return sorted(dots.get_array())
+
+
+@pytest.mark.parametrize("kind", ["wafer", "composition"])
+def test_a_library_is_drawn_as_measured_and_once_predicted_as_a_map_with_its_uncertainty(workspace, partly, kind):
+    workspace.add(partly, name="t")
+    assert colours(figures.figure(workspace, kind).axes[0]) == sorted(partly["R"].dropna())
+    frame = workspace.predict("t").to_frame()
+    values, _, spreads, _ = figures.figure(workspace, kind, "t").axes
+    assert (colours(values), colours(spreads)) == (sorted(frame.predicted), sorted(frame.uncertainty))
+    workspace.suggest("t", metric="R", goal="min", batch=3)
+    assert len(drawn(figures.figure(workspace, kind).axes[0], "to measure next")) == 3
+
+
+def test_the_numbers_of_crowded_picks_keep_clear_of_each_other_and_of_the_picks(workspace):
+    screen = workspace.screen("Ag-Pd-Pt", step=1, budget=12, bounds=["Ag=30:36", "Pd=30:36"])
+    figure = figures.composition_plot(screen)
+    figure.draw_without_rendering()
+    axes = figure.axes[0]
+    boxes = [text.get_bbox_patch().get_window_extent() for text in axes.texts if text.get_bbox_patch()]
+    assert len(boxes) == 12 and all(box.count_overlaps(boxes) == 1 for box in boxes)
+    assert not any(box.count_contains(axes.transData.transform(drawn(axes, "chosen"))) for box in boxes)
+
+
+def test_the_models_figures_show_its_numbers(workspace, partly):
+    result = workspace.predict(partly)
+    measured, predicted = figures.predicted_against_measured(result).axes[0].collections[0].get_offsets().T
+    assert sorted(measured) == sorted(partly["R"].dropna())
+    assert np.abs(measured - predicted).mean() == pytest.approx(result.validation["R"].error)
+    bars = [bar.get_width() for bar in figures.element_effects(result).axes[0].patches]
+    assert bars == sorted(result.maps[0].surrogate.element_effects().values())
+
+
+def test_progress_follows_the_rounds_and_needs_a_goal(run, workspace, tmp_path):
+    for row, value in enumerate([3, 5, 1], start=1):
+        workspace.add("Ag-Pd", step=10, measurements=[{"row": row, "R": value}])
+    assert "with --goal" in run("figure", "progress", "-o", tmp_path / "a.png").err
+    (line,) = figures.figure(workspace, "progress", "Ag-Pd", goal="min").axes[0].lines
+    assert line.get_xydata().tolist() == [[1, 3], [2, 3], [3, 1]]

@@ -9,7 +9,9 @@ import pytest
 
 from compsieve.api import Workspace
 from compsieve.api.report import page, report, sections
-from compsieve.api.report.trust import trust
+from compsieve.api.report.trust import trust, trust_in_model
+from compsieve.api.results.track_record import TrackRecord
+from compsieve.store.model.fit import CrossValidation, FitRecord
 
 
 class Page(HTMLParser):
@@ -35,7 +37,7 @@ def written(workspace, tmp_path):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(sections, "_screen_figures", lambda screen: [])
+    monkeypatch.setattr(sections, "_screen_figures", lambda stores, screen: [])
 
 
 def test_a_report_opens_with_the_choice_needs_no_network_and_keeps_names_as_text(run, workspace, wafer, tmp_path):
@@ -70,7 +72,7 @@ def test_a_suggestion_for_six_elements_shows_its_predictions(workspace, written)
     found = written()
     assert "Predictions from 12 measurements" in found.text and "Predicted eta" in found.texts
     assert "best eta so far, where the lowest counts as best" in found.text
-    assert found.tags.count("img") == 4
+    assert found.tags.count("img") == 6
 
 
 def test_a_study_alone_makes_a_report(workspace, wafer, written):
@@ -171,3 +173,21 @@ def test_nothing_is_written_without_a_screen_or_over_a_data_file(run, workspace,
     before = wafer.read_bytes()
     assert "must end in .html" in run("report", "-o", wafer).err
     assert wafer.read_bytes() == before and not (tmp_path / "report.html").exists()
+
+
+def test_a_library_that_is_only_predicted_is_reported_with_its_map(workspace, wafer, written):
+    expected = workspace.predict(wafer, bounds=["Pt=:60"], scale="linear").to_frame()
+    found = written()
+    assert "clearly better than guessing the mean" in found.text and found.tags.count("img") == 4
+    (call,) = [text for text in found.texts if text.startswith("Workspace()")]
+    assert eval(call, {"Workspace": Workspace}).to_frame().equals(expected)
+
+
+def test_trust_in_predictions_follows_their_error_and_their_track_record():
+    def level(error, samples=20, record=None):
+        checked = CrossValidation(samples, error, error_of_mean=1, coverage=0.9)
+        fit = FitRecord(metric="R", unit=None, readings=20, own_readings=20, scale="linear", validation=checked)
+        return trust_in_model(fit, "wafer", record).level
+
+    assert [level(0.2), level(0.7), level(1.1), level(0.2, samples=5)] == ["good", "fair", "poor", "unknown"]
+    assert level(0.2, record=TrackRecord(checked=8, within_one=1, within_two=3)) == "poor"

@@ -1,0 +1,109 @@
+"""What the measurements have shown: how well they are predicted, what each element does, and the best by round."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from compsieve.api.results.fit_wording import quantity
+from compsieve.api.results.predictions import PredictedMap, Predictions
+from compsieve.api.results.progress import Round, progress
+from compsieve.query.surrogate.model import EFFECT_STEP
+from compsieve.store.errors import InputError
+from compsieve.store.wording import option
+
+from . import style
+from .scene import Scene, Subject, first_map, scene_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_BARS = 100  # samples whose intervals can be told apart
+_MOST_ELEMENTS = 24
+
+
+def predicted_against_measured(predictions: Predictions | PredictedMap) -> "Figure":
+    """Each measured sample against what the others predict for it."""
+    one = first_map(predictions)
+    checked, unit = one.surrogate.validation, one.fit.unit
+    if checked is None:
+        raise InputError(f"{one.library} needs three samples with differing values before predictions can be checked")
+    label = style.quantity(one.fit.metric, unit)
+    figure = style.canvas(height=5.4)
+    axes = style.axes(figure, x=f"Measured {label}", y="Predicted from the other samples")
+    drawn = style.thinned(np.arange(len(checked.measured)), 5_000)
+    measured, predicted = checked.measured[drawn], checked.prediction.predicted[drawn]
+    if style.spans_decades(measured) and predicted.min() > 0:
+        axes.set(xscale="log", yscale="log")
+    axes.scatter(measured, predicted, color=style.BLUE, alpha=0.8, zorder=3, **style.dots(len(drawn)))
+    axes.margins(0.08)
+    ends = [*axes.get_xlim(), *axes.get_ylim()]
+    limits = (min(ends), max(ends))
+    if len(drawn) <= _MOST_BARS:
+        low, high = checked.prediction.low[drawn], checked.prediction.high[drawn]
+        axes.vlines(measured, low, high, color=style.SKY, lw=1, label="90% interval")
+    axes.plot(limits, limits, color=style.GREY, ls="--", lw=1, label="as measured")
+    axes.set(xlim=limits, ylim=limits, box_aspect=1)
+    style.legend(figure)
+    errors = f"mean error {quantity(checked.error, unit, 3)}; guessing the mean: {checked.error_of_mean:.3g}"
+    whose = "" if one.fit.own_readings else " in the libraries learned from"
+    style.title(figure, f"{style.text(one.library)}: predicted against measured{whose}", style.text(errors, 70))
+    return figure
+
+
+def element_effects(predictions: Predictions | PredictedMap) -> "Figure":
+    """How the predicted value changes, over the library as a whole, with more of each element."""
+    one = first_map(predictions)
+    effects = one.surrogate.element_effects() if one.fit.scale else {}
+    if not effects:
+        raise InputError(f"{one.library} needs samples that differ in composition and in value to show any effect")
+    strongest = sorted(effects, key=lambda element: -abs(effects[element]))[:_MOST_ELEMENTS]
+    elements = sorted(strongest, key=effects.__getitem__)
+    unmeasured = one.surrogate.unmeasured_elements()
+
+    figure = style.canvas(height=max(3.2, 1.6 + 0.22 * len(elements)))
+    change = f"Change in {style.quantity(one.fit.metric, one.fit.unit)}"
+    axes = style.axes(figure, x=f"{change}\nwhen the element replaces {100 * EFFECT_STEP:g} at.% of the average sample")
+    names = [f"{element} (never measured)" if element in unmeasured else element for element in elements]
+    colours = [style.PALE if element in unmeasured else style.BLUE for element in elements]
+    axes.barh(names, [effects[element] for element in elements], color=colours, height=0.6)
+    axes.axvline(0, color=style.INK, lw=0.8)
+    axes.locator_params("x", nbins=6)
+    axes.margins(y=0.03)
+    caveat = f"(the {len(elements)} strongest of {len(effects)})" if len(elements) < len(effects) else ""
+    style.title(figure, f"{style.text(one.library)}: each element's effect, as predicted", caveat)
+    return figure
+
+
+def best_by_round(subject: Subject) -> "Figure":
+    """Each round's values, and the best so far."""
+    scene = scene_of(subject)
+    if scene.goal is None:
+        raise InputError(f"say which values of {scene.library} are best, with {option('goal')}")
+    rounds = rounds_of(scene)
+    if not rounds:
+        raise InputError(f"{scene.library} has no measurements of its own yet")
+    figure = style.canvas(height=4.2)
+    axes = style.axes(figure, x="Round of measurements", y=scene.metric_label)
+    if style.spans_decades(np.concatenate([one.values for one in rounds])):
+        axes.set_yscale("log")
+    for one in rounds:
+        values = np.array(one.values)[style.thinned(np.arange(len(one.values)), 500)]
+        side_by_side = one.number + np.linspace(-0.15, 0.15, len(values) + 2)[1:-1]
+        axes.scatter(side_by_side, values, color=style.SKY, label="measured", **style.dots(len(values)))
+    numbers = [one.number for one in rounds]
+    best = [one.best_so_far for one in rounds]
+    axes.step(numbers, best, where="post", color=style.VERMILION, marker="o", mfc="none", ms=9, label="best so far")
+    axes.set_xticks(numbers[:: len(numbers) // 15 + 1])
+    axes.set_xlim(0.5, len(rounds) + 0.5)
+    style.legend(figure)
+    caveat = "(without wild readings)" if any(one.library == scene.library for one in scene.wild) else ""
+    style.title(figure, f"{style.text(scene.library)}: the best value by round", caveat)
+    return figure
+
+
+def rounds_of(scene: Scene) -> Sequence[Round]:
+    """Those of the scene's own samples."""
+    if scene.metric is None or scene.goal is None:
+        return []
+    return progress(scene.samples, scene.metric, scene.goal, scene.wild)

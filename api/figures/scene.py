@@ -1,0 +1,143 @@
+"""What a map of samples shows, whatever plane it is drawn on."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from compsieve.api.results.predictions import PredictedMap, Predictions
+from compsieve.api.results.screen import Screen
+from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.fit import WildReading
+from compsieve.store.model.library import Library
+from compsieve.store.model.objective import Goal
+
+from . import style
+
+_OUTLIERS = 2  # % of the values at each end, which would otherwise use up the colour scale
+
+
+@dataclass(frozen=True, eq=False)
+class Colouring:
+    """A value for each sample, or NaN, and how it turns into a colour."""
+
+    values: Floats
+    label: str
+    least_is_darkest: bool = False
+    palette: str = "YlGnBu"
+
+    @classmethod
+    def by_goal(cls, values: Floats, label: str, goal: Goal | None) -> Self:
+        """The better end is the darker. Without a goal, that is the higher."""
+        least, greatest = (goal or Goal.MAX).merit(np.array([np.nanmin(values), np.nanmax(values)]))
+        return cls(values, label, bool(least > greatest))
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        low, high = np.nanpercentile(self.values, [_OUTLIERS, 100 - _OUTLIERS])
+        return float(low), float(high)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    library: str
+    samples: Library
+    candidates: int
+    """How many there are, of which the samples may be only some."""
+    metric: str | None = None
+    goal: Goal | None = None
+    measured: Floats | None = None
+    """Each sample's value of the metric, or NaN. None if no sample has one."""
+    wild: tuple[WildReading, ...] = ()
+    screen: Screen | None = None
+    """The one whose picks are marked."""
+    predicted: PredictedMap | None = None
+
+    @property
+    def metric_label(self) -> str:
+        metric = self.metric or ""
+        return style.quantity(metric, self.predicted.fit.unit if self.predicted else self.samples.units.get(metric))
+
+    @property
+    def has_only_picks(self) -> bool:
+        """Whether the other candidates are too many to be stored."""
+        return self.predicted is None and len(self.samples) < self.candidates
+
+    @property
+    def trusted(self) -> Floats:
+        """The measured values, with NaN for the samples that have none or a wild reading."""
+        is_wild = np.isin(self.samples.rows, [one.row for one in self.wild if one.library == self.library])
+        return np.where(is_wild, np.nan, np.nan if self.measured is None else self.measured)
+
+    @property
+    def best(self) -> int | None:
+        """The position of the best of them."""
+        return self.goal.best(self.trusted) if self.goal and np.isfinite(self.trusted).any() else None
+
+    @property
+    def picks(self) -> Ints:
+        """Each pick's position among the samples, or -1 for one that is not among them."""
+        rows = np.array(self.screen.rows if self.screen else [], np.int64)
+        positions = np.searchsorted(self.samples.rows, rows).clip(max=len(self.samples) - 1)
+        return np.where(self.samples.rows[positions] == rows, positions, -1)
+
+    @property
+    def elements_present(self) -> Ints:
+        """The columns of the elements that some candidate holds."""
+        if len(self.samples) < self.candidates:
+            return np.arange(len(self.samples.elements))
+        return np.flatnonzero(self.samples.fractions.max(axis=0) > 0)
+
+    def colourings(self) -> list[Colouring | None]:
+        """One for each panel: the predictions and their uncertainty, or else the measurements, if there are any."""
+        if self.predicted is None:
+            return [None if self.measured is None else Colouring.by_goal(self.measured, self.metric_label, self.goal)]
+        prediction = self.predicted.prediction
+        values = Colouring.by_goal(prediction.predicted, f"Predicted {self.metric_label}", self.goal)
+        if style.spans_decades(prediction.predicted) and prediction.low.min() > 0:
+            factors = np.sqrt(prediction.high / prediction.low)
+            return [values, Colouring(factors, "Uncertainty (90% within this factor)", palette="Purples")]
+        label = style.quantity("Uncertainty", self.predicted.fit.unit)
+        return [values, Colouring(prediction.uncertainty, label, palette="Purples")]
+
+
+Subject = Screen | Predictions | PredictedMap | Scene
+"""What can be drawn as a map. Of predictions for several metrics, the first is drawn."""
+
+
+def scene_of(subject: Subject) -> Scene:
+    if isinstance(subject, Scene):
+        return subject
+    if isinstance(subject, Screen):
+        samples, metric = subject.selection.samples, subject.metric
+        wild = subject.fit.wild if subject.fit else ()
+        measured = measured_values(samples, metric)
+        return Scene(subject.library, samples, subject.candidates, metric, subject.goal, measured, wild, subject)
+    one = first_map(subject)
+    return Scene(
+        library=one.library,
+        samples=one.samples,
+        candidates=one.candidates,
+        metric=one.fit.metric,
+        goal=one.goal,
+        measured=one.measured if np.isfinite(one.measured).any() else None,
+        wild=one.fit.wild,
+        predicted=one if one.fit.scale else None,  # equal readings predict nothing
+    )
+
+
+def with_picks(predicted: PredictedMap, screen: Screen | None) -> Scene:
+    """A predicted map with a screen's picks on it."""
+    return replace(scene_of(predicted), screen=screen)
+
+
+def first_map(predictions: Predictions | PredictedMap) -> PredictedMap:
+    return predictions.maps[0] if isinstance(predictions, Predictions) else predictions
+
+
+def measured_values(samples: Library, metric: str | None) -> Floats | None:
+    """Each sample's value of a metric, NaN where there is none. None if no sample has one."""
+    if metric is None or metric not in samples.columns:
+        return None
+    values = samples.values(metric)
+    return values if np.isfinite(values).any() else None

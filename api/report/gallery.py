@@ -1,0 +1,82 @@
+"""Which figures suit a screen or a predicted library, each with its caption."""
+
+from typing import TYPE_CHECKING
+
+from compsieve.api import figures
+from compsieve.api.figures.learned import rounds_of
+from compsieve.api.figures.scene import Scene, scene_of, with_picks
+from compsieve.api.figures.subjects import has_predictions, predicted_map, whole_library
+from compsieve.api.notes import tell
+from compsieve.api.results.predictions import PredictedMap
+from compsieve.api.results.screen import Screen
+from compsieve.api.stores import Stores
+from compsieve.store.errors import InputError, ModelError
+from compsieve.store.model.method import Method
+from compsieve.store.workspace.stored import Stored
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Gallery = list[tuple["Figure", str]]
+
+_MOST_CORNERS = 12  # with more elements, a polygon of predictions shows nothing
+
+
+def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
+    stored, measured = stores.project.open(screen.library), scene_of(screen)
+    predicted = _map_if_any(stores, stored, screen)
+    drawn: Gallery = []
+    if screen.evaluation:
+        drawn.append((figures.against_chance(screen), "Below the dashed line is better than random picks."))
+    if "predicted" in screen.selection.picks.column_names:
+        drawn.append((figures.predictions(screen), "A long bar marks a sample that is picked to explore."))
+    campaign = whole_library(measured, stored)
+    if len(rounds_of(campaign)) > 1:
+        drawn.append((figures.best_by_round(campaign), "Once the line stays level, further rounds may gain little."))
+    if predicted:
+        drawn += model_gallery(predicted)
+    drawn += map_gallery(with_picks(predicted, screen) if predicted else measured)
+    if len(measured.elements_present) > 3 and measured.measured is not None:
+        drawn.append((figures.element_trends(screen), "The samples against each element's share."))
+    if screen.concepts:
+        fronts = " The two fronts are its opposite edges." * (screen.method is Method.FRONTS)
+        drawn.append((figures.concept_plane(screen), f"How the text model places each composition.{fronts}"))
+    return drawn
+
+
+def map_gallery(scene: Scene) -> Gallery:
+    """The wafer and the compositions."""
+    elements = len(scene.elements_present)
+    predicted = "What today's measurements predict, and how uncertain that is."
+    drawn: Gallery = []
+    if scene.samples.position:
+        drawn.append((figures.wafer_map(scene), predicted if scene.predicted else "Where the selected samples lie."))
+    if scene.predicted and elements > _MOST_CORNERS:
+        return drawn
+    caption = predicted if scene.predicted else "What the selected samples are made of."
+    if elements > 3:
+        caption += " Each element pulls a sample towards its corner, so unlike samples can coincide."
+    return [*drawn, (figures.composition_plot(scene), caption)]
+
+
+def model_gallery(predicted: PredictedMap) -> Gallery:
+    """How well the model holds, and what it makes of each element."""
+    drawn: Gallery = []
+    if predicted.fit.validation:
+        caption = "Each sample is predicted without its own measurement. Near the dashed line is good."
+        drawn.append((figures.predicted_against_measured(predicted), caption))
+    if predicted.fit.scale and predicted.surrogate.element_effects():
+        caption = "The slopes of the plane closest to the predicted map. A peak inside the library does not show."
+        drawn.append((figures.element_effects(predicted), caption))
+    return drawn
+
+
+def _map_if_any(stores: Stores, stored: Stored, screen: Screen) -> PredictedMap | None:
+    """The predicted map. A model or a library that it needs may be gone, which costs the report only the map."""
+    if not has_predictions(stores, stored, screen):
+        return None
+    try:
+        return predicted_map(stores, stored, screen)
+    except (InputError, ModelError) as error:
+        tell("", [f"The report has no predicted map of {stored.name}: {error}"])
+        return None
