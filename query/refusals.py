@@ -40,3 +40,15 @@ class ManySystemsError(RefusalError):
 @dataclass(eq=False)
 class LargeSystemFrontsError(RefusalError):
     limit: int
+
+
+@dataclass(eq=False)
+class FewSystemsError(RefusalError):
+    asked: int
+    available: int
+
+
+@dataclass(eq=False)
+class FineStepError(RefusalError):
+    compositions: int
+    limit: int

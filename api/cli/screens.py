@@ -11,6 +11,7 @@ from .output import Output, prints_rows
 
 if TYPE_CHECKING:
     from compsieve.api.results.screen import Screen
+    from compsieve.api.results.systems import SystemBatch
 
 _ALL = click.option("--all", "everything", is_flag=True, help="List every candidate, not only the selected.")
 
@@ -46,11 +47,12 @@ def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> N
     \b
     compsieve suggest wafer.csv --metric Resistance --goal min --batch 5
     compsieve suggest Ag-Pd-Pt --step 1 --learn-from wafer.csv --batch 5
+    compsieve suggest Ni-Fe-Co-Mn-Ce-La --systems 3 --for "oxygen evolution" --batch 3
     """
     _show(options.workspace().suggest(options.file_or_stdin(source), **keywords), everything, output)
 
 
-def _show(result: "Screen", everything: bool, output: Output) -> None:
+def _show(result: "Screen | SystemBatch", everything: bool, output: Output) -> None:
     if output.format == "json":
         output.json(result.to_json(everything), result.summary)
     else:

@@ -16,6 +16,7 @@ from compsieve.api.results.fit_wording import about_model, fit_warnings
 from compsieve.api.results.refusals import worded_refusals
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.selection import Selection
+from compsieve.api.results.systems import SystemBatch
 from compsieve.api.results.track_record import track_record
 from compsieve.api.stores import Stores
 from compsieve.query.batches.measured import predict_library
@@ -31,15 +32,16 @@ from compsieve.store.wording import option
 from compsieve.store.workspace.screens import Parameters
 
 from .job import Job
+from .suggest_systems import suggest_systems
 
 
 @taking(SuggestRequest)
-def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Screen:
+def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Screen | SystemBatch:
     """The next samples to measure, each with a predicted value and a 90% interval.
 
     The source's rows without a value are the candidates. With libraries or files to learn from, a grid can be the
     source. The metric, the goal, the phrase and the libraries to learn from default to those that the library had
-    last. With no measurement at all, this is `screen` with a budget.
+    last. With no measurement at all, this is `screen` with a budget. With `systems`, the batch is of systems.
     """
     if request.margin is not None and not (isfinite(request.margin) and request.margin >= 0):
         raise InputError(f"{option('margin')} is a gain in the metric's unit, so it must be 0 or more")
@@ -48,6 +50,8 @@ def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Scree
     project, stored = stores.project, job.stored
 
     others = other_libraries(project, stored, request, reading)
+    if request.systems is not None:
+        return suggest_systems(job, request, request.systems, others)
     objective = find_objective(project, stored, others, request.metric, request.goal)
     evidence = gather(project, stored, others, objective.metric if objective else request.metric)
     goal = objective.goal if objective else request.goal or Goal.MAX

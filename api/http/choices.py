@@ -9,6 +9,7 @@ from starlette.responses import Response
 from compsieve.api.inputs.named import by_name
 from compsieve.api.requests.choosing import CandidateRequest, PredictRequest, ScreenRequest, SuggestRequest
 from compsieve.api.results.screen import Screen
+from compsieve.api.results.systems import SystemBatch
 from compsieve.api.workspace import Workspace
 from compsieve.store.errors import InputError
 from compsieve.store.model.constraints import Constraints
@@ -21,6 +22,7 @@ from .predictions import PredictBody, PredictedSamples, predictions_reply
 from .registered import registered
 from .replies import json_reply, stream_reply
 from .requests import Choice, ScreenBody, SuggestBody
+from .systems import SystemsReply
 
 Result = TypeVar("Result")
 
@@ -33,7 +35,7 @@ def router(workspace: Workspace, limits: Limits) -> APIRouter:
         """Select the samples worth measuring from a stored library, inline compositions or a grid."""
         return _reply(run(body, ScreenRequest, workspace.screen), body, limits)
 
-    @routes.post("/suggest", response_model=shapes.Selection)
+    @routes.post("/suggest", response_model=shapes.Selection | SystemsReply)
     def suggest(body: SuggestBody) -> Response:
         """Choose the next batch from the measurements so far."""
         return _reply(run(body, SuggestRequest, workspace.suggest), body, limits)
@@ -64,6 +66,8 @@ def _source(workspace: Workspace, body: Choice, request: CandidateRequest, limit
     stored = by_name(
         workspace.project, body.library, request.step, "screen" if isinstance(request, ScreenRequest) else "suggest"
     )
+    if isinstance(request, SuggestRequest) and request.systems:  # samples its systems, and has limits of its own
+        return stored
     if isinstance(stored.data, Grid):
         limit, job = (limits.prompts, "prompt mode over HTTP") if request.mode is Mode.PROMPT else (limits.grid, "HTTP")
         most = min(filter(None, (request.max_elements, getattr(request, "systems", None))), default=None)
@@ -73,7 +77,7 @@ def _source(workspace: Workspace, body: Choice, request: CandidateRequest, limit
     return stored
 
 
-def _reply(result: Screen, body: Choice, limits: Limits) -> Response:
+def _reply(result: Screen | SystemBatch, body: Choice, limits: Limits) -> Response:
     if body.format != "json":
         return stream_reply(result.to_arrow(body.all).slice(body.offset, body.limit), body.format)
     rows = result.count(body.all) - body.offset

@@ -22,6 +22,7 @@ from compsieve.store.workspace.screens import ScreenRecord, Screens
 from compsieve.store.workspace.studies import Studies
 
 from . import sections
+from .systems import system_parts
 
 PRESENTED = 6
 """Screens that are presented in full, unless the user names others."""
@@ -38,11 +39,14 @@ def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
         raise LimitError(f"a report presents at most {MAX_NAMED} screens, not {len(asked):,}: split it")
     named = list(dict.fromkeys(latest_screen(stores.project, name) for name in asked if name not in only_predicted))
     has_study = bool(Studies(stores.files))
-    if not (newest_first or only_predicted or has_study):
+    systems = [] if asked else system_parts(stores)
+    if not (newest_first or only_predicted or has_study or systems):
         raise NotFoundError(f"there is nothing to report in {stores.files.path}: run `compsieve screen` first")
     if asked:
         maps = [sections.of_map(stores, name) for name in asked if name in only_predicted]
-        return _rendered(screens=_presented(stores, named), maps=maps, other_libraries=0, study=None, history=None)
+        return _rendered(
+            screens=_presented(stores, named), maps=maps, other_libraries=0, study=None, history=None, systems=[]
+        )
 
     latest = _latest_of_each_library(stores, newest_first)
     shown = latest[:PRESENTED]
@@ -55,6 +59,7 @@ def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
         study=sections.of_study(stores, recorded_study(stores)) if has_study else None,
         history=_history(stores, tried[:_LISTED_SCREENS]) if len(tried) > len(shown) else None,
         recorded=len(tried),
+        systems=systems,
     )
 
 

@@ -60,7 +60,8 @@ class ScreenRequest(ChoiceRequest):
 
 @dataclass(frozen=True, kw_only=True)
 class SuggestRequest(LearningRequest, ChoiceRequest):
-    batch: int = declare(Kind.COUNT, "How many samples to measure next.", "N", is_required=True)
+    batch: int = declare(Kind.COUNT, "How many samples to measure next, or systems to make.", "N", is_required=True)
+    systems: int | None = declare(Kind.COUNT, "Choose K-element systems of the source's elements to make.", "K")
     pending: Any = declare(Kind.SAMPLES, "Being measured now: a file, rows, ids or a formula.", "SAMPLES", default=())
     margin: float | None = declare(
         Kind.NUMBER, "The gain that is worth more rounds. [default: a tenth of the best's lead on the median]", "VALUE"

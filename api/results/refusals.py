@@ -36,6 +36,12 @@ def _worded(refusal: refusals.RefusalError, size_name: str) -> InputError:
                 f"{elements} elements make {systems:,} systems of {size}, and the limit is {limit:,}: "
                 "use fewer elements, or require some"
             )
+        case refusals.FewSystemsError(asked, available):
+            return InputError(f"the batch must be between 1 and the {available:,} systems that are left, not {asked:,}")
+        case refusals.FineStepError(compositions, limit):
+            return LimitError(
+                f"a system has {compositions:,} compositions, and the limit is {limit:,}: use a coarser step"
+            )
         case refusals.LargeSystemFrontsError(limit):
             return LimitError(
                 f"the systems' fronts hold more than the limit of {limit:,} compositions: "

@@ -41,6 +41,7 @@ ENTRY_COLUMNS: dict[str, dict[str, pa.DataType]] = {
     "predictions": {
         **dict.fromkeys(["library", "metric", "unit", "model", "phrase"], _TEXT), "outdated": pa.bool_(), **_RECORDED,
     },
+    "system_batches": {**dict.fromkeys(["library", "phrase"], _TEXT), **_OBJECTIVE, **_RECORDED},
     "studies": {"study": _TEXT, "library": _TEXT, **_RECORDED},
 }
 """For each section of the manifest that SQL sees: the fields of its entries."""
@@ -59,6 +60,9 @@ FILE_COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "row": _COUNT, "front": _TEXT, "similarity_a": _NUMBER, "similarity_b": _NUMBER, "rank": _COUNT,
         "reason": _TEXT, "confidence": _NUMBER, "predicted": _NUMBER, "uncertainty": _NUMBER,
         "low": _NUMBER, "high": _NUMBER,
+    },
+    "system_batches": {
+        "rank": _COUNT, "expected_best": _NUMBER, **dict.fromkeys(["system", "aim", "region", "reason"], _TEXT),
     },
     "predictions": {
         "row": _COUNT, **dict.fromkeys(["predicted", "uncertainty", "low", "high", "measured"], _NUMBER),

@@ -20,6 +20,7 @@ VIEWS: dict[str, tuple[str, ...]] = {
     "system_selections": ("library", "screen"),
     "evaluations": ("library", "screen"),
     "predictions": ("library",),
+    "system_suggestions": ("library",),
     "studies": ("library",),
     "study_summaries": (),
     "composition_vectors": ("library",),

@@ -1,0 +1,69 @@
+"""What says how good a composition is: the literature alone, or a model of the measurements."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from compsieve.query.literature.score import LiteratureScore
+from compsieve.query.surrogate.model import Surrogate
+from compsieve.query.surrogate.observations import Samples
+from compsieve.store.model.composition import Floats
+from compsieve.store.model.objective import Goal
+
+_LIKELIEST, _OTHERS = 16, 32  # the compositions of a simulated library
+_DRAWS = 256
+
+
+class Best(NamedTuple):
+    """The best that a system is expected to hold."""
+
+    merit: float
+    """More is better."""
+    value: float
+    """In the metric's unit, or as a literature score."""
+
+
+class Judge(Protocol):
+    def merits(self, elements: tuple[str, ...], fractions: Floats) -> Floats:
+        """For each composition, on a scale where more is better."""
+
+    def best(self, elements: tuple[str, ...], fractions: Floats, merits: Floats) -> Best:
+        """Of one system, given its compositions in random order and their merits."""
+
+
+@dataclass(frozen=True)
+class LiteratureJudge:
+    literature: LiteratureScore
+
+    def merits(self, elements: tuple[str, ...], fractions: Floats) -> Floats:
+        return self.literature.scores(elements, fractions)
+
+    def best(self, elements: tuple[str, ...], fractions: Floats, merits: Floats) -> Best:
+        return Best(float(merits.max()), float(merits.max()))
+
+
+@dataclass(frozen=True)
+class ModelJudge:
+    surrogate: Surrogate
+    goal: Goal
+
+    def merits(self, elements: tuple[str, ...], fractions: Floats) -> Floats:
+        return self.goal.merit(self.surrogate.predict(self._samples(elements, fractions)).predicted)
+
+    def best(self, elements: tuple[str, ...], fractions: Floats, merits: Floats) -> Best:
+        """The median, over simulated measurements of a small library, of its best. Uncertainty counts in its favour."""
+        likeliest = np.argsort(-merits, kind="stable")[:_LIKELIEST]
+        library = np.union1d(likeliest, np.arange(min(_OTHERS, len(fractions))))
+        values = self.surrogate.sample(self._samples(elements, fractions[library]), _DRAWS)
+        best_values = values[np.arange(_DRAWS), self.goal.merit(values).argmax(axis=1)]
+        best_merits = self.goal.merit(best_values)
+        median = np.argsort(best_merits)[_DRAWS // 2]
+        return Best(float(best_merits[median]), float(best_values[median]))
+
+    def _samples(self, elements: tuple[str, ...], fractions: Floats) -> Samples:
+        """Under the model's columns, which also hold the measured libraries' other elements."""
+        columns = self.surrogate.library.elements
+        wide = np.zeros((len(fractions), len(columns)))
+        wide[:, [columns.index(element) for element in elements]] = fractions
+        return Samples(columns, wide)
