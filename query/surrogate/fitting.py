@@ -1,11 +1,10 @@
 """Fit the model: what the literature says + what related libraries showed + this library's readings."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from compsieve.store.model.composition import Floats
 
+from .consensus import Consensus
 from .features import Knowledge, Trend
 from .learning import Learned, Learner
 from .model import Fitted, Surrogate
@@ -16,7 +15,6 @@ LIBRARY_SAMPLE = 1024
 """Samples that stand for a library in its means and spreads."""
 
 _RELATED = 0.7  # the correlation that is expected of the other libraries together, since the user chose them
-_NEW_LIBRARY_VARIANCE = 0.5  # of the level of a library without readings, in scores
 
 
 def fit(
@@ -45,11 +43,15 @@ def fit(
     others = _other_libraries(learner, observations)
     sources = {number: other.fitted for number, other in others.items()}
     literature = () if knowledge.literature is None else (knowledge.literature,)
+    insights = np.array([source.insight(library) for source in sources.values()])
     if len(own) and np.ptp(observations.values[own]):
-        trends = (*literature, *knowledge.other_trends, *_as_trends(list(sources.values()), library))
+        trends = (*literature, *knowledge.other_trends, *_as_trends(list(sources.values()), insights))
         model = learner.learn(observations, own, library, trends)
-    else:
-        model = _from_others_alone(learner, observations, library, others)
+    elif sources:
+        validation = list(others.values())[insights.argmax()].validation
+        model = Learned(Consensus.of(list(sources.values()), insights, library), own[:0], validation)
+    else:  # no library has two different readings, so their levels are all there is to go by
+        model = learner.learn(observations, np.arange(len(observations)), library, literature)
 
     wild = np.unique(np.concatenate([model.wild, *(other.wild for other in others.values())]))
     own_map = model.fitted.scores(library)[0] if sources or literature else np.empty(0)
@@ -69,37 +71,11 @@ def _other_libraries(learner: Learner, observations: Observations) -> dict[int, 
     return models
 
 
-def _as_trends(sources: list[Fitted], library: Samples) -> list[Trend]:
-    """The sources' maps. They share the expected correlation by how much each knows of this library."""
-    insights = np.array([source.insight(library) for source in sources])
-    correlations = _RELATED * insights / max(insights.sum(), 1)
+def _as_trends(sources: list[Fitted], insights: Floats) -> list[Trend]:
+    """The sources' maps. They share the expected correlation by how much each can tell of this library."""
+    weights = np.sqrt(insights)
+    correlations = _RELATED * weights / max(weights.sum(), 1)
     return [Trend(source.centres, float(each)) for source, each in zip(sources, correlations, strict=True)]
-
-
-def _from_others_alone(
-    learner: Learner, observations: Observations, library: Samples, others: dict[int, Learned]
-) -> Learned:
-    """One model of all readings, in the unit of the other library that knows this one best.
-
-    The rest are first brought to that one's scale, and to its level over this library.
-    """
-    values = observations.values.copy()
-    closest = max(others.values(), key=lambda other: other.fitted.insight(library), default=None)
-    for source, other in others.items():
-        if closest is not None and other is not closest:
-            rows = observations.sources == source
-            shift = closest.fitted.centres(library).mean() - other.fitted.centres(library).mean()
-            scores = np.clip(other.fitted.scale.scores(values[rows]) + shift, -6, 6)
-            values[rows] = closest.fitted.scale.values(scores)
-    if closest is not None and np.all(observations.sources == observations.sources[0]):
-        model = closest
-    else:
-        everything = observations.samples.distinct(LIBRARY_SAMPLE)
-        model = learner.learn(replace(observations, values=values), np.arange(len(values)), everything, ())
-    regression = model.fitted.regression
-    regression = replace(regression, unseen_variance=regression.unseen_variance + _NEW_LIBRARY_VARIANCE)
-    fitted = replace(model.fitted, regression=regression)
-    return Learned(fitted, model.wild[:0], (closest or model).validation)
 
 
 def _correlation(first: Floats, second: Floats) -> float:
