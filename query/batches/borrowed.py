@@ -14,10 +14,9 @@ from .improvement import Utility
 from .knowledge import samples_of
 from .picks import Picks, Reason, filled, places
 
-_RELATED = 0.75  # the chance that the other libraries tell of this one, since the user chose them
-_SLOPE = 3.0
+_RELATED = 0.8  # the chance that the other libraries tell of this one, since the user chose them
+_SLOPE = 4.0  # the mean slope along their maps, beside 1 for all that a first batch expects without them
 _CONTENDERS = 256
-_DRAWS = 256
 
 
 def borrowed_batch(candidates: Candidates, surrogate: Surrogate, merit: Merit, batch: int, taken: Floats) -> Picks:
@@ -53,11 +52,11 @@ def _lean(simulated: Vectors, surrogate: Surrogate, merit: Merit, samples: Sampl
     maps = np.array([_standard_map(source, merit, surrogate.library, samples) for source in sources])
     insights = np.array([source.insight(surrogate.library) for source in sources])
     random = np.random.default_rng(11)
-    mixes = random.dirichlet(np.ones(len(sources)), len(simulated)) * insights
+    mixes = random.dirichlet(np.ones(len(sources)), len(simulated)) * np.sqrt(insights)
     trends = mixes @ maps
     trends /= np.maximum(trends.std(axis=1, keepdims=True), 1e-9)
     is_related = random.uniform(size=len(simulated)) < _RELATED
-    slopes = (is_related * random.exponential(_SLOPE * np.sqrt(insights.max()), len(simulated)))[:, None]
+    slopes = (is_related * random.exponential(_SLOPE * insights.max() ** 0.25, len(simulated)))[:, None]
     simulated[:] = (simulated + slopes * trends) / np.sqrt(1 + slopes**2)
 
 
