@@ -92,7 +92,9 @@ def _settled(
     patchwork = Patchwork.fitted(verdict.hypotheses, verdict.shares, targets)
     # Among unrelated formulas, a value that its neighbours do not share is no sign of a slip.
     is_list = bool(targets.points.views)
-    misfit = misfits(patchwork.gaps, patchwork.gap_variances) & (sides == Bound.EXACT) & (not is_list)
+    misfit = np.zeros(len(targets), dtype=np.bool_)
+    if not is_list:
+        misfit = misfits(patchwork.gaps, patchwork.gap_variances, targets.points.coordinates) & (sides == Bound.EXACT)
     if misfit.any() or (reweigh and not is_list):
         targets = replace(targets, noise_variances=targets.noise_variances + misfit * patchwork.gaps**2)
         verdict = weigh(prior, targets)

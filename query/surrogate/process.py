@@ -13,6 +13,7 @@ from .kernel import Hypothesis, covariances
 
 AMPLITUDE_WEIGHT = 3
 """Readings' worth of belief that the property varies as much as the scores so far."""
+_TAIL = 8  # degrees of freedom of a left-out error
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +109,15 @@ class Mixture:
     def predict(self, points: Points) -> tuple[Floats, Floats]:
         """The mean and variance of a new reading."""
         pairs = zip(self.processes, covariances(self._hypotheses, points, self.points, np.float32), strict=True)
-        return self._mixed([process.predict(points, cross) for process, cross in pairs])
+        means, variances = np.stack([process.predict(points, cross) for process, cross in pairs], axis=1)
+        return _mixed(self.shares[:, None], means, variances)
 
     def left_out(self) -> tuple[Floats, Floats]:
-        return self._mixed([process.left_out() for process in self.processes])
+        """As `Process.left_out`. For each score, the hypotheses lose the credit that they got for explaining it."""
+        gaps, variances = np.stack([process.left_out() for process in self.processes], axis=1)
+        log_densities = -np.log(variances) / 2 - (_TAIL + 1) / 2 * np.log1p(gaps**2 / variances / _TAIL)
+        shares = self.shares[:, None] * np.exp(log_densities.min(axis=0) - log_densities)
+        return _mixed(shares / shares.sum(axis=0), gaps, variances)
 
     def sample(self, points: Points, count: int, noise_share: float, random: np.random.Generator) -> Floats:
         """Joint draws × points, each process giving its share of them."""
@@ -127,10 +133,11 @@ class Mixture:
     def _hypotheses(self) -> list[Hypothesis]:
         return [process.hypothesis for process in self.processes]
 
-    def _mixed(self, moments: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
-        means, variances = np.stack(moments, axis=1)
-        mean = self.shares @ means
-        return mean, self.shares @ (variances + (means - mean) ** 2)
+
+def _mixed(shares: Floats, means: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance of a mixture, from arrays with a row for each process."""
+    mean = np.sum(shares * means, axis=0)
+    return mean, np.sum(shares * (variances + (means - mean) ** 2), axis=0)
 
 
 def _cholesky(covariance: Floats, noise_variances: Floats | float) -> Floats:

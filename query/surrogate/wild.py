@@ -10,6 +10,8 @@ _FAR = 3  # times the range of all the other readings
 _FEWEST_OTHERS = 5
 _MOST_STRAYS = 10
 _SURPRISING = 5  # robust standard deviations from what the other samples predict
+_LEAST_GAP = 1.5  # standard deviations of all scores
+_NEIGHBOURS = 10
 _MAD_TO_DEVIATION = 1.48
 
 
@@ -23,11 +25,20 @@ def strays(values: Floats, replicates: Replicates) -> Mask:
     return far & ~confirmed[replicates.sample_of]
 
 
-def misfits(gaps: Floats, variances: Floats) -> Mask:
-    """The samples whose scores are far from what the others predict: by many deviations, and by much of the spread."""
+def misfits(gaps: Floats, variances: Floats, coordinates: Floats) -> Mask:
+    """The samples whose scores are far from what the others predict: by many deviations, and by much of the spread.
+
+    A slip makes its neighbours look wrong too, so a misfit must be the most surprising sample of its neighbourhood.
+    """
     surprises = np.abs(gaps) / np.sqrt(variances)
     typical = _MAD_TO_DEVIATION * np.median(surprises)
-    return (surprises > _SURPRISING * typical) & (np.abs(gaps) > 1.5) & (len(gaps) > 2 * _FEWEST_OTHERS)
+    found = (surprises > _SURPRISING * typical) & (np.abs(gaps) > _LEAST_GAP) & (len(gaps) > _NEIGHBOURS)
+    squares = np.sum(coordinates**2, axis=1)
+    for row in np.flatnonzero(found):
+        distances = squares - 2 * coordinates @ coordinates[row]
+        neighbours = np.argpartition(distances, _NEIGHBOURS)[:_NEIGHBOURS]
+        found[row] = surprises[row] >= surprises[neighbours].max()
+    return found
 
 
 def _far_above(values: Floats) -> Mask:

@@ -153,3 +153,27 @@ def test_the_chance_of_beating_the_best_follows_from_the_prediction_and_its_unce
 def test_two_best_values_that_happen_to_agree_do_not_make_it_sure():
     found = suggest(CANDIDATES, MEASURED[:3], np.array([1, 5, 5.001]), Goal.MAX, 3)
     assert (found.uncertainty > 0.3).all()
+
+
+def test_a_target_number_needs_only_its_merit():
+    observations = Observations.of(Samples(CANDIDATES.elements, MEASURED), dome(MEASURED))
+    found = next_batch.suggest(CANDIDATES, observations, lambda values: -np.abs(values - 3.5), 3).picks
+    assert dome(GRID[found.positions]) == pytest.approx(3.5, abs=0.1)
+
+
+def test_stopping_is_advised_once_the_optimum_is_measured_and_not_before():
+    def advice(fractions):
+        observations = Observations.of(Samples(CANDIDATES.elements, fractions), dome(fractions))
+        return next_batch.suggest(CANDIDATES, observations, Goal.MAX.merit, 2).stopping
+
+    assert advice(MEASURED[dome(MEASURED) < 4.6]).chance > 0.75
+    assert advice(np.vstack([MEASURED, OPTIMUM])).chance < 0.1
+
+
+def test_another_library_alone_leads_the_first_batch_to_its_optimum():
+    observations = Observations.of(Samples(CANDIDATES.elements, MEASURED), dome(MEASURED), sources=np.ones(30, int))
+    found = next_batch.suggest(CANDIDATES, observations, Goal.MAX.merit, 6)
+    values = dome(GRID[found.picks.positions])
+    assert values.max() > 4.95
+    assert values.min() < 4, "some picks allow for the other library being unrelated"
+    assert found.stopping is None
