@@ -1,5 +1,6 @@
 """`suggest` with `systems`: which systems of a palette's elements to make next."""
 
+from dataclasses import replace
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,7 +17,7 @@ from compsieve.api.results.systems import SystemBatch, systems_table
 from compsieve.query.batches.measured import fit_library
 from compsieve.query.batches.pool import one_thread
 from compsieve.query.literature.score import LiteratureScore
-from compsieve.query.systems.judges import Judge, LiteratureJudge, ModelJudge
+from compsieve.query.systems.judges import Judge, LiteratureJudge, ModelJudge, thinned
 from compsieve.query.systems.palette import Palette
 from compsieve.query.systems.ranking import RankedSystem, rank_systems
 from compsieve.store.errors import InputError, LimitError
@@ -88,9 +89,9 @@ def _judge(
 ) -> Judge:
     """The model of the measurements if any differ, and otherwise the literature."""
     if objective and evidence.measured:
-        surrogate = fit_library(
-            palette.sample(), job.scoring, evidence.learning(literature, request.scale), objective.goal
-        )
+        evidence = replace(evidence, measured=thinned(evidence.measured, objective.goal))
+        learning = evidence.learning(literature, request.scale)
+        surrogate = fit_library(palette.sample(), job.scoring, learning, objective.goal)
         fit = fit_record(evidence, surrogate)
         job.tell(f"{learned_from(evidence)} {about_model(fit)}".strip(), fit_warnings(fit))
         if surrogate.fitted:

@@ -1,7 +1,9 @@
 """What says how good a composition is: the literature alone, or a model of the measurements."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from compsieve.query.batches.measured import Measured
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from compsieve.store.model.objective import Goal
 
 _LIKELIEST, _OTHERS = 16, 32  # the compositions of a simulated library
 _DRAWS = 256
+_MOST_READINGS = 800
 
 
 class Best(NamedTuple):
@@ -25,6 +28,9 @@ class Best(NamedTuple):
 
 
 class Judge(Protocol):
+    budget: ClassVar[int]
+    """How many compositions it can judge in a second or two."""
+
     def merits(self, elements: tuple[str, ...], fractions: Floats) -> Floats:
         """For each composition, on a scale where more is better."""
 
@@ -35,6 +41,7 @@ class Judge(Protocol):
 @dataclass(frozen=True)
 class LiteratureJudge:
     literature: LiteratureScore
+    budget: ClassVar[int] = 300_000
 
     def merits(self, elements: tuple[str, ...], fractions: Floats) -> Floats:
         return self.literature.scores(elements, fractions)
@@ -47,6 +54,7 @@ class LiteratureJudge:
 class ModelJudge:
     surrogate: Surrogate
     goal: Goal
+    budget: ClassVar[int] = 50_000
 
     def merits(self, elements: tuple[str, ...], fractions: Floats) -> Floats:
         return self.goal.merit(self.surrogate.predict(self._samples(elements, fractions)).predicted)
@@ -67,3 +75,19 @@ class ModelJudge:
         wide = np.zeros((len(fractions), len(columns)))
         wide[:, [columns.index(element) for element in elements]] = fractions
         return Samples(columns, wide)
+
+
+def thinned(measured: Sequence[Measured], goal: Goal) -> list[Measured]:
+    """Few enough readings to judge thousands of systems quickly, which needs only the lie of the land."""
+    total = sum(len(one.readings) for one in measured)
+    if total <= _MOST_READINGS:
+        return list(measured)
+    each = max(_MOST_READINGS // len(measured), _OTHERS)
+    return [_evenly_by_merit(one, goal, each) for one in measured]
+
+
+def _evenly_by_merit(measured: Measured, goal: Goal, count: int) -> Measured:
+    """At most `count` of a library's readings, from its best to its worst."""
+    by_merit = np.argsort(-goal.merit(measured.readings.values), kind="stable")
+    kept = np.unique(np.linspace(0, len(by_merit) - 1, count).round().astype(np.int64))
+    return replace(measured, readings=measured.readings.take(np.sort(by_merit[kept])))

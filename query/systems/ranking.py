@@ -14,9 +14,7 @@ from compsieve.store.model.composition import Floats, Ints
 from .judges import Judge
 from .palette import Palette
 
-_FIRST_LOOK = 300_000  # compositions, over all systems
 _FEWEST_EACH = 8
-_SECOND_LOOK = 60_000
 _MOST_EACH = 2_000
 _LEADERS = 20
 _BLOCK = 30_000
@@ -46,7 +44,7 @@ def rank_systems(
         raise FewSystemsError(batch, len(systems))
     leaders = _leaders(palette, judge, systems, batch)
 
-    looks = list(_looks(palette, judge, leaders, _SECOND_LOOK))
+    looks = list(_looks(palette, judge, leaders, judge.budget // 2))
     bests = [judge.best(palette.elements, *look) for look in looks]
     aims = np.array([fractions[merits.argmax()] for fractions, merits in looks])
     distinct, copies = _distinct_first(palette, leaders, np.array([best.merit for best in bests]), aims, batch)
@@ -63,7 +61,7 @@ def _leaders(palette: Palette, judge: Judge, systems: Ints, batch: int) -> Ints:
         return systems
     tops = [
         (merits.max(), fractions[merits.argmax()].copy())
-        for fractions, merits in _looks(palette, judge, systems, _FIRST_LOOK)
+        for fractions, merits in _looks(palette, judge, systems, judge.budget)
     ]
     merits = np.array([merit for merit, _ in tops])
     distinct, _ = _distinct_first(palette, systems, merits, np.array([aim for _, aim in tops]), count)
