@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from compsieve.api.inputs.candidates import allowed, unknown_elements, unplaced, without
 from compsieve.api.inputs.named import Purpose
-from compsieve.api.inputs.phrase import Literature, literature_for
 from compsieve.api.inputs.sources import Source, left_out_notes, open_source
 from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import CandidateRequest
@@ -45,6 +44,7 @@ from compsieve.store.workspace.screens import (
     systems_item,
 )
 
+from .phrase import Literature, literature_for
 from .scores import checked_scoring, embedding_of, literature_scores, prompt_options, score
 
 

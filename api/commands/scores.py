@@ -3,7 +3,6 @@
 import numpy as np
 import pyarrow as pa
 
-from compsieve.api.inputs.phrase import Literature
 from compsieve.api.requests.groups import PromptGroup
 from compsieve.api.stores import Stores
 from compsieve.indexer.embedder import Model
@@ -18,6 +17,8 @@ from compsieve.store.workspace.literature_scores import literature_item, read_li
 from compsieve.store.workspace.recording import Item
 from compsieve.store.workspace.scores import Embedding, Scores, prompt_item, score_item
 from compsieve.store.workspace.stored import Stored
+
+from .phrase import Literature
 
 
 def prompt_options(request: PromptGroup) -> PromptOptions:

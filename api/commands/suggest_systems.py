@@ -1,7 +1,7 @@
 """`suggest` with `systems`: which systems of a palette's elements to make next."""
 
-from dataclasses import replace
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 

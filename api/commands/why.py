@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from compsieve.api.inputs.phrase import look_up
 from compsieve.api.notes import tell
 from compsieve.api.requests.keywords import taking
 from compsieve.api.requests.purpose import WhyRequest
@@ -23,6 +22,8 @@ from compsieve.store.model.constraints import element_symbol
 from compsieve.store.model.grid import is_system
 from compsieve.store.reading import parse_formula
 from compsieve.store.wording import option, shorten
+
+from .phrase import look_up
 
 MAX_PAPERS = 1000
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import uvicorn
 from platformdirs import user_state_path
 
+from compsieve.api.commands.libraries import library_rows
 from compsieve.api.notes import log
 from compsieve.api.workspace import Workspace
 from compsieve.store.errors import InputError
@@ -33,7 +34,7 @@ def serve(
         _check_fit_for_network(token, no_token)
     if not is_loopback(host):
         hosts = {*hosts, host, socket.gethostname()}
-    workspace.files.manifest()  # a workspace that cannot be read is reported now
+    library_rows(workspace)  # a workspace that cannot be read is reported now
 
     with ExitStack() as while_serving:
         listener = while_serving.enter_context(_listen(host, port))

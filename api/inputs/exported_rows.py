@@ -7,8 +7,8 @@ import numpy as np
 from compsieve.indexer.prompts import CONCEPT_PHRASE, ELEMENT_SENTENCE
 from compsieve.store.cache.rows import text_keys
 from compsieve.store.model.composition import SYMBOLS, Ints
+from compsieve.store.workspace import WorkspaceFiles
 from compsieve.store.workspace.indexed import indexed_concepts
-from compsieve.store.workspace.manifest import WorkspaceFiles
 from compsieve.store.workspace.screens import Screens
 
 from .own_texts import own_texts

@@ -18,7 +18,7 @@ from compsieve.store.workspace.stored import Stored, is_named_after
 def join(project: Project, stored: Stored, tables: Sequence[Any], options: ReadOptions) -> tuple[Stored, list[Reading]]:
     """The library with the tables' readings, not yet stored. A table is what the reader takes, or a library's name."""
     if isinstance(stored.data, Grid):
-        stored.data.check_size(STORED_GRID, "joining measurements, which `suggest --learn-from FILE` does without")
+        stored.data.check_size(STORED_GRID, f"joining measurements, which {option('learn_from')} does without")
     library = before = stored.data.library() if isinstance(stored.data, Grid) else stored.data
     readings = []
     for table in tables:

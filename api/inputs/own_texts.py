@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from compsieve.indexer.prompts import CONCEPT_PHRASE, ELEMENT_SENTENCE
 from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.workspace import WorkspaceFiles
 from compsieve.store.workspace.catalog import Catalog
-from compsieve.store.workspace.manifest import WorkspaceFiles
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from compsieve.api.commands.phrase import look_up
 from compsieve.api.commands.why import papers_for
-from compsieve.api.inputs.phrase import look_up
 from compsieve.api.results.literature import CO_MENTION, about_topic, corpus_name
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.why import Paper

@@ -20,9 +20,9 @@ from compsieve.store.arguments import listed
 from compsieve.store.cache.model_record import ELEMENT_TABLE
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.mixtures import Mixtures, sparse
+from compsieve.store.workspace import WorkspaceFiles
 from compsieve.store.workspace.catalog import Catalog
 from compsieve.store.workspace.indexed import indexed_concepts
-from compsieve.store.workspace.manifest import WorkspaceFiles
 
 _MODELS = pa.schema({"model": pa.string(), "fingerprint": pa.string()})
 _VECTOR = pa.list_(pa.float32())

@@ -10,8 +10,8 @@ from compsieve.query.sql.scope import EVERYTHING, Scope, scope_of
 from compsieve.query.sql.syntax import Parameters, parse_select
 from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.errors import InputError
+from compsieve.store.workspace import WorkspaceFiles
 from compsieve.store.workspace.catalog import Catalog
-from compsieve.store.workspace.manifest import WorkspaceFiles
 
 from .sources import Sources
 

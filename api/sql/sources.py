@@ -11,8 +11,8 @@ from compsieve.indexer.literature.mentions.index import Kind
 from compsieve.indexer.registry import Models
 from compsieve.query.sql.database import LazyTable, ParquetFiles
 from compsieve.store.cache.vectors import VectorCache
+from compsieve.store.workspace import WorkspaceFiles
 from compsieve.store.workspace.catalog import Catalog
-from compsieve.store.workspace.manifest import WorkspaceFiles
 from compsieve.store.workspace.screens import Screens
 
 from .indexed_papers import IndexedPapers

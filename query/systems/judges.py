@@ -1,12 +1,12 @@
 """What says how good a composition is: the literature alone, or a model of the measurements."""
 
 from collections.abc import Sequence
-from compsieve.query.batches.measured import Measured
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from compsieve.query.batches.measured import Measured
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.surrogate.model import Surrogate
 from compsieve.query.surrogate.observations import Samples
