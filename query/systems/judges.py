@@ -6,16 +6,17 @@ from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from compsieve.query.batches.measured import Measured
+from compsieve.query.batches.measured import Measured, among
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.surrogate.model import Surrogate
-from compsieve.query.surrogate.observations import Samples
+from compsieve.query.surrogate.observations import OWN, Samples
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.objective import Goal
 
 _LIKELIEST, _OTHERS = 16, 32  # the compositions of a simulated library
 _DRAWS = 256
 _MOST_READINGS = 800
+_SHARED = 5  # readings
 
 
 class Best(NamedTuple):
@@ -75,6 +76,19 @@ class ModelJudge:
         wide = np.zeros((len(fractions), len(columns)))
         wide[:, [columns.index(element) for element in elements]] = fractions
         return Samples(columns, wide)
+
+
+def on_one_scale(measured: Sequence[Measured]) -> list[Measured]:
+    """The libraries, of which only those that share samples with another keep an offset and a scale of their own.
+
+    Without shared samples, nothing tells an offset from the difference between two systems, which is what is asked.
+    """
+
+    def overlaps(one: Measured) -> bool:
+        others = (other for other in measured if other is not one)
+        return any(among(one.samples, other.samples).sum() >= _SHARED for other in others)
+
+    return [one if overlaps(one) else replace(one, source=OWN) for one in measured]
 
 
 def thinned(measured: Sequence[Measured], goal: Goal) -> list[Measured]:
