@@ -2,12 +2,14 @@
 
 import difflib
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 
 from compsieve.api.requests.purpose import PurposeGroup
 from compsieve.api.stores import Stores
+from compsieve.indexer.literature.mentions.index import LiteratureIndex
 from compsieve.indexer.literature.mentions.portable import content_key
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.query.literature.score import LiteratureScore
@@ -74,7 +76,7 @@ def look_up(stores: Stores, phrase: str, literature: str | None, model: str) -> 
     phrase = _checked(phrase)
     name = literature or (model if stores.corpora.has(model) else DEFAULT_MODEL)
     index = stores.corpora.open(name)
-    score = LiteratureScore.of(index, phrase)
+    score = _scored(index, phrase)
     topic = TopicRecord(
         phrase=phrase,
         literature=name,
@@ -95,6 +97,12 @@ def _similar_words(score: LiteratureScore) -> list[str]:
     vocabulary = score.index.directions.words
     unknown = score.topic.unknown_words[:_SPELLINGS_CHECKED]
     return [near for word in unknown for near in difflib.get_close_matches(word.lower(), vocabulary, 1, 0.85)]
+
+
+@lru_cache(maxsize=2)
+def _scored(index: LiteratureIndex, phrase: str) -> LiteratureScore:
+    """Kept, since every round of a campaign asks about the same phrase."""
+    return LiteratureScore.of(index, phrase)
 
 
 def _was_trained(stores: Stores, model: str) -> bool:

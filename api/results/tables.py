@@ -64,9 +64,12 @@ def _side_by_side(columns: list[list[str]]) -> str:
 
 def csv_chunks(table: pa.Table) -> Iterator[str]:
     """CSV with every digit, in which no text would run as a spreadsheet formula."""
+    import pyarrow.compute as pc
+
     yield _csv([table.column_names])
     for batch in table.to_batches(max_chunksize=10_000):
-        yield _csv(zip(*map(_values, batch.columns), strict=True))
+        lines = pc.binary_join_element_wise(*map(_csv_fields, batch.columns), ",", null_handling="replace")
+        yield "".join((line or '""') + "\r\n" for line in lines.to_pylist())  # an empty line would be no row
 
 
 def csv_file(table: pa.Table) -> bytes:
@@ -119,6 +122,35 @@ def inert(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
+def _csv_fields(column: pa.Array) -> pa.Array:
+    """Each cell as Python's csv module writes it. Arrow does the numbers, several times quicker."""
+    if pa.types.is_integer(column.type):
+        return column.cast(pa.string())
+    if pa.types.is_float64(column.type):
+        return _float_fields(column)
+    if pa.types.is_string(column.type) or pa.types.is_boolean(column.type):
+        coded = column.dictionary_encode()
+        return _quoted(coded.dictionary.to_pylist()).take(coded.indices)
+    return _quoted(_values(column))
+
+
+def _float_fields(column: pa.Array) -> pa.Array:
+    import pyarrow.compute as pc
+
+    # Arrow and Python agree on the digits, but spell whole numbers and exponents differently.
+    sizes = pc.abs(column)
+    is_plain = pc.and_(pc.greater_equal(sizes, 1e-4), pc.less(sizes, 1e9))
+    is_plain = pc.and_(is_plain, pc.not_equal(column, pc.floor(column)))
+    others = pc.invert(is_plain).fill_null(False)
+    spelled = pa.array(map(repr, column.filter(others).to_pylist()), pa.string())
+    return pc.replace_with_mask(column.cast(pa.string()), others, spelled)
+
+
+def _quoted(values: list[Any]) -> pa.Array:
+    """Each as the first field of a row, since a row of one field has rules of its own."""
+    return pa.array([_csv([[value, None]]).removesuffix(",\r\n") for value in values], pa.string())
+
+
 def _csv(rows: Any) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(map(inert, row) for row in rows)
@@ -152,7 +184,9 @@ def _as_texts(values: list[Any], are_floats: bool) -> list[str]:
 def _number_style(magnitudes: list[float]) -> str:
     """One format for a whole column, with about four significant digits of its largest value."""
     largest = max(magnitudes, default=0.0)
-    if largest >= 1e15 or 0 < largest < 1e-4:
+    smallest = min(filter(None, magnitudes), default=0.0)
+    spans_decades = smallest < 1 and smallest < largest / 1e5  # fixed decimals would show the smallest as 0
+    if largest >= 1e15 or 0 < largest < 1e-4 or spans_decades:
         return ".4g"
     most_decimals = max(0, 4 - math.ceil(math.log10(largest))) if largest else 0
     # No more decimals than the values have, so that ids and coordinates read as they were typed.

@@ -1,11 +1,18 @@
 import base64
 import codecs
+import csv
+import io
 import re
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from literature_server import LiteratureServer
+
+from compsieve.api.results.tables import csv_chunks
 
 TYPED = "row,R\n1,0.5\n"
 METRIC = "ρ (µΩ·cm²)"
@@ -114,3 +121,13 @@ def test_csv_files_tell_excel_their_encoding_and_come_back_with_the_same_metric(
 def test_a_csv_file_in_ascii_has_no_mark(run, folder):
     run("sql", "SELECT 1 AS n", "-o", "a.csv")
     assert (folder / "a.csv").read_bytes() == b"n\r\n1\r\n"
+
+
+@given(st.lists(st.tuples(st.none() | st.floats(), st.none() | st.text('a,"\n 1'), st.none() | st.booleans())))
+def test_csv_is_what_pythons_own_writer_gives(rows):
+    schema = pa.schema({"number": pa.float64(), "text": pa.string(), "flag": pa.bool_()})
+    table = pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)
+    for width in (1, 3):
+        expected = io.StringIO()
+        csv.writer(expected).writerows(row[:width] for row in [schema.names, *rows])
+        assert "".join(csv_chunks(table.select(range(width)))) == expected.getvalue()
