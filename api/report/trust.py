@@ -130,8 +130,8 @@ def trust_in_model(fit: FitRecord, library: str, record: TrackRecord | None) -> 
         return Trust("unknown", f"Rough predictions, from only {counted(fit.own_readings, 'measurement')}", reasons)
     if record and record.is_poor:
         return Trust("poor", f"Predictions from {basis}; earlier ones missed by more than they said", reasons)
-    if checked.error <= _CLEARLY_BETTER * checked.error_of_mean:
+    if checked.relative_error <= _CLEARLY_BETTER:
         return Trust("good", f"Predictions from {basis}, clearly better than guessing the mean", reasons)
-    if checked.error <= _BETTER * checked.error_of_mean:
+    if checked.relative_error <= _BETTER:
         return Trust("fair", f"Predictions from {basis}, somewhat better than guessing the mean", reasons)
     return Trust("poor", f"Predictions from {basis}, hardly better than guessing the mean", reasons)

@@ -1,6 +1,7 @@
 """What a fitted model found, as a record and in sentences."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from compsieve.query.batches.measured import Learning
 from compsieve.query.surrogate.model import Surrogate
 from compsieve.query.surrogate.observations import OWN, Bound
 from compsieve.query.surrogate.prediction import Prediction
+from compsieve.query.surrogate.scales import Shape
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.fit import CrossValidation, FitRecord, Relatedness, WildReading
 from compsieve.store.model.objective import Goal
@@ -17,12 +19,12 @@ from compsieve.store.wording import counted
 
 from .fit_wording import quantity
 
+_DECADES = 100  # the largest value over the smallest, from which errors are given as factors too
 _SIGNS = {Bound.BELOW: "below ", Bound.EXACT: "", Bound.ABOVE: "above "}
 
 
 def fit_record(evidence: Evidence, surrogate: Surrogate) -> FitRecord:
     assert evidence.metric is not None
-    checked = surrogate.validation
     names = {one.source: one.library.name for one in evidence.measured}
     own_values = surrogate.observations.values[surrogate.observations.sources == OWN]
     can_compare = len(np.unique(own_values)) > 2  # until then the map is mostly the others' own
@@ -32,8 +34,7 @@ def fit_record(evidence: Evidence, surrogate: Surrogate) -> FitRecord:
         readings=evidence.count,
         own_readings=len(own_values),
         scale=str(surrogate.scale.shape) if surrogate.scale else None,
-        validation=checked
-        and CrossValidation(len(checked.measured), checked.error, checked.error_of_mean, checked.coverage),
+        validation=_cross_validation(surrogate),
         wild=_wild_readings(evidence, surrogate),
         related=tuple(
             Relatedness(names[source], correlation)
@@ -75,6 +76,23 @@ def own_rounds(evidence: Evidence, library: str, others: Sequence[object]) -> li
     """A note on each of the other libraries whose readings were taken as this one's."""
     rounds = [one.library.name for one in evidence.measured if one.source == OWN and one.library in others]
     return [f"{name} holds samples of {library}, so its readings count as that library's own." for name in rounds]
+
+
+def _cross_validation(surrogate: Surrogate) -> CrossValidation | None:
+    checked = surrogate.validation
+    if checked is None:
+        return None
+    errors = CrossValidation(len(checked.measured), checked.error, checked.error_of_mean, checked.coverage)
+    measured, predicted = checked.measured, checked.prediction.predicted
+    has_one_sign = (measured * measured[0] > 0).all() and (predicted * measured[0] > 0).all()
+    if not has_one_sign or np.abs(measured).max() < _DECADES * np.abs(measured).min():
+        return errors
+    if surrogate.scale is None or surrogate.scale.shape is not Shape.LOG:
+        return errors
+    logs, count = np.log(np.abs(measured)), len(measured)
+    miss = np.abs(logs - np.log(np.abs(predicted))).mean()
+    miss_of_mean = np.abs(logs - logs.mean()).mean() * count / (count - 1)  # each left out of its own mean
+    return replace(errors, factor=float(np.exp(miss)), factor_of_mean=float(np.exp(miss_of_mean)))
 
 
 def _wild_readings(evidence: Evidence, surrogate: Surrogate) -> tuple[WildReading, ...]:

@@ -33,10 +33,13 @@ def about_error(fit: FitRecord) -> str:
     if checked is None:
         return f"The error of {fit.metric} cannot be checked before three samples with differing values are measured."
     whose = "" if fit.own_readings else " of the libraries learned from"
+    factors = ""
+    if checked.factor:
+        factors = f" As factors, those errors are {checked.factor:.3g} and {checked.factor_of_mean:.3g}."
     return (
         f"Predicted from the others, the {counted(checked.samples, 'measured sample')}{whose} are missed by "
         f"{quantity(checked.error, fit.unit, 3)} on average, against {quantity(checked.error_of_mean, fit.unit, 3)} "
-        f"for guessing the mean, and {checked.coverage:.0%} lie within their 90% interval."
+        f"for guessing the mean, and {checked.coverage:.0%} lie within their 90% interval.{factors}"
     )
 
 
@@ -58,7 +61,7 @@ def fit_warnings(fit: FitRecord) -> list[str]:
         why = f"All {fit.readings:,} readings of {fit.metric} are equal"
         why = why if fit.readings > 1 else f"There is only one reading of {fit.metric}"
         warnings.append(f"{why}, so that value is predicted everywhere, with no uncertainty or chance to give.")
-    elif fit.validation and fit.validation.error >= fit.validation.error_of_mean:
+    elif fit.validation and fit.validation.relative_error >= 1:
         warnings.append(f"So far the predictions of {fit.metric} are no better than guessing the mean.")
     return warnings
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from math import log
 from typing import Any, Self
 
 
@@ -22,6 +23,17 @@ class CrossValidation:
     """That of guessing the mean of the other samples."""
     coverage: float
     """The share of the samples that lie within their 90% interval."""
+    factor: float | None = None
+    """For values across decades, where the largest decide the errors above: the geometric mean of the miss."""
+    factor_of_mean: float | None = None
+    """That of guessing the geometric mean."""
+
+    @property
+    def relative_error(self) -> float:
+        """Over that of guessing the mean, so that 0 is perfect and 1 is no gain."""
+        if self.factor and self.factor_of_mean:
+            return log(self.factor) / log(self.factor_of_mean)
+        return self.error / self.error_of_mean if self.error_of_mean else 1.0
 
 
 @dataclass(frozen=True)

@@ -94,6 +94,7 @@ def test_values_across_decades_stay_positive_unless_the_scale_is_set(workspace):
     batch = workspace.suggest(table, name="t", metric="R", goal="min", batch=3)
     assert "logarithmic scale" in batch.reading and (batch.to_frame().low > 0).all()
     assert bowl(table)[np.array(batch.rows) - 1].min() <= 0.1
+    assert 1 < batch.fit.validation.factor < batch.fit.validation.factor_of_mean / 3
     assert workspace.suggest("t", batch=3, scale="linear").fit.scale == "linear"
 
 
