@@ -13,7 +13,7 @@ _SCALES = {
     "low-tail": "a scale that is linear for high values and logarithmic for low ones",
 }
 _CLOSELY, _LOOSELY = 0.7, 0.3  # correlations
-_NAMED_WILD = 5
+_NAMED_WILD = 3
 _UNLIKELY = 0.1
 
 
@@ -54,9 +54,7 @@ def about_stopping(fit: FitRecord) -> str:
 
 def fit_warnings(fit: FitRecord) -> list[str]:
     """What the user should look into."""
-    warnings = [_wild(reading, fit) for reading in fit.wild[:_NAMED_WILD]]
-    if len(fit.wild) > _NAMED_WILD:
-        warnings.append(f"{len(fit.wild) - _NAMED_WILD:,} more readings look wild; the JSON output lists them all.")
+    warnings = [_about_wild(fit)] if fit.wild else []
     if fit.scale is None:
         why = f"All {fit.readings:,} readings of {fit.metric} are equal"
         why = why if fit.readings > 1 else f"There is only one reading of {fit.metric}"
@@ -66,13 +64,22 @@ def fit_warnings(fit: FitRecord) -> list[str]:
     return warnings
 
 
-def _wild(reading: WildReading, fit: FitRecord) -> str:
-    expected = "" if reading.expected is None else f", where about {reading.expected:.3g} was expected"
+def _about_wild(fit: FitRecord) -> str:
+    """The worst few, with the library's own first, and a count of the rest."""
+    worst = sorted(fit.wild, key=lambda one: 1 if one.expected is None else -abs(one.value - one.expected))
+    named = "; ".join(map(_wild, worst[:_NAMED_WILD]))
+    more = f"; and {len(worst) - _NAMED_WILD:,} more, which JSON lists" if len(worst) > _NAMED_WILD else ""
+    looks = "looks" if len(worst) == 1 else "look"
     return (
-        f"{reading.library}, {reading.label}: {fit.metric} is {reading.value:.4g}{expected}. It bends only its "
-        f"neighbourhood, and never counts as the best. If it is a slip, correct it in its file or with "
-        f"{option('remeasured', 'replace')}; if not, a repeat confirms it."
+        f"{counted(len(worst), 'reading')} of {fit.metric} {looks} wild: {named}{more}. A wild reading bends only its "
+        "neighbourhood, and never counts as the best. Correct a slip in its file or with "
+        f"{option('remeasured', 'replace')}; a repeat confirms a real value."
     )
+
+
+def _wild(reading: WildReading) -> str:
+    expected = "" if reading.expected is None else f", where about {reading.expected:.3g} was expected"
+    return f"{reading.value:.4g} ({reading.library}, {reading.label}){expected}"
 
 
 def _relatedness(other: Relatedness) -> str:

@@ -19,7 +19,7 @@ from compsieve.store.wording import counted
 
 from .findings import prediction_columns, with_nulls
 from .fit_wording import about_error, quantity
-from .sample_columns import composition_columns, own_columns
+from .sample_columns import composition_columns, own_columns, with_bounds
 from .tables import distinct_names, render
 
 if TYPE_CHECKING:
@@ -148,6 +148,9 @@ class Predictions:
         samples, figures = self.samples.take(positions), one.table.take(positions).drop_columns("row")
         if brief and not one.prediction.extrapolates.any():
             figures = figures.drop_columns("extrapolates")
+        if brief:
+            measured = with_bounds(samples, one.fit.metric, figures["measured"])
+            figures = figures.set_column(figures.column_names.index("measured"), "measured", measured)
         columns = [("row", samples.rows), *composition_columns(samples, self.samples, brief)]
         columns.append(("metric", pa.repeat(one.fit.metric, len(positions))))
         columns += zip(figures.column_names, figures.columns, strict=True)

@@ -7,6 +7,9 @@ import pyarrow as pa
 
 from compsieve.store.model.composition import formula
 from compsieve.store.model.library import FAINT, Library, failure_name
+from compsieve.store.model.readings import Kind
+
+from .tables import cells as printed_cells
 
 _MOST_ELEMENT_COLUMNS = 8
 _BRIEF_COLUMNS = 4  # with more of the user's columns than this, a printed table shows only the telling ones
@@ -42,5 +45,20 @@ def own_columns(samples: Library, metric: str | None, brief: bool) -> Columns:
     ]
     if brief and len(columns) > _BRIEF_COLUMNS:
         telling = (samples.id_column, *(samples.position or ()), metric)
-        return [(name, cells) for name, cells in columns if name in telling]
-    return columns
+        columns = [(name, cells) for name, cells in columns if name in telling]
+    return [(name, with_bounds(samples, name, cells)) for name, cells in columns] if brief else columns
+
+
+def with_bounds(samples: Library, metric: str, means: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A metric's column for printing. Where a sample has only a bound, it becomes text, and shows that as `<1e-09`."""
+    if metric not in samples.metrics:
+        return means
+    readings = samples.readings(metric)
+    is_bound = np.isin(readings.kinds, [Kind.BELOW, Kind.ABOVE])
+    bounds = readings.take(is_bound & np.isnan(means.to_numpy())[readings.samples])
+    if not len(bounds):
+        return means
+    texts = printed_cells(means)
+    for position, kind, value in zip(bounds.samples, bounds.kinds, bounds.values, strict=True):
+        texts[position] = f"{'<' if kind == Kind.BELOW else '>'}{value:.4g}"
+    return pa.chunked_array([texts])

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from literature_server import LiteratureServer
 
-from compsieve.api.results.tables import csv_chunks
+from compsieve.api.results.tables import cells, csv_chunks
 
 TYPED = "row,R\n1,0.5\n"
 METRIC = "ρ (µΩ·cm²)"
@@ -47,7 +47,7 @@ def names(folder):
     ],
 )
 def test_no_output_destroys_what_was_typed(command, name, run, workspace, wafer, folder, monkeypatch):
-    monkeypatch.setattr("compsieve.api.report.sections._screen_figures", lambda screen: [])
+    monkeypatch.setattr("compsieve.api.report.sections._screen_figures", lambda stores, screen: [])
     workspace.screen(wafer)
     file = folder / name
     file.write_text(TYPED)
@@ -74,7 +74,7 @@ def test_each_different_file_is_kept_once(ending, run, folder):
 
 
 def test_our_own_pictures_and_reports_are_replaced(run, workspace, folder, monkeypatch):
-    monkeypatch.setattr("compsieve.api.report.sections._screen_figures", lambda screen: [])
+    monkeypatch.setattr("compsieve.api.report.sections._screen_figures", lambda stores, screen: [])
     for budget in (2, 3):
         workspace.screen("Ag-Pd", budget=budget)
         for command in ("figure plane -o a.png", "figure plane -o a.pdf", "report -o a.html"):
@@ -101,7 +101,7 @@ def test_a_file_that_excel_holds_gets_a_message_and_stays(step, run, folder, mon
 
 
 def test_csv_files_tell_excel_their_encoding_and_come_back_with_the_same_metric(run, workspace, folder, monkeypatch):
-    monkeypatch.setattr("compsieve.api.report.sections._screen_figures", lambda screen: [])
+    monkeypatch.setattr("compsieve.api.report.sections._screen_figures", lambda stores, screen: [])
     rows = [{"Ag": x, "Pd": 10 - x, METRIC: x + 0.5 if x < 4 else None} for x in range(10)]
     metrics = workspace.add(rows, name="film").metrics
     run("suggest", "film", "--metric", METRIC, "--goal", "min", "--batch", 2, "-o", "batch.csv")
@@ -131,3 +131,7 @@ def test_csv_is_what_pythons_own_writer_gives(rows):
         expected = io.StringIO()
         csv.writer(expected).writerows(row[:width] for row in [schema.names, *rows])
         assert "".join(csv_chunks(table.select(range(width)))) == expected.getvalue()
+
+
+def test_a_printed_column_across_decades_shows_no_small_value_as_zero():
+    assert cells(pa.chunked_array([[6e-9, 1.5, None]])) == ["6e-09", "1.5", ""]

@@ -109,7 +109,7 @@ def test_a_wild_reading_is_pointed_out_and_is_not_the_best(workspace):
     batch = workspace.suggest(table, name="t", metric="R", goal="max", batch=2)
     (wild,) = batch.fit.wild
     assert wild.row == 21 and wild.expected == pytest.approx(slope(table)[20], rel=0.3)
-    assert "row 21: R is" in batch.notes[0] and "(row 21)" not in batch.reading
+    assert "(t, row 21), where about" in batch.notes[0] and "(row 21)" not in batch.reading
 
 
 def test_bounds_and_replicates_are_readings(workspace):
@@ -117,6 +117,8 @@ def test_bounds_and_replicates_are_readings(workspace):
     workspace.add("Ag-Pd-Pt", step=10, measurements=readings)
     batch = workspace.suggest("Ag-Pd-Pt", metric="R", goal="min", batch=62)
     assert "from 5 values" in batch.reading and "is below 0.5 (row 11)" in batch.reading and 11 not in batch.rows
+    assert "<0.5" in workspace.predict("Ag-Pd-Pt").printed(most=None)
+    assert "<0.5" in workspace.recorded(batch.id).to_arrow(all=True, brief=True)["R"].to_pylist()
 
 
 def test_the_advice_on_stopping_follows_the_margin(workspace):
