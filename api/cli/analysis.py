@@ -44,6 +44,7 @@ def similar(output: Output, **keywords: Any) -> None:
 
     \b
     compsieve similar Ag20Pd50Pt30
+    compsieve similar CdTe --without Cd,Pb --within gap=1:2
     """
     found = options.workspace().similar(**keywords)
     if output.format == "json":
@@ -56,8 +57,13 @@ def similar(output: Output, **keywords: Any) -> None:
 @click.argument("libraries", nargs=-1, metavar="[SOURCE]...")
 @options.options_of(StudyRequest)
 @click.option("--summary", is_flag=True, help="Give only the means and spreads over the libraries.")
+@click.option(
+    "--table",
+    type=click.Choice(["errors", "replays", "fronts"]),
+    help="The one that CSV or a workbook gets. [default: the first that the study has]",
+)
 @prints_rows
-def study(summary: bool, output: Output, **keywords: Any) -> None:
+def study(summary: bool, table: str | None, output: Output, **keywords: Any) -> None:
     """Compare models, modes and descriptors on measured libraries.
 
     Repeat an option to add to the comparison. Without a SOURCE, the stored libraries are used.
@@ -65,17 +71,20 @@ def study(summary: bool, output: Output, **keywords: Any) -> None:
     \b
     compsieve study wafer1.csv wafer2.csv --for "current density" --random 100
     compsieve study --model w2v --model matscibert --mode elements --mode prompt -o table1.csv
+    compsieve study gaps.csv --metric gap --model w2v --model properties --by-system
     """
-    from compsieve.api.results.tables import render
-
     done = options.workspace().study(**keywords)
-    recorded = f"Recorded as study {done.id}, in the SQL views `studies` and `study_summaries`."
+    views = {"studies": done.results, "study_summaries": done.summaries}
+    views |= {"model_errors": done.errors, "replays": done.replays}
+    filled = ", ".join(f"`{view}`" for view, rows in views.items() if len(rows))
+    recorded = f"Recorded as study {done.id}. In SQL: {filled}."
     if output.format == "json":
         output.json({key: part for key, part in done.to_json().items() if not summary or key != "results"}, recorded)
     elif output.is_sheet:
-        output.rows(done.summaries if summary else done.results, recorded)
+        tables = {"errors": done.errors, "replays": done.replays, "fronts": done.summaries if summary else done.results}
+        output.rows(tables[table] if table else next(filter(len, tables.values())), recorded)
     else:
-        output.rows(done.brief(summary), recorded if summary else f"{render(done.brief(summary=True))}\n\n{recorded}")
+        output.text(f"{done.printed(summary)}\n\n{recorded}", recorded if output.file else "")
 
 
 @click.command(cls=options.Command)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from compsieve.api.inputs.candidates import all_samples, unplaced_note, without
+from compsieve.api.inputs.candidates import allowed, holding, unplaced_note
+from compsieve.api.inputs.sample_filters import SampleFilter
 from compsieve.api.notes import tell
 from compsieve.api.requests.analysis import SimilarRequest
 from compsieve.api.requests.keywords import taking
@@ -13,13 +14,14 @@ from compsieve.api.results.similar import Neighbour, Similar
 from compsieve.api.stores import Stores
 from compsieve.indexer.embedder import Model
 from compsieve.query.descriptors.vocabulary import WordFilter, word_vectors
-from compsieve.query.neighbours import difference, highest
+from compsieve.query.neighbours import difference, highest, nearest
 from compsieve.query.similarity import cosines
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.model import composition
 from compsieve.store.model.composition import Vectors
-from compsieve.store.model.constraints import element_symbol
+from compsieve.store.model.constraints import Constraints, element_symbol
 from compsieve.store.model.library import Library
+from compsieve.store.model.method import Mode
 from compsieve.store.reading import parse_formula
 from compsieve.store.wording import option
 
@@ -39,19 +41,27 @@ def similar(stores: Stores, formula: str, *, request: SimilarRequest) -> Similar
         raise InputError(f"{option('top')} must be at least 1, and {option('words')} at least 0")
     if max(request.top, request.words) > MAX_TOP:
         raise LimitError(f"at most {MAX_TOP:,} samples and words can be listed; SQL has all of them")
-    asked = _as_library(formula, request.exclude)
+    asked, filters = _as_library(formula, request.exclude), SampleFilter.of(request)
     wanted = _composition(asked, 0)
     model = stores.catalogue.resolve(request.model, request.mode)
     scoring = checked_scoring(model, request.mode, prompt_options(request))
     target = scoring.composition_vectors(asked)[0]
 
-    searched, notes = _searched(stores, request.libraries, model)
+    libraries = _searched(stores, request.libraries, request.mode)
+    filters.check(libraries)
+    found, notes = [], []
+    for library in libraries:
+        unknown = model.unknown_elements(library.elements)
+        if unknown:
+            notes.append(unplaced_note(library, unknown, model.name))
+        among = filters.passes(library) & ~holding(library, unknown)
+        if among.any():
+            samples, scores = nearest(library, among, scoring, target, request.top)
+            found += [_neighbour(samples, position, score, wanted) for position, score in enumerate(scores.tolist())]
+    if filters and libraries and not found:
+        notes.append("no sample passes the filters.")
     tell("", notes)
-    found = []
-    for library in searched:
-        scores = scoring.cosines_to(library, target[None])[:, 0]
-        found += [_neighbour(library, int(at), float(scores[at]), wanted) for at in highest(scores, request.top)]
-    near_words = _nearest_words(stores, model, target, request.words) if request.words else {}
+    near_words = _nearest_words(stores, model, target, request.words) if request.words and model.has_concepts else {}
     return Similar(
         formula=composition.formula(wanted),
         composition=wanted,
@@ -74,20 +84,10 @@ def _as_library(formula: str, exclude: Sequence[str]) -> Library:
     return Library(formula, tuple(amounts), fractions, np.array([1]))
 
 
-def _searched(stores: Stores, names: Sequence[str], model: Model) -> tuple[list[Library], list[str]]:
-    """The samples to search, by library, and notes on those that the model cannot place."""
+def _searched(stores: Stores, names: Sequence[str], mode: Mode) -> list[Library]:
     named = [stores.project.open(name) for name in dict.fromkeys(names)]
-    searched, notes = [], []
-    for stored in named or [one for one in stores.project.current() if isinstance(one.data, Library)]:
-        samples = all_samples(stored)
-        if samples is None:
-            raise LimitError(f"{stored.name} is too large a grid to search: use a coarser step")
-        samples = replace(samples, name=stored.name)
-        unknown = model.unknown_elements(samples.elements)
-        if unknown:
-            notes.append(unplaced_note(samples, unknown, model.name))
-        searched.append(without(samples, unknown))
-    return [samples for samples in searched if len(samples)], notes
+    searched = named or [one for one in stores.project.current() if isinstance(one.data, Library)]
+    return [replace(allowed(stored.data, Constraints(), mode), name=stored.name) for stored in searched]
 
 
 def _neighbour(library: Library, position: int, similarity: float, wanted: dict[str, float]) -> Neighbour:

@@ -1,6 +1,6 @@
 """`study`: libraries × models × modes × descriptor pairs, judged by the measurements as in the papers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from compsieve.api.stores import Stores
 from compsieve.indexer.embedder import Model
 from compsieve.indexer.prompts import PromptOptions
 from compsieve.indexer.registry import DEFAULT_MODEL
+from compsieve.query.evaluation.cross_validation import HeldOut
 from compsieve.query.evaluation.study import Origin, Pair, Trial, chance_curve, random_pairs, trials
 from compsieve.query.scoring import Scoring
 from compsieve.store.errors import InputError, LimitError
@@ -30,10 +31,9 @@ from compsieve.store.workspace.studies import Studies, study_item
 from .descriptors import describe, vocabulary, word_filter
 from .scores import checked_scoring, embedding_of, prompt_options
 from .sql import connect
+from .study_models import Row, check_budget, error_rows, placed_by_all, replay_rows
 
 MAX_RANDOM = 10_000
-
-Row = dict[str, Any]
 
 
 @taking(StudyRequest)
@@ -46,24 +46,24 @@ def study(
     """Screen every library with every model, mode and pair of descriptors, judge each selection, and record it all.
 
     `libraries` are files, stored names or tables, or a dict that gives each its own (metric, goal); the default is the
-    stored ones. Word2Vec skips the mode `prompt`.
+    stored ones. Word2Vec skips the mode `prompt`. An element table has no fronts, so naming one implies `validate`.
     """
     if not 0 <= request.random <= MAX_RANDOM:
         kind = InputError if request.random < 0 else LimitError
         raise kind(f"a study takes 0 to {MAX_RANDOM:,} random pairs, not {request.random}")
     given = [_given_pair(words) for words in request.pairs or [DEFAULT_CONCEPTS]]
-    subjects = study_subjects(stores.project, libraries, request)
+    check_budget(request.replay)
     models = {model.name: model for model in map(stores.catalogue.resolve, request.models or [DEFAULT_MODEL])}
+    has_table = not all(model.has_concepts for model in models.values())
+    request = replace(request, validate=request.validate or request.by_system or (has_table and not request.replay))
+    subjects = study_subjects(stores.project, libraries, request)
     scorings = _scorings(stores, list(models.values()), request)
-    used = {scoring.model.name: scoring.model for scoring in scorings}
+    used = {scoring.model.name: scoring.model for scoring in scorings if scoring.model.has_concepts}
     pairs = {name: list(dict.fromkeys(given + _model_pairs(stores, model, request))) for name, model in used.items()}
 
-    results: list[list[Row]] = [[] for _ in subjects]
-    with progress(len(subjects) * len(scorings), "studying", "runs") as bar, worded_refusals():
-        for subject, rows in zip(subjects, results, strict=True):
-            for scoring in scorings:
-                rows += _rows(subject, scoring, pairs[scoring.model.name])
-                bar.update()
+    runs = sum(1 + 2 * len(one.metrics) * (request.validate + bool(request.replay)) for one in subjects) * len(scorings)
+    with progress(runs, "studying", "runs") as bar, worded_refusals():
+        results = [list(_trials(subject, scorings, pairs, request, bar.update)) for subject in subjects]
     recorded = recorded_study(stores, _record(stores, subjects, results))
     return replace(recorded, encoded=sum(model.encoded for model in models.values()))
 
@@ -73,11 +73,35 @@ def recorded_study(stores: Stores, study: str | None = None) -> Study:
     record = Studies(stores.files).get(study)
     with connect(stores) as connection:
         connection.execute("SET threads = 1")  # so that sums are taken in one order, and repeat to the last digit
-        results, summaries = (
+        results, summaries, errors, replays = (
             connection.sql(f"FROM {view} WHERE study = ?", params=[record.id]).to_arrow_table()
-            for view in ("studies", "study_summaries")
+            for view in ("studies", "study_summaries", "model_errors", "replays")
         )
-    return Study(record.id, results.drop_columns(["position", "version", "created"]), summaries, record.chance_curves)
+    results = results.drop_columns(["position", "version", "created"])
+    errors, replays = (table.drop_columns(["version", "created"]) for table in (errors, replays))
+    return Study(record.id, results, summaries, record.chance_curves, errors, replays)
+
+
+def _trials(
+    subject: Subject,
+    scorings: list[Scoring],
+    pairs: Mapping[str, list[Pair]],
+    request: StudyRequest,
+    advance: Callable[[], object],
+) -> Iterator[Row]:
+    """One library's rows: the fronts, the cross-validated errors and the replays."""
+    for scoring in scorings:
+        if subject.objectives and scoring.model.has_concepts:
+            yield from _rows(subject, scoring, pairs[scoring.model.name])
+        advance()
+    library = placed_by_all(subject.library, scorings) if request.validate or request.replay else subject.library
+    if request.validate:
+        held_out = HeldOut.SYSTEMS if request.by_system else HeldOut.COMPOSITIONS
+        for metric in subject.metrics:
+            yield from error_rows(library, metric, scorings, held_out, advance)
+    if request.replay:
+        for objective in subject.objectives:
+            yield from replay_rows(library, objective, scorings, request.replay, advance)
 
 
 def _given_pair(words: Sequence[str]) -> Pair:
@@ -90,7 +114,7 @@ def _given_pair(words: Sequence[str]) -> Pair:
 def _scorings(stores: Stores, models: list[Model], request: StudyRequest) -> list[Scoring]:
     modes = list(dict.fromkeys(request.modes)) or [Mode.ELEMENTS]
     wanted = [(model, mode) for model in models for mode in modes]
-    possible = [(model, mode) for model, mode in wanted if not (model.is_word_model and mode is Mode.PROMPT)]
+    possible = [(model, mode) for model, mode in wanted if model.has_prompts or mode is Mode.ELEMENTS]
     if not possible:
         stores.catalogue.resolve(models[0].name, Mode.PROMPT)  # raises the reason
     prompt = prompt_options(request)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from compsieve.api.results.model_names import without_folder
 from compsieve.api.stores import Stores
 from compsieve.indexer.prompts import PromptOptions
 from compsieve.query.scoring import Scoring
@@ -15,7 +16,6 @@ from compsieve.store.model.composition import Floats, Ints, Vectors
 from compsieve.store.model.library import Library
 
 from . import marks, style
-from .names import without_folder
 from .scene import Colouring, Subject, scene_of
 
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from compsieve.api.results.model_names import without_folder
 from compsieve.query.descriptors.pairs import measure
 from compsieve.query.similarity import unit
 
 from . import style
 from .maps import principal_plane
-from .names import without_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

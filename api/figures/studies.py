@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from compsieve.query.evaluation.study import CURVE_PCT
+from compsieve.store.errors import InputError
 
 from . import style
-from .names import without_folders
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,7 +95,9 @@ def _cells(study: "Study", most_cases: int | None = None) -> tuple["pd.DataFrame
 
     Random pairs count as one method, by their mean.
     """
-    rows = without_folders(study).to_frame()
+    if not len(study.results):
+        raise InputError(f"study {study.id} has no Pareto fronts to draw: `compsieve report` shows its tables")
+    rows = study.without_folders().to_frame()
     rows["pair"] = (rows["concept_a"] + " + " + rows["concept_b"]).mask(rows["origin"] == "random", "random pairs")
     rows["pair"] = rows["pair"].mask(rows["origin"] == "literature", "for “" + rows["chosen_for"].astype(str) + "”")
     without_owner = rows["model"].str.rpartition("/")[2]

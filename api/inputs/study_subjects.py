@@ -28,6 +28,8 @@ class Subject:
     library: Library
     """With any changes among its columns."""
     objectives: list[Objective]
+    metrics: list[str]
+    """Those of the objectives or, where only predictions are compared, one that was given no goal."""
 
 
 def study_subjects(project: Project, libraries: Any, request: StudyRequest) -> list[Subject]:
@@ -43,9 +45,9 @@ def study_subjects(project: Project, libraries: Any, request: StudyRequest) -> l
         name = opened.stored.name
         subject = _subject(opened.stored, own_request)
         lacking = f'"{name}" has no lone Current_at_* column to judge by'
-        if not subject.objectives and named:
+        if not subject.metrics and named:
             raise InputError(f"{lacking}: give {option('metric')} and {option('goal')}, or {option('changes')}")
-        if not subject.objectives:
+        if not subject.metrics:
             tell("", [f"{lacking}, and is skipped."])
         elif subjects.setdefault(name, subject).stored.key != opened.stored.key:
             raise InputError(f'two different libraries are called "{name}": `compsieve add` one with {option("name")}')
@@ -70,6 +72,9 @@ def _subject(stored: Stored, request: StudyRequest) -> Subject:
     if not isinstance(library, Library):
         raise InputError(f"{stored.name} is a grid, which has no measurements for a study to judge by")
     only_changes = request.changes and not (request.metric or request.goal)
+    if _has_no_goal(library, request):
+        metric = find_metric(library, request.metric or library.metrics[0])
+        return Subject(stored, library, [], [metric])
     objective = None if only_changes else choose_objective(library, request.metric, request.goal)
     objectives = [objective] if objective else []
     for before, after in request.changes:
@@ -78,7 +83,15 @@ def _subject(stored: Stored, request: StudyRequest) -> Subject:
     for objective in objectives:
         if not np.isfinite(library.values(objective.metric)).any():
             raise InputError(f'no sample of "{stored.name}" has a value for "{objective.metric}"')
-    return Subject(stored, library, list(dict.fromkeys(objectives)))
+    objectives = list(dict.fromkeys(objectives))
+    return Subject(stored, library, objectives, [objective.metric for objective in objectives])
+
+
+def _has_no_goal(library: Library, request: StudyRequest) -> bool:
+    """Whether only a cross-validation is asked for, of a metric that is plain."""
+    needs_goal = not request.validate or request.replay or request.goal or request.changes
+    wants_fronts = request.pairs or request.for_metrics or request.random
+    return not (needs_goal or wants_fronts) and bool(request.metric or len(library.metrics) == 1)
 
 
 def _with_change(library: Library, before: str, after: str) -> tuple[Library, Objective]:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from compsieve.api.figures.names import without_folder
 from compsieve.api.results.literature import corpus_name
+from compsieve.api.results.model_names import without_folder
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.study import Study
 from compsieve.api.stores import Stores
@@ -19,6 +19,7 @@ Facts = list[tuple[str, str]]
 Libraries = Mapping[str, LibraryRecord]
 
 _LISTED_LIBRARIES = 100
+_METHOD = ["model", "fingerprint", "mode", "options"]
 _FOUND_NOT_GIVEN = ("measured", "unknown_elements")
 
 
@@ -45,7 +46,9 @@ def map_provenance(stores: Stores, key: str) -> Facts:
 
 
 def study_provenance(study: Study, record: StudyRecord, libraries: Libraries) -> Facts:
-    models = study.to_frame()[["model", "fingerprint", "mode", "options"]].drop_duplicates().to_numpy()
+    views = {"studies": study.results, "model_errors": study.errors, "replays": study.replays}
+    rows = (row for table in views.values() for row in table.select(_METHOD).to_pylist())
+    models = dict.fromkeys(tuple(row.values()) for row in rows if row["model"])
     return [
         ("Study", f"{study.id}, recorded {_when(record)}"),
         *(("Data", _data(libraries[key])) for key in record.libraries[:_LISTED_LIBRARIES]),
@@ -53,7 +56,7 @@ def study_provenance(study: Study, record: StudyRecord, libraries: Libraries) ->
             ("Model", f"{name}, fingerprint {fingerprint}, mode {mode}" + f", options {options}" * (options != "{}"))
             for name, fingerprint, mode, options in models
         ),
-        ("Every pair and seed", f"FROM studies WHERE study = '{study.id}'"),
+        *(("Every row", f"FROM {view} WHERE study = '{study.id}'") for view, table in views.items() if len(table)),
     ]
 
 

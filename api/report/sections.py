@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from compsieve.api import figures
-from compsieve.api.figures.names import without_folder, without_folders
 from compsieve.api.figures.scene import scene_of
 from compsieve.api.figures.style import image
 from compsieve.api.figures.subjects import predicted_map
+from compsieve.api.results.model_comparison import REPLAY_LEGEND, brief_errors, brief_replays, error_verdict
+from compsieve.api.results.model_names import without_folder
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.study import Study
 from compsieve.api.results.tables import cells
@@ -104,25 +105,35 @@ def of_map(stores: Stores, library: str) -> dict[str, Any]:
 
 
 def of_study(stores: Stores, study: Study) -> dict[str, Any]:
-    study = without_folders(study)
-    summaries, results = (
-        rows.rename_columns(
-            [_STUDY_HEADERS.get(name, name.replace("_", " ").capitalize()) for name in rows.column_names]
-        )
-        for rows in (study.brief(summary=True), study.brief())
-    )
+    study = study.without_folders()
+    return {
+        "fronts": _of_fronts(study) if len(study.results) else None,
+        "errors": _study_table(brief_errors(study.errors)) if len(study.errors) else None,
+        "verdicts": error_verdict(study.errors).splitlines()[:_FOLDED_ROWS] if len(study.errors) else [],
+        "replays": _study_table(brief_replays(study.replays)) if len(study.replays) else None,
+        "replay_legend": REPLAY_LEGEND,
+        "provenance": study_provenance(study, Studies(stores.files).get(study.id), library_records(stores.files)),
+    }
+
+
+def _of_fronts(study: Study) -> dict[str, Any]:
+    results = study.brief()
     drawn = [
         (figures.trade_off(study), "A line ties each point to its library's chance. A point at the lower end beat it."),
         (figures.retained_bars(study), "Keeping more makes a small error easier, and saves fewer measurements."),
         (figures.error_heat_map(study), "Darker is worse. The brackets give the error of as many random picks."),
     ]
     return {
-        "summaries": table(rounded(summaries[:_FOLDED_ROWS])),
-        "results": table(rounded(results[:_FOLDED_ROWS])),
+        "summaries": _study_table(study.brief(summary=True)),
+        "results": _study_table(results),
         "result_count": len(results),
         "figures": [_embedded(*one) for one in drawn],
-        "provenance": study_provenance(study, Studies(stores.files).get(study.id), library_records(stores.files)),
     }
+
+
+def _study_table(rows: pa.Table) -> Any:
+    headers = [_STUDY_HEADERS.get(name, name.replace("_", " ").capitalize()) for name in rows.column_names]
+    return table(rounded(rows.rename_columns(headers)[:_FOLDED_ROWS]))
 
 
 def _screen_figures(stores: Stores, screen: Screen) -> list[dict[str, Any]]:

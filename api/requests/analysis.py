@@ -1,11 +1,12 @@
 """The requests of the commands that explain and compare."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from compsieve.store.model.method import Mode
 
-from .groups import ModelOption, ModeOption, ObjectiveGroup, PromptGroup, WordGroup
+from .groups import ConstraintGroup, ModelOption, ModeOption, ObjectiveGroup, PromptGroup, WordGroup
 from .option import Kind, declare
 
 
@@ -21,7 +22,18 @@ class DescriptorsRequest(ModelOption, WordGroup):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SimilarRequest(ModelOption, ModeOption, PromptGroup):
+class FilterGroup(ConstraintGroup):
+    """Which samples may be listed"""
+
+    without: Sequence[str] = declare(Kind.NAMES, "Elements that must be absent.", "EL,...", default=())
+    within: Mapping[str, Any] | Sequence[str] = declare(
+        Kind.BOUNDS, "A measurement's range, as in gap=1:2 or gap=:2.", "METRIC=LOW:HIGH", default=()
+    )
+    measured: Sequence[str] = declare(Kind.TEXTS, "A metric that must have been measured.", "METRIC", default=())
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilarRequest(FilterGroup, ModelOption, ModeOption, PromptGroup):
     top: int = declare(Kind.COUNT, "How many samples to list.", "N", default=10)
     words: int = declare(Kind.COUNT, "How many words to list.", "N", default=10, least=0)
     libraries: Sequence[str] = declare(Kind.TEXTS, "Where to look. [default: all but the grids]", "NAME", default=())
@@ -40,3 +52,6 @@ class StudyRequest(ObjectiveGroup, WordGroup, PromptGroup):
     changes: Sequence[Sequence[str]] = declare(
         Kind.PAIRS, "Judge by stability, the percentage change between two columns.", "BEFORE AFTER", default=()
     )
+    validate: bool = declare(Kind.FLAG, "Cross-validate predictions of the metric under each model.", default=False)
+    by_system: bool = declare(Kind.FLAG, "The same, with whole chemical systems held out.", default=False)
+    replay: int | None = declare(Kind.COUNT, "Replay a budget of N, at once and in three rounds of suggest.", "N")

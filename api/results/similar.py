@@ -41,7 +41,7 @@ class Similar:
 
     @property
     def summary(self) -> str:
-        none = "" if self.samples else "No stored library has samples to compare with. "
+        none = "" if self.samples else "No stored library has samples to list. "
         return (none + (f"Nearest words: {', '.join(self.words)}." if self.words else "")).strip()
 
     def to_json(self) -> dict[str, Any]:

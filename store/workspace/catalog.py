@@ -73,6 +73,8 @@ FILE_COLUMNS: dict[str, dict[str, pa.DataType]] = {
         **_OBJECTIVE, **_METHOD, "origin": _TEXT, "chosen_for": _TEXT, "seed": _COUNT,
         "concept_a": _TEXT, "concept_b": _TEXT, "candidates": _COUNT, "selected": _COUNT, "retained_pct": _NUMBER,
         **_MEASURED, **_BEST, **_ERRORS, "position": _COUNT,
+        **dict.fromkeys(["trial", "method", "held_out"], _TEXT), "as_good_as_best": pa.bool_(),
+        "least_error_abs": _NUMBER, "most_error_abs": _NUMBER,
     },
 }
 """For each section whose Parquet files SQL reads: their columns, after `entry`."""

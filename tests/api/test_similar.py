@@ -51,3 +51,41 @@ def test_a_grid_is_searched_only_when_named(run, workspace):
 def test_bad_input_is_named(run, arguments, message):
     ran = run("similar", *arguments)
     assert ran.status == 2 and message in ran.err
+
+
+@pytest.fixture
+def lists(workspace):
+    gaps = {"CdTe": 1.5, "ZnTe": 2.3, "PbTe": 0.3, "CdZnTe2": None, "ZnSe": 2.7}
+    workspace.add(pd.DataFrame(gaps.items(), columns=["formula", "gap (eV)"]), name="gaps")
+    workspace.add(["CdS", "OgTe"], name="bare")
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        (["--require", "Zn"], {"ZnTe", "CdZnTe2", "ZnSe"}),
+        (["--without", "Te,Se"], {"CdS"}),
+        (["--bound", "Zn=:30", "--bound", "Te=1:"], {"CdTe", "PbTe", "CdZnTe2"}),
+        (["--bound", "Cd=:10", "--bound", "S=:10", "--bound", "Og=:0"], {"ZnTe", "PbTe", "ZnSe"}),
+        (["--require", "Cd", "--max-elements", 2], {"CdTe", "CdS"}),
+        (["--within", "gap=1.5:2.3"], {"CdTe", "ZnTe"}),
+        (["--measured", "gap", "--require", "Cd"], {"CdTe"}),
+        (["--require", "Au"], set()),
+    ],
+)
+def test_filters_apply_across_libraries(run, lists, filters, expected):
+    found = run("similar", "CdTe", "--words", 0, "--format", "json", *filters).json
+    assert {sample["written"] for sample in found["samples"]} == expected
+
+
+def test_a_filter_applies_before_the_nearest_are_taken(workspace, lists):
+    found = workspace.similar("CdTe", top=1, model="properties", within={"gap": (2, None)})
+    assert ([sample.written for sample in found.samples], found.words) == (["ZnTe"], {})
+    with pytest.raises(ValueError, match='no library has the metric "gaq"'):
+        workspace.similar("CdTe", measured="gaq")
+
+
+def test_the_shortlist_changes_nothing(workspace):
+    grid = workspace.add("Ag-Au-Pd-Pt", step=10).library
+    every, few = (workspace.similar("AgAu", libraries=grid, top=top, words=0).samples for top in (286, 7))
+    assert few == every[:7]

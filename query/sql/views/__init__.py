@@ -23,6 +23,8 @@ VIEWS: dict[str, tuple[str, ...]] = {
     "system_suggestions": ("library",),
     "studies": ("library",),
     "study_summaries": (),
+    "model_errors": ("library",),
+    "replays": ("library",),
     "composition_vectors": ("library",),
     "vectors": (),
     "papers": (),
@@ -36,7 +38,10 @@ A view may list them only if one library's rows are the same whether or not the 
 CACHE_VIEWS = frozenset({"vectors", "papers", "mentions"})
 """The views that no library changes."""
 
-_SHARED_STEPS = ("stored.numbers",)
+_SHARED_STEPS = (
+    "stored.study_trials",
+    "stored.numbers",
+)
 _RELATION = re.compile(r"\b(?:FROM|JOIN)\s+([\w.]+)")
 _COMMENT = re.compile(r"--.*")
 

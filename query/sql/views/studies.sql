@@ -1,7 +1,5 @@
 -- A row for each library, metric, model, mode and pair. `position` is the row's place in its study.
 CREATE VIEW studies AS
-    SELECT s.study, l.name AS library, r.* EXCLUDE (entry), s.version, s.created
-    FROM stored.studies_rows AS r
-    JOIN stored.studies AS s ON s.key = r.entry
-    JOIN stored.libraries AS l ON l.key = s.library
-    ORDER BY s.created, s.study, r.position;
+    SELECT * EXCLUDE (trial, method, held_out, as_good_as_best, least_error_abs, most_error_abs)
+    FROM stored.study_trials WHERE trial IS NULL
+    ORDER BY created, study, position;
