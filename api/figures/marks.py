@@ -42,7 +42,7 @@ def panels(
     colourings = scene.colourings()
     width, height = size
     figure = style.canvas(width * len(colourings), height)
-    parts = [figure] if len(colourings) == 1 else figure.subfigures(1, len(colourings))
+    parts: Any = [figure] if len(colourings) == 1 else figure.subfigures(1, len(colourings))
     for part, colouring in zip(parts, colourings, strict=True):
         draw(part, colouring)
         coloured = [drawn for axes in part.axes for drawn in axes.collections if drawn.get_array() is not None]
@@ -119,7 +119,7 @@ def draw_selection(
             ranks = style.thinned(group.ranks[is_drawn[group.ranks]])
             _draw_rings(axes, points[picks[ranks]], ring, group)
         if numbered and scene.screen.method is not Method.FRONTS:
-            for rank in np.flatnonzero(is_drawn[:_MOST_NUMBERED]):
+            for rank in np.flatnonzero(is_drawn[:_MOST_NUMBERED]).tolist():
                 add_rank(axes, points[picks[rank]], rank + 1)
     best = scene.best
     if best is not None and visible[best]:

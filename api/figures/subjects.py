@@ -10,10 +10,11 @@ from compsieve.api.commands.recorded import recorded
 from compsieve.api.inputs.evidence import last_objective
 from compsieve.api.inputs.latest import latest_screen
 from compsieve.api.inputs.objective import columns_called, find_metric
+from compsieve.api.notes import tell
 from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
-from compsieve.store.errors import InputError, NotFoundError
+from compsieve.store.errors import InputError, ModelError, NotFoundError
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Goal
@@ -50,18 +51,28 @@ def predicted_map(stores: Stores, stored: Stored, screen: Screen | None, metric:
     return found
 
 
-def has_predictions(stores: Stores, stored: Stored, screen: Screen | None) -> bool:
-    """Whether the user has had the library predicted: by `predict`, or for the batch of this screen."""
+def map_if_any(stores: Stores, stored: Stored, screen: Screen | None, metric: str | None = None) -> PredictedMap | None:
+    """The map, if the user has had the library predicted: by `predict`, or for the batch of this screen.
+
+    A model or a library that it needs may be gone since. That costs only the map, with a note.
+    """
     is_predicted_batch = screen is not None and "predicted" in screen.selection.picks.column_names
-    return is_predicted_batch or latest_prediction(stores.files, stored.key) is not None
+    if not (is_predicted_batch or latest_prediction(stores.files, stored.key)):
+        return None
+    try:
+        return predicted_map(stores, stored, screen, metric)
+    except (InputError, ModelError, NotFoundError) as error:
+        tell("", [f"The predicted map of {stored.name} is left out: {error}"])
+        return None
 
 
 def map_scene(stores: Stores, stored: Stored, screen: Screen | None, metric: str | None, goal: Goal | None) -> Scene:
     """The predicted map if the library has been predicted and is not fully measured, and else the measurements."""
     is_complete = isinstance(stored.data, Library) and _is_fully_measured(stored.data, metric or _metric_of(screen))
-    if is_complete or not has_predictions(stores, stored, screen):
+    predicted = None if is_complete else map_if_any(stores, stored, screen, metric)
+    if predicted is None:
         return measured_scene(stores, stored, screen, metric, goal)
-    scene = with_picks(predicted_map(stores, stored, screen, metric), screen)
+    scene = with_picks(predicted, screen)
     return replace(scene, goal=goal or scene.goal)
 
 

@@ -5,14 +5,11 @@ from typing import TYPE_CHECKING
 from compsieve.api import figures
 from compsieve.api.figures.learned import rounds_of
 from compsieve.api.figures.scene import Scene, scene_of, with_picks
-from compsieve.api.figures.subjects import has_predictions, predicted_map, whole_library
-from compsieve.api.notes import tell
+from compsieve.api.figures.subjects import map_if_any, whole_library
 from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
-from compsieve.store.errors import InputError, ModelError
 from compsieve.store.model.method import Method
-from compsieve.store.workspace.stored import Stored
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +21,7 @@ _MOST_CORNERS = 12  # with more elements, a polygon of predictions shows nothing
 
 def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
     stored, measured = stores.project.open(screen.library), scene_of(screen)
-    predicted = _map_if_any(stores, stored, screen)
+    predicted = map_if_any(stores, stored, screen)
     drawn: Gallery = []
     if screen.evaluation:
         drawn.append((figures.against_chance(screen), "Below the dashed line is better than random picks."))
@@ -69,14 +66,3 @@ def model_gallery(predicted: PredictedMap) -> Gallery:
         caption = "The slopes of the plane closest to the predicted map. A peak inside the library does not show."
         drawn.append((figures.element_effects(predicted), caption))
     return drawn
-
-
-def _map_if_any(stores: Stores, stored: Stored, screen: Screen) -> PredictedMap | None:
-    """The predicted map. A model or a library that it needs may be gone, which costs the report only the map."""
-    if not has_predictions(stores, stored, screen):
-        return None
-    try:
-        return predicted_map(stores, stored, screen)
-    except (InputError, ModelError) as error:
-        tell("", [f"The report has no predicted map of {stored.name}: {error}"])
-        return None

@@ -43,7 +43,7 @@ def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
     if not (newest_first or only_predicted or has_study or systems):
         raise NotFoundError(f"there is nothing to report in {stores.files.path}: run `compsieve screen` first")
     if asked:
-        maps = [sections.of_map(stores, name) for name in asked if name in only_predicted]
+        maps = sections.of_maps(stores, [name for name in asked if name in only_predicted])
         return _rendered(
             screens=_presented(stores, named), maps=maps, other_libraries=0, study=None, history=None, systems=[]
         )
@@ -54,7 +54,7 @@ def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
     tried = [screen for screen in newest_first if screen.library in libraries]
     return _rendered(
         screens=_presented(stores, [screen.id for screen in shown]),
-        maps=[sections.of_map(stores, name) for name in only_predicted[:PRESENTED]],
+        maps=sections.of_maps(stores, only_predicted[:PRESENTED]),
         other_libraries=len(latest) - len(shown),
         study=sections.of_study(stores, recorded_study(stores)) if has_study else None,
         history=_history(stores, tried[:_LISTED_SCREENS]) if len(tried) > len(shown) else None,

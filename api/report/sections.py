@@ -1,7 +1,7 @@
 """A screen's or a study's part of the report, as plain values for the template."""
 
 import base64
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +10,10 @@ import pyarrow as pa
 from compsieve.api import figures
 from compsieve.api.figures.scene import scene_of
 from compsieve.api.figures.style import image
-from compsieve.api.figures.subjects import predicted_map
+from compsieve.api.figures.subjects import map_if_any
 from compsieve.api.results.model_comparison import REPLAY_LEGEND, brief_errors, brief_replays, error_verdict
 from compsieve.api.results.model_names import without_folder
+from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.study import Study
 from compsieve.api.results.tables import cells
@@ -90,17 +91,21 @@ def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dic
     }
 
 
-def of_map(stores: Stores, library: str) -> dict[str, Any]:
-    """A library that has been predicted, but has no screen."""
-    stored = stores.project.open(library)
-    predicted = predicted_map(stores, stored, None)
+def of_maps(stores: Stores, libraries: Sequence[str]) -> list[dict[str, Any]]:
+    """The libraries that have been predicted, but have no screen."""
+    maps = [map_if_any(stores, stores.project.open(library), None) for library in libraries]
+    return [_of_map(stores, predicted) for predicted in maps if predicted]
+
+
+def _of_map(stores: Stores, predicted: PredictedMap) -> dict[str, Any]:
+    library = predicted.library
     drawn = map_gallery(scene_of(predicted)) + model_gallery(predicted)
     return {
         "library": library,
         "metric": predicted.fit.metric,
         "trust": trust_in_model(predicted.fit, library, None),
         "figures": [_embedded(*one) for one in drawn],
-        "provenance": map_provenance(stores, stored.key),
+        "provenance": map_provenance(stores, stores.project.require(library)),
     }
 
 

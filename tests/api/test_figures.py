@@ -187,3 +187,18 @@ def test_progress_follows_the_rounds_and_needs_a_goal(run, workspace, tmp_path):
     assert "with --goal" in run("figure", "progress", "-o", tmp_path / "a.png").err
     (line,) = figures.figure(workspace, "progress", "Ag-Pd", goal="min").axes[0].lines
     assert line.get_xydata().tolist() == [[1, 3], [2, 3], [3, 1]]
+
+
+def test_a_map_whose_source_is_gone_leaves_the_batch_to_be_drawn(workspace, wafer, caplog):
+    workspace.add(wafer)
+    workspace.suggest("Ag-Pd-Pt", step=20, learn_from="wafer", batch=2)
+    workspace.remove_library("wafer")
+    (axes,) = figures.figure(workspace, "composition").axes
+    assert len(drawn(axes, "to measure next")) == 2 and "map of Ag-Pd-Pt_step20 is left out" in caplog.text
+
+
+def test_several_wafers_are_predicted_side_by_side(workspace, partly):
+    table = partly.drop(columns="id")
+    both = pd.concat([table.assign(wafer="A"), table.assign(wafer="B", Ag=table["Pd"], Pd=table["Ag"], R=None)])
+    titles = [axes.get_title() for axes in figures.wafer_map(workspace.predict(both)).axes]
+    assert titles == ["wafer A", "wafer B", ""] * 2
