@@ -77,6 +77,7 @@ def _flag(declared: Field[Any], heading: str) -> Decorator:
     by_kind: dict[Kind, dict[str, Any]] = {
         Kind.TEXT: {},
         Kind.GOAL: {},
+        Kind.PRICES: {},
         Kind.FLAG: {"is_flag": True},
         Kind.COUNT: {"type": int},
         Kind.NUMBER: {"type": float},

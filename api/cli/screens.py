@@ -46,6 +46,7 @@ def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> N
 
     \b
     compsieve suggest wafer.csv --metric Resistance --goal min --batch 5
+    compsieve suggest wafer.csv --metric Current --goal max --metric Drift --goal min-abs --batch 5
     compsieve suggest Ag-Pd-Pt --step 1 --learn-from wafer.csv --batch 5
     compsieve suggest Ni-Fe-Co-Mn-Ce-La --systems 3 --for "oxygen evolution" --batch 3
     """

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,11 +11,12 @@ import pyarrow as pa
 from compsieve.api.inputs.candidates import allowed, unknown_elements, unplaced, without
 from compsieve.api.inputs.named import Purpose
 from compsieve.api.inputs.sources import Source, left_out_notes, open_source
+from compsieve.api.inputs.variables import named_variables, with_variables
 from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import CandidateRequest
 from compsieve.api.requests.groups import ConceptOption
 from compsieve.api.results.literature import CO_MENTION, about_topic
-from compsieve.api.results.reasons import picks_table
+from compsieve.api.results.reasons import BEATING, picks_table
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.selection import Selection
 from compsieve.api.stores import Stores
@@ -29,11 +31,13 @@ from compsieve.store.model.evaluation import Evaluation
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.model.library import Library
-from compsieve.store.model.method import DEFAULT_CONCEPTS, Method
+from compsieve.store.model.method import DEFAULT_CONCEPTS, Method, Mode
 from compsieve.store.model.objective import Objective
 from compsieve.store.model.topic import TopicRecord
+from compsieve.store.model.variables import ProcessVariable
 from compsieve.store.reading.left_out import describe_left_out
 from compsieve.store.reading.options import LeftOut
+from compsieve.store.wording import option
 from compsieve.store.workspace.recording import Item
 from compsieve.store.workspace.screens import (
     Parameters,
@@ -42,6 +46,7 @@ from compsieve.store.workspace.screens import (
     evaluation_item,
     screen_item,
     systems_item,
+    trade_offs_item,
 )
 
 from .phrase import Literature, literature_for
@@ -56,8 +61,11 @@ class Job:
         self.request = request
         self.constraints = Constraints.parse(request.bounds, request.require, request.max_elements)
 
-        opened = open_source(stores.project, source, request, purpose)
+        given = ProcessVariable.several(request.process)
+        opened = open_source(stores.project, source, request, purpose, given, request.no_process)
         self.stored = opened.stored
+        self.variables = named_variables(stores.project, self.stored, given) if given or not request.no_process else []
+        self._predicted: Sequence[str] = ()
         self.constraints.check(self.stored.data.elements)
         self._left_out = list(opened.left_out)
         self._summaries: list[str] = []
@@ -66,6 +74,9 @@ class Job:
         self._new_scores: list[Item] = []
         self._literature: Literature | None = None
         self.tell(opened.summary, opened.warnings)
+        if self.variables and not given:
+            names = ", ".join(variable.name for variable in self.variables)
+            self.tell(f"Taking {names} as a process variable, as last time; {option('no_process', True)} drops that.")
 
     def tell(self, summary: str, warnings: Sequence[str] = ()) -> None:
         """Tell the user now, and keep it for the result, which is all that a client over HTTP gets."""
@@ -83,6 +94,9 @@ class Job:
             example = " and ".join(DEFAULT_CONCEPTS)
             raise InputError(f"a screen needs two concepts, such as {example}, not {len(concepts)}")
         prompt = prompt_options(request)
+        if request.mode is Mode.PROMPT and isinstance(self.stored.data, Library):
+            tags = [name for name in self.allowed.process if name not in prompt.tags]
+            prompt = replace(prompt, tag_columns=tuple(dict.fromkeys([*prompt.tag_columns, *tags])))
         model = self.stores.catalogue.resolve(request.model, request.mode)
         model.cluster = Cluster(request.ray) if request.ray else None
         return checked_scoring(model, request.mode, prompt, concepts)
@@ -105,10 +119,21 @@ class Job:
         """What the literature was consulted on."""
         return self._literature.topic if self._literature else None
 
+    def set_aside(self, metrics: Sequence[str]) -> None:
+        """Keep the metrics that are to be predicted from being process variables. Call it before using any sample."""
+        self._predicted = metrics
+
     @cached_property
     def allowed(self) -> Library:
-        """The samples that meet the constraints."""
-        return allowed(self.stored.data, self.constraints, self.scoring.mode)
+        """The samples that meet the constraints, with their process variables."""
+        samples = allowed(self.stored.data, self.constraints, self.request.mode)
+        return with_variables(samples, self.variables, self.request.no_process, self._predicted)
+
+    @property
+    def process_parameters(self) -> dict[str, Any]:
+        """The options that name the same process variables and values again."""
+        process = {variable.name: list(variable.values) for variable in self.variables}
+        return {"process": process, "no_process": self.request.no_process}
 
     @cached_property
     def pool(self) -> Library:
@@ -137,14 +162,14 @@ class Job:
         scores, self._new_scores = score(self.stores, self.stored, samples, self.scoring)
         return scores
 
-    def ranked(self, picks: Picks) -> Selection:
-        """The selection of these picks from the pool."""
+    def ranked(self, picks: Picks, hope: str = BEATING) -> Selection:
+        """The selection of these picks from the pool. `hope` is what their chances are of."""
         is_too_large = isinstance(self.stored.data, Grid) and len(self.pool) > STORED_GRID
         samples = self.pool.take(np.sort(picks.positions)) if is_too_large else self.pool
         scores, found = self.scores(samples), self._literature
         if found is None:
-            return Selection(samples, len(self.pool), scores, picks_table(self.pool, picks))
-        table = picks_table(self.pool, picks, None if found.topic.is_hardly_known else found.score)
+            return Selection(samples, len(self.pool), scores, picks_table(self.pool, picks, None, hope))
+        table = picks_table(self.pool, picks, None if found.topic.is_hardly_known else found.score, hope)
         literature, items = literature_scores(self.stores, self.stored, samples, found)
         self._new_scores += items
         return Selection(samples, len(self.pool), scores, table, literature=literature)
@@ -161,13 +186,15 @@ class Job:
         selection: Selection,
         objective: Objective | None = None,
         evaluation: Evaluation | None = None,
-        fit: FitRecord | None = None,
+        fits: Sequence[FitRecord] = (),
         also: Sequence[Item] = (),
     ) -> Screen:
         """Record the library, its scores, the screen and what is to be recorded `also`, in one step."""
         topic = self.topic
         if topic:
             parameters = replace(parameters, phrase=topic.phrase, literature=topic.literature)
+        parameters = replace(parameters, **self.process_parameters)
+        fit = next((one for one in fits if one.metric == parameters.metric), None)
         record = ScreenRecord(
             library=self.stored.key,
             embedding=embedding_of(self.scoring),
@@ -177,12 +204,14 @@ class Job:
             candidates=selection.candidates,
             digest=self.stored.digest if method is Method.SUGGEST else None,
             fit=fit,
+            further_fits=tuple(one for one in fits if one is not fit),
             topic=topic,
         )
         screen = screen_item(record, _with_similarities(selection))
         results = [screen, evaluation_item(screen.key, evaluation)] if evaluation else [screen]
         systems = [] if selection.systems is None else [systems_item(screen.key, selection.systems)]
-        self.record([*results, *systems, *also], selection.samples)
+        trade_offs = [trade_offs_item(screen.key, selection.trade_offs.table)] if selection.trade_offs else []
+        self.record([*results, *systems, *trade_offs, *also], selection.samples)
 
         result = Screen(
             record=replace(record, id=screen.key),

@@ -1,6 +1,7 @@
 """`predict`: every candidate's value, with an interval."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from compsieve.api.inputs.evidence import Evidence, gather, last_objective, measured_libraries
 from compsieve.api.inputs.learn_from import OtherLibraries, other_libraries, split_reading_options
 from compsieve.api.inputs.sources import Source
+from compsieve.api.inputs.variables import unshared_variables
 from compsieve.api.requests.choosing import PredictRequest
 from compsieve.api.requests.keywords import taking
 from compsieve.api.results.findings import fit_record, learned_from, own_rounds
@@ -64,10 +66,13 @@ def fit_maps(stores: Stores, source: Source, request: PredictRequest, most: int 
     project, stored = stores.project, job.stored
     others = other_libraries(project, stored, request, reading)
     job.tell("", others.notes)
-    gathered = [gather(project, stored, others, metric) for metric in request.metric or [_usual_metric(job, others)]]
+    metrics: Sequence[str | None] = request.metric or [_usual_metric(job, others)]
+    gathered = [gather(project, stored, others, metric) for metric in metrics]
     for evidence in gathered:
         _check_measured(evidence, stored.name)
 
+    job.set_aside([evidence.metric for evidence in gathered if evidence.metric])
+    job.tell("", unshared_variables(job.allowed, others.libraries))
     literature = job.consult_literature()
     job.tell("", topic_cautions(job.topic) if job.topic else [])
     samples = job.allowed
@@ -102,7 +107,7 @@ def _options_to_repeat(job: Job, request: PredictRequest) -> dict[str, Any]:
     """The keywords that give the same map of the stored library, as plain data."""
     model = {"model": job.scoring.model.name, "mode": request.mode, **json.loads(job.scoring.prompt.to_text())}
     phrase = {"for_metric": job.topic.phrase, "literature": job.topic.literature} if job.topic else {"no_phrase": True}
-    return {**model, **phrase, **job.constraints.to_json(), "scale": request.scale}
+    return {**model, **phrase, **job.constraints.to_json(), **job.process_parameters, "scale": request.scale}
 
 
 def _usual_metric(job: Job, others: OtherLibraries) -> str | None:

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from compsieve.api.inputs.candidates import allowed, without
+from compsieve.api.inputs.variables import with_variables
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.selection import Selection
 from compsieve.api.stores import Stores
@@ -11,6 +12,7 @@ from compsieve.store.errors import StoreError
 from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Objective
+from compsieve.store.model.trade_offs import TradeOffs
 from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.literature_scores import read_literature_scores
 from compsieve.store.workspace.scores import Scores
@@ -24,7 +26,9 @@ def recorded(stores: Stores, screen: str) -> Screen:
     stored = stores.project.open(library_records(stores.files)[record.library].name)
     damaged = StoreError(f'the results of screen {screen} are damaged: screen "{stored.name}" again in the same way')
     picks, systems = screens.picks(screen), screens.systems(screen)
-    if picks is None or (record.parameters.systems and systems is None):
+    trade_offs = screens.trade_offs(screen)
+    asked = record.parameters
+    if picks is None or (asked.systems and systems is None) or (asked.objectives and trade_offs is None):
         raise damaged
     samples = _scored_samples(stored.data, record, picks, systems)
     scores = Scores(stores.files).read(record.library, record.embedding, record.concepts, samples.rows)
@@ -40,7 +44,15 @@ def recorded(stores: Stores, screen: str) -> Screen:
     return Screen(
         record=record,
         library=stored.name,
-        selection=Selection(samples, record.candidates, scores, picks, systems, literature),
+        selection=Selection(
+            samples,
+            record.candidates,
+            scores,
+            picks,
+            systems,
+            literature,
+            None if trade_offs is None else TradeOffs(trade_offs),
+        ),
         objective=Objective(evaluation.metric, evaluation.goal) if evaluation else record.parameters.objective,
         evaluation=evaluation,
         rare_elements=model.rare_elements if model and is_same_model else {},
@@ -56,4 +68,5 @@ def _scored_samples(data: Library | Grid, record: ScreenRecord, picks: pa.Table,
     if isinstance(data, Library) and systems:  # a grid that has been measured since
         return data.take(rows - 1)
     candidates = allowed(data, record.parameters.constraints, record.embedding.mode)
+    candidates = with_variables(candidates, record.parameters.variables, record.parameters.no_process)
     return without(candidates, record.parameters.unknown_elements)

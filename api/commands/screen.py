@@ -39,7 +39,7 @@ def screen(stores: Stores, source: Source, *, request: ScreenRequest) -> Screen:
     """
     _check(request)
     job = Job(stores, source, request, "screen")
-    objective = _objective(job)
+    objective = _objective(job, request)
     if request.budget is None and not job.scoring.model.has_concepts:
         raise InputError(
             f"the Pareto fronts compare each composition with two concepts, and the element table {request.model} has "
@@ -73,10 +73,10 @@ def _check(request: ScreenRequest) -> None:
         )
 
 
-def _objective(job: Job) -> Objective | None:
+def _objective(job: Job, request: ScreenRequest) -> Objective | None:
     if isinstance(job.stored.data, Library):
-        return choose_objective(job.stored.data, job.request.metric, job.request.goal)
-    if job.request.metric or job.request.goal:
+        return choose_objective(job.stored.data, request.metric, request.goal)
+    if request.metric or request.goal:
         raise InputError("a grid has no measurements, so it takes no metric or goal")
     return None
 

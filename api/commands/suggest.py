@@ -1,14 +1,17 @@
 """`suggest`: the next batch to measure, given the measurements so far."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import isfinite
 
 import pyarrow as pa
 
+from compsieve.api.inputs.aims import several_aims
 from compsieve.api.inputs.evidence import Evidence, find_objective, gather
-from compsieve.api.inputs.learn_from import other_libraries, split_reading_options
+from compsieve.api.inputs.learn_from import OtherLibraries, other_libraries, split_reading_options
 from compsieve.api.inputs.pending import at_rows, under_way
 from compsieve.api.inputs.sources import Source
+from compsieve.api.inputs.variables import unshared_variables
 from compsieve.api.requests.choosing import SourceRequest, SuggestRequest
 from compsieve.api.requests.keywords import taking
 from compsieve.api.results.findings import best_so_far, fit_record, learned_from, own_rounds, prediction_columns
@@ -32,12 +35,15 @@ from compsieve.store.wording import option
 from compsieve.store.workspace.screens import Parameters
 
 from .job import Job
+from .suggest_front import suggest_front
 from .suggest_systems import suggest_systems
 
 
 @taking(SuggestRequest)
 def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Screen | SystemBatch:
     """The next samples to measure, each with a predicted value and a 90% interval.
+
+    With lists of metrics and goals, or with limits, the batch is the one that improves the Pareto front most.
 
     The source's rows without a value are the candidates. With libraries or files to learn from, a grid can be the
     source. The metric, the goal, the phrase and the libraries to learn from default to those that the library had
@@ -52,37 +58,47 @@ def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Scree
     others = other_libraries(project, stored, request, reading)
     if request.systems is not None:
         return suggest_systems(job, request, request.systems, others)
-    objective = find_objective(project, stored, others, request.metric, request.goal)
-    evidence = gather(project, stored, others, objective.metric if objective else request.metric)
-    goal = objective.goal if objective else request.goal or Goal.MAX
-    job.tell("", [*others.notes, *evidence.warnings, *own_rounds(evidence, stored.name, others.libraries)])
-
+    job.tell("", others.notes)
     pending_reading = SourceRequest(exclude=reading.exclude or request.exclude)
     pending_rows, pending_others = under_way(project, stored.data, request.pending, pending_reading)
     pending = [at_rows(stored.data, pending_rows), *pending_others] if pending_rows else pending_others
-
-    pool = job.pool
-    learning = evidence.learning(job.consult_literature(), request.scale)
-    with worded_refusals("batch"):
-        suggestion = select_next(
-            pool, job.scoring, request.batch, goal, learning, pending, evidence.barred, request.margin
-        )
-    fit = _tell_findings(job, evidence, goal, suggestion)
-    selection = job.ranked(suggestion.picks)
-    if suggestion.surrogate:
-        selection = _with_predictions(selection, suggestion.surrogate)
-
-    parameters = Parameters(
+    asked = Parameters(
         batch=request.batch,
-        metric=evidence.metric,
-        goal=goal,
-        measured=evidence.count,
         learn_from=[library.digest for library in others.libraries],
         pending=[*pending_rows, *(library.digest for library in pending_others)],
         scale=None if request.scale is ScaleChoice.AUTO else request.scale,
         margin=request.margin,
     )
-    return job.finish(Method.SUGGEST, parameters, selection, parameters.objective, fit=fit, also=others.items)
+    if aims := several_aims(project, stored, others, request):
+        return suggest_front(job, request, aims, others, pending, asked)
+    return _suggest_best(job, request, others, pending, asked)
+
+
+def _suggest_best(
+    job: Job, request: SuggestRequest, others: OtherLibraries, pending: Sequence[Library], asked: Parameters
+) -> Screen:
+    """The batch for one objective."""
+    project, stored = job.stores.project, job.stored
+    objective = find_objective(project, stored, others, request.first_metric, request.first_goal)
+    evidence = gather(project, stored, others, objective.metric if objective else request.first_metric)
+    goal = objective.goal if objective else request.first_goal or Goal.MAX
+    job.set_aside([evidence.metric] if evidence.metric else [])
+    job.tell("", [*evidence.warnings, *own_rounds(evidence, stored.name, others.libraries)])
+
+    pool = job.pool
+    job.tell("", unshared_variables(pool, others.libraries))
+    learning = evidence.learning(job.consult_literature(), request.scale)
+    with worded_refusals("batch"):
+        suggestion = select_next(
+            pool, job.scoring, request.batch, goal, learning, pending, evidence.failed, request.margin
+        )
+    fit = _tell_findings(job, evidence, goal, suggestion)
+    selection = job.ranked(suggestion.picks)
+    if suggestion.surrogate:
+        selection = _with_predictions(selection, suggestion.surrogate)
+    parameters = replace(asked, metric=evidence.metric, goal=goal, measured=evidence.count)
+    fits = [fit] if fit else []
+    return job.finish(Method.SUGGEST, parameters, selection, parameters.objective, fits=fits, also=others.items)
 
 
 def _tell_findings(job: Job, evidence: Evidence, goal: Goal, suggestion: Suggestion) -> FitRecord | None:
@@ -105,10 +121,12 @@ def _with_predictions(selection: Selection, surrogate: Surrogate) -> Selection:
     picked = selection.samples.take(selection.positions)
     prediction = predict_library(surrogate, picked)
     reasons = selection.picks["reason"].to_pylist()
-    for position in prediction.extrapolates.nonzero()[0]:
+    for position in prediction.extrapolates.nonzero()[0].tolist():
         reasons[position] += f"; extrapolates to {_unmeasured_in(picked, position, surrogate)}"
-    columns = {name: selection.picks[name] for name in ("row", "rank")}
-    return replace(selection, picks=pa.table(columns | prediction_columns(prediction) | {"reason": reasons}))
+    columns = {name: selection.picks[name] for name in ("row", "rank")} | prediction_columns(prediction)
+    if "chance_success" in selection.picks.column_names:
+        columns["chance_success"] = selection.picks["chance_success"]
+    return replace(selection, picks=pa.table(columns | {"reason": reasons}))
 
 
 def _unmeasured_in(samples: Library, position: int, surrogate: Surrogate) -> str:

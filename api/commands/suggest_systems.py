@@ -37,7 +37,7 @@ def suggest_systems(job: Job, request: SuggestRequest, size: int, others: OtherL
     """Rank the systems of `size` of the source's elements, by the literature, the measurements or both."""
     _check(request, size)
     project, stored = job.stores.project, job.stored
-    objective = find_objective(project, stored, others, request.metric, request.goal)
+    objective = find_objective(project, stored, others, request.first_metric, request.first_goal)
     evidence = gather(project, stored, others, objective.metric if objective else None)
     literature = job.consult_literature()
     job.tell("", [*others.notes, *evidence.warnings, *(topic_cautions(job.topic) if job.topic else [])])
@@ -73,6 +73,10 @@ def suggest_systems(job: Job, request: SuggestRequest, size: int, others: OtherL
 def _check(request: SuggestRequest, size: int) -> None:
     if request.pending or request.mode is not Mode.ELEMENTS:
         raise InputError(f"{option('systems')} takes neither {option('pending')} nor {option('mode', 'prompt')}")
+    has_several = max(len(request.metric), len(request.goal)) > 1
+    if has_several or request.within or request.prices is not None or request.process:
+        others = ", ".join(map(option, ("within", "prices", "process")))
+        raise InputError(f"{option('systems')} takes one metric and goal, and none of {others}")
     if request.max_elements is not None and request.max_elements < size:
         raise InputError(f"a system of {size} elements needs {option('max_elements')} to be {size} or more")
     if request.batch > MAX_BATCH:

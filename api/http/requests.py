@@ -25,6 +25,7 @@ Compositions = Annotated[
 
 _MOST = 1000  # for any count
 _GOAL: Any = Literal[NAMED_GOALS] | float
+_SETTINGS: Any = Annotated[list[float | Name], Field(max_length=_MOST)]
 _TYPES: dict[Kind, Any] = {
     Kind.TEXT: Annotated[str, Field(min_length=1, max_length=2000)],
     Kind.FLAG: bool,
@@ -36,6 +37,8 @@ _TYPES: dict[Kind, Any] = {
     Kind.PAIR: Annotated[list[Name], Field(min_length=2, max_length=2)],
     Kind.BOUNDS: dict[Name, tuple[float | None, float | None]],
     Kind.TAGS: Annotated[dict[Name, Name], Field(max_length=50)],
+    Kind.VARIABLES: Names | Annotated[dict[Name, _SETTINGS | None], Field(max_length=50)],
+    Kind.PRICES: Annotated[dict[Name, float], Field(max_length=200)],
     Kind.SOURCES: Names,  # of stored libraries
     Kind.SAMPLES: Annotated[list[int], Field(max_length=10_000)],  # as rows
 }
@@ -120,7 +123,11 @@ if TYPE_CHECKING:  # a type checker cannot follow models that are made at run ti
     SimilarBody = Any
 else:
     ScreenBody = body_of(ScreenRequest, _Screening, FormatGroup, JoinGroup)
-    SuggestBody = body_of(SuggestRequest, Choice, FormatGroup, JoinGroup)
+    SuggestBody = create_model(
+        "SuggestRequest",
+        __base__=body_of(SuggestRequest, Choice, FormatGroup, JoinGroup),
+        metric=(Name | Names | None, Field(None, description="The measurement that matters, or a list of them.")),
+    )
     Uploading = body_of(SourceRequest, _Target)
     Rows = body_of(SourceRequest, _Rows)
     DescriptorsBody = body_of(DescriptorsRequest, _Phrase)

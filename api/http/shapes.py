@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.objective import Objective
 from compsieve.store.model.topic import TopicRecord
 
 from .replies import ARROW
@@ -42,8 +43,15 @@ class Sample(Reply):
     literature_score: float | None = None
     literature_papers: int | None = None
     confidence: float | None = None
+    chance_within: float | None = None
+    chance_success: float | None = None
     predicted: float | None = None
     uncertainty: float | None = None
+
+
+class FrontPoint(Reply):
+    row: int | None
+    values: dict[str, float | None]
 
 
 class Selection(Reply):
@@ -63,6 +71,10 @@ class Selection(Reply):
     reading: str
     notes: list[str]
     evaluation: Evaluation | None
+    objectives: list[Objective] = []
+    within: dict[str, list[float | None]] = {}
+    measured_front: list[FrontPoint] = []
+    predicted_front: list[FrontPoint] = []
     total_rows: int
     rows: list[Sample]
 

@@ -34,8 +34,8 @@ class Evidence:
     """None while no library has any."""
     unit: str | None = None
     measured: list[Measured] = field(default_factory=list)
-    barred: list[Library] = field(default_factory=list)
-    """Samples that are not to be proposed, besides those that the library has measured."""
+    failed: list[Library] = field(default_factory=list)
+    """The samples that were tried and gave no reading."""
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -66,9 +66,12 @@ def find_objective(
 def last_objective(project: Project, stored: Stored, metric: str | None = None) -> Objective | None:
     """That of the latest suggestion, for this metric or for any, in a library whose file may have changed since."""
     for screen in reversed(Screens(project.files).all(keys_named_after(project.files, stored.name))):
-        objective = screen.parameters.objective
-        if objective and (metric is None or _stem(metric) == _stem(objective.metric)):
-            return objective
+        asked = screen.parameters
+        if metric is None and asked.objective:
+            return asked.objective
+        for objective in asked.all_objectives if metric else ():
+            if _stem(str(metric)) == _stem(objective.metric):
+                return objective
     return None
 
 
@@ -102,18 +105,18 @@ def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str
 
     columns = [(library, _column(library, metric)) for library in libraries]
     has_own_readings = any(library is own and len(library.readings(name)) for library, name in columns)
-    measured, barred = [], []
+    measured, failed = [], []
     for number, (library, name) in enumerate(columns, start=1):
         readings = library.readings(name)
         if (has_failed := readings.failed(len(library))).any():
-            barred.append(library.take(has_failed))
+            failed.append(library.take(has_failed))
         readings = readings.take(readings.kinds != Kind.FAILED)
         if not len(readings):
             continue
         samples = library.take(np.unique(readings.samples))
         is_own = library is own or (not has_own_readings and _are_own_rounds(samples, own))
         measured.append(Measured(library, readings, OWN if is_own else number))
-    return Evidence(columns[0][1], _common_unit(columns, metric), measured, barred, warnings)
+    return Evidence(columns[0][1], _common_unit(columns, metric), measured, failed, warnings)
 
 
 def _are_own_rounds(samples: Library, own: Library | Grid) -> bool:

@@ -35,12 +35,12 @@ def refuse_step(step: float | None) -> None:
 def _grid_in_use(project: Project, grid: Grid, step_given: bool, purpose: Purpose) -> str | None:
     """The stored grid that a campaign goes on with. Another step or order of elements would number the rows anew."""
     libraries = library_records(project.files)
-    grids = {key: one for key, one in project.grids(grid.elements).items() if not step_given or one.step == grid.step}
+    grids = project.grids(grid.elements) | project.crossed_grids(grid.elements)
+    grids = {key: one for key, one in grids.items() if not step_given or one.step == grid.step}
     if purpose == "suggest":
         grids = {key: one for key, one in grids.items() if libraries[key].metrics} or grids  # the measured
-    names = [one.name for one in grids.values() if one.elements == grid.elements] or [
-        one.name for one in grids.values()
-    ]
+    in_order = [key for key, one in grids.items() if one.elements == grid.elements]
+    names = [libraries[key].name for key in in_order or grids]
     if len(names) > 1:
         raise InputError(f"{grid.system} could mean {' or '.join(names)}: give one of these names")
     if not names and not step_given and purpose == "join":

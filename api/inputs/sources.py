@@ -14,14 +14,17 @@ from compsieve.store.errors import InputError, NotFoundError
 from compsieve.store.files.local import expanded, is_local
 from compsieve.store.model.grid import is_system
 from compsieve.store.model.library import Library
+from compsieve.store.model.variables import ProcessVariable
 from compsieve.store.reading import ReadOptions, Upload, parse_formula, read_library
+from compsieve.store.reading.columns.process import describe_process
 from compsieve.store.reading.options import LeftOut
-from compsieve.store.wording import option, shorten
+from compsieve.store.wording import counted, option, shorten
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, identify
 
 from .joining import join
 from .named import Purpose, by_name, refuse_step
+from .variables import with_crossing
 
 
 class Tabular(Protocol):
@@ -50,15 +53,22 @@ class Opened:
 
 
 def open_source(
-    project: Project, source: Source, request: SourceRequest = _PLAINLY, purpose: Purpose = "screen"
+    project: Project,
+    source: Source,
+    request: SourceRequest = _PLAINLY,
+    purpose: Purpose = "screen",
+    variables: Sequence[ProcessVariable] = (),
+    no_process: bool = False,
 ) -> Opened:
-    """Read or look up a source, and join the request's measurements to it."""
+    """Read or look up a source, cross it with the `variables` that it lacks, and join the request's measurements."""
     given = request.given(CompositionGroup, FormatGroup, JoinGroup)
     tables = given.pop("measurements", ())
     _check_joining(request)
-    options = ReadOptions(**given)
+    options = ReadOptions(**given, process=tuple(variable.name for variable in variables), no_process=no_process)
     found = _find(project, source, request.step, "join" if tables else purpose)
     opened = _as_stored(found, request) if isinstance(found, Stored) else _read(found, request.name, options)
+    if any(variable.values for variable in variables):
+        opened = _crossed(opened, variables, request.name)
     if request.left_out:
         opened = replace(opened, warnings=(*opened.warnings, *left_out_notes(opened.left_out)))
     return _joined(project, opened, tables, options)
@@ -114,6 +124,18 @@ def _as_stored(stored: Stored, request: SourceRequest) -> Opened:
     if request.name and request.name != stored.name:
         return Opened(identify(request.name, stored.data, stored.source))
     return Opened(stored)
+
+
+def _crossed(opened: Opened, variables: Sequence[ProcessVariable], name: str | None) -> Opened:
+    stored, notes = with_crossing(opened.stored, variables, name)
+    if stored is opened.stored or not isinstance(stored.data, Library):
+        return opened
+    crossing = (
+        f'Crossed with the process variables {describe_process(stored.data, stored.data.process)}, "{stored.name}" has '
+        f"{counted(stored.size, 'sample')}."
+    )
+    summary = f"{opened.summary}\n{crossing}".strip()
+    return replace(opened, stored=stored, summary=summary, warnings=(*opened.warnings, *notes))
 
 
 def _find(project: Project, source: Source, step: float | None, purpose: Purpose) -> Any:

@@ -16,6 +16,8 @@ from .groups import (
     ModeOption,
     NamingGroup,
     ObjectiveGroup,
+    ObjectivesGroup,
+    ProcessGroup,
     PromptGroup,
     RayOption,
 )
@@ -29,12 +31,14 @@ class SourceRequest(NamingGroup, CompositionGroup, FormatGroup, JoinGroup):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CandidateRequest(PurposeGroup, ConstraintGroup, SourceRequest, ModelOption, ModeOption, RayOption, PromptGroup):
+class CandidateRequest(
+    PurposeGroup, ProcessGroup, ConstraintGroup, SourceRequest, ModelOption, ModeOption, RayOption, PromptGroup
+):
     """What the candidates are, and what is known of them before any measurement."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChoiceRequest(ObjectiveGroup, CandidateRequest, ConceptOption):
+class ChoiceRequest(CandidateRequest, ConceptOption):
     """What `screen` and `suggest` share."""
 
 
@@ -52,14 +56,14 @@ class LearningRequest(CandidateRequest):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScreenRequest(ChoiceRequest):
+class ScreenRequest(ObjectiveGroup, ChoiceRequest):
     budget: int | None = declare(Kind.COUNT, "Choose exactly N samples, ranked. [default: the Pareto fronts]", "N")
     confidence: bool = declare(Kind.FLAG, "Say how often each sample of the fronts stays selected.", default=False)
     systems: int | None = declare(Kind.COUNT, "Screen every K-element system of the source's elements.", "K")
 
 
 @dataclass(frozen=True, kw_only=True)
-class SuggestRequest(LearningRequest, ChoiceRequest):
+class SuggestRequest(ObjectivesGroup, LearningRequest, ChoiceRequest):
     batch: int = declare(Kind.COUNT, "How many samples to measure next, or systems to make.", "N", is_required=True)
     systems: int | None = declare(Kind.COUNT, "Choose K-element systems of the source's elements to make.", "K")
     pending: Any = declare(Kind.SAMPLES, "Being measured now: a file, rows, ids or a formula.", "SAMPLES", default=())

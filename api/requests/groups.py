@@ -67,6 +67,41 @@ class ObjectiveGroup(Request):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ObjectivesGroup(Request):
+    """What is best"""
+
+    metric: Sequence[str] = declare(
+        Kind.TEXTS, "A measurement that matters; up to four. [default: the last suggestion's]", "COLUMN", default=()
+    )
+    goal: Sequence[Goal] = declare(Kind.GOALS, f"For each metric in turn: {GOAL_CHOICES}.", default=())
+    within: Mapping[str, Any] | Sequence[str] = declare(
+        Kind.BOUNDS, "A limit on a metric, as in Drift=:5 or Gap=1.1:1.7.", "M=LOW:HIGH", default=()
+    )
+    prices: Any = declare(Kind.PRICES, "The elements' prices by mass, which make the metric `price`.", "FILE")
+
+    @property
+    def first_metric(self) -> str | None:
+        return next(iter(self.metric), None)
+
+    @property
+    def first_goal(self) -> Goal | None:
+        return next(iter(self.goal), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProcessGroup(Request):
+    """Process variables"""
+
+    process: Mapping[str, Any] | Sequence[str] = declare(
+        Kind.VARIABLES,
+        "A column that says how a sample is made, or values to choose among, as in anneal_C=25,600.",
+        "COLUMN[=V,V]",
+        default=(),
+    )
+    no_process: bool = declare(Kind.FLAG, "Take no other column for a process variable.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
 class ConstraintGroup(Request):
     """Which compositions may be chosen"""
 

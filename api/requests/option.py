@@ -35,6 +35,10 @@ class Kind(Enum):
     PAIRS = auto()
     BOUNDS = auto()
     TAGS = auto()
+    VARIABLES = auto()
+    """Names of columns, each perhaps with values."""
+    PRICES = auto()
+    """A file, a table or a mapping."""
     SOURCES = auto()
     """Files, tables or stored libraries."""
     SAMPLES = auto()

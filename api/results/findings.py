@@ -97,7 +97,7 @@ def _cross_validation(surrogate: Surrogate) -> CrossValidation | None:
 
 def _wild_readings(evidence: Evidence, surrogate: Surrogate) -> tuple[WildReading, ...]:
     wild = surrogate.observations.take(surrogate.wild)
-    expected = surrogate.predict(wild.samples).predicted if len(wild) else []
+    expected = surrogate.predict(wild.samples).predicted if len(wild) else np.empty(0)
     found = []
     for position, source, value, usual in zip(surrogate.wild, wild.sources, wild.values, expected, strict=True):
         library, sample = Learning(evidence.measured).reading_at(position)

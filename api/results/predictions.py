@@ -154,7 +154,7 @@ class Predictions:
         columns = [("row", samples.rows), *composition_columns(samples, self.samples, brief)]
         columns.append(("metric", pa.repeat(one.fit.metric, len(positions))))
         columns += zip(figures.column_names, figures.columns, strict=True)
-        columns += [(name, cells) for name, cells in own_columns(samples, None, brief) if name not in self.metrics]
+        columns += [(name, cells) for name, cells in own_columns(samples, (), brief) if name not in self.metrics]
         return pa.table([column for _, column in columns], names=distinct_names([name for name, _ in columns]))
 
     def _json_rows(self, one: PredictedMap, positions: Ints) -> list[dict[str, Any]]:

@@ -11,16 +11,26 @@ from compsieve.store.model.library import Library
 
 from .literature import literature_reasons
 
+BEATING = "beating the best so far"
+_RISKY = 0.75  # a chance of success below which the reason speaks of it
 
-def picks_table(pool: Library, picks: Picks, literature: LiteratureScore | None = None) -> pa.Table:
-    """`row`, `rank`, whichever figures the method gives, and `reason`."""
+
+def picks_table(
+    pool: Library, picks: Picks, literature: LiteratureScore | None = None, hope: str = BEATING
+) -> pa.Table:
+    """`row`, `rank`, whichever figures the method gives, and `reason`. `hope` is what a pick's chance is of."""
     figures = {"confidence": picks.confidence, "predicted": picks.predicted, "uncertainty": picks.uncertainty}
+    figures["chance_success"] = picks.success
     if literature is None:
         sources: Sequence[str | None] = [None] * len(picks.reasons)
     else:
         sources = literature_reasons(literature, pool.take(picks.positions))
     is_modelled = picks.uncertainty is not None and bool(np.isfinite(picks.uncertainty).all())
-    reasons = [in_words(reason, source, is_modelled) for reason, source in zip(picks.reasons, sources, strict=True)]
+    pairs = zip(picks.reasons, sources, strict=True)
+    reasons = [in_words(reason, source, is_modelled, hope) for reason, source in pairs]
+    if picks.success is not None:
+        for place in np.flatnonzero(picks.success < _RISKY):
+            reasons[place] += f"; {percent(1 - picks.success[place])} risk of failing"
     return pa.table(
         {
             "row": pool.rows[picks.positions],
@@ -31,7 +41,7 @@ def picks_table(pool: Library, picks: Picks, literature: LiteratureScore | None 
     )
 
 
-def in_words(reason: Reason, source: str | None = None, is_modelled: bool = False) -> str:
+def in_words(reason: Reason, source: str | None = None, is_modelled: bool = False, hope: str = BEATING) -> str:
     """Such as `most Pt, Ag below average; the best pick in 26% of simulations`.
 
     `source` is what the literature has for the pick, which is said instead of where it lies. `is_modelled` is
@@ -42,7 +52,7 @@ def in_words(reason: Reason, source: str | None = None, is_modelled: bool = Fals
     if reason.is_repeat:
         parts.append("repeats a pick, as no other composition is left")
     if reason.chance is not None:
-        parts.append(f"{percent(reason.chance)} chance of beating the best so far")
+        parts.append(f"{percent(reason.chance)} chance of {hope}")
     elif reason.best_share:
         parts.append(f"the best pick in {percent(reason.best_share)} of simulations")
     elif is_modelled and reason.place:

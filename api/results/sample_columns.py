@@ -1,5 +1,6 @@
 """How a table of results shows each sample: its composition, and the source's own columns."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def normalised_formulas(samples: Library) -> list[str]:
     return [formula(dict(zip(samples.elements, row, strict=True))) for row in samples.fractions.tolist()]
 
 
-def own_columns(samples: Library, metric: str | None, brief: bool) -> Columns:
+def own_columns(samples: Library, metrics: Sequence[str], brief: bool) -> Columns:
     """The source's other columns, less those of compsieve's marks that are empty in these rows."""
     marks = {FAINT, *map(failure_name, samples.metrics)}
     columns = [
@@ -44,7 +45,7 @@ def own_columns(samples: Library, metric: str | None, brief: bool) -> Columns:
         if name != samples.formula_column and (name not in marks or cells.null_count < len(cells))
     ]
     if brief and len(columns) > _BRIEF_COLUMNS:
-        telling = (samples.id_column, *(samples.position or ()), metric)
+        telling = (samples.id_column, *(samples.position or ()), *samples.process, *metrics)
         columns = [(name, cells) for name, cells in columns if name in telling]
     return [(name, with_bounds(samples, name, cells)) for name, cells in columns] if brief else columns
 

@@ -14,7 +14,8 @@ from compsieve.store.model.evaluation import Evaluation
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.grid import STORED_GRID
 from compsieve.store.model.method import Method, Mode
-from compsieve.store.model.objective import Goal, Objective
+from compsieve.store.model.objective import Goal, Limit, Objective
+from compsieve.store.model.trade_offs import Role
 from compsieve.store.reading.options import LeftOut
 from compsieve.store.wording import option
 from compsieve.store.workspace.screens import ScreenRecord
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _IN_JSON = ("library", "model", "fingerprint", "mode", "method", "metric", "goal", "candidates", "selected", "encoded")
+_OF_LEADING_METRIC = ("predicted", "uncertainty", "low", "high")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -91,6 +93,20 @@ class Screen:
         return self.objective.goal if self.objective else None
 
     @property
+    def objectives(self) -> list[Objective]:
+        """All of them. `metric` and `goal` are the leading one's."""
+        return self.record.parameters.all_objectives or ([self.objective] if self.objective else [])
+
+    @property
+    def limits(self) -> list[Limit]:
+        return self.record.parameters.limits
+
+    @property
+    def fits(self) -> list[FitRecord]:
+        """What the model of each metric found."""
+        return [*([self.fit] if self.fit else []), *self.record.further_fits]
+
+    @property
     def candidates(self) -> int:
         return self.selection.candidates
 
@@ -147,9 +163,11 @@ class Screen:
             del about["selected"]
         if brief:
             about.pop("literature_papers", None)
-            if "low" in about:
+            if self.selection.trade_offs:  # each metric has its own columns
+                about = {name: cells for name, cells in about.items() if name not in _OF_LEADING_METRIC}
+            elif "low" in about:
                 del about["uncertainty"]
-        columns += [*about.items(), *own_columns(samples, self.metric, brief)]
+        columns += [*about.items(), *own_columns(samples, self._metrics, brief)]
         return pa.table([column for _, column in columns], names=distinct_names([name for name, _ in columns]))
 
     def to_json(self, all: bool = False, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
@@ -165,6 +183,7 @@ class Screen:
             "topic": self.record.topic and asdict(self.record.topic),
             "evaluation": self.evaluation and asdict(self.evaluation),
             "fit": self.fit and asdict(self.fit),
+            **self._json_trade_offs(),
             "reading": self.reading,
             "notes": list(self.notes),
             "left_out": [asdict(one) for one in self.left_out],
@@ -178,6 +197,22 @@ class Screen:
     def _repr_html_(self) -> str:
         table = self.to_arrow(brief=True).to_pandas().to_html(index=False, max_rows=40, float_format="{:.4g}".format)
         return f"<p>{html.escape(self.summary)}</p>{table}"
+
+    @property
+    def _metrics(self) -> list[str]:
+        return [one.metric for one in (*self.objectives, *self.limits)]
+
+    def _json_trade_offs(self) -> dict[str, Any]:
+        trade_offs = self.selection.trade_offs
+        if trade_offs is None:
+            return {}
+        return {
+            "objectives": [asdict(objective) for objective in self.objectives],
+            "within": dict(self.record.parameters.within),
+            "fits": [asdict(fit) for fit in self.fits],
+            "measured_front": trade_offs.front(Role.MEASURED),
+            "predicted_front": trade_offs.front(Role.PREDICTED),
+        }
 
     def _json_rows(self, positions: Ints, about: pa.Table) -> list[dict[str, Any]]:
         samples = self.selection.samples.take(positions)
@@ -205,7 +240,7 @@ class Screen:
         if not all:
             positions = selection.positions
             selected = np.ones(len(positions), dtype=np.bool_)
-            said = selection.picks.drop_columns("row")
+            said = selection.about_picks().drop_columns("row")
         elif selection.systems:
             positions = np.searchsorted(selection.samples.rows, selection.systems["row"].to_numpy())
             selected = selection.mask[positions]
@@ -220,7 +255,7 @@ class Screen:
             selected = selection.mask
             pick_of_sample = np.zeros(len(positions), dtype=np.int64)
             pick_of_sample[selection.positions] = np.arange(self.selected)
-            said = selection.picks.drop_columns("row").take(pa.array(pick_of_sample, mask=~selected))
+            said = selection.about_picks().drop_columns("row").take(pa.array(pick_of_sample, mask=~selected))
         literature = {} if selection.literature is None else _by_name(selection.literature.take(positions))
         return positions, {"selected": selected, **literature, **_by_name(said)}
 

@@ -7,6 +7,8 @@ import pyarrow as pa
 
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.library import Library
+from compsieve.store.model.objective import PRICE
+from compsieve.store.model.trade_offs import Role, TradeOffs
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,28 @@ class Selection:
     """For many systems at once, each one's own fronts: `system`, `row` and `front`."""
     literature: pa.Table | None = None
     """With a phrase, each sample's `literature_score` and the `literature_papers` that it rests on."""
+    trade_offs: TradeOffs | None = None
+    """For a suggestion with several objectives or with limits."""
+
+    def about_picks(self) -> pa.Table:
+        """`picks`, with what is predicted of each metric of the trade-offs."""
+        if self.trade_offs is None:
+            return self.picks
+        forecasts = {}
+        for metric in self.trade_offs.metrics:
+            part = self.trade_offs.part(Role.PICK, metric)
+            is_known = set(part["uncertainty"].to_pylist()) == {0}
+            if is_known and metric == PRICE and not self._shows(part["value"]):
+                forecasts[PRICE] = part["value"]
+            elif not is_known and part["value"].null_count < len(part):
+                forecasts |= {f"predicted_{metric}": part["value"], f"uncertainty_{metric}": part["uncertainty"]}
+        columns = dict(zip(self.picks.column_names, self.picks.columns, strict=True))
+        last = {name: columns.pop(name) for name in ("chance_within", "chance_success", "reason") if name in columns}
+        return pa.table(columns | forecasts | last)
+
+    def _shows(self, prices: pa.ChunkedArray) -> bool:
+        """Whether these prices of the picks are in a column of the samples' own."""
+        return PRICE in self.samples.columns and self.samples.columns[PRICE].take(self.positions).equals(prices)
 
     @property
     def positions(self) -> Ints:

@@ -6,12 +6,12 @@ from compsieve.query.surrogate.model import Fitted, Merit, Surrogate
 from compsieve.query.surrogate.observations import Samples
 from compsieve.store.model.composition import Floats, Vectors
 
-from .candidates import Candidates, Space, shuffled
+from .candidates import Candidates, Space, open_samples
 from .contenders import contenders
+from .coverage import covering_batch
 from .expected_best import best_batch
-from .first_batch import SHORTLIST, choose, shortlist, simulator_of
+from .first_batch import SHORTLIST, shortlist, simulator_of
 from .improvement import Utility
-from .knowledge import samples_of
 from .picks import Picks, Reason, filled, places
 
 _RELATED = 0.8  # the chance that the other libraries tell of this one, since the user chose them
@@ -19,25 +19,25 @@ _SLOPE = 4.0  # the mean slope along their maps, beside 1 for all that a first b
 _CONTENDERS = 256
 
 
-def borrowed_batch(candidates: Candidates, surrogate: Surrogate, merit: Merit, batch: int, taken: Floats) -> Picks:
+def borrowed_batch(candidates: Candidates, surrogate: Surrogate, merit: Merit, batch: int, taken: Samples) -> Picks:
     """The batch whose best is best over simulated properties, of which most follow one of the other libraries.
 
     The rest are those of any first batch, so an unrelated library costs only a few picks.
     """
     if not surrogate.sources:
-        return choose(candidates, batch, taken)
-    samples = samples_of(candidates)
-    distinct, repeats = shuffled(candidates, taken)
-    space = Space.of(candidates, distinct, taken)
+        return covering_batch(candidates, batch, taken)
+    samples = candidates.samples
+    distinct, repeats = open_samples(candidates, taken)
+    space = Space.of(candidates, distinct, taken.fractions)
     pool = shortlist(candidates, space, distinct)
     if len(pool) < len(distinct):
         for source in surrogate.sources.values():
             promising = contenders(samples, space, distinct, source, Utility.of(source, merit), _CONTENDERS)
             pool = np.append(pool, promising[~np.isin(promising, pool)])
 
-    fractions = np.vstack([candidates.fractions[pool], taken[:SHORTLIST]])
-    simulated = simulator_of(candidates, space).landscapes(space.compositions(fractions))
-    _lean(simulated, surrogate, merit, Samples(candidates.elements, fractions))
+    judged = samples.take(pool).followed_by(taken.take(slice(SHORTLIST)))
+    simulated = simulator_of(candidates, space).landscapes(space.compositions(judged.fractions))
+    _lean(simulated, surrogate, merit, judged)
     floor = simulated[:, len(pool) :].max(axis=1) if len(taken) else None
     chosen = best_batch(simulated[:, : len(pool)], batch, floor)
     shares = np.bincount(simulated[:, chosen].argmax(axis=1), minlength=len(chosen)) / len(simulated)

@@ -5,15 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from compsieve.query.composition_keys import DIGITS, keys
 from compsieve.query.literature.score import LiteratureScore
+from compsieve.query.process import Variable
 from compsieve.query.similarity import gram_form, unit
+from compsieve.query.surrogate.observations import Samples
 from compsieve.store.model.composition import Floats, Ints, Mask, Vectors, alphabetical
 
 _SAMPLE = 2048  # compositions that stand for a library in its means and spreads
 _DIRECTIONS = 256
 _BLOCK = 4096
+
+_Hashes = NDArray[np.uint64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,19 +33,39 @@ class Candidates:
     """Those that are never picked."""
     literature: LiteratureScore | None = None
     """What the literature says for the material's purpose, if that is known."""
+    numbers: Floats | None = None
+    categories: Ints | None = None
+    variables: tuple[Variable, ...] = ()
+    """These three are the process variables, as `Samples` has them."""
 
     def __len__(self) -> int:
         return len(self.fractions)
+
+    @property
+    def samples(self) -> Samples:
+        return Samples(self.elements, self.fractions, self.numbers, self.categories, self.variables)
 
 
 def shuffled(candidates: Candidates, taken: Floats | None = None) -> tuple[Ints, Ints]:
     """One position for each distinct composition, then those of the repeats, both without what is `taken`."""
     hashes = keys(candidates.elements, candidates.fractions)
-    order = np.argsort(hashes, kind="stable")
+    order = (
+        np.lexsort((candidates.samples.keys(), hashes)) if candidates.variables else np.argsort(hashes, kind="stable")
+    )
+    return _once_each(candidates, order, hashes, None if taken is None else keys(candidates.elements, taken))
+
+
+def open_samples(candidates: Candidates, taken: Samples | None = None) -> tuple[Ints, Ints]:
+    """As `shuffled`, with a composition counting anew for each setting of the process variables."""
+    hashes = candidates.samples.keys()
+    return _once_each(candidates, np.argsort(hashes, kind="stable"), hashes, None if taken is None else taken.keys())
+
+
+def _once_each(candidates: Candidates, order: Ints, hashes: _Hashes, taken: _Hashes | None) -> tuple[Ints, Ints]:
     if candidates.barred is not None:
         order = order[~candidates.barred[order]]
     if taken is not None:
-        order = order[~np.isin(hashes[order], keys(candidates.elements, taken))]
+        order = order[~np.isin(hashes[order], taken)]
     first = np.ones(len(order), dtype=np.bool_)
     first[1:] = hashes[order[1:]] != hashes[order[:-1]]
     return order[first], order[~first]

@@ -7,6 +7,7 @@ from compsieve.query.surrogate.observations import Samples
 from compsieve.store.model.composition import Floats, Ints
 
 from .candidates import Space
+from .failures import Success
 from .improvement import Utility
 
 _SEARCHED = 6144  # candidates whose value is predicted, beside the extremes and the neighbours of the best
@@ -14,7 +15,15 @@ _NEIGHBOURS = 256
 _BLOCK = 8192
 
 
-def contenders(samples: Samples, space: Space, distinct: Ints, fitted: Fitted, utility: Utility, size: int) -> Ints:
+def contenders(
+    samples: Samples,
+    space: Space,
+    distinct: Ints,
+    fitted: Fitted,
+    utility: Utility,
+    size: int,
+    success: Success | None = None,
+) -> Ints:
     """The most promising of these shuffled positions, in that order."""
     pool = space.shortlist(samples.fractions, distinct, _SEARCHED)
     centres, units = fitted.scores(samples.take(pool))
@@ -24,7 +33,10 @@ def contenders(samples: Samples, space: Space, distinct: Ints, fitted: Fitted, u
         near = near[~np.isin(near, pool)]
         pool = np.append(pool, near)
         centres, units = np.hstack([(centres, units), fitted.scores(samples.take(near))])
-    return pool[np.argsort(-utility.hoped(centres, units), kind="stable")[:size]]
+    hoped = utility.hoped(centres, units)
+    if success:
+        hoped = hoped.min() + (hoped - hoped.min()) * success.weights(samples.take(pool))
+    return pool[np.argsort(-hoped, kind="stable")[:size]]
 
 
 def _nearest(fractions: Floats, space: Space, distinct: Ints, centre: Floats) -> Ints:

@@ -5,7 +5,7 @@ import numpy as np
 from compsieve.query.surrogate.features import Knowledge, Trend
 from compsieve.query.surrogate.fitting import LIBRARY_SAMPLE, fit
 from compsieve.query.surrogate.model import Merit, Surrogate
-from compsieve.query.surrogate.observations import OWN, Observations, Samples
+from compsieve.query.surrogate.observations import OWN, Observations
 from compsieve.query.surrogate.scales import Limits, ScaleChoice
 from compsieve.store.model.composition import Floats
 
@@ -15,10 +15,6 @@ from .crowding import Crowding
 _LITERATURE = 0.4
 _CROWDING = 0.4
 """The correlations with merit that are expected of each, where it is at its most telling."""
-
-
-def samples_of(candidates: Candidates) -> Samples:
-    return Samples(candidates.elements, candidates.fractions)
 
 
 def fit_candidates(
@@ -32,7 +28,7 @@ def fit_candidates(
 
     `merit` only says which way the literature and the crowding point. Without it the readings alone find that out.
     """
-    samples = samples_of(candidates)
+    samples = candidates.samples
     distinct, _ = shuffled(candidates)
     own = observations.samples.take(observations.sources == OWN)
     library = samples.take(distinct[:LIBRARY_SAMPLE]).followed_by(own).distinct(LIBRARY_SAMPLE)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from compsieve.query.composition_keys import keys
 from compsieve.query.literature.score import LiteratureScore
+from compsieve.query.process import Variable, encoded
 from compsieve.query.scoring import Scoring
 from compsieve.query.surrogate.model import Surrogate
 from compsieve.query.surrogate.observations import OWN, Bound, Observations, Samples
@@ -18,10 +19,11 @@ from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal
 from compsieve.store.model.readings import Kind, Readings
+from compsieve.store.model.variables import header_of
 
 from .candidates import Candidates
 from .knowledge import fit_candidates
-from .pool import candidates_of, one_thread, stacked
+from .pool import candidates_of, one_thread, samples_like
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +53,12 @@ class Learning:
 
     def candidates(self, pool: Library, scoring: Scoring, *more: Library) -> Candidates:
         """The pool under all the elements that it, the measured samples and any `more` samples have."""
-        libraries = (pool, *(one.library for one in self.measured), *more)
-        elements = tuple(dict.fromkeys(element for library in libraries for element in library.elements))
-        return replace(candidates_of(pool, scoring, elements), literature=self.literature)
+        others = [*(one.library for one in self.measured), *more]
+        return replace(candidates_of(pool, scoring, others), literature=self.literature)
 
-    def observations(self, elements: tuple[str, ...]) -> Observations:
-        """All readings, in the order of `measured`."""
-        samples = Samples(elements, stacked([one.samples for one in self.measured], elements))
+    def observations(self, like: Samples) -> Observations:
+        """All readings, in the order of `measured`, and with the columns of the candidates' samples."""
+        samples = samples_like(like, [one.samples for one in self.measured])
         if not self.measured:
             return Observations.of(samples, np.empty(0))
         readings = Readings.concatenated([one.readings for one in self.measured])
@@ -77,35 +78,40 @@ class Learning:
 def fit_library(pool: Library, scoring: Scoring, learning: Learning, goal: Goal | None = None) -> Surrogate:
     """The model of a metric over the pool, from at least one reading. A goal says which way the literature points."""
     candidates = learning.candidates(pool, scoring)
-    observations = learning.observations(candidates.elements)
+    observations = learning.observations(candidates.samples)
     with one_thread():
         return fit_candidates(candidates, observations, goal.merit if goal else None, learning.scale, learning.limits)
 
 
 def predict_library(surrogate: Surrogate, samples: Library) -> Prediction:
     """For samples whose elements are among those of the pool that the model was fitted over."""
-    elements = surrogate.library.elements
-    fractions = samples.fractions if samples.elements == elements else stacked([samples], elements)
     with one_thread():
-        return surrogate.predict(Samples(elements, fractions))
+        return surrogate.predict(samples_like(surrogate.library, [samples]))
 
 
 def among(samples: Library, others: Library) -> Mask:
-    """Which of the samples have the composition of one of the others."""
-    return np.isin(keys(samples.elements, samples.fractions), keys(others.elements, others.fractions))
+    """Which of the samples have the composition of one of the others, and its settings as far as both state them."""
+    return np.isin(*_identities([samples, others]))
+
+
+def _identities(libraries: Sequence[Library]) -> list[NDArray[np.uint64]]:
+    """For each library, a hash of each sample's composition and of the process variables that all of them state."""
+    names = dict.fromkeys(name for library in libraries for name in library.process)
+    shared = [name for name in names if all(header_of(library, name) for library in libraries)]
+    variables = [Variable.of(name, libraries) for name in shared]
+    return [Samples(one.elements, one.fractions, *encoded(one, variables)).keys() for one in libraries]
 
 
 def measured_values(pool: Library, source: Library | Grid, measured: Sequence[Measured]) -> Floats:
-    """The mean of each candidate's own values, or NaN. Those in files other than its `source` go by composition."""
+    """The mean of each candidate's own values, or NaN. Those in files other than its `source` go by identity."""
     own = [one for one in measured if one.source == OWN]
     if own and own[0].library is source:
         library = own[0].library
         return own[0].readings.means(len(library))[np.searchsorted(library.rows, pool.rows)]
     if not own:
         return np.full(len(pool), np.nan)
-    hashes = np.concatenate([keys(one.samples.elements, one.samples.fractions) for one in own])
-    distinct, composition_of = np.unique(hashes, return_inverse=True)
-    readings = replace(Readings.concatenated([one.readings for one in own]), samples=composition_of)
-    wanted = keys(pool.elements, pool.fractions)
+    wanted, *hashes = _identities([pool, *(one.samples for one in own)])
+    distinct, sample_of = np.unique(np.concatenate(hashes), return_inverse=True)
+    readings = replace(Readings.concatenated([one.readings for one in own]), samples=sample_of)
     places = np.searchsorted(distinct, wanted).clip(max=len(distinct) - 1)
     return np.where(distinct[places] == wanted, readings.means(len(distinct))[places], np.nan)

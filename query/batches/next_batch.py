@@ -7,15 +7,17 @@ import numpy as np
 from compsieve.query.surrogate.model import Fitted, Merit, Surrogate
 from compsieve.query.surrogate.observations import OWN, Observations, Samples
 from compsieve.query.surrogate.scales import Limits, ScaleChoice
-from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.composition import Ints
 
 from .borrowed import borrowed_batch
-from .candidates import Candidates, Space, shuffled
+from .candidates import Candidates, Space, open_samples
 from .contenders import contenders
+from .coverage import covering_batch
 from .expected_best import best_batch
-from .first_batch import SHORTLIST, choose, distinct_rows
+from .failures import Success, happens
+from .first_batch import SHORTLIST
 from .improvement import Utility
-from .knowledge import fit_candidates, samples_of
+from .knowledge import fit_candidates
 from .picks import Picks, Reason, check_size, filled, places
 from .stopping import Stopping, stopping
 
@@ -40,51 +42,64 @@ def suggest(
     observations: Observations,
     merit: Merit,
     batch: int,
-    pending_fractions: Floats | None = None,
+    pending: Samples | None = None,
     scale: ScaleChoice = ScaleChoice.AUTO,
     limits: Limits | None = None,
     margin: float | None = None,
+    failed: Samples | None = None,
 ) -> Suggestion:
-    """The `batch` candidates to measure next, none with a composition that is pending or measured in this library.
+    """The `batch` candidates to measure next, none of which is pending, failed or measured in this library.
 
-    All fractions have the candidates' columns. `merit` is the goal, and `margin` the gain that is worth going on for.
+    All samples have the candidates' columns. `merit` is the goal, and `margin` the gain that is worth going on for.
     """
-    pending = distinct_rows(candidates, pending_fractions)
-    measured = observations.samples.fractions[observations.sources == OWN]
-    taken = distinct_rows(candidates, np.vstack([measured, pending]))
-    distinct, repeats = shuffled(candidates, taken)
+    samples = candidates.samples
+    pending, failed = (samples.take(slice(0)) if some is None else some.distinct() for some in (pending, failed))
+    measured = observations.samples.take(observations.sources == OWN)
+    taken = measured.followed_by(pending).followed_by(failed).distinct()
+    distinct, repeats = open_samples(candidates, taken)
     check_size(batch, len(distinct) + len(repeats))
     if not len(observations):
-        return Suggestion(choose(candidates, batch, pending))
+        return Suggestion(covering_batch(candidates, batch, taken))
 
     surrogate = fit_candidates(candidates, observations, merit, scale, limits)
-    samples = samples_of(candidates)
     best = surrogate.best(merit)
     if surrogate.fitted is None or best is None or not np.ptp(observations.values[observations.sources == OWN]):
         # Equal readings point nowhere, so the batch looks where they have not.
         picks = borrowed_batch(candidates, surrogate, merit, batch, taken)
         return Suggestion(_with_forecast(picks, surrogate, samples, merit), surrogate)
 
-    space = Space.of(candidates, distinct, taken)
+    space = Space.of(candidates, distinct, taken.fractions)
     utility = Utility.of(surrogate.fitted, merit)
     size = min(max(_CONTENDERS, 2 * batch), SHORTLIST)
-    pool = contenders(samples, space, distinct, surrogate.fitted, utility, size)
-    under_way = Samples(candidates.elements, pending[:SHORTLIST])
+    success = Success.of(candidates, observations.samples, failed)
+    pool = contenders(samples, space, distinct, surrogate.fitted, utility, size, success)
+    under_way = pending.take(slice(SHORTLIST))
     best_value = observations.values[best]
-    chosen = pool[_most_improving(surrogate.fitted, utility, samples.take(pool), under_way, best_value, batch)]
+    order = _most_improving(surrogate.fitted, utility, samples.take(pool), under_way, best_value, batch, success)
+    chosen = pool[order]
     reasons = [Reason(place) for place in places(candidates, space, chosen)]
     picks = _with_forecast(filled(Picks(chosen, reasons), distinct, repeats, batch), surrogate, samples, merit)
+    if success:
+        picks = replace(picks, success=success.chances(samples.take(picks.positions)))
     return Suggestion(picks, surrogate, stopping(surrogate, samples.take(pool).followed_by(under_way), merit, margin))
 
 
 def _most_improving(
-    fitted: Fitted, utility: Utility, pool: Samples, under_way: Samples, best_value: float, batch: int
+    fitted: Fitted,
+    utility: Utility,
+    pool: Samples,
+    under_way: Samples,
+    best_value: float,
+    batch: int,
+    success: Success | None,
 ) -> Ints:
     """The positions in the pool whose best is expected to exceed by most the best so far and those under way."""
     worths = utility(fitted.sample(pool.followed_by(under_way), _DRAWS, _NOISE_SHARE))
     best = utility(fitted.scale.scores(np.array([best_value])))[0]
     floor = worths[:, len(pool) :].max(axis=1, initial=best)
     worths = worths[:, : len(pool)]
+    if success:
+        worths = np.where(happens(success.weights(pool), _DRAWS), worths, worths.min())
     if fitted.features.description.is_list:
         # One more landscape for each candidate, in which it alone gains.
         expected = worths.mean(axis=0)

@@ -32,7 +32,7 @@ class Reason:
     best_share: float | None = None
     """In a first batch, the share of simulations in which it is the best pick."""
     chance: float | None = None
-    """In a later batch, that it beats the best value so far."""
+    """In a later batch, that it beats the best value so far or, with several objectives, joins the front."""
     is_repeat: bool = False
     """Whether an earlier pick has the same composition."""
 
@@ -47,6 +47,8 @@ class Picks:
     """In the metric's unit."""
     uncertainty: Floats | None = None
     """One standard deviation of the coming measurement."""
+    success: Floats | None = None
+    """Once some samples have failed, the chance that each gives a reading."""
 
 
 def check_size(size: int, available: int) -> None:

@@ -1,11 +1,14 @@
 """A library's samples as candidates for a batch."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from compsieve.query.process import Variable, encoded
 from compsieve.query.scoring import Scoring
+from compsieve.query.surrogate.observations import Samples
 from compsieve.store.model.composition import Floats, Ints, Vectors
 from compsieve.store.model.library import FAINT, Library
 from compsieve.store.model.method import Mode
@@ -13,18 +16,37 @@ from compsieve.store.model.method import Mode
 from .candidates import Candidates
 
 
-def candidates_of(pool: Library, scoring: Scoring, elements: tuple[str, ...] | None = None) -> Candidates:
-    """The pool under its own elements or under more. Samples whose composition is only noise are barred."""
-    elements = elements or pool.elements
-    fractions = pool.fractions if elements == pool.elements else stacked([pool], elements)
-    concepts = scoring.concept_vectors()
+def candidates_of(pool: Library, scoring: Scoring, others: Sequence[Library] = ()) -> Candidates:
+    """The pool, with columns for the elements and settings of the others too. Faint samples are barred."""
+    libraries = (pool, *others)
+    elements = tuple(dict.fromkeys(element for library in libraries for element in library.elements))
+    variables = tuple(Variable.of(name, libraries) for name in pool.process)
+    samples = _samples(pool, elements, variables)
 
     def prompt_vectors(positions: Ints) -> Vectors:
         return scoring.composition_vectors(pool.take(positions))
 
-    if scoring.mode is Mode.PROMPT:
-        return Candidates(elements, fractions, prompt_vectors, concepts, pool.marked(FAINT))
-    return Candidates(elements, fractions, _element_vectors(scoring, elements), concepts, pool.marked(FAINT))
+    return Candidates(
+        elements,
+        samples.fractions,
+        prompt_vectors if scoring.mode is Mode.PROMPT else _element_vectors(scoring, elements),
+        scoring.concept_vectors(),
+        pool.marked(FAINT),
+        numbers=samples.numbers,
+        categories=samples.categories,
+        variables=variables,
+    )
+
+
+def samples_like(like: Samples, libraries: Sequence[Library]) -> Samples:
+    """The libraries' samples, one after another, under the elements and the process variables of others."""
+    parts = [_samples(library, like.elements, like.variables) for library in libraries]
+    return reduce(Samples.followed_by, parts) if parts else like.take(slice(0))
+
+
+def _samples(library: Library, elements: tuple[str, ...], variables: tuple[Variable, ...]) -> Samples:
+    fractions = library.fractions if elements == library.elements else stacked([library], elements)
+    return Samples(elements, fractions, *encoded(library, variables), variables)
 
 
 def _element_vectors(scoring: Scoring, elements: tuple[str, ...]) -> Vectors:

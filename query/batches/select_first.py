@@ -8,7 +8,7 @@ from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.library import Library
 
 from .confidence import confidence, front_confidence
-from .first_batch import choose
+from .coverage import covering_batch
 from .picks import Picks
 from .pool import candidates_of, one_thread
 
@@ -17,7 +17,7 @@ def select_first(pool: Library, scoring: Scoring, size: int, literature: Literat
     """The `size` samples to measure first, leaning on the literature for a purpose if one is given."""
     candidates = replace(candidates_of(pool, scoring), literature=literature)
     with one_thread():
-        picks = choose(candidates, size)
+        picks = covering_batch(candidates, size)
         return replace(picks, confidence=confidence(candidates, picks.positions))
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from compsieve.query.scoring import Scoring
 from compsieve.store.model.library import FAINT, Library
 from compsieve.store.model.objective import Goal
 
 from .measured import Learning, among
 from .next_batch import Suggestion, suggest
-from .pool import one_thread, stacked
+from .pool import one_thread, samples_like
 from .select_first import select_first
 
 
@@ -20,22 +22,22 @@ def select_next(
     goal: Goal,
     learning: Learning,
     pending: Sequence[Library] = (),
-    barred: Sequence[Library] = (),
+    failed: Sequence[Library] = (),
     margin: float | None = None,
 ) -> Suggestion:
     """The `size` samples to measure next.
 
-    `pending` holds the samples under way, and `barred` those not to try again, such as the failed ones. `margin` is the
+    `pending` holds the samples under way, and `failed` those that gave no reading. `margin` is the
     gain over the best so far that is worth going on for.
     """
-    if not (learning.measured or pending or barred):
+    if not (learning.measured or pending or failed):
         return Suggestion(select_first(pool, scoring, size, learning.literature))
-    candidates = learning.candidates(pool, scoring, *pending)
-    is_barred = pool.marked(FAINT)
-    for samples in barred:
-        is_barred |= among(pool, samples)
-    candidates = replace(candidates, barred=is_barred)
-    observations = learning.observations(candidates.elements)
-    under_way = stacked(pending, candidates.elements)
+    candidates = learning.candidates(pool, scoring, *pending, *failed)
+    barred = [pool.marked(FAINT), *(among(pool, samples) for samples in (*pending, *failed))]
+    candidates = replace(candidates, barred=np.any(barred, axis=0))
+    observations = learning.observations(candidates.samples)
+    under_way, lost = (samples_like(candidates.samples, libraries) for libraries in (pending, failed))
     with one_thread():
-        return suggest(candidates, observations, goal.merit, size, under_way, learning.scale, learning.limits, margin)
+        return suggest(
+            candidates, observations, goal.merit, size, under_way, learning.scale, learning.limits, margin, lost
+        )

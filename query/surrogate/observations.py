@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from compsieve.query.composition_keys import keys
+from compsieve.query.process import Variable
 from compsieve.store.model.composition import Floats, Ints, Mask
 
 OWN = 0
@@ -33,6 +34,8 @@ class Samples:
     """Samples × numeric process variables, in any unit. NaN where one is not known."""
     categories: Ints | None = None
     """Samples × categorical process variables, as codes from 0."""
+    variables: tuple[Variable, ...] = ()
+    """How a library's columns become those numbers and codes."""
 
     def __len__(self) -> int:
         return len(self.fractions)

@@ -1,6 +1,7 @@
 """Process variables: how a sample is made or tested. With its composition, they say which sample it is."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,12 +13,16 @@ from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError, LimitError
 
 from .composition import SYMBOLS, Mask
+from .grid import Grid
 from .library import Library
+from .readings import Texts
 
 MOST_CROSSED = 1_000_000
 """Compositions times the combinations of values that they are crossed with."""
 
 Setting = float | str
+
+_BRACKETED = re.compile(r"\s*[(\[].*[)\]]$")
 
 
 @dataclass(frozen=True)
@@ -59,16 +64,42 @@ class ProcessVariable:
         return np.isin(as_settings(column), [written(value).casefold() for value in self.values])
 
 
+def header_of(library: Library, name: str) -> str | None:
+    """The library's header for a variable, forgiving letter case and a unit in brackets that only the header has."""
+    if name in library.columns:
+        return name
+    alike = [
+        header
+        for header in library.columns
+        if name.casefold() in (header.casefold(), _BRACKETED.sub("", header).casefold())
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def column_of(library: Library, name: str) -> pa.ChunkedArray | None:
+    header = header_of(library, name)
+    return None if header is None else library.columns[header]
+
+
 def written(setting: Setting | None) -> str:
     """A value as text: 600, and not 600.0."""
     return f"{setting + 0.0:.10g}" if isinstance(setting, float) else setting or ""
 
 
-def as_settings(column: pa.ChunkedArray) -> np.ndarray:
+def as_settings(column: pa.ChunkedArray) -> Texts:
     """A column's cells as texts that are equal for the same setting, whatever its letter case. Empty where none is."""
     encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
     levels = np.array([written(level).casefold() for level in encoded.dictionary.to_pylist()], dtype=object)
     return levels[encoded.indices.to_numpy()]
+
+
+def grid_named(name: str, process: Sequence[str]) -> Grid | None:
+    """The grid that has this name once it is crossed with these variables, if there is one."""
+    named = re.fullmatch(r"(.+?)_step([0-9.]+)" + re.escape("".join(f"_{one}" for one in process)), name)
+    try:
+        return Grid.parse(named[1], float(named[2])) if named else None
+    except (InputError, ValueError):
+        return None
 
 
 def check_crossing(name: str, compositions: int, variables: Sequence[ProcessVariable]) -> None:

@@ -35,6 +35,10 @@ class ReadOptions:
     formula_column: str | None = None
     balance: str | None = None
     """The element that makes up whatever the listed ones leave of the whole."""
+    process: tuple[str, ...] = ()
+    """Columns that are process variables, if the file has them, beside those that are found."""
+    no_process: bool = False
+    """Whether none is looked for."""
     sheet: str | None = None
     weight_percent: bool = False
     decimal: str | None = None

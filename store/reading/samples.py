@@ -49,7 +49,7 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
         formula_column=amounts.formula_column,
     )
     qualified = (*table.failed, *table.bounds, *table.errors)  # only a measurement fails or has an error
-    library = with_process(library, (*roles.ids, *roles.spoilt, *amounts.bystanders, *qualified))
+    library = with_process(library, (*roles.ids, *roles.spoilt, *amounts.bystanders, *qualified), options)
     library = with_typed_readings(library, table, roles, kept)
 
     summary = (

@@ -68,6 +68,10 @@ FILE_COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "row": _COUNT, **dict.fromkeys(["predicted", "uncertainty", "low", "high", "measured"], _NUMBER),
         "extrapolates": pa.bool_(),
     },
+    "trade_offs": {
+        "point": _COUNT, "row": _COUNT, "role": _TEXT, **_OBJECTIVE,
+        **dict.fromkeys(["value", "uncertainty", "low", "high", "chance_within"], _NUMBER), "on_front": pa.bool_(),
+    },
     "systems": {"system": _TEXT, "row": _COUNT, "front": _TEXT},
     "studies": {
         **_OBJECTIVE, **_METHOD, "origin": _TEXT, "chosen_for": _TEXT, "seed": _COUNT,

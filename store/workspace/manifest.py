@@ -23,7 +23,7 @@ FORMAT = 2
 SECTIONS = (
     *("libraries", "sources", "ledgers", "spares"),
     *("scores", "prompts", "screens", "evaluations", "systems", "studies", "literature_scores"),
-    *("predictions", "system_batches", "learn_from", "copies", "copied_ledgers"),
+    *("predictions", "trade_offs", "system_batches", "learn_from", "copies", "copied_ledgers"),
     *("versions", "superseded"),
 )
 """A section that a manifest lacks is empty, and one that is not listed here is kept, so more can be added."""

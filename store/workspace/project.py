@@ -11,6 +11,7 @@ from compsieve.store.errors import ChangedError, NotFoundError
 from compsieve.store.files.folder import DamageError
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
+from compsieve.store.model.variables import grid_named
 
 from . import library_parts, recording
 from .following import continued
@@ -58,6 +59,16 @@ class Project:
                 grid = Grid.of_size(tuple(entry["elements"]), entry["samples"])
                 if entry["name"] == grid.name and entry["origin"] == identify(grid.name, grid).origin:
                     found[key] = grid
+        return found
+
+    def crossed_grids(self, elements: Sequence[str]) -> dict[str, Grid]:
+        """By key, the stored libraries that are a grid of these elements crossed with process variables."""
+        found = {}
+        for key, entry in self.files.manifest()["libraries"].items():
+            process = [column["name"] for column in entry["columns"] if column["role"] == "process"]
+            grid = grid_named(entry["name"], process) if process and set(entry["elements"]) == set(elements) else None
+            if grid:
+                found[key] = grid
         return found
 
     def by_key(self, key: str) -> Stored:

@@ -14,8 +14,9 @@ from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.evaluation import Evaluation
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.method import Method, Mode
-from compsieve.store.model.objective import Goal, Objective
+from compsieve.store.model.objective import Goal, Limit, Objective
 from compsieve.store.model.topic import TopicRecord
+from compsieve.store.model.variables import ProcessVariable
 from compsieve.store.version import VERSION
 
 from .history import by_recency, make_latest
@@ -40,10 +41,18 @@ class Parameters:
     """What a batch's material is for."""
     literature: str | None = None
     """The model whose papers were asked about the phrase."""
+    process: Mapping[str, Sequence[float | str]] = field(default_factory=dict)
+    """The process variables that were named, each with the values to choose among if it was given any."""
+    no_process: bool = False
 
     batch: int | None = None
     metric: str | None = None
     goal: str | None = None
+    """The only objective, or the leading one."""
+    objectives: Sequence[Sequence[str]] = ()
+    """Each metric with its goal, for a suggestion with several of them or with limits."""
+    within: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
+    prices: Mapping[str, float] = field(default_factory=dict)
     measured: int = 0
     """How many values a suggestion learned from."""
     learn_from: Sequence[str] = ()
@@ -63,6 +72,19 @@ class Parameters:
     def objective(self) -> Objective | None:
         return Objective(self.metric, Goal(self.goal)) if self.metric and self.goal else None
 
+    @property
+    def all_objectives(self) -> list[Objective]:
+        several = [Objective(metric, Goal(goal)) for metric, goal in self.objectives]
+        return several or ([self.objective] if self.objective else [])
+
+    @property
+    def limits(self) -> list[Limit]:
+        return [Limit.parse(metric, ends) for metric, ends in self.within.items()]
+
+    @property
+    def variables(self) -> list[ProcessVariable]:
+        return ProcessVariable.several(self.process)
+
     def given(self) -> dict[str, Any]:
         """Those that are set, by name."""
         return {name: value for name, value in asdict(self).items() if value or (name, value) == ("margin", 0)}
@@ -81,6 +103,8 @@ class ScreenRecord:
     """For a suggestion, that of the library with the measurements that it had then."""
     fit: FitRecord | None = None
     """For a suggestion, what its model found. None while nothing was measured, and in records of version 1."""
+    further_fits: tuple[FitRecord, ...] = ()
+    """Those of the other objectives, and of the metrics that have a limit."""
     topic: TopicRecord | None = None
     """For a batch with a phrase, how well the corpus knew it."""
 
@@ -124,6 +148,10 @@ class Screens:
         """Each system's own fronts, or None if the screen has none or the file is damaged."""
         return self._table("systems", screen)
 
+    def trade_offs(self, screen: str) -> pa.Table | None:
+        """The table of `TradeOffs`, or None if the screen has none or the file is damaged."""
+        return self._table("trade_offs", screen)
+
     def evaluations(self) -> dict[str, Evaluation]:
         """The latest evaluation of each screen that has one."""
         entries = by_recency(self._files, self._files.manifest()["evaluations"])
@@ -155,11 +183,17 @@ def screen_item(record: ScreenRecord, picks: pa.Table) -> Item:
     if record.digest:  # predictions change when a measurement is corrected, even if the picks do not
         key = short_key(key, record.digest, record.fit and record.fit.scale)
         entry |= {"digest": record.digest, "fit": record.fit and asdict(record.fit)}
+    if record.further_fits:
+        entry["further_fits"] = [asdict(fit) for fit in record.further_fits]
     return Item("screens", key, entry | {"version": record.version}, picks)
 
 
 def systems_item(screen: str, systems: pa.Table) -> Item:
     return Item("systems", screen, {"screen": screen}, systems)
+
+
+def trade_offs_item(screen: str, trade_offs: pa.Table) -> Item:
+    return Item("trade_offs", screen, {"screen": screen}, trade_offs)
 
 
 def evaluation_item(screen: str, evaluation: Evaluation) -> Item:
@@ -178,6 +212,7 @@ def _record(key: str, entry: Entry) -> ScreenRecord:
         candidates=entry["candidates"],
         digest=entry.get("digest"),
         fit=FitRecord.from_json(entry["fit"]) if entry.get("fit") else None,
+        further_fits=tuple(map(FitRecord.from_json, entry.get("further_fits", ()))),
         topic=TopicRecord(**entry["topic"]) if "topic" in entry else None,
         selected=entry["rows"],
         created=entry["created"],

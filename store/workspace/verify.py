@@ -98,7 +98,7 @@ def _result_fault(project: Project, manifest: Manifest, section: str, key: str, 
     """Scores follow from their model. A screen or a study records a choice, which a later version might not repeat."""
     entry = manifest[section][key]
     problem = f"{entry['file']} is missing or damaged"
-    if section == "systems":  # they are part of their screen
+    if section in ("systems", "trade_offs"):  # they are part of their screen
         section, entry = "screens", manifest["screens"][key]
     library = manifest["libraries"].get(entry.get("library", ""), {})
     subject = f"screen {key}" if section == "screens" else section

@@ -22,6 +22,7 @@ MEASURED = np.random.default_rng(0).dirichlet(np.ones(3), 30)  # as from another
 
 def suggest(candidates, fractions, values, goal, batch, pending=None):
     observations = Observations.of(Samples(candidates.elements, fractions), values)
+    pending = None if pending is None else Samples(candidates.elements, pending)
     return next_batch.suggest(candidates, observations, goal.merit, batch, pending).picks
 
 

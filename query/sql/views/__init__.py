@@ -18,6 +18,7 @@ VIEWS: dict[str, tuple[str, ...]] = {
     "screens": ("library", "screen"),
     "selections": ("library", "screen"),
     "system_selections": ("library", "screen"),
+    "trade_offs": ("library", "screen"),
     "evaluations": ("library", "screen"),
     "predictions": ("library",),
     "system_suggestions": ("library",),

@@ -16,8 +16,9 @@ import pyarrow as pa
 
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.library import FAINT, Library, failure_name, repeat_columns
-from compsieve.store.model.variables import written
+from compsieve.store.model.variables import header_of, written
 from compsieve.store.reading.arrays import filled, is_text
+from compsieve.store.reading.options import ReadOptions
 from compsieve.store.wording import shorten
 
 from .headers import header_words, is_formula, own_headers
@@ -42,18 +43,22 @@ _SAMPLED = 10_000
 _TELLING = 0.1  # of the rows
 
 
-def with_process(library: Library, excluded: Sequence[str]) -> Library:
+def with_process(library: Library, excluded: Sequence[str], options: ReadOptions) -> Library:
     """The library with its process variables, which are then no metrics. `excluded` are ids and the like."""
     marks = {FAINT, *map(failure_name, library.metrics), *own_headers(library.columns)}
     repeats = {name for metric in library.metrics for name in repeat_columns(metric, library.columns)}
     other_roles = {*excluded, *marks, *repeats, *(library.position or ()), library.formula_column}
     rows = _Rows(library)
-    process = tuple(
+    named = {header_of(library, name) for name in options.process}
+    possible = [
         header
         for header, column in library.columns.items()
-        if header not in other_roles
-        and (header in library.metrics or is_text(column))
-        and _is_process(rows, header, column)
+        if header not in other_roles and (header in library.metrics or is_text(column))
+    ]
+    process = tuple(
+        header
+        for header in possible
+        if header in named or (not options.no_process and _is_process(rows, header, library.columns[header]))
     )
     return replace(library, process=process, metrics=tuple(name for name in library.metrics if name not in process))
 

@@ -1,0 +1,127 @@
+"""`suggest` for several objectives, or under limits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from compsieve.api.inputs.aims import Aims, check_prices
+from compsieve.api.inputs.evidence import Evidence, gather
+from compsieve.api.inputs.learn_from import OtherLibraries
+from compsieve.api.inputs.variables import unshared_variables
+from compsieve.api.requests.choosing import SuggestRequest
+from compsieve.api.results.findings import fit_record, learned_from, own_rounds
+from compsieve.api.results.fit_wording import about_model, fit_warnings
+from compsieve.api.results.front_findings import about_front, front_picks, trade_offs_table
+from compsieve.api.results.reasons import BEATING
+from compsieve.api.results.refusals import worded_refusals
+from compsieve.api.results.screen import Screen
+from compsieve.query.tradeoffs.batch import FrontBatch
+from compsieve.query.tradeoffs.select import Aim, select_for_front
+from compsieve.store.errors import InputError
+from compsieve.store.model.fit import FitRecord
+from compsieve.store.model.library import Library
+from compsieve.store.model.method import Method
+from compsieve.store.model.objective import PRICE
+from compsieve.store.model.trade_offs import TradeOffs
+from compsieve.store.wording import counted, option
+from compsieve.store.workspace.screens import Parameters
+
+from .job import Job
+
+
+def suggest_front(
+    job: Job, request: SuggestRequest, aims: Aims, others: OtherLibraries, pending: Sequence[Library], asked: Parameters
+) -> Screen:
+    """The batch that most improves the Pareto front within the limits. `asked` is what any suggestion records."""
+    if request.margin is not None:
+        raise InputError(f"{option('margin')} is a gain in one metric, so it takes no further objective and no limit")
+    aims, evidence = _gathered(job, aims, others)
+    job.set_aside([metric for metric in aims.metrics if not _is_filled(job, metric)])
+    job.tell("", unshared_variables(job.pool, others.libraries))
+    if aims.prices is not None:
+        check_prices(aims.prices, job.pool)
+
+    literature = job.consult_literature()
+    goals = {objective.metric: objective.goal for objective in aims.objectives}
+    limits = {limit.metric: limit for limit in aims.limits}
+    # The phrase says what the material is for, which is what the first objective measures.
+    wanted = [
+        Aim(
+            goals.get(metric),
+            limits.get(metric),
+            evidence[metric].learning(literature if metric == aims.metrics[0] else None, request.scale),
+            aims.prices if metric == PRICE else None,
+        )
+        for metric in aims.metrics
+    ]
+    _check_room(job, wanted, request.batch)
+    failed = [samples for one in evidence.values() for samples in one.failed]
+    with worded_refusals("batch"):
+        batch = select_for_front(job.pool, job.stored.data, job.scoring, request.batch, wanted, pending, failed)
+
+    fits = _tell_findings(job, aims, evidence, batch)
+    selection = job.ranked(batch.picks, "joining the front" if len(aims.objectives) > 1 else BEATING)
+    trade_offs = TradeOffs(trade_offs_table(batch, aims, evidence, job.pool, job.stored.data))
+    selection = replace(selection, picks=front_picks(selection.picks, batch, aims), trade_offs=trade_offs)
+    leading = aims.objectives[0]
+    parameters = replace(
+        asked,
+        metric=None if aims.prices and leading.metric == PRICE else leading.metric,
+        goal=leading.goal,
+        objectives=[(objective.metric, objective.goal) for objective in aims.objectives],
+        within={limit.metric: limit.ends for limit in aims.limits},
+        prices=aims.prices or {},
+        measured=max((fit.readings for fit in fits), default=0),
+    )
+    return job.finish(Method.SUGGEST, parameters, selection, parameters.objective, fits=fits, also=others.items)
+
+
+def _gathered(job: Job, aims: Aims, others: OtherLibraries) -> tuple[Aims, dict[str, Evidence]]:
+    """Each metric's readings, and the aims under the libraries' own headers with the known objectives last."""
+    evidence = {
+        metric: Evidence()
+        if aims.prices and metric == PRICE
+        else gather(job.stores.project, job.stored, others, metric)
+        for metric in aims.metrics
+    }
+    names = {metric: one.metric or metric for metric, one in evidence.items()}
+    warnings = [
+        warning
+        for one in evidence.values()
+        for warning in (*one.warnings, *own_rounds(one, job.stored.name, others.libraries))
+    ]
+    job.tell("", [*aims.notes, *dict.fromkeys(warnings)])
+    aims = aims.renamed(names)
+    is_known = {name: bool(aims.prices and name == PRICE) or _is_filled(job, name) for name in aims.metrics}
+    aims = replace(aims, objectives=sorted(aims.objectives, key=lambda objective: is_known[objective.metric]))
+    return aims, {names[metric]: one for metric, one in evidence.items()}
+
+
+def _is_filled(job: Job, metric: str) -> bool:
+    data = job.stored.data
+    return isinstance(data, Library) and metric in data.columns and not data.columns[metric].null_count
+
+
+def _check_room(job: Job, wanted: Sequence[Aim], size: int) -> None:
+    """Refuse limits that too few candidates can meet, by what is known already."""
+    breaking = [aim.breaks_limit(job.pool, job.stored.data) for aim in wanted]
+    count = int(np.sum(~np.any(breaking, axis=0)))
+    if count < min(size, len(job.pool)):
+        limits = " and ".join(str(aim.limit) for aim, breaks in zip(wanted, breaking, strict=True) if breaks.any())
+        raise InputError(f"{counted(count, 'candidate')} can have {limits}, too few for this batch: widen the limit")
+
+
+def _tell_findings(job: Job, aims: Aims, evidence: dict[str, Evidence], batch: FrontBatch) -> list[FitRecord]:
+    """Tell the user what the batch rests on. Returns the record of each model."""
+    fits = []
+    for metric, criterion in zip(aims.metrics, batch.picked.criteria, strict=True):
+        if criterion.is_known:
+            job.tell(f"{metric} is known for every candidate.")
+        elif criterion.surrogate:
+            fits.append(fit_record(evidence[metric], criterion.surrogate))
+            job.tell(f"{learned_from(evidence[metric])} {about_model(fits[-1])}".strip(), fit_warnings(fits[-1]))
+        elif batch.is_guided:
+            job.tell("", [f"No sample has a value of {metric} yet, so it plays no part in this batch."])
+    job.tell(about_front(batch, aims, job.stored.data))
+    return fits

@@ -1,0 +1,142 @@
+"""What a suggestion aims at: its objectives, its limits and the elements' prices, as given or as remembered."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from compsieve.api.requests.choosing import SuggestRequest
+from compsieve.store.arguments import listed
+from compsieve.store.errors import InputError
+from compsieve.store.model.library import Library
+from compsieve.store.model.objective import MOST_OBJECTIVES, PRICE, Goal, Limit, Objective
+from compsieve.store.reading.prices import read_prices
+from compsieve.store.wording import counted, option
+from compsieve.store.workspace.libraries import keys_named_after
+from compsieve.store.workspace.project import Project
+from compsieve.store.workspace.screens import Screens
+from compsieve.store.workspace.stored import Stored
+
+from .evidence import find_objective, last_objective
+from .learn_from import OtherLibraries
+from .objective import columns_called
+from .sources import as_table
+
+_MOST_LIMITS = 8
+
+
+@dataclass(frozen=True)
+class Aims:
+    objectives: Sequence[Objective]
+    limits: Sequence[Limit] = ()
+    prices: Mapping[str, float] | None = None
+    """With these, the metric `price` is worked out from each composition."""
+    notes: Sequence[str] = field(default=())
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(one.metric for one in (*self.objectives, *self.limits)))
+
+    def renamed(self, names: Mapping[str, str]) -> "Aims":
+        """Under the libraries' own headers. Two spellings of one metric are refused."""
+        objectives = [replace(one, metric=names[one.metric]) for one in self.objectives]
+        limits = [replace(one, metric=names[one.metric]) for one in self.limits]
+        return replace(self, objectives=_once(objectives, "goals"), limits=_once(limits, "limits"))
+
+    def __str__(self) -> str:
+        goals = " and ".join(f"{one.metric} ({one.goal.best_is})" for one in self.objectives)
+        return goals + f", with {' and '.join(map(str, self.limits))}" * bool(self.limits)
+
+
+def several_aims(project: Project, stored: Stored, others: OtherLibraries, request: SuggestRequest) -> Aims | None:
+    """None for the plain case of one objective, with no limit and no prices.
+
+    Unless a metric or a goal is given, the objectives are those of the library's last suggestion, and so are the limits
+    and the prices if none are given.
+    """
+    limits = _limits(request.within)
+    prices, notes = (None, []) if request.prices is None else read_prices(as_table(request.prices))
+    last = None if request.metric or request.goal else _last_aims(project, stored)
+    if last:
+        prices = last.prices if prices is None else prices
+        aims = Aims(last.objectives, limits or last.limits, prices, notes)
+        changing = f"{option('metric')} and {option('goal')} start afresh"
+        return _completed(replace(aims, notes=[*notes, f"Aiming at {aims}, as last time: {changing}."]), stored)
+    if max(len(request.metric), len(request.goal)) < 2 and not limits and prices is None:
+        return None
+    return _completed(Aims(_objectives(project, stored, others, request), limits, prices, notes), stored)
+
+
+def check_prices(prices: Mapping[str, float], pool: Library) -> None:
+    """Refuse prices that leave out an element of the candidates."""
+    missing = [element for element in np.array(pool.elements)[pool.fractions.any(axis=0)] if element not in prices]
+    if missing:
+        raise InputError(f"the prices lack {', '.join(missing)}: give every element a price, or 0 if it does not count")
+
+
+def _last_aims(project: Project, stored: Stored) -> Aims | None:
+    """Those of the library's latest suggestion that had an objective, unless that was a plain one."""
+    for screen in reversed(Screens(project.files).all(keys_named_after(project.files, stored.name))):
+        asked = screen.parameters
+        if asked.objectives:
+            return Aims(asked.all_objectives, asked.limits, asked.prices or None)
+        if asked.objective:
+            return None
+    return None
+
+
+def _objectives(project: Project, stored: Stored, others: OtherLibraries, request: SuggestRequest) -> list[Objective]:
+    metrics, goals = request.metric, request.goal
+    if metrics and len(metrics) == len(goals):
+        return list(map(Objective, metrics, goals))
+    if len(metrics) < 2 and len(goals) < 2:
+        found = find_objective(project, stored, others, request.first_metric, request.first_goal)
+        if found is None:
+            raise InputError(f"say what to improve, with {option('metric')} and {option('goal')}")
+        return [found]
+    remembered = [last_objective(project, stored, metric) for metric in metrics]
+    if goals or not all(remembered):
+        raise InputError(
+            f"each {option('metric')} needs its own {option('goal')}, in the same order, but you gave "
+            f"{counted(len(metrics), 'metric')} and {counted(len(goals), 'goal')}"
+        )
+    return [objective for objective in remembered if objective]
+
+
+def _limits(within: Mapping[str, Any] | Sequence[str]) -> list[Limit]:
+    """A header may itself hold an equals sign, so the last one sets off the range."""
+    pairs = within.items() if isinstance(within, Mapping) else [_split(str(text)) for text in listed(within)]
+    if len(pairs) > _MOST_LIMITS:
+        raise InputError(f"there may be up to {_MOST_LIMITS} limits, not {len(pairs)}")
+    return _once([Limit.parse(str(metric), ends) for metric, ends in pairs], "limits")
+
+
+def _split(text: str) -> tuple[str, str]:
+    metric, sign, ends = text.rpartition("=")
+    return (metric, ends) if sign else (text, "")
+
+
+def _completed(aims: Aims, stored: Stored) -> Aims:
+    """Prices that no objective or limit is about make the lowest price one more objective."""
+    names = {metric: metric for metric in aims.metrics}
+    if aims.prices is not None:
+        has_cost = isinstance(stored.data, Library) and columns_called(stored.data, "cost")
+        names |= {name: PRICE for name in names if name.casefold() in (PRICE, PRICE if has_cost else "cost")}
+    aims = aims.renamed(names)
+    if aims.prices is not None and PRICE not in aims.metrics:
+        aims = replace(aims, objectives=[*aims.objectives, Objective(PRICE, Goal.MIN)])
+    if len(aims.objectives) > MOST_OBJECTIVES:
+        raise InputError(
+            f"a batch can serve up to {MOST_OBJECTIVES} objectives, not {len(aims.objectives)}: give the others as "
+            f"limits, with {option('within')}"
+        )
+    return aims
+
+
+def _once(items: list[Any], what: str) -> list[Any]:
+    metrics = [item.metric for item in items]
+    for metric in metrics:
+        if metrics.count(metric) > 1:
+            raise InputError(f"{metric} has two {what}: keep one")
+    return items

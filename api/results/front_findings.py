@@ -1,0 +1,115 @@
+"""What a batch for several objectives found, as tables and in sentences."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.api.inputs.aims import Aims
+from compsieve.api.inputs.candidates import without
+from compsieve.api.inputs.evidence import Evidence
+from compsieve.query.batches.pool import samples_like
+from compsieve.query.surrogate.observations import Samples
+from compsieve.query.tradeoffs.batch import FrontBatch
+from compsieve.query.tradeoffs.outlook import Outlook
+from compsieve.store.model.composition import Floats, Ints, Mask
+from compsieve.store.model.grid import Grid
+from compsieve.store.model.library import Library
+from compsieve.store.model.trade_offs import Role
+from compsieve.store.wording import counted, option, some_rows
+
+from .findings import prediction_columns, with_nulls
+from .reasons import percent
+
+_NO_ROW = -1
+_UNLIKELY = 0.2
+
+
+def front_picks(picks: pa.Table, batch: FrontBatch, aims: Aims) -> pa.Table:
+    """The picks with the leading objective's prediction, and with their chances of meeting the limits."""
+    columns = {name: picks[name] for name in picks.column_names if name != "reason"}
+    reasons = picks["reason"].to_pylist()
+    if batch.picked.criteria[0].surrogate:
+        columns |= prediction_columns(batch.picked.predictions[0])
+    if aims.limits:
+        chances = batch.picked.chances.prod(axis=0)
+        columns["chance_within"] = with_nulls(chances)
+        limits = "the limits" if len(aims.limits) > 1 else "the limit"
+        for place in np.flatnonzero(chances < 1):
+            reasons[place] += f"; {percent(chances[place])} of meeting {limits}"
+    return pa.table(columns | {"reason": reasons})
+
+
+def trade_offs_table(
+    batch: FrontBatch, aims: Aims, evidence: Mapping[str, Evidence], pool: Library, source: Library | Grid
+) -> pa.Table:
+    """The picks, the measured samples and the predicted front, with the columns that `TradeOffs` describes."""
+    measured, picks = batch.measured, batch.picks.positions
+    parts = [
+        (Role.PICK, batch.picked, pool.rows[picks], np.isin(picks, batch.predicted_front)),
+        (Role.MEASURED, measured, _rows_of(measured.samples, source), _marked(batch.measured_front, len(measured))),
+        (Role.PREDICTED, batch.predicted, pool.rows[batch.predicted_front], np.ones(len(batch.predicted), np.bool_)),
+    ]
+    goals = {objective.metric: objective.goal for objective in aims.objectives}
+    tables, first = [], 1
+    for role, outlook, rows, is_on_front in parts:
+        count = len(outlook)
+        for place, metric in enumerate(aims.metrics):
+            about = {"role": role, "metric": metric, "goal": goals.get(metric), "unit": evidence[metric].unit}
+            columns = {"point": first + np.arange(count), "row": pa.array(rows, pa.int64(), mask=rows == _NO_ROW)}
+            columns |= {
+                name: pa.repeat(pa.scalar(text and str(text), pa.string()), count) for name, text in about.items()
+            }
+            columns |= {name: with_nulls(values) for name, values in _figures(role, outlook, place).items()}
+            tables.append(pa.table(columns | {"on_front": is_on_front}))
+        first += count
+    return pa.concat_tables(tables).combine_chunks()
+
+
+def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid) -> str:
+    """Which measured samples are unbeaten, and whether the limits look within reach."""
+    if not batch.is_guided:
+        return f"No readings tell the candidates apart yet, so this batch is chosen as with {option('budget')}."
+    count, rows = len(batch.measured_front), _rows_of(batch.measured.samples.take(batch.measured_front), source)
+    where = f" ({some_rows(np.sort(rows))})" if count and _NO_ROW not in rows else ""
+    within = " within the limits" * bool(aims.limits)
+    if not count:
+        said = f"No sample is measured in full{within} yet."
+    elif len(aims.objectives) > 1:
+        said = (
+            f"The measured front{within} holds {counted(count, 'sample')}{where}, which no other beats in everything."
+        )
+    else:
+        best = batch.measured.known[0, batch.measured_front[0]]
+        said = f"The best {aims.metrics[0]} so far{within} is {best:.4g}{where}."
+    if aims.limits and batch.picked.chances.prod(axis=0).max() < _UNLIKELY:
+        said += " No pick is likely to meet the limits, which may be out of these candidates' reach."
+    return said
+
+
+def _figures(role: Role, outlook: Outlook, place: int) -> dict[str, Floats]:
+    unknown = np.full(len(outlook), np.nan)
+    if role is Role.MEASURED:
+        return {"value": outlook.known[place]} | dict.fromkeys(["uncertainty", "low", "high", "chance_within"], unknown)
+    prediction = outlook.predictions[place]
+    return {
+        "value": prediction.predicted,
+        "uncertainty": prediction.uncertainty,
+        "low": prediction.low,
+        "high": prediction.high,
+        "chance_within": outlook.chances[place] if outlook.criteria[place].limit else unknown,
+    }
+
+
+def _rows_of(samples: Samples, source: Library | Grid) -> Ints:
+    """The first of the source's rows that holds each sample, if one does."""
+    if isinstance(source, Grid):
+        return np.full(len(samples), _NO_ROW)
+    own = without(source, [element for element in source.elements if element not in samples.elements])
+    keys, first = np.unique(samples_like(samples, [own]).keys(), return_index=True)
+    places = np.searchsorted(keys, samples.keys()).clip(max=len(keys) - 1)
+    return np.where(keys[places] == samples.keys(), own.rows[first[places]], _NO_ROW)
+
+
+def _marked(positions: Ints, count: int) -> Mask:
+    return np.isin(np.arange(count), positions)

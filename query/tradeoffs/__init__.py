@@ -1,0 +1,1 @@
+"""Several objectives and limits at once: the Pareto front, and the batch that improves it most."""

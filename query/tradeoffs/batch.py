@@ -1,0 +1,153 @@
+"""The next batch for several objectives or under limits: the one expected to add most to the front's hypervolume."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+
+from compsieve.query.batches.candidates import Candidates, Space, open_samples
+from compsieve.query.batches.coverage import covering_batch
+from compsieve.query.batches.expected_best import best_batch
+from compsieve.query.batches.failures import Success, happens
+from compsieve.query.batches.first_batch import SHORTLIST
+from compsieve.query.batches.picks import Picks, Reason, check_size, filled, places
+from compsieve.query.surrogate.observations import Samples
+from compsieve.store.model.composition import Floats, Ints
+
+from .criteria import Criterion
+from .hypervolume import directions, is_beaten, on_front, reach
+from .outlook import Axes, Outlook
+
+_SEARCHED = 6144  # candidates whose values are predicted, beside the extremes
+_CONTENDERS = 384
+_SCOUTS = 64  # directions in which contenders are looked for
+_DRAWS = 1024
+_TURNS = 4  # directions in which each draw is judged
+_UNFINISHED = 256  # partly measured and pending samples whose outcome is drawn too
+
+
+@dataclass(frozen=True, eq=False)
+class FrontBatch:
+    picks: Picks
+    """A pick's chance is that of joining the measured front, within the limits."""
+    picked: Outlook
+    measured: Outlook
+    """The library's own samples with a reading of anything that is not known beforehand."""
+    measured_front: Ints
+    """Positions in `measured`."""
+    predicted_front: Ints
+    """Positions of the open candidates that would be on the front if the predictions came true."""
+    predicted: Outlook
+    """Of those candidates."""
+    is_guided: bool
+    """False while no model tells the candidates apart, so that the batch only covers them."""
+
+
+def front_batch(
+    candidates: Candidates, criteria: Sequence[Criterion], size: int, pending: Samples, failed: Samples
+) -> FrontBatch:
+    """The `size` candidates to measure next. Those that are known to break a limit must be barred already."""
+    criteria = [criterion.fitted(candidates) for criterion in criteria]
+    tried, taken = _tried_and_taken(candidates, criteria, size, pending)
+    distinct, repeats = open_samples(candidates, taken)
+    check_size(size, len(distinct) + len(repeats))
+
+    space = Space.of(candidates, distinct, taken.distinct().fractions)
+    searched = space.shortlist(candidates.fractions, distinct, _SEARCHED)
+    measured = Outlook.of_others(criteria, tried)
+    unmeasured = Outlook.of_candidates(criteria, candidates.samples, searched)
+    axes = Axes.of(measured, unmeasured)
+    is_complete = axes.is_complete(measured.known)
+    eligible = np.flatnonzero(is_complete & axes.meets_limits(measured.known))
+    measured_front = eligible[on_front(axes.points(measured.known[:, eligible]))]
+    front = axes.points(measured.known[:, measured_front])
+
+    if not any(criterion.is_modelled for criterion in criteria):
+        picks = covering_batch(candidates, size, taken.followed_by(failed))
+        picked = Outlook.of_candidates(criteria, candidates.samples, picks.positions)
+        return FrontBatch(
+            picks, picked, measured, measured_front[:0], searched[:0], picked.take(slice(0)), is_guided=False
+        )
+
+    success = Success.of(candidates, tried, failed)
+    weights = success.weights(unmeasured.samples) if success else np.ones(len(searched))
+    pool = _contenders(axes, unmeasured, front, weights, min(max(_CONTENDERS, 2 * size), SHORTLIST))
+    unfinished = Outlook.of_others(criteria, pending).followed_by(measured.take(~is_complete))
+    order = _most_improving(
+        axes, unmeasured.take(pool), unfinished.take(slice(_UNFINISHED)), front, weights[pool], size
+    )
+    chosen = searched[pool[order]]
+    reasons = [Reason(place) for place in places(candidates, space, chosen)]
+    picks = filled(Picks(chosen, reasons), distinct, repeats, size)
+
+    picked = Outlook.of_candidates(criteria, candidates.samples, picks.positions)
+    if len(measured):
+        picks = _with_chances(picks, axes, picked, front)
+    if success:
+        picks = replace(picks, success=success.chances(picked.samples))
+    unbeaten = _predicted_front(axes, unmeasured, front)
+    predicted = unmeasured.take(unbeaten)
+    return FrontBatch(picks, picked, measured, measured_front, searched[unbeaten], predicted, is_guided=True)
+
+
+def _tried_and_taken(
+    candidates: Candidates, criteria: Sequence[Criterion], size: int, pending: Samples
+) -> tuple[Samples, Samples]:
+    """The samples that have had their turn, and with the pending ones those that are not proposed.
+
+    A metric that most candidates have, and twice as many as the sparsest, is a quick test that was made beforehand, so
+    a reading of it takes no turn. Partly measured samples are proposed only when the untried ones run out.
+    """
+    shares = np.array([np.isfinite(criterion.at_candidates).mean() for criterion in criteria])
+    is_beforehand = (shares > shares.min()) & ((shares == 1) | (shares >= max(0.5, 2 * shares.min())))
+    slow = [criterion.own_samples for criterion, skip in zip(criteria, is_beforehand, strict=True) if not skip]
+    tried = reduce(Samples.followed_by, slow).distinct()
+    taken = tried.followed_by(pending)
+    if sum(map(len, open_samples(candidates, taken))) < size:
+        is_finished = np.all([np.isin(tried.keys(), samples.keys()) for samples in slow], axis=0)
+        taken = tried.take(is_finished).followed_by(pending)
+    return tried, taken
+
+
+def _contenders(axes: Axes, outlook: Outlook, front: Floats, weights: Floats, size: int) -> Ints:
+    """The positions that a lucky reading would take furthest past the front, taking each direction in turn."""
+    if len(outlook) <= size:
+        return np.arange(len(outlook))
+    ends = np.array([[one.low, one.predicted, one.high] for one in outlook.predictions])
+    hoped = axes.points(ends).max(axis=0)
+    along = directions(hoped.shape[1], _SCOUTS)
+    volumes = reach(hoped, along)
+    gains = np.maximum(volumes - reach(front, along).max(axis=1, initial=0, keepdims=True), 0) + 1e-3 * volumes
+    gains = gains * weights * outlook.chances[axes.limits].prod(axis=0)
+    by_turns = np.argsort(-gains, axis=1, kind="stable")[:, :size].T.ravel()
+    return by_turns[np.sort(np.unique(by_turns, return_index=True)[1])[:size]]
+
+
+def _most_improving(axes: Axes, pool: Outlook, unfinished: Outlook, front: Floats, weights: Floats, size: int) -> Ints:
+    """The positions in the pool that add most volume to the front and to the unfinished samples, over the draws."""
+    values = pool.followed_by(unfinished).draws(_DRAWS)
+    points = np.nan_to_num(axes.points(values)) * axes.meets_limits(values)[..., None]
+    along = directions(points.shape[2], _DRAWS * _TURNS)
+    volumes = np.vstack([reach(points, some) for some in np.split(along, _TURNS)])
+    floor = np.hstack([volumes[:, len(pool) :], reach(front, along)]).max(axis=1, initial=0)
+    volumes = volumes[:, : len(pool)] * happens(weights, len(volumes))
+    # Where no draw adds anything, the batch is filled in this order.
+    promise = np.argsort(-volumes.mean(axis=0) - 1e-6 * pool.chances[axes.limits].prod(axis=0), kind="stable")
+    return promise[best_batch(volumes[:, promise], size, floor)]
+
+
+def _with_chances(picks: Picks, axes: Axes, picked: Outlook, front: Floats) -> Picks:
+    reasons = list(picks.reasons)
+    for start in range(0, len(picked), _CONTENDERS):  # a joint draw's cost grows with the cube of the samples
+        values = picked.take(slice(start, start + _CONTENDERS)).draws(_DRAWS)
+        joins = axes.meets_limits(values) & ~is_beaten(axes.points(values), front)
+        for place, count in enumerate(joins.sum(axis=0), start):
+            reasons[place] = replace(reasons[place], chance=float((count + 0.5) / (_DRAWS + 1)))
+    return replace(picks, reasons=reasons)
+
+
+def _predicted_front(axes: Axes, outlook: Outlook, front: Floats) -> Ints:
+    points = axes.points(outlook.predicted)
+    eligible = np.flatnonzero(axes.meets_limits(outlook.predicted) & ~is_beaten(points, front))
+    return eligible[on_front(points[eligible])] if axes.objectives else eligible[:0]

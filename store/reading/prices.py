@@ -1,0 +1,66 @@
+"""A table of the elements' prices."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.model.constraints import element_symbol
+from compsieve.store.model.prices import atomic_mass
+from compsieve.store.wording import listing
+
+from .arrays import is_text
+from .formats.sources import read_table
+from .options import DEFAULTS, Source
+from .table import Table
+
+_PRICE = re.compile(r"(?i)price|cost|preis|usd|eur|[$€£]")
+_PER_MOLE = re.compile(r"(?i)(?:per|/)[ _]*mol")
+_HOW = "It needs a column of element symbols, and one of their prices by mass"
+
+
+def read_prices(source: "Source | Mapping[str, Any]") -> tuple[dict[str, float], list[str]]:
+    """Each element's price by mass, from a mapping or a table, and notes for the user. Empty cells are skipped."""
+    if isinstance(source, Mapping):
+        return _checked(list(source.items())), []
+    table = read_table(source, DEFAULTS)
+    if len(table.rows) == 1 and set(table.columns) <= set(SYMBOLS):  # the elements head the columns
+        return _checked([(header, table.numbers(header)[0]) for header in table.columns]), []
+    symbols, header = _symbol_column(table), _price_column(table)
+    pairs = zip(table.columns[symbols].to_pylist(), table.columns[header].to_pylist(), strict=True)
+    prices = _checked([(symbol, price) for symbol, price in pairs if symbol and price is not None])
+    if not _PER_MOLE.search(f"{header} {table.units.get(header, '')}"):
+        return prices, table.warnings
+    per_kilogram = {element: 1000 * price / atomic_mass(element) for element, price in prices.items()}
+    return per_kilogram, [*table.warnings, f"{table.label} gives prices per mole, which became prices per kilogram."]
+
+
+def _symbol_column(table: Table) -> str:
+    for header, column in table.columns.items():
+        cells = column.drop_null().to_pylist() if is_text(column) else []
+        if 2 * sum(cell.capitalize() in SYMBOLS for cell in cells) > len(cells):
+            return header
+    raise InputError(f"{table.label} is no table of prices. {_HOW}, and has {listing(table.columns)}")
+
+
+def _price_column(table: Table) -> str:
+    named = [header for header in table.columns if _PRICE.search(header)]
+    numeric = [header for header in named or table.columns if not is_text(table.columns[header])]
+    if len(numeric) == 1:
+        return numeric[0]
+    if len(named) == 1 and (stray := table.stray(named[0])):
+        raise InputError(stray)
+    raise InputError(f"which column of {table.label} holds the prices? {_HOW}, and has {listing(table.columns)}")
+
+
+def _checked(pairs: list[tuple[Any, Any]]) -> dict[str, float]:
+    prices: dict[str, float] = {}
+    for name, price in pairs:
+        element = element_symbol(name)
+        if isinstance(price, str | bool) or price is None or not 0 <= price < math.inf:
+            raise InputError(f"the price of {element} must be a number from 0 up, not {price!r:.40}")
+        if prices.setdefault(element, float(price)) != price:
+            raise InputError(f"{element} has two prices: keep one")
+    return prices

@@ -1,0 +1,168 @@
+import moocore
+import numpy as np
+import pandas as pd
+import pytest
+from served import served
+
+from compsieve.store.errors import InputError
+from compsieve.store.model.grid import Grid
+
+BOTH = {"metric": ["activity", "drift"], "goal": ["max", "min-abs"]}
+PRICES = {"Ag": 1, "Pd": 30, "Pt": 35}
+
+
+@pytest.fixture(scope="module")
+def truth():
+    """231 compositions. The most active ones drift, and those that do not drift are a line across the triangle."""
+    table = pd.DataFrame(Grid.parse("Ag-Pd-Pt", 5).library().fractions, columns=["Ag", "Pd", "Pt"])
+    table["activity"] = np.exp(-(((table - [0.1, 0.3, 0.6]) / 0.5) ** 2).sum(axis=1))
+    table["drift"] = 10 * (table["Pt"] - 0.2) + table["Pd"]
+    return table
+
+
+def measured(truth, rows=range(3, 231, 19), hidden=("activity", "drift")):
+    return truth.assign(**{name: truth[name].where(truth.index.isin(rows)) for name in hidden})
+
+
+def picked(truth, result):
+    return truth.iloc[np.array(result.rows) - 1]
+
+
+def test_two_rounds_come_far_closer_to_the_front_than_random_picks(workspace, truth):
+    merits = np.column_stack([truth["activity"], -truth["drift"].abs()])
+    volume = moocore.Hypervolume(merits.min(axis=0), maximise=True)
+    start = list(range(3, 231, 29))
+    rows = list(start)
+    for _ in range(2):
+        rows += [row - 1 for row in workspace.suggest(measured(truth, rows), batch=5, **BOTH).rows]
+    random = np.random.default_rng(0)
+    by_chance = np.mean([volume(merits[[*start, *random.choice(231, 10)]]) for _ in range(100)])
+    assert len(set(rows)) == 18
+    assert volume(merits) - volume(merits[rows]) < (volume(merits) - by_chance) / 3
+
+
+def test_every_door_gives_the_same_batch_and_front(workspace, run, truth, tmp_path):
+    measured(truth).to_csv(tmp_path / "w.csv", index=False)
+    flags = "--metric activity --goal max --metric drift --goal 0 --within drift=-3:3 --batch 4 --format json"
+    printed = run("suggest", tmp_path / "w.csv", *flags.split()).json
+    options = {"metric": BOTH["metric"], "goal": ["max", 0], "within": {"drift": [-3, 3]}, "prices": None, "batch": 4}
+    with served(workspace) as client:
+        replied = client.post("/suggest", json={"library": "w", **options}).json()
+    result = workspace.suggest("w", **options)
+    assert replied["rows"] == printed["rows"] == result.to_json()["rows"]
+    assert workspace.recorded(result.id).to_frame().equals(result.to_frame())
+    assert printed["objectives"] == [{"metric": "activity", "goal": "max"}, {"metric": "drift", "goal": "0"}]
+
+    known = measured(truth).dropna().query("-3 <= drift <= 3")
+    unbeaten = known[moocore.is_nondominated(np.column_stack([-known["activity"], known["drift"].abs()]))]
+    assert {point["row"] for point in printed["measured_front"]} == set(unbeaten.index + 1)
+    in_sql = workspace.sql("SELECT DISTINCT row FROM trade_offs WHERE role = 'measured' AND on_front")
+    assert set(in_sql["row"]) == set(unbeaten.index + 1)
+
+
+def test_a_limit_is_met_as_often_as_its_chance_says(workspace, truth):
+    options = {"metric": "activity", "goal": "max", "batch": 6}
+    assert (picked(truth, workspace.suggest(measured(truth), **options))["drift"] > 2).all()
+    result = workspace.suggest(measured(truth), within="drift=:1.2", **options)
+    meets, chances = picked(truth, result)["drift"].to_numpy() <= 1.2, result.to_frame()["chance_within"].to_numpy()
+    assert meets.sum() >= 3
+    assert abs(meets.sum() - chances.sum()) < 2 * np.sqrt(np.sum(chances * (1 - chances)))
+
+
+def test_a_column_that_every_candidate_has_is_certain(workspace, truth):
+    table = measured(truth, hidden=["activity"])
+    result = workspace.suggest(
+        table, metric=["drift", "activity"], goal=["min", "max"], within={"drift": (0, 2)}, batch=5
+    )
+    frame = result.to_frame()
+    assert frame["drift"].between(0, 2).all()
+    assert frame["activity"].isna().all()
+    assert (frame["chance_within"] == 1).all()
+    assert "predicted_drift" not in frame
+    with pytest.raises(InputError, match="0 candidates can have drift at least 99"):
+        workspace.suggest(table, metric="activity", goal="max", within="drift=99:", batch=5)
+
+
+def test_partly_measured_samples_count_and_wait_until_nothing_else_is_left(workspace, truth):
+    table = measured(truth)
+    table.loc[table.index[3::38], "drift"] = np.nan
+    result = workspace.suggest(table, batch=5, **BOTH)
+    assert [fit.readings for fit in result.fits] == [12, 6]
+    assert picked(table, result)["activity"].isna().all()
+    last = workspace.suggest(table.dropna(subset="activity").reset_index(drop=True), batch=3, **BOTH)
+    assert last.to_frame()["drift"].isna().all()
+
+
+@pytest.mark.parametrize("text", ["element,price\nAg,1\npd,30\nPt,35\nAu,\n", "Ag;Pd;Pt\r\n1,0;30,0;35,0\r\n"])
+def test_prices_make_one_more_objective(workspace, truth, tmp_path, text):
+    (tmp_path / "prices.csv").write_text(text)
+    options = {"metric": "activity", "goal": "max", "batch": 6}
+    frame = workspace.suggest(measured(truth), prices=tmp_path / "prices.csv", **options).to_frame()
+    masses = frame[list(PRICES)] * [107.87, 106.42, 195.08]
+    np.testing.assert_allclose(frame["price"], masses @ pd.Series(PRICES) / masses.sum(axis=1), rtol=1e-4)
+    assert frame["Ag"].mean() > workspace.suggest(measured(truth), **options).to_frame()["Ag"].mean() + 0.1
+
+
+def test_a_batch_file_comes_back_and_the_aims_are_remembered(workspace, run, truth, tmp_path):
+    first = workspace.suggest(measured(truth), name="w", prices=PRICES, within="price=:25", batch=4, **BOTH)
+    batch = first.to_frame().assign(**{name: picked(truth, first)[name].to_numpy() for name in BOTH["metric"]})
+    assert (batch["price"] <= 25).all()
+    batch.to_csv(tmp_path / "batch.csv", index=False)
+    second = workspace.suggest("w", measurements=tmp_path / "batch.csv", batch=4)
+    assert (second.objectives, second.limits) == (first.objectives, first.limits)
+    assert list(second.selection.samples.columns) == ["activity", "drift"]
+    assert [fit.readings for fit in second.fits] == [16, 16]
+    assert "objectives" not in workspace.suggest("w", metric="activity", batch=4).to_json()
+
+
+@pytest.mark.parametrize("rows", [[], [40], [40, 200]])
+def test_few_readings_or_none_still_give_a_batch(workspace, truth, rows):
+    result = workspace.suggest(measured(truth, rows), prices=PRICES, within=["drift=:2", "price=:20"], batch=4, **BOTH)
+    assert len(result.rows) == 4
+    assert (result.to_frame()["price"] <= 20).all()
+    assert "NaN" not in str(result.to_json()).replace("nan", "NaN")
+
+
+def test_a_grid_learns_two_objectives_from_a_file(workspace, truth):
+    result = workspace.suggest("Ag-Pd-Pt", step=4, learn_from=[measured(truth).dropna()], batch=4, **BOTH)
+    assert (result.to_frame()["predicted_activity"] > 0.3).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"goal": "max"}, "2 metrics and 1 goal"),
+        ({"metric": ["activity", "Activity"]}, "two goals"),
+        ({"metric": list("abcde"), "goal": ["max"] * 5}, "up to 4 objectives"),
+        ({"metric": ["activity", "drfit"]}, 'no metric "drfit"'),
+        ({"within": "drift"}, "cannot read the limit"),
+        ({"within": "size=:3"}, 'no metric "size"'),
+        ({"prices": {"Ag": 1}}, "prices lack Pd"),
+        ({"prices": PRICES | {"Ag": -1}}, "from 0 up"),
+        ({"margin": 1}, "one metric"),
+    ],
+)
+def test_unclear_aims_are_refused(workspace, truth, options, message):
+    with pytest.raises(InputError, match=message):
+        workspace.suggest(measured(truth), batch=2, **(BOTH | options))
+
+
+def test_a_target_is_aimed_at_and_judged_without_percentages(workspace, truth):
+    result = workspace.suggest(measured(truth), metric="drift", goal=4, batch=4)
+    assert (picked(truth, result)["drift"] - 4).abs().max() < 0.6
+    judged = workspace.screen(truth, budget=5, metric="drift", goal=4)
+    assert judged.evaluation.error_abs == pytest.approx((picked(truth, judged)["drift"] - 4).abs().min())
+    assert judged.evaluation.error_pct is None
+
+
+@pytest.mark.parametrize("options", [{"metric": "activity", "goal": "max"}, BOTH])
+def test_batches_steer_away_from_where_samples_failed(workspace, truth, options):
+    table = measured(truth, range(1, 231, 9))
+    fails = truth["Pt"] > 0.5
+    unaware = table.assign(activity=table["activity"].mask(fails), drift=table["drift"].mask(fails))
+    aware = unaware.assign(
+        activity=unaware["activity"].astype(object).mask(fails & table["activity"].notna(), "failed")
+    )
+    lost = [fails[np.array(workspace.suggest(one, batch=6, **options).rows) - 1].sum() for one in (unaware, aware)]
+
+    assert 2 * lost[1] <= lost[0] > 0

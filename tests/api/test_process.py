@@ -1,0 +1,128 @@
+import numpy as np
+import pandas as pd
+import pytest
+from served import served
+
+from compsieve.store.errors import InputError, LimitError
+
+AIM = {"metric": "activity", "goal": "max"}
+
+
+def activity(table):
+    """It peaks at 70 at.% Pd, grows with the temperature, and is twice as high under hydrogen."""
+    gas = np.where(table["gas"] == "H2", 2, 1) if "gas" in table else 1
+    return np.exp(-(((table["Pd"] - 0.7) / 0.3) ** 2)) * (1 + table["anneal_C"] / 300) * gas
+
+
+@pytest.fixture
+def annealed():
+    """11 compositions at 3 temperatures. Every third composition is measured."""
+    table = pd.DataFrame(
+        [(1 - x / 10, x / 10, t) for t in (25, 300, 600) for x in range(11)], columns=["Ag", "Pd", "anneal_C"]
+    )
+    return table.assign(activity=activity(table).where(table.index % 11 % 3 == 0))
+
+
+def test_picks_go_to_the_best_temperature_with_no_option(workspace, annealed):
+    result = workspace.suggest(annealed, batch=3, **AIM)
+    assert result.to_frame()["anneal_C"].tolist() == [600] * 3
+    assert "anneal_C (25, 300, 600)" in result.reading
+
+
+def test_a_composition_stays_open_at_its_other_settings(workspace, annealed):
+    table = annealed.assign(activity=activity(annealed).where(annealed["anneal_C"] == 25))
+    assert len(workspace.suggest(table, batch=22, **AIM).rows) == 22
+    assert 30 not in workspace.suggest(table, batch=21, pending=[30], **AIM).rows
+    with pytest.raises(InputError, match="no candidate is left"):
+        workspace.suggest(table, batch=1, no_process=True, **AIM)
+
+
+def test_predictions_tell_the_settings_apart(workspace, annealed):
+    def error(**options):
+        predicted = workspace.predict(annealed, metric="activity", **options).to_frame()["predicted"]
+        return np.abs(predicted - activity(annealed)).mean()
+
+    assert error() < error(no_process=True) / 2
+
+
+def test_the_order_of_rows_changes_nothing(workspace, annealed):
+    shuffled = annealed.sample(frac=1, random_state=0).reset_index(drop=True)
+    for choose, options in ((workspace.suggest, {"batch": 4, **AIM}), (workspace.screen, {"budget": 5})):
+        one, other = (choose(table, **options).to_frame()[["Pd", "anneal_C"]] for table in (annealed, shuffled))
+        assert one.equals(other)
+
+
+def test_a_named_column_is_remembered_and_its_values_narrow_the_choice(workspace, annealed):
+    table = annealed.rename(columns={"anneal_C": "x1"})
+    table["x1"] += np.arange(33) / 10
+    assert workspace.suggest(table, name="t", batch=3, **AIM).selection.samples.process == ()
+    assert (workspace.suggest("t", batch=3, process="X1").to_frame()["x1"] > 600).all()
+    assert workspace.suggest("t", batch=2).selection.samples.process == ("x1",)
+    narrowed = workspace.suggest(annealed, batch=3, process="anneal_C=25,300", **AIM)
+    assert narrowed.candidates == workspace.recorded(narrowed.id).count(all=True) == 22
+    assert 600 not in narrowed.to_frame()["anneal_C"].tolist()
+
+
+@pytest.mark.parametrize("budget", [6, 12, 30])
+def test_a_first_batch_covers_the_settings_evenly(workspace, budget):
+    frame = workspace.screen("Ag-Pd", step=10, budget=budget, process=["anneal_C=25,300,600", "gas=Ar,H2"]).to_frame()
+    assert not frame.duplicated(["Pd", "anneal_C", "gas"]).any()
+    assert frame["Pd"].nunique() == min(budget, 11)
+    assert (
+        frame.value_counts(["anneal_C", "gas"]).reset_index()["count"].between(budget / 6 - 1, budget / 6 + 1).sum()
+        == 6
+    )
+
+
+@pytest.mark.parametrize("again", [[], ["--process", "anneal_C=25,300,600,700"]])
+def test_a_crossed_grids_batch_file_goes_out_and_comes_back(run, tmp_path, again):
+    file = tmp_path / "batch.csv"
+    run("screen", "Ag-Pd", "--process", "anneal_C=25,300,600", "--process", "gas=Ar,H2", "--budget", 12, "-o", file)
+    batch = pd.read_csv(file)
+    batch.assign(activity=activity(batch)).to_csv(file, index=False)
+    assert run("add", "Ag-Pd", "--measurements", file).status == 0
+    found = run(
+        "suggest", "Ag-Pd", *again, "--metric", "activity", "--goal", "max", "--batch", 3, "--format", "json"
+    ).json
+    assert found["fit"]["own_readings"] == 12
+    assert found["candidates"] == 21 * 2 * (4 if again else 3)
+    assert all(row["columns"]["anneal_C"] >= 600 and row["columns"]["gas"] == "H2" for row in found["rows"][:2])
+
+
+def test_a_grid_learns_the_settings_from_a_file_over_http(workspace, annealed):
+    workspace.add(annealed.dropna(), name="old")
+    body = {"library": "Ag-Pd", "learn_from": ["old"], "batch": 2, **AIM}
+    with served(workspace) as client:
+        pooled = client.post("/suggest", json=body | {"step": 4}).json()
+        crossed = client.post("/suggest", json=body | {"step": 5, "process": {"anneal_C": [100, 550]}}).json()
+    assert any("anneal_C=25,300,600" in note for note in pooled["notes"])
+    assert [row["columns"]["anneal_C"] for row in crossed["rows"]] == [550, 550]
+
+
+def test_in_prompt_mode_they_are_tags(workspace, toy, annealed):
+    workspace.screen(annealed, model="toy", mode="prompt")
+    prompts = workspace.sql("SELECT text FROM prompts ORDER BY row")["text"]
+    assert prompts.iloc[-1] == "material composition: Pd=1.000 [tags: anneal_C=600]"
+
+
+@pytest.mark.parametrize(
+    ("source", "process", "message"),
+    [
+        ("Ag-Pd", "anneal_C", "anneal_C=25,600"),
+        ("Ag-Pd", "P=1,2", "longer name"),
+        ("Ag-Pd", ["T=1", "t=2"], "named twice"),
+        ("Ag-Pd", "T=1,nan", "finite"),
+        ("Ag-Pd", "=1", "needs a name"),
+        (None, "aneal", 'no column "aneal"'),
+        (None, "anneal_C=450", "no sample with 450"),
+        (None, "gas=Ar,H2", "gas is not stated"),
+    ],
+)
+def test_unclear_variables_are_refused(workspace, annealed, source, process, message):
+    with pytest.raises(InputError, match=message):
+        workspace.screen(source or annealed, budget=2, process=process)
+
+
+def test_too_large_a_crossing_is_refused_before_it_is_listed(workspace):
+    with pytest.raises(LimitError, match="1,000,000"):
+        workspace.screen("Ag-Pd-Pt-Ru-Ir-Au", step=1, budget=2, process="T=1,2")
