@@ -17,7 +17,7 @@ from compsieve.api.results.systems import SystemBatch, systems_table
 from compsieve.query.batches.measured import fit_library
 from compsieve.query.batches.pool import one_thread
 from compsieve.query.literature.score import LiteratureScore
-from compsieve.query.systems.judges import Judge, LiteratureJudge, ModelJudge, on_one_scale, thinned
+from compsieve.query.systems.judges import Judge, LiteratureJudge, ModelJudge, on_one_scale
 from compsieve.query.systems.palette import Palette
 from compsieve.query.systems.ranking import RankedSystem, rank_systems
 from compsieve.store.errors import InputError, LimitError
@@ -93,7 +93,7 @@ def _judge(
 ) -> Judge:
     """The model of the measurements if any differ, and otherwise the literature."""
     if objective and evidence.measured:
-        evidence = replace(evidence, measured=thinned(on_one_scale(evidence.measured), objective.goal))
+        evidence = replace(evidence, measured=on_one_scale(evidence.measured))
         learning = evidence.learning(literature, request.scale)
         surrogate = fit_library(palette.sample(), job.scoring, learning, objective.goal)
         fit = fit_record(evidence, surrogate)

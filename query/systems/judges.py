@@ -15,7 +15,6 @@ from compsieve.store.model.objective import Goal
 
 _LIKELIEST, _OTHERS = 16, 32  # the compositions of a simulated library
 _DRAWS = 256
-_MOST_READINGS = 800
 _SHARED = 5  # readings
 
 
@@ -89,19 +88,3 @@ def on_one_scale(measured: Sequence[Measured]) -> list[Measured]:
         return any(among(one.samples, other.samples).sum() >= _SHARED for other in others)
 
     return [one if overlaps(one) else replace(one, source=OWN) for one in measured]
-
-
-def thinned(measured: Sequence[Measured], goal: Goal) -> list[Measured]:
-    """Few enough readings to judge thousands of systems quickly, which needs only the lie of the land."""
-    total = sum(len(one.readings) for one in measured)
-    if total <= _MOST_READINGS:
-        return list(measured)
-    each = max(_MOST_READINGS // len(measured), _OTHERS)
-    return [_evenly_by_merit(one, goal, each) for one in measured]
-
-
-def _evenly_by_merit(measured: Measured, goal: Goal, count: int) -> Measured:
-    """At most `count` of a library's readings, from its best to its worst."""
-    by_merit = np.argsort(-goal.merit(measured.readings.values), kind="stable")
-    kept = np.unique(np.linspace(0, len(by_merit) - 1, count).round().astype(np.int64))
-    return replace(measured, readings=measured.readings.take(np.sort(by_merit[kept])))
