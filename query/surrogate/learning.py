@@ -18,12 +18,11 @@ from .readings import beyond_bounds, reading_variances
 from .regression import Regression
 from .scales import Limits, ScaleChoice, plausible_scales
 from .trees import FEWEST_SAMPLES, Forest
-from .wild import misfits, strays
+from .wild import lone, misfits, strays
 
 _BOUND_VARIANCE = 0.1  # of the score that stands in for a bound
 _STRAY_VARIANCE = 1.0
 _BOUND_ROUNDS = 2
-_MOST_WILD = 0.01  # a greater share of misfits is the property's own heavy tail
 _FEWEST_JUDGED = 3
 
 
@@ -72,8 +71,7 @@ class Learner:
         forest = Forest.fitted(targets) if description.is_list and len(targets) >= FEWEST_SAMPLES else None
         fitted = Fitted(scale, features, Regression(patchwork, forest, scatter))
 
-        lone = misfit & (replicates.counts == 1) & (misfit.sum() <= 1 + _MOST_WILD * len(misfit))
-        wild = stray | lone[replicates.sample_of]
+        wild = stray | (lone(misfit, patchwork.gaps) & (replicates.counts == 1))[replicates.sample_of]
         judged = np.flatnonzero(replicates.means(wild | (readings.bounds != Bound.EXACT)) < 0.5)
         if len(judged) < _FEWEST_JUDGED:
             return Learned(fitted, rows[wild], None)

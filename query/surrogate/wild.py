@@ -41,6 +41,15 @@ def misfits(gaps: Floats, variances: Floats, coordinates: Floats) -> Mask:
     return found
 
 
+def lone(misfit: Mask, gaps: Floats) -> Mask:
+    """The one or two misfits that stand clear of all other samples, once those are predicted without them.
+
+    Real properties have heavy tails, and a discovery is a surprise too. So nothing less is called wild.
+    """
+    clear = misfit & (np.abs(gaps) > _FAR * np.abs(gaps[~misfit]).max()) & (np.abs(gaps) > _LEAST_GAP)
+    return clear & (misfit.sum() <= 2)
+
+
 def _far_above(values: Floats) -> Mask:
     distinct = np.unique(values)
     most = min(1 + len(distinct) // 12, _MOST_STRAYS, len(distinct) - _FEWEST_OTHERS)
