@@ -32,7 +32,7 @@ from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.surrogate.observations import OWN, Observations, Samples
 from compsieve.store.model.objective import Goal
 
-MOST_READINGS = 3000  # that are fitted of one table
+MOST_READINGS = 2000  # that are fitted of one table
 MOST_LEARNED_FROM = 700  # readings of each other library
 
 
@@ -74,6 +74,10 @@ class Campaign:
         vectors = word_vectors().encode(elements) if text else np.eye(len(elements), dtype=np.float32)
         score = literature(table.phrase) if phrase else None
         return cls(table, Candidates(elements, table.under(elements), vectors, vectors[:2], literature=score), others)
+
+    @property
+    def samples(self) -> Samples:
+        return Samples(self.candidates.elements, self.candidates.fractions)
 
     def observations(self, rows: list[int]) -> Observations:
         elements = self.candidates.elements
@@ -143,7 +147,7 @@ def errors(folder: Path, seeds: int) -> None:
         known, later = np.split(np.arange(len(table.values)), [len(table.values) * 4 // 5])
         campaign, truth = Campaign.of(table, phrase=False), table.values[later]
         surrogate = knowledge.fit_candidates(campaign.candidates, campaign.observations(known.tolist()))
-        prediction = surrogate.predict(knowledge.samples_of(campaign.candidates).take(later))
+        prediction = surrogate.predict(campaign.samples.take(later))
         statistics = magpie_statistics(table.fractions, magpie)
         forest = RandomForestRegressor(100, max_features=0.33, random_state=0).fit(
             statistics[known], table.values[known]
@@ -193,7 +197,7 @@ def calibration(folder: Path, seeds: int) -> None:
 def coverage(campaign: Campaign, rows: list[int]) -> float:
     """The share of the other samples that lie within their 90% interval. NaN where none is stated."""
     surrogate = knowledge.fit_candidates(campaign.candidates, campaign.observations(rows), campaign.table.goal.merit)
-    prediction, values = surrogate.predict(knowledge.samples_of(campaign.candidates)), campaign.table.values
+    prediction, values = surrogate.predict(campaign.samples), campaign.table.values
     inside = np.delete((prediction.low <= values) & (values <= prediction.high), rows)
     return inside.mean() if surrogate.fitted else np.nan
 

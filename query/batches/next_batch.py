@@ -21,7 +21,7 @@ from .knowledge import fit_candidates
 from .picks import Picks, Reason, check_size, filled, places
 from .stopping import Stopping, stopping
 
-_CONTENDERS = 256
+_CONTENDERS = 192
 _DRAWS = 1024
 _NOISE_SHARE = 0.5  # a lucky reading counts, but noise alone should not send a whole batch to one spot
 _OWN_WORTH = 0.1

@@ -137,7 +137,7 @@ class Features:
         for place, view in enumerate(library.views):
             # The roots of the fractions keep one unit, or a rare element would count for as much as oxygen.
             deviations = view.std(axis=0) + 0.01 if place else np.ones(view.shape[1])
-            view_units.append(deviations * max(typical_distance(view / deviations), 0.1))
+            view_units.append(deviations * max(_typical_distance(view / deviations), 0.1))
         trend_units = np.append(1, np.maximum(library.trends[:, 1:].std(axis=0), _NO_SPREAD))
         centre, trend_centre = library.coordinates.mean(axis=0), library.trends.mean(axis=0)
         return cls(description, centre, tuple(view_units), trend_centre, trend_units)
@@ -150,7 +150,7 @@ class Features:
         return Points(points.coordinates - self.centre, views, (points.trends - self.trend_centre) / self.trend_units)
 
 
-def typical_distance(shuffled: Floats) -> float:
+def _typical_distance(shuffled: Floats) -> float:
     """The mean city-block distance between two rows."""
     return float(np.abs(shuffled - np.roll(shuffled, 1, axis=0)).sum(axis=1).mean())
 

@@ -33,7 +33,7 @@ def fit(
     the library's own readings decide how far it is followed. Until those differ, the other libraries speak alone.
     """
     knowledge = knowledge or Knowledge()
-    present = candidates.fractions.any(axis=0) | observations.samples.fractions.any(axis=0)
+    present = candidates.fractions.sum(axis=0) + observations.samples.fractions.sum(axis=0) > 0
     learner = Learner(present, knowledge, scale, limits)
     own = np.flatnonzero(observations.sources == OWN)
     library = candidates.distinct(LIBRARY_SAMPLE).followed_by(observations.samples.take(own)).distinct(LIBRARY_SAMPLE)

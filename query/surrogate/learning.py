@@ -52,7 +52,7 @@ class Learner:
         described = description.points(library)
         features = Features.of(description, described)
         points = features.locate(replicates.samples)
-        prior = Prior.of(description, features.scaled(described), points)
+        prior = Prior.of(description, features.scaled(described))
 
         # A stray stays, as a loose reading at the edge of the others, so a real discovery still draws picks to itself.
         stray = strays(readings.values, replicates)

@@ -86,7 +86,7 @@ class Surrogate:
 
     def predict(self, samples: Samples) -> Prediction:
         unmeasured = [samples.elements.index(element) for element in self.unmeasured_elements()]
-        extrapolates = (samples.fractions[:, unmeasured] > _TRACE).any(axis=1)
+        extrapolates = samples.fractions[:, unmeasured].max(axis=1, initial=0) > _TRACE
         if self.fitted is None:
             unknown = np.full(len(samples), np.nan)
             constant = np.full(len(samples), self.observations.values[0])

@@ -8,18 +8,17 @@ import numpy as np
 from compsieve.store.model.composition import Floats, Ints
 
 from .chemistry import VIEW_SHARES
-from .features import Description, Part, Points, typical_distance
+from .features import Description, Part, Points
 from .kernel import Hypothesis, correlation
 
 _SIMPLEX_SPREAD = 0.4  # root mean square distance from the centre of a full ternary or quaternary
 _VECTORS = 0.15  # the weight of text vectors in a squared distance, beside 1 for fractions; physical properties alike
 _RELEVANCE = 0.4  # by how much elements differ in their effect, as the deviation of a logarithm
 _PROCESS = 0.7  # the inverse length of a process variable, whose range is 1
-_SMOOTH = 0.88
-_TILT = 0.3
-_ROOTS_VIEW = 1.5
-_LEAST_SEEN = 0.1
-_MOST_EXPLAINED = 0.5
+_SMOOTH = 0.88  # the share of Matérn 5/2
+_TILT = 0.3  # the variance of the linear part, beside 1 for the curved one
+_ROOTS_VIEW = 1.5  # beside the shares of the chemical views
+_MOST_EXPLAINED = 0.95  # by the trends, as a share of the variance
 
 
 @dataclass(frozen=True)
@@ -42,27 +41,6 @@ LIST = Medians(length=2.0, noise=0.45, mixing=0.3, chemical=0.8)
 
 
 @dataclass(frozen=True, eq=False)
-class Extent:
-    """How far some points are spread."""
-
-    variances: Floats
-    """Of each coordinate."""
-    view_distances: Floats
-    """Between two of the points, on average."""
-
-    @classmethod
-    def of(cls, shuffled: Points) -> Self:
-        distances = [typical_distance(view) for view in shuffled.views]
-        return cls(shuffled.coordinates.var(axis=0), np.array(distances))
-
-    def variation(self, inverse_lengths: Floats, view_weights: Floats, smoothness: Floats, tilts: Floats) -> Floats:
-        """For each hypothesis, the variance among these points of a process whose own variance is 1."""
-        squared_spreads = inverse_lengths**2 @ self.variances
-        typical = correlation(np.sqrt(10 * squared_spreads), smoothness, view_weights @ self.view_distances)
-        return 1 - typical + tilts * squared_spreads
-
-
-@dataclass(frozen=True, eq=False)
 class Prior:
     """A map from standard normal draws to hypotheses, so that a search can move between hypotheses in small steps."""
 
@@ -72,15 +50,16 @@ class Prior:
     """For each coordinate of a process variable, which one."""
     correlations: Floats
     """Expected of each trend."""
-    library: Extent
-    measured: Extent
+    variances: Floats
+    """Of each coordinate over the library."""
+    view_count: int
 
     @classmethod
-    def of(cls, description: Description, library: Points, measured: Points) -> Self:
+    def of(cls, description: Description, library: Points) -> Self:
         medians = LIST if description.is_list else SYSTEM
         correlations = np.array([trend.correlation for trend in description.trends])
-        extents = Extent.of(library), Extent.of(measured)
-        return cls(medians, description.parts, description.conditions.variables, correlations, *extents)
+        variances, view_count = library.coordinates.var(axis=0), len(library.views)
+        return cls(medians, description.parts, description.conditions.variables, correlations, variances, view_count)
 
     def draws(self, count: int) -> Floats:
         """Rows of standard normal numbers, in pairs of opposite sign. The same library gives the same ones."""
@@ -102,17 +81,18 @@ class Prior:
         tilts = _TILT * np.exp(tilt)
         slopes = self._slopes(trends)
 
-        # The scores vary by 1 over the measured samples. Where those are much alike, the library varies by more.
-        shape = inverse_lengths, view_weights, smoothness, tilts
-        over_library = np.maximum(self.library.variation(*shape), 1e-4)
-        seen = np.clip(self.measured.variation(*shape), _LEAST_SEEN * over_library, over_library)
-        variances = (1 - np.minimum(np.sum(slopes**2, axis=1), _MOST_EXPLAINED)) / seen
+        # With the trends, each hypothesis makes the property vary by about 1 over the library.
+        squared_spreads = inverse_lengths**2 @ self.variances
+        typical = correlation(np.sqrt(10 * squared_spreads), smoothness, view_weights.sum(axis=1))
+        unexplained = 1 - np.minimum(np.sum(slopes**2, axis=1), _MOST_EXPLAINED)
+        variances = unexplained / np.maximum(1 - typical + tilts * squared_spreads, 1e-4)
 
         mixing_slopes = self.medians.mixing * np.exp(0.5 * mixing) * np.sqrt(variances)
         slope_means = np.column_stack([np.zeros(len(draws)), slopes])
         slope_deviations = np.column_stack([mixing_slopes, (0.5 + np.abs(slopes)) / 4])
         noise_variances = (self.medians.noise * np.exp(noise)) ** 2 + 1e-6
-        columns = (*shape[:3], variances, tilts * variances, slope_means, slope_deviations, noise_variances)
+        curves = (inverse_lengths, view_weights, smoothness, variances)
+        columns = (*curves, tilts * variances, slope_means, slope_deviations, noise_variances)
         return [Hypothesis(*fields) for fields in zip(*columns, strict=True)]
 
     @property
@@ -120,7 +100,7 @@ class Prior:
         """How many numbers of a draw go to each of the groups that `hypotheses` splits it into."""
         elements = int(np.sum(self.parts == Part.FRACTION))
         variables = len(np.unique(self.variables))
-        return [6, 3, elements, variables, len(self.library.view_distances), len(self.correlations)]
+        return [6, 3, elements, variables, self.view_count, len(self.correlations)]
 
     def _inverse_lengths(self, part_draws: Floats, element_draws: Floats) -> Floats:
         """Hypotheses × the coordinates of a composition, for a length of 1."""
@@ -131,7 +111,7 @@ class Prior:
         weights = np.sqrt(shares / shares.sum(axis=1, keepdims=True))[:, self.parts[is_composition]]
         weights[:, : 2 * element_draws.shape[1]] *= np.tile(np.exp(_RELEVANCE * element_draws), 2)
         # Whoever made a narrow library expects change within it: lengths shrink, but less than the library does.
-        spreads = np.sqrt(np.maximum(weights**2 @ self.library.variances[is_composition], 1e-8))
+        spreads = np.sqrt(np.maximum(weights**2 @ self.variances[is_composition], 1e-8))
         return weights / np.sqrt(spreads / _SIMPLEX_SPREAD)[:, None]
 
     def _view_shares(self, draws: Floats) -> Floats:
