@@ -75,10 +75,6 @@ class Campaign:
         score = literature(table.phrase) if phrase else None
         return cls(table, Candidates(elements, table.under(elements), vectors, vectors[:2], literature=score), others)
 
-    @property
-    def samples(self) -> Samples:
-        return Samples(self.candidates.elements, self.candidates.fractions)
-
     def observations(self, rows: list[int]) -> Observations:
         elements = self.candidates.elements
         fractions = np.vstack([self.candidates.fractions[rows], *(other.under(elements) for other in self.others)])
@@ -147,7 +143,7 @@ def errors(folder: Path, seeds: int) -> None:
         known, later = np.split(np.arange(len(table.values)), [len(table.values) * 4 // 5])
         campaign, truth = Campaign.of(table, phrase=False), table.values[later]
         surrogate = knowledge.fit_candidates(campaign.candidates, campaign.observations(known.tolist()))
-        prediction = surrogate.predict(campaign.samples.take(later))
+        prediction = surrogate.predict(campaign.candidates.samples.take(later))
         statistics = magpie_statistics(table.fractions, magpie)
         forest = RandomForestRegressor(100, max_features=0.33, random_state=0).fit(
             statistics[known], table.values[known]
@@ -197,7 +193,7 @@ def calibration(folder: Path, seeds: int) -> None:
 def coverage(campaign: Campaign, rows: list[int]) -> float:
     """The share of the other samples that lie within their 90% interval. NaN where none is stated."""
     surrogate = knowledge.fit_candidates(campaign.candidates, campaign.observations(rows), campaign.table.goal.merit)
-    prediction, values = surrogate.predict(campaign.samples), campaign.table.values
+    prediction, values = surrogate.predict(campaign.candidates.samples), campaign.table.values
     inside = np.delete((prediction.low <= values) & (values <= prediction.high), rows)
     return inside.mean() if surrogate.fitted else np.nan
 

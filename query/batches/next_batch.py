@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from compsieve.query.surrogate.model import Fitted, Merit, Surrogate
+from compsieve.query.surrogate.model import Merit, Surrogate
 from compsieve.query.surrogate.observations import OWN, Observations, Samples
 from compsieve.query.surrogate.scales import Limits, ScaleChoice
-from compsieve.store.model.composition import Ints
+from compsieve.store.model.composition import Vectors
 
 from .borrowed import borrowed_batch
 from .candidates import Candidates, Space, open_samples
@@ -74,38 +74,28 @@ def suggest(
     success = Success.of(candidates, observations.samples, failed)
     pool = contenders(samples, space, distinct, surrogate.fitted, utility, size, success)
     under_way = pending.take(slice(SHORTLIST))
-    best_value = observations.values[best]
-    order = _most_improving(surrogate.fitted, utility, samples.take(pool), under_way, best_value, batch, success)
-    chosen = pool[order]
+    draws = surrogate.fitted.sample(samples.take(pool).followed_by(under_way), _DRAWS, _NOISE_SHARE)
+    worths, worths_under_way = np.split(utility(draws), [len(pool)], axis=1)
+    best_worth = utility(surrogate.fitted.scale.scores(observations.values[[best]]))[0]
+    floor = worths_under_way.max(axis=1, initial=best_worth)
+    if success:
+        worths = np.where(happens(success.weights(samples.take(pool)), _DRAWS), worths, worths.min())
+    if surrogate.fitted.features.description.is_list:
+        worths, floor = _with_own_worths(worths, floor)
+    chosen = pool[best_batch(worths, batch, floor)]
+
     reasons = [Reason(place) for place in places(candidates, space, chosen)]
     picks = _with_forecast(filled(Picks(chosen, reasons), distinct, repeats, batch), surrogate, samples, merit)
     if success:
         picks = replace(picks, success=success.chances(samples.take(picks.positions)))
-    return Suggestion(picks, surrogate, stopping(surrogate, samples.take(pool).followed_by(under_way), merit, margin))
+    return Suggestion(picks, surrogate, stopping(surrogate, surrogate.fitted.scale.values(draws), merit, margin))
 
 
-def _most_improving(
-    fitted: Fitted,
-    utility: Utility,
-    pool: Samples,
-    under_way: Samples,
-    best_value: float,
-    batch: int,
-    success: Success | None,
-) -> Ints:
-    """The positions in the pool whose best is expected to exceed by most the best so far and those under way."""
-    worths = utility(fitted.sample(pool.followed_by(under_way), _DRAWS, _NOISE_SHARE))
-    best = utility(fitted.scale.scores(np.array([best_value])))[0]
-    floor = worths[:, len(pool) :].max(axis=1, initial=best)
-    worths = worths[:, : len(pool)]
-    if success:
-        worths = np.where(happens(success.weights(pool), _DRAWS), worths, worths.min())
-    if fitted.features.description.is_list:
-        # One more landscape for each candidate, in which it alone gains.
-        expected = worths.mean(axis=0)
-        alone = np.diag(_OWN_WORTH * _DRAWS * (expected - expected.min()))
-        worths, floor = np.vstack([worths, alone]), np.append(floor, np.zeros(len(pool), dtype=floor.dtype))
-    return best_batch(worths, batch, floor)
+def _with_own_worths(worths: Vectors, floor: Vectors) -> tuple[Vectors, Vectors]:
+    """The draws and their floors, with one more for each candidate, in which it alone gains by its expected worth."""
+    expected = worths.mean(axis=0)
+    alone = np.diag(_OWN_WORTH * len(worths) * (expected - expected.min()))
+    return np.vstack([worths, alone]), np.append(floor, np.zeros_like(expected))
 
 
 def _with_forecast(picks: Picks, surrogate: Surrogate, samples: Samples, merit: Merit) -> Picks:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from compsieve.query.surrogate.model import Merit, Surrogate
-from compsieve.query.surrogate.observations import OWN, Samples
+from compsieve.query.surrogate.observations import OWN
 from compsieve.query.surrogate.scales import Scale
 from compsieve.store.model.composition import Floats
 
 _MARGIN = 0.1  # of the way from the median reading to the best
-_DRAWS = 512
 
 
 @dataclass(frozen=True)
@@ -21,8 +20,8 @@ class Stopping:
     """That measuring every remaining candidate would give a reading that is better by more than the margin."""
 
 
-def stopping(surrogate: Surrogate, contenders: Samples, merit: Merit, margin: float | None = None) -> Stopping | None:
-    """The advice, judged on the candidates that could turn out best. None until the library's own readings differ.
+def stopping(surrogate: Surrogate, draws: Floats, merit: Merit, margin: float | None = None) -> Stopping | None:
+    """The advice, from joint draws × the candidates that could turn out best. None until own readings differ.
 
     Unless it is given, the margin is a tenth of the way from the median reading to the best, taken on the model's own
     scale: where values span decades, that is a factor.
@@ -33,8 +32,8 @@ def stopping(surrogate: Surrogate, contenders: Samples, merit: Merit, margin: fl
         return None
     if margin is None:
         margin = _usual_margin(surrogate.fitted.scale, values[np.argsort(merits, kind="stable")])
-    wins = merit(surrogate.sample(contenders, _DRAWS)).max(axis=1) > merits.max() + margin
-    return Stopping(margin, float((wins.sum() + 0.5) / (_DRAWS + 1)))
+    wins = merit(draws).max(axis=1) > merits.max() + margin
+    return Stopping(margin, float((wins.sum() + 0.5) / (len(draws) + 1)))
 
 
 def _usual_margin(scale: Scale, worst_to_best: Floats) -> float:

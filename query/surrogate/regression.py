@@ -14,7 +14,7 @@ from .trees import Forest
 
 _KNOTS = np.linspace(-4, 4, 33)
 _HALF_TRUSTED = 50  # left-out errors that count for as much as the theory
-_WIDER = 1.2
+_WIDER = 1.15
 """Later samples lie farther from the measured ones than these do from each other, and the scale was chosen to fit."""
 
 
