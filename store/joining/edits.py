@@ -39,7 +39,8 @@ def after_edit(
 
         stated = ledger.entries.take(numbers[is_stated[numbers]])
         same, _ = unchanged(cells, stated)
-        touched = np.setdiff1d(np.concatenate([cells.samples, stated.samples]), cells.samples[same])
+        filled = np.concatenate([cells.samples, stated.samples])
+        touched = np.unique(filled[~np.isin(filled, cells.samples[same])])
         history = held_by_sample(ledger, numbers[np.isin(ledger.entries.samples[numbers], touched)])
         new_cells, further = cells_by_sample(cells.take(~same)), []
         for sample in touched.tolist():

@@ -11,6 +11,7 @@ from .compositions import OTHER_COMPOSITION, SAME_COMPOSITION, from_weights, ren
 from .nearness import NONE
 from .sample_keys import (
     Keys,
+    among,
     cell_keys,
     combined,
     id_keys,
@@ -27,8 +28,10 @@ _MOST_ROUNDED = 20_000  # among more samples than this, nearly every composition
 def same_samples(old: Library, new: Library) -> Ints:
     """For each new sample its position in the old library, or NONE where there is doubt. All are for other data."""
     best = np.full(len(new), NONE)
-    for old_fractions, new_fractions in _comparable_fractions(old, new):
-        found = _Matching(old, new, old_fractions, new_fractions).run()
+    wafers = combined(wafer_keys(old, new), setting_keys(old, new))
+    names = [combined(wafers, keys) for keys in (id_keys(old, new), position_keys(old, new)) if keys]
+    for fractions in _comparable_fractions(old, new):
+        found = _Matching(old, new, fractions, wafers, names).run()
         best = found if (found >= 0).sum() > (best >= 0).sum() else best
         if (best >= 0).sum() >= 0.99 * min(len(old), len(new)):
             break
@@ -55,19 +58,16 @@ def _over(library: Library, elements: Sequence[str]) -> Floats:
 class _Matching:
     """Pairs the samples by one key after another, the surest first."""
 
-    def __init__(self, old: Library, new: Library, old_fractions: Floats, new_fractions: Floats) -> None:
-        self.old, self.new, self.fractions = old, new, (old_fractions, new_fractions)
+    def __init__(
+        self, old: Library, new: Library, fractions: tuple[Floats, Floats], wafers: Keys, names: list[Keys]
+    ) -> None:
+        self.old, self.new, self.fractions, self.wafers, self.names = old, new, fractions, wafers, names
         self.found = np.full(len(new), NONE)
-        self.wafers = combined(wafer_keys(old, new), setting_keys(old, new))
-        self.compositions = combined(self.wafers, number_keys(old_fractions, new_fractions))
+        self.compositions = combined(wafers, number_keys(*fractions))
 
     def run(self) -> Ints:
         """Each new sample's position in the old library, or NONE."""
-        names = [
-            combined(self.wafers, keys)
-            for keys in (id_keys(self.old, self.new), position_keys(self.old, self.new))
-            if keys
-        ]
+        names = self.names
         for keys in names:
             self._accept(self._pairs(combined(keys, self.compositions)))
         exact = np.count_nonzero(self.found >= 0)
@@ -76,7 +76,7 @@ class _Matching:
         is_named = np.zeros(len(self.new), bool)
         for keys in names[1:] if ids_are_numbers(self.old, self.new) else names:  # numbers may have been counted anew
             is_named |= self._pairs(keys) >= 0
-        is_known = np.isin(self.compositions[1], self.compositions[0][self._left()[0]]) & (self.found < 0)
+        is_known = among(self.compositions[1], self.compositions[0][self._left()[0]]) & (self.found < 0)
         if is_known.any():
             self._accept(self._pairs(self.compositions), ~is_named)
         if (is_known & (self.found < 0)).any():
@@ -89,7 +89,7 @@ class _Matching:
             pairs = self._pairs(keys)
             distance = np.abs(self.fractions[0][pairs] - self.fractions[1]).max(axis=1)
             agreeing = exact + np.count_nonzero((pairs >= 0) & (distance <= OTHER_COMPOSITION))
-            shared = np.count_nonzero(np.isin(keys[1], keys[0][keys[0] != 0]))
+            shared = np.count_nonzero(among(keys[1], keys[0][keys[0] != 0]))
             if 2 * agreeing > max(exact + np.count_nonzero(pairs >= 0), shared):
                 self._accept(pairs, ~(is_named & is_known))
                 is_confirmed = True
@@ -122,14 +122,15 @@ class _Matching:
 
     def _rounded_compositions(self) -> Ints:
         """Pairs that differ only by rounding, and that have no other sample as near."""
-        from scipy.spatial import KDTree
-
         pairs = np.full(len(self.new), NONE)
         old, new = (
             left[np.isfinite(own[left]).all(axis=1)] for left, own in zip(self._left(), self.fractions, strict=True)
         )
         if not len(old) or not len(new) or max(len(old), len(new)) > _MOST_ROUNDED:
             return pairs
+
+        from scipy.spatial import KDTree
+
         ours, theirs = self.fractions[0][old], self.fractions[1][new]
         distances, neighbours = KDTree(ours).query(theirs, k=2, p=np.inf, distance_upper_bound=SAME_COMPOSITION)
         is_alone = np.isfinite(distances[:, 0]) & np.isinf(distances[:, 1])
@@ -142,7 +143,7 @@ class _Matching:
         """Rows that nothing tells apart keep their order, as long as the others have kept theirs."""
         (old, new), pairs = self._left(), np.full(len(self.new), NONE)
         old_keys, new_keys = self.compositions
-        old, new = old[np.isin(old_keys[old], new_keys[new])], new[np.isin(new_keys[new], old_keys[old])]
+        old, new = old[among(old_keys[old], new_keys[new])], new[among(new_keys[new], old_keys[old])]
         if np.array_equal(old_keys[old], new_keys[new]):
             pairs[new] = old
         together = np.maximum(pairs, self.found)

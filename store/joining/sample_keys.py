@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.library import Library
-from compsieve.store.reading.arrays import filled, matches
+from compsieve.store.reading.arrays import compute, filled, matches
 
 from .ids import forgiving
 from .nearness import points
@@ -84,6 +84,12 @@ def number_keys(old: Floats, new: Floats) -> Keys:
 def combined(one: Keys, other: Keys) -> Keys:
     old, new = (np.where((a == 0) | (b == 0), 0, _mixed(a, b)) for a, b in zip(one, other, strict=True))
     return old, new
+
+
+def among(keys: Ints, others: Ints) -> Mask:
+    """As `np.isin`, which sorts keys as scattered as these and takes many times as long."""
+    found: Mask = compute("is_in", pa.array(keys), value_set=pa.array(others)).to_numpy(zero_copy_only=False)
+    return found
 
 
 def _mixed(one: Ints, other: Ints) -> Ints:
