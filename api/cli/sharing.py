@@ -27,6 +27,7 @@ def export(**keywords: Any) -> None:
 
 
 @click.command()
+@click.option("--open", "open_page", is_flag=True, help="Open the page in your browser.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs $COMPSIEVE_TOKEN.")
 @click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="A further name that clients call it by.")
@@ -42,18 +43,21 @@ def export(**keywords: Any) -> None:
     metavar="MIB",
     help="For a query.",
 )
-def serve(port: int, host: str, hosts: tuple[str, ...], no_token: bool, sql_seconds: float, sql_memory: int) -> None:
-    """Serve the workspace and the cache's models over HTTP.
+def serve(
+    port: int, host: str, hosts: tuple[str, ...], no_token: bool, open_page: bool, sql_seconds: float, sql_memory: int
+) -> None:
+    """Serve the workspace as a page for the browser, and with the cache's models over HTTP.
 
     Clients need a token: $COMPSIEVE_TOKEN, or else the new one in the printed link.
 
     \b
+    compsieve serve --open
     compsieve serve --port 8000
     """
     from compsieve.api.http import server
 
     limits = Limits(sql_seconds=sql_seconds, sql_memory_bytes=sql_memory * 2**20)
-    server.serve(options.workspace(), host, port, hosts, limits, no_token)
+    server.serve(options.workspace(), host, port, hosts, limits, no_token, open_page)
 
 
 COMMANDS = [export, serve]

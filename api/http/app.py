@@ -7,7 +7,7 @@ from typing import Any
 import anyio
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import Response
 
 from compsieve.api.requests.analysis import DescriptorsRequest, SimilarRequest
 from compsieve.api.results.tables import records
@@ -16,7 +16,7 @@ from compsieve.store.model.method import Mode
 from compsieve.store.version import VERSION
 from compsieve.store.workspace.libraries import library_records
 
-from . import choices, embed, embeddings, libraries, shapes, why
+from . import campaigns, choices, embed, embeddings, libraries, page, shapes, why
 from .guard import Guard
 from .limits import Limits
 from .registered import registered
@@ -43,6 +43,7 @@ def create_app(
         title="compsieve",
         version=VERSION,
         lifespan=lifespan,
+        docs_url=None,  # ours needs no internet
         redoc_url=None,
         responses=shapes.ERRORS,
         dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],  # for the docs; Guard does the checking
@@ -54,11 +55,9 @@ def create_app(
     app.include_router(why.router(workspace))
     app.include_router(libraries.router(workspace))
     app.include_router(embed.router(workspace, limits))
+    app.include_router(campaigns.router(workspace))
+    page.install(app, workspace)
     app.include_router(embeddings.router(workspace))
-
-    @app.get("/", include_in_schema=False)
-    async def welcome() -> Response:
-        return PlainTextResponse(f"compsieve {VERSION} is serving, and lets you in. /docs describes its routes.\n")
 
     @app.get("/health", response_model=shapes.Health)
     async def health() -> Response:

@@ -1,4 +1,4 @@
-"""The checks before any route: Host, Origin, token and the size of the body."""
+"""The checks before any route: Host, Origin, token or cookie, and the size of the body."""
 
 import hmac
 import ipaddress
@@ -7,9 +7,13 @@ from urllib.parse import unquote
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .replies import error_reply
+from compsieve.api.page.rendering import STATIC
+
+from .browsers import Browsers
+from .replies import error_reply, is_visit
 
 _OPEN_PATHS = ("/health", "/docs", "/openapi.json")  # they show no data
 _TOKEN_PARAMETER = b"token="
@@ -28,19 +32,23 @@ class Guard:
         self._token = token
         self._hosts = {host.lower() for host in hosts}
         self._body_bytes = body_bytes
+        self._browsers = Browsers()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers = Headers(scope=scope)
         link_token = _take_link_token(scope)
+        request = Request(scope)
+        is_open = scope["path"] in _OPEN_PATHS or scope["path"].startswith(STATIC)
         try:
-            self._check_sender(headers)
-            if scope["path"] not in _OPEN_PATHS:
-                self._check_token(_bearer_token(headers) or link_token)
-            self._check_size(int(headers.get("content-length", 0)))
+            self._check_sender(request.headers)
+            if not is_open and (link_token or not self._browsers.knows(request)):
+                self._check_token(_bearer_token(request.headers) or link_token)
+            self._check_size(int(request.headers.get("content-length", 0)))
         except HTTPException as refusal:
-            return await error_reply(refusal.status_code, refusal.detail)(scope, receive, send)
+            return await error_reply(request, refusal.status_code, refusal.detail)(scope, receive, send)
+        if link_token and is_visit(request) and not is_open:
+            return await self._browsers.welcome(request)(scope, receive, send)
         return await self._app(scope, self._counting(receive), send)
 
     def _check_sender(self, headers: Headers) -> None:

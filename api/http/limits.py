@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from compsieve.store.errors import LimitError
+from compsieve.store.wording import option
 
 
 @dataclass(frozen=True)
@@ -24,5 +25,5 @@ class Limits:
 
     def check_json_rows(self, rows: int, how_to_page: str) -> None:
         if rows > self.json_rows:
-            ways_out = f'use {how_to_page}, or "format": "csv"'
+            ways_out = f"use {how_to_page}, or {option('format', 'csv')}"
             raise LimitError(f"{rows:,} rows are past the limit of {self.json_rows:,} for JSON: {ways_out}")

@@ -97,7 +97,8 @@ class _Target(Body):
 
 
 class _Rows(_Target):
-    compositions: Compositions
+    compositions: Compositions | None = None
+    system: Name | None = Field(None, description="Instead of compositions: elements such as Ag-Pd-Pt, for a grid.")
 
 
 class _Phrase(Body):

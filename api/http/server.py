@@ -18,6 +18,7 @@ from compsieve.store.errors import InputError
 from compsieve.store.wording import option
 
 from .app import create_app
+from .browsers import opening
 from .guard import is_loopback
 from .limits import Limits
 
@@ -26,7 +27,13 @@ _SHORTEST_TOKEN = 16
 
 
 def serve(
-    workspace: Workspace, host: str, port: int, hosts: Collection[str], limits: Limits, no_token: bool = False
+    workspace: Workspace,
+    host: str,
+    port: int,
+    hosts: Collection[str],
+    limits: Limits,
+    no_token: bool = False,
+    open_page: bool = False,
 ) -> None:
     """Serve until interrupted. The token is $COMPSIEVE_TOKEN, or else a new one that lasts as long as the server."""
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
@@ -39,7 +46,7 @@ def serve(
     with ExitStack() as while_serving:
         listener = while_serving.enter_context(_listen(host, port))
         port = listener.getsockname()[1]
-        address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        address = _address(host, port)
         serving = f"Serving {workspace.files.path} at {address} (docs at {address}/docs)."
         if no_token:
             token = ""
@@ -52,10 +59,22 @@ def serve(
             log.info(f"{serving} Open {address}/?token={token}")
             log.info(f"Programs send that token as the header Authorization: Bearer TOKEN. It is also in {file}")
 
+        if open_page:
+            while_serving.enter_context(opening(_own_address(host, port), token))
+
         log.setLevel("ERROR")  # from here on, notes go to the client who asked
         app = create_app(workspace, token or None, hosts, limits)
         config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
         uvicorn.Server(config).run([listener])
+
+
+def _address(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _own_address(host: str, port: int) -> str:
+    """Where this machine's browser finds the server, which may listen on every address."""
+    return _address({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
 
 
 def _check_fit_for_network(token: str, no_token: bool) -> None:

@@ -17,6 +17,8 @@ class Reply(BaseModel):
 
 class Problem(Reply):
     detail: str
+    option: str | None = None
+    choices: list[str] | None = None
 
 
 class Health(Reply):
@@ -29,6 +31,19 @@ class StoredLibrary(Reply):
     samples: int
     elements: list[str]
     metrics: list[str]
+
+
+class LibraryPreview(Reply):
+    library: str
+    samples: int
+    elements: list[str]
+    summary: str
+    notes: list[str]
+    left_out: list[dict[str, Any]]
+    sheet: str | None
+    sheets: list[str]
+    displaces: bool
+    rows: list[dict[str, Any]]
 
 
 class Sample(Reply):
@@ -47,6 +62,8 @@ class Sample(Reply):
     chance_success: float | None = None
     predicted: float | None = None
     uncertainty: float | None = None
+    low: float | None = None
+    high: float | None = None
 
 
 class FrontPoint(Reply):

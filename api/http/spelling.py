@@ -3,9 +3,13 @@
 import json
 from typing import Any
 
+from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from compsieve.api.page.labels import as_label
 from compsieve.store.wording import spelling_options
+
+from .replies import is_visit
 
 _IRREGULAR = {"for_metric": "for"}
 
@@ -19,11 +23,16 @@ def as_field(name: str, value: Any) -> str:
 
 
 class SpellingFields:
-    """Middleware under which errors and notes name options as JSON fields."""
+    """Middleware under which errors and notes name options as JSON fields or, for the page, by their labels."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with spelling_options(as_field):
+        is_page = scope["type"] == "http" and _is_from_page(Request(scope))
+        with spelling_options(as_label if is_page else as_field):
             await self._app(scope, receive, send)
+
+
+def _is_from_page(request: Request) -> bool:
+    return is_visit(request) or request.headers.get("compsieve-wording") == "page"

@@ -66,6 +66,24 @@ def test_the_default_is_a_new_token_that_only_its_user_can_read():
     assert not file.exists()
 
 
+@pytest.mark.skipif(os.name != "posix", reason="checks a file's mode")
+def test_open_hands_the_link_to_the_browser_in_a_private_file(tmp_path, monkeypatch):
+    browser = tmp_path / "browser"
+    browser.write_text('#!/bin/sh\necho "browser got $1" >&2\n')
+    browser.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(browser))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with serving("--open") as (server, line, client):
+        given = next(line for line in server.stderr if line.startswith("browser got")).split()[-1]
+        (file,) = tmp_path.glob("*.html")
+        assert given == file.as_uri() and file.stat().st_mode & 0o077 == 0
+        assert line.split()[-1] in file.read_text()
+        client.get("/health")
+        server.send_signal(signal.SIGINT)
+        server.wait()
+    assert not file.exists()
+
+
 def test_the_variable_sets_the_token_and_is_not_printed(monkeypatch):
     monkeypatch.setenv("COMPSIEVE_TOKEN", TOKEN)
     with serving() as (_, line, client):

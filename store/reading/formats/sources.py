@@ -58,6 +58,13 @@ def read_rows(source: Source, options: ReadOptions) -> Table:
     return table
 
 
+def sheets_of(upload: Upload) -> list[str]:
+    """A workbook's visible sheets. Any other file has none."""
+    from .workbooks import visible_sheets
+
+    return visible_sheets(upload.name, upload.data) if upload.data.startswith(_WORKBOOK_SIGNATURES) else []
+
+
 def _load(path: Path) -> Upload:
     try:
         with path.open("rb") as file:

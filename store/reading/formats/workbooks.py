@@ -3,6 +3,8 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -25,22 +27,8 @@ _SAVE_AS_CSV = "save the sheet as CSV"
 
 def read_workbook(label: str, data: bytes, sheet: str | None) -> Table:
     """The named sheet, or else the first visible one that holds a table."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                unpacked = sum(part.file_size for part in archive.infolist())
-            check_limit(label, unpacked, WORKBOOK_BYTES, "bytes in an unpacked workbook", _SAVE_AS_CSV)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+    with _opened(label, data) as (book, visible):
         found = _first_table(label, book, [_named(label, book.sheet_names, str(sheet))] if sheet else visible)
-    except BaseException as error:
-        # A damaged xls can make calamine panic, which arrives as a BaseException that cannot be imported.
-        damage = (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError)
-        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
-            raise
-        raise InputError(f"{label} cannot be opened as a workbook ({error}): {_SAVE_AS_CSV}") from error
     if not found:
         raise InputError(f"{label} is empty" + (f' in sheet "{sheet}"' if sheet else ""))
     name, corner, rows, layout = found
@@ -51,6 +39,31 @@ def read_workbook(label: str, data: bytes, sheet: str | None) -> Table:
     if others and not sheet:
         table.warn(f"only this sheet was read; {option('sheet')} chooses among the others: {listing(others)}")
     return table
+
+
+def visible_sheets(label: str, data: bytes) -> list[str]:
+    with _opened(label, data) as (_, visible):
+        return visible
+
+
+@contextmanager
+def _opened(label: str, data: bytes) -> Iterator[tuple["CalamineWorkbook", list[str]]]:
+    """A workbook and its visible sheets. Damage that shows within the block is reported too."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        if zipfile.is_zipfile(io.BytesIO(data)):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                unpacked = sum(part.file_size for part in archive.infolist())
+            check_limit(label, unpacked, WORKBOOK_BYTES, "bytes in an unpacked workbook", _SAVE_AS_CSV)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        yield book, [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+    except BaseException as error:
+        # A damaged xls can make calamine panic, which arrives as a BaseException that cannot be imported.
+        damage = (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError)
+        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(f"{label} cannot be opened as a workbook ({error}): {_SAVE_AS_CSV}") from error
 
 
 def _show_percents(label: str, data: bytes, name: str, corner: Place, rows: list[list[str]]) -> None:

@@ -1,0 +1,1 @@
+"""The page for the browser: what each of its screens shows. It computes nothing that a command does not."""

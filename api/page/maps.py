@@ -1,0 +1,98 @@
+"""What the browser needs to draw a library's map: points, their words, and values to colour them by."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from compsieve.api.results.screen import Screen
+from compsieve.store.model.composition import Floats, Ints, Mask
+from compsieve.store.model.library import Library, failure_name
+
+from .layouts import Layout, layouts
+from .samples import described
+
+_ALL_DRAWN = 2500
+_CELLS = 50  # across the map; a larger library is drawn with one sample in each
+_MOST_ELEMENT_LAYERS = 8
+
+
+@dataclass(frozen=True)
+class Layer:
+    title: str
+    values: Floats
+    """One for each sample, or NaN."""
+    kind: Literal["predicted", "measured", "element"]
+
+
+def map_of(
+    library: Library,
+    screen: Screen | None,
+    metric: str | None,
+    first_layers: Sequence[Layer] = (),
+    also: Sequence[int] = (),
+) -> dict[str, Any]:
+    """The samples with a screen's picks and a metric's values. The rows `also` are drawn however many there are."""
+    layers = list(first_layers)
+    is_failed = is_valued = np.zeros(len(library), bool)
+    if metric in library.metrics:
+        layers.append(Layer(f"Measured {metric}", library.values(metric), "measured"))
+        is_failed, is_valued = library.marked(failure_name(metric)), np.isfinite(library.values(metric))
+    if len(library.elements) <= _MOST_ELEMENT_LAYERS:
+        layers += [
+            Layer(f"{name} (at.%)", 100 * library.fractions[:, i], "element") for i, name in enumerate(library.elements)
+        ]
+    picks = np.searchsorted(library.rows, screen.rows) if screen else np.empty(0, np.int64)
+    kept = np.union1d(picks, np.searchsorted(library.rows, also))
+    is_ranked = screen is not None and "rank" in screen.selection.picks.column_names
+    return {
+        "samples": len(library),
+        "ranks": {row: rank if is_ranked else "" for rank, row in enumerate(library.rows[picks].tolist(), start=1)},
+        "layers": [{"title": layer.title, "kind": layer.kind} for layer in layers],
+        "isColoured": bool(first_layers) or bool(is_valued.any()),
+        "views": [_view(library, one, layers, kept, is_valued, is_failed) for one in layouts(library)],
+    }
+
+
+def _view(
+    library: Library, layout: Layout, layers: list[Layer], kept: Ints, is_valued: Mask, is_failed: Mask
+) -> dict[str, Any]:
+    placed = np.flatnonzero(np.isfinite(layout.points).all(axis=1))
+    groups = placed, placed[is_valued[placed]], placed[is_failed[placed]]
+    drawn = np.unique(
+        np.concatenate([*(_thinned(layout.points, group) for group in groups), np.intersect1d(kept, placed)])
+    )
+    samples = described(library, drawn)
+    return {
+        "title": layout.title,
+        "axes": layout.axes,
+        "outline": layout.outline,
+        "rules": layout.rules,
+        "texts": [asdict(text) for text in layout.texts],
+        "note": layout.note,
+        "rows": library.rows[drawn].tolist(),
+        "x": numbers(layout.points[drawn, 0]),
+        "y": numbers(layout.points[drawn, 1]),
+        "names": [", ".join(filter(None, (sample.name, sample.place))) for sample in samples],
+        "compositions": [sample.composition for sample in samples],
+        "failed": np.flatnonzero(is_failed[drawn]).tolist(),
+        "values": [numbers(layer.values[drawn]) for layer in layers],
+    }
+
+
+def _thinned(points: Floats, positions: Ints) -> Ints:
+    """All of these samples or, of many, the one nearest to the middle of each cell of the map."""
+    if len(positions) <= _ALL_DRAWN:
+        return positions
+    shifted = points[positions] - points[positions].min(axis=0)
+    scaled = shifted * _CELLS / (shifted.max() or 1.0)
+    cells = np.rint(scaled)
+    nearest_first = np.argsort(((scaled - cells) ** 2).sum(axis=1), kind="stable")
+    _, firsts = np.unique(cells[nearest_first] @ [_CELLS + 1, 1], return_index=True)
+    return positions[nearest_first[firsts]]
+
+
+def numbers(values: Floats) -> list[float | None]:
+    """For JSON, with the digits that a plot needs."""
+    return [float(f"{value:.6g}") if np.isfinite(value) else None for value in values.tolist()]

@@ -1,0 +1,153 @@
+"""Where a campaign stands for one metric: the predictions, how well they hold, and the progress by round."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from compsieve.api.commands.current_map import current_map
+from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
+from compsieve.api.results.predictions import PredictedMap
+from compsieve.api.results.track_record import track_record
+from compsieve.api.stores import Stores
+from compsieve.store.model.composition import Floats
+from compsieve.store.model.fit import FitRecord
+from compsieve.store.model.library import Library
+from compsieve.store.model.objective import Goal
+
+from .campaign import Campaign
+from .maps import Layer, numbers
+from .samples import Sample, at_rows, described
+
+_PROMISING = 5
+_MOST_POINTS = 400  # of a chart, or of one round in it
+_FEW_SAMPLES = 10
+
+
+@dataclass(frozen=True)
+class Outlook:
+    metric: str
+    goal: Goal | None
+    """None until a batch has been asked for."""
+    layers: list[Layer]
+    verdict: str
+    is_encouraging: bool
+    reasons: list[str]
+    warnings: list[str]
+    best: Sample | None
+    """The best measured sample, with its `value`."""
+    promising: list[Sample]
+    """The unmeasured samples with the best predictions."""
+    progress: list[dict[str, Any]]
+    validation: dict[str, Any] | None
+
+
+def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: str) -> Outlook:
+    predicted = current_map(stores, campaign.name, metric)
+    fit, goal = predicted.fit, predicted.goal
+    values = _sound_values(library, fit)
+    record = track_record(stores.project, campaign.stored, fit.metric)
+    verdict, is_encouraging = _verdict(fit)
+    return Outlook(
+        metric=fit.metric,
+        goal=goal,
+        layers=_layers(library, predicted),
+        verdict=verdict,
+        is_encouraging=is_encouraging,
+        reasons=list(filter(None, [about_error(fit), record.summary if record else "", about_model(fit)])),
+        warnings=fit_warnings(fit),
+        best=_best(library, values, goal) if goal else None,
+        promising=_promising(campaign, library, predicted, goal) if goal else [],
+        progress=_progress(campaign, library, values, goal),
+        validation=_validation(predicted),
+    )
+
+
+def _sound_values(library: Library, fit: FitRecord) -> Floats:
+    """Each sample's mean, less the readings that look like slips."""
+    if fit.metric not in library.metrics:
+        return np.full(len(library), np.nan)
+    readings = library.readings(fit.metric)
+    is_sound = np.ones(len(readings), bool)
+    for slip in fit.wild:
+        is_sound &= (
+            (slip.library != library.name)
+            | (library.rows[readings.samples] != slip.row)
+            | (readings.values != slip.value)
+        )
+    return readings.take(is_sound).means(len(library))
+
+
+def _verdict(fit: FitRecord) -> tuple[str, bool]:
+    """The cross-validation in a few words, and whether it speaks for the predictions."""
+    checked = fit.validation
+    if checked is None:
+        return "Too few values to check the predictions", False
+    if checked.error >= checked.error_of_mean:
+        return "No better than guessing the mean, so far", False
+    if checked.samples < _FEW_SAMPLES:
+        return f"Rough: checked on only {checked.samples} samples", False
+    if checked.error > checked.error_of_mean / 2:
+        return "Somewhat better than guessing the mean", False
+    return "Clearly better than guessing the mean", True
+
+
+def _layers(library: Library, predicted: PredictedMap) -> list[Layer]:
+    """A sample outside the last batch's limits has no prediction."""
+    positions = np.searchsorted(library.rows, predicted.samples.rows)
+    layers = []
+    for title, known in (
+        ("Predicted", predicted.prediction.predicted),
+        ("Uncertainty of", predicted.prediction.uncertainty),
+    ):
+        values = np.full(len(library), np.nan)
+        values[positions] = known
+        layers.append(Layer(f"{title} {predicted.fit.metric}", values, "predicted"))
+    return layers
+
+
+def _best(library: Library, values: Floats, goal: Goal) -> Sample | None:
+    if np.isnan(values).all():
+        return None
+    position = goal.best(values)
+    return described(library, np.array([position]), [{"value": values[position]}])[0]
+
+
+def _promising(campaign: Campaign, library: Library, predicted: PredictedMap, goal: Goal) -> list[Sample]:
+    untried = np.flatnonzero(~np.isin(predicted.samples.rows, campaign.measured_rows))
+    merits = goal.merit(predicted.prediction.predicted[untried])
+    best = untried[np.argsort(-merits, kind="stable")[:_PROMISING]]
+    return at_rows(library, predicted.samples.rows[best], predicted.table.take(best).to_pylist())
+
+
+def _progress(campaign: Campaign, library: Library, values: Floats, goal: Goal | None) -> list[dict[str, Any]]:
+    """Each round's values, and the best up to then. The samples of no round come first."""
+    rounds = np.zeros(len(library), np.int64)
+    for one in reversed(campaign.rounds):
+        rounds[np.searchsorted(library.rows, one.rows)] = one.number
+    is_measured = np.isfinite(values)
+    return [
+        {
+            "name": f"Round {number}" if number else "Outside the rounds",
+            "values": numbers(_spread(values[is_measured & (rounds == number)])),
+            "best": float(values[goal.best(np.where(rounds <= number, values, np.nan))]) if goal else None,
+        }
+        for number in np.unique(rounds[is_measured]).tolist()
+    ]
+
+
+def _spread(values: Floats) -> Floats:
+    """All of them or, of many, evenly spaced ones from the lowest to the highest."""
+    return np.sort(values)[np.linspace(0, len(values) - 1, min(len(values), _MOST_POINTS)).round().astype(int)]
+
+
+def _validation(predicted: PredictedMap) -> dict[str, Any] | None:
+    checked = predicted.surrogate.validation
+    if checked is None:
+        return None
+    shown = slice(None, None, -(-len(checked.measured) // _MOST_POINTS))
+    columns = {
+        "measured": checked.measured,
+        **{name: getattr(checked.prediction, name) for name in ("predicted", "low", "high")},
+    }
+    return {name: numbers(column[shown]) for name, column in columns.items()}

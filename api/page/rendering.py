@@ -1,0 +1,56 @@
+"""The templates, with the few functions that they call."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
+
+from compsieve.store.version import VERSION
+from compsieve.store.wording import counted
+
+from .labels import CHOICES, label
+
+if TYPE_CHECKING:
+    import jinja2
+
+STATIC = "/static/"
+STATIC_FOLDER = Path(__file__).with_name("static")
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(f"{template}.html").render(**values)
+
+
+def link(path: str, **query: str | None) -> str:
+    """An address with those of the parameters that are set."""
+    given = urlencode({name: value for name, value in query.items() if value is not None})
+    return f"{path}?{given}" if given else path
+
+
+def number(value: float, digits: int = 4) -> str:
+    """That many significant digits, without an exponent for everyday sizes."""
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,.0f}" if 1e4 <= abs(rounded) < 1e7 else f"{rounded:g}"
+
+
+def sentence(message: str) -> str:
+    """An error's message, which follows `Error:` on the command line, as a sentence of its own."""
+    first_word = message.partition(" ")[0]
+    opening = message[0].upper() if first_word.isalpha() else message[:1]
+    return opening + message[1:] + "." * (not message.endswith((".", "?")))
+
+
+@cache
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"link": link, "label": label, "choices": CHOICES, "version": VERSION}
+    environment.filters |= {"number": number, "counted": counted, "sentence": sentence}
+    return environment

@@ -1,0 +1,77 @@
+// Asking for a batch, the first or the next.
+
+import { dropDraft } from "./drafts.js";
+import { fieldOf } from "./elements.js";
+import { showMap } from "./map.js";
+import { offerPapers } from "./papers.js";
+import { ask, attempt, goTo } from "./server.js";
+
+const form = document.querySelector("#ask");
+
+const all = (selector) => [...form.querySelectorAll(selector)];
+const ticked = (name) => all(`[name=${name}]:checked`).map((box) => box.value);
+
+function request() {
+  const phrase = fieldOf(form, "for").value.trim();
+  const size = form.querySelector("[name=budget], [name=batch]");
+  const body = {
+    library: form.dataset.library,
+    [size.name]: size.valueAsNumber,
+    for: phrase || null,
+    no_phrase: !phrase,
+    bounds: ranges("bound"),
+    require: fieldOf(form, "require").value.split(/[\s,]+/).filter(Boolean),
+    max_elements: fieldOf(form, "max_elements").valueAsNumber || null,
+  };
+  return form.dataset.route === "/suggest" ? { ...body, ...learning() } : body;
+}
+
+function learning() {
+  const objectives = all("[data-objective]").map(objectiveOf).filter(({ metric }) => metric);
+  const others = ticked("learn_from");
+  return {
+    metric: objectives[0].metric,
+    goal: objectives[0].goal,
+    pending: ticked("pending").flatMap((rows) => rows.split(" ").map(Number)),
+    learn_from: others,
+    no_learn_from: !others.length,
+  };
+}
+
+function objectiveOf(line) {
+  const [metric, goal, target] = [".metric", ".goal", ".target"].map((name) => line.querySelector(name).value);
+  return { metric, goal: goal === "target" ? target : goal };
+}
+
+// The pairs of fields for a lowest and a highest value, as {name: [low, high]}.
+function ranges(kind) {
+  const ends = (pair) => [...pair.querySelectorAll("input")].map((end) => (end.value ? end.valueAsNumber : null));
+  const given = all(`[data-${kind}]`).filter((pair) => ends(pair).some((end) => end !== null));
+  return Object.fromEntries(given.map((pair) => [pair.dataset[kind], ends(pair)]));
+}
+
+// A measurement needs its goal, and the goal "nearest to" its target.
+function showNeeds() {
+  for (const line of all("[data-objective]")) {
+    const [metric, goal, target] = [".metric", ".goal", ".target"].map((name) => line.querySelector(name));
+    goal.required = Boolean(metric.value);
+    target.required = goal.required && goal.value === "target";
+    target.closest("label").hidden = !target.required;
+  }
+}
+
+if (form) showNeeds();
+form?.addEventListener("change", showNeeds);
+form?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  attempt(form, "Choosing the samples", async () => {
+    const batch = await ask(form.dataset.route, request());
+    const lasting = (await ask(`/screens/${batch.screen}`)).notes; // the next screen shows these beside the batch
+    dropDraft(form.dataset.keep);
+    const address = `${location.pathname}?${new URLSearchParams({ library: batch.library })}`;
+    await goTo(address, "", batch.notes.filter((note) => !lasting.includes(note)));
+  });
+});
+
+offerPapers();
+showMap();

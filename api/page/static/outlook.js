@@ -1,0 +1,53 @@
+// The predicted map, the progress by round, and how far to trust the predictions.
+
+import { notice } from "./elements.js";
+import { showMap } from "./map.js";
+import { ACCENT, INK, QUIET, axis, draw } from "./plots.js";
+import { send, working } from "./server.js";
+
+const CHARTS = {
+  progress({ metric, rounds }) {
+    const beside = (place, count) => (count > 1 ? 0.36 * (((place * 0.618) % 1) - 0.5) : 0); // so that dots do not hide each other
+    const dots = {
+      mode: "markers",
+      x: rounds.flatMap((round, number) => round.values.map((_, place) => number + beside(place, round.values.length))),
+      y: rounds.flatMap((round) => round.values),
+      marker: { color: ACCENT, opacity: 0.6, size: 8 },
+      hoverinfo: "y",
+    };
+    const numbers = rounds.map((_, number) => number);
+    const best = { mode: "lines+markers", x: numbers, y: rounds.map((round) => round.best), hoverinfo: "y" };
+    const style = { line: { color: INK, width: 2 }, marker: { symbol: "line-ew", size: 50, line: { color: INK, width: 2 } } };
+    const names = { tickvals: numbers, ticktext: rounds.map((round) => round.name), range: [-0.5, Math.max(rounds.length, 4) - 0.5] };
+    return [[{ ...best, ...style }, dots], { xaxis: { ...axis(""), ...names, showgrid: false }, yaxis: axis(metric) }];
+  },
+
+  validation({ measured, predicted, low, high }) {
+    const ends = [Math.min(...measured), Math.max(...measured)];
+    const diagonal = { mode: "lines", x: ends, y: ends, line: { color: QUIET, width: 1, dash: "dash" }, hoverinfo: "skip" };
+    const [array, arrayminus] = [high, low].map((limits) => limits.map((limit, place) => Math.abs(limit - predicted[place])));
+    const dots = {
+      mode: "markers",
+      x: measured,
+      y: predicted,
+      error_y: { array, arrayminus, color: "#a9c5d8", thickness: 1, width: 0 },
+      marker: { color: ACCENT, size: measured.length > 100 ? 4 : 7 },
+      hovertemplate: "measured %{x:.4g}, predicted %{y:.4g}<extra></extra>",
+    };
+    return [[dots, diagonal], { xaxis: axis("Measured"), yaxis: axis("Predicted") }];
+  },
+};
+
+const place = document.querySelector("#outlook");
+
+async function showOutlook() {
+  const reply = await working("Predicting", () => send(place.dataset.address));
+  place.innerHTML = await reply.text(); // the server's own HTML, in which it has escaped what users wrote
+  await showMap(JSON.parse(place.querySelector("#predicted-map").textContent));
+  for (const chart of place.querySelectorAll("[data-chart]")) {
+    await draw(chart, ...CHARTS[chart.dataset.chart](JSON.parse(chart.querySelector("script").textContent)));
+  }
+  place.dataset.drawn = "true";
+}
+
+if (place) showOutlook().catch((refusal) => place.replaceChildren(notice("problem", refusal.message)));

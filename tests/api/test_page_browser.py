@@ -1,0 +1,272 @@
+"""The page in headless Chromium, used as someone at the bench would use it."""
+
+import itertools
+import json
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+from browser import chromium
+from selenium.webdriver import ActionChains, Keys
+from served import served
+
+from compsieve.api.http.browsers import opening
+
+EXAMPLE = Path(__file__).parents[2] / "docs" / "example"
+TOKEN = "a-secret+of/some=length"
+METRIC = "Current (mA/cm2)"
+HOSTILE = [
+    "<img src=x onerror=window.hacked=1>",
+    "</script><script>window.hacked=1</script>",
+    "<a href='javascript:window.hacked=1'>x</a>",
+    "=1+1 {{7*7}} %{x} \"&amp;'",
+]
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("downloads")) as page:
+        yield page
+
+
+@pytest.fixture
+def address(workspace):
+    with served(workspace, token=TOKEN) as client:
+        yield str(client.base_url).rstrip("/")
+
+
+@pytest.fixture
+def page(browser, address, tmp_path, monkeypatch):
+    """Signed in as `serve --open` does it. No test may leave a script's error or a breach of the policy behind."""
+    shown = []
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("compsieve.api.http.browsers._show", shown.append)
+    with opening(address, TOKEN):
+        browser.driver.get(shown[0])
+        browser.wait(lambda: browser.driver.current_url == f"{address}/" and browser.find("#ways"))
+    browser.driver.execute_script("localStorage.clear()")
+    yield browser
+    browser.settle()
+    assert browser.faults() == []
+    browser.driver.get("about:blank")
+
+
+def measuring(page, address, workspace, budget=4):
+    workspace.screen(EXAMPLE / "wafer.csv", budget=budget)
+    page.driver.get(f"{address}/page/measure?library=wafer")
+    page.find("#map[data-drawn]")
+
+
+def stored_values(workspace):
+    return dict(workspace.sql("SELECT row, value FROM measurements").values)
+
+
+def start_from_wafer(page, tmp_path):
+    page.upload(EXAMPLE / "wafer.csv")
+    assert "Read 121 samples of Ag-Pd-Pt" in page.text(".account")
+    page.go("Use these samples")
+    return [EXAMPLE / "wafer.csv"], "wafer"
+
+
+def start_from_elements(page, tmp_path):
+    page.click("Elements")
+    for name in ("platinum", "silver", "palladium"):
+        page.find(f"[title={name}]").click()
+    page.select("[name=step]", "10 at.%")
+    assert page.text("output") == "Ag-Pd-Pt: 66 candidates."
+    page.go("Use these elements")
+    return ["Ag-Pd-Pt", "--step", "10"], "Ag-Pd-Pt_step10"
+
+
+def start_from_formulas(page, tmp_path):
+    pairs = itertools.combinations(["Ni", "Fe", "Co", "Mn", "Cu", "Zn", "Ir", "Ru", "Ti"], 2)
+    cells = "\n".join(["formula\tmaker", *(f"{a}{b}2O4\tlab" for a, b in pairs), "YBCO\tlab"])
+    (tmp_path / "oxides.txt").write_text(cells)
+    page.click("Pasted cells")
+    page.paste("textarea", cells)
+    assert "YBCO" in page.text(".left-out table")
+    page.go("Use these samples")
+    return [tmp_path / "oxides.txt"], "oxides"
+
+
+@pytest.mark.parametrize("start", [start_from_wafer, start_from_elements, start_from_formulas])
+def test_three_rounds_have_the_picks_of_the_command_line(start, page, run, tmp_path, monkeypatch):
+    source, library = start(page, tmp_path)
+    monkeypatch.setenv("COMPSIEVE_WORKSPACE", str(tmp_path / "of-the-command-line"))
+    page.type("[name=for]", "oxygen evolution")
+    page.type("[name=budget]", "6")
+    page.go("Choose the samples")
+    batch = run("screen", *source, "--budget", 6, "--for", "oxygen evolution", "--format", "json").json
+
+    for number in (1, 2, 3):
+        assert page.rows() == [pick["row"] for pick in batch["rows"]]
+        assert page.text("#batch h2").startswith(f"Round {number}")
+        assert batch["rows"][0]["reason"][1:] in page.text(".picks tbody tr")
+        values = [
+            f"{-sum(x * (i + 1) ** 0.5 - x * x for i, x in enumerate(pick['composition'].values())):.4f}"
+            for pick in batch["rows"]
+        ]
+        values[-1] = "failed" if number == 1 else values[-1]
+        pd.DataFrame({"row": page.rows(), METRIC: values}).to_csv(tmp_path / f"round{number}.csv", index=False)
+        assert run("add", library, "--measurements", tmp_path / f"round{number}.csv").status == 0
+
+        page.go("Enter measurements")
+        [type_values, paste_values, upload_values][number - 1](page, values)
+        page.go("Go on to the next batch")
+        if number < 3:
+            page.select(".goal", "lowest")
+            page.type("[name=batch]", "4")
+            page.go("Get the next batch")
+            batch = run("suggest", library, "--metric", METRIC, "--goal", "min", "--batch", 4, "--format", "json").json
+
+    page.find("#outlook[data-drawn]")
+    predicted = {one["row"]: one for one in run("predict", library, "--format", "json").json["rows"]}
+    view = json.loads(page.all("#predicted-map")[0].get_attribute("textContent"))["views"][0]
+    assert view["values"][0] == pytest.approx([predicted[row]["predicted"] for row in view["rows"]], rel=1e-5)
+    assert view["values"][1] == pytest.approx([predicted[row]["uncertainty"] for row in view["rows"]], rel=1e-5)
+    assert [tick.text for tick in page.all("[data-chart=progress] .xtick")] == ["Round 1", "Round 2", "Round 3"]
+    assert float(page.text(".best b")) == pytest.approx(
+        min(filter(None, (one["measured"] for one in predicted.values()))), rel=1e-3
+    )
+    assert "guessing the mean" in page.text(".trust")
+
+
+def type_values(page, values):
+    page.type("#new-metric", METRIC)
+    page.find(".value").send_keys("\n".join(values[:-1]))
+    page.all(".failed")[-1].click()
+    page.go(f"Save {len(values)} values")
+
+
+def paste_values(page, values):
+    page.paste(".value", "\r\n".join(values) + "\r\n")
+    page.go(f"Save {len(values)} values")
+
+
+def upload_values(page, values):
+    file = page.download("Download for Excel", ".xlsx")
+    batch = pd.read_excel(file)
+    assert list(batch["row"]) == page.rows()
+    batch.assign(**{METRIC: list(map(float, values))}).to_excel(file, index=False)
+    page.upload(file)
+    page.go("Save these measurements")
+    assert list(map(float, page.values())) == list(map(float, values))
+
+
+def test_hostile_names_stay_text_on_every_screen(page, tmp_path):
+    wafer = pd.read_csv(EXAMPLE / "wafer.csv").head(12)
+    wafer["id"] = [f"{HOSTILE[row % 4]} {row}" for row in range(12)]
+    metric, name = HOSTILE[0], f"{HOSTILE[1]}/?&#%"
+    wafer[metric] = [1.5, 2.5, 2.0, 4.0] + [None] * 8
+    file = tmp_path / f"{HOSTILE[0]}.csv"
+    wafer.to_csv(file, index=False)
+
+    def check(selector, texts):
+        page.wait(lambda: any(text in page.text(selector) for text in texts))
+        page.settle()
+        assert page.driver.execute_script("return window.hacked") is None
+        assert page.all("main img, main svg a, main script:not([type='application/json'])") == []
+
+    page.upload(file)
+    check(".account", [HOSTILE[1]])
+    page.click("Change how it is read")
+    page.type("[name=name]", name + Keys.ENTER)
+    page.go("Use these samples")
+    check("h1", [name])
+    page.select(".goal", "highest")
+    page.type("[name=for]", HOSTILE[2])
+    page.type("[name=batch]", "4")
+    page.go("Get the next batch")
+    check("#batch .caution", [HOSTILE[2]])
+    check("#outlook[data-drawn] [data-chart=progress]", [metric])
+    page.point_at(page.rows()[0]).click().perform()
+    check("#map .hoverlayer", HOSTILE)
+    check("#map .chosen", HOSTILE)
+
+    sheet = openpyxl.load_workbook(page.download("Download for Excel", ".xlsx")).active
+    assert {cell.data_type for row in sheet.rows for cell in row} <= {"s", "n", "b"}
+    report = page.download("Download the report", ".html").read_text()
+    assert "&lt;/script&gt;" in report and "<script" not in report
+    page.go("Enter measurements")
+    page.type(".value", HOSTILE[0])
+    page.click("Save 1 value")
+    check("#values .problem", [HOSTILE[0]])
+    page.go("History")
+    check("table", [file.name])
+    page.go("Ask in SQL")
+    page.click("The measured samples")
+    check("#answer", [HOSTILE[1]])
+    page.go("Libraries")
+    check("table", [name])
+
+
+def test_the_readers_questions_are_choices(page, workspace, tmp_path):
+    with pd.ExcelWriter(tmp_path / "lab.xlsx") as book:
+        pd.DataFrame({"Ag": [20, 40], "Pd": [80, 60]}).to_excel(book, sheet_name="EDX", index=False)
+        steels = {"Cr (wt%)": [18, 12, 16], "Ni (wt%)": [8, 2, 10], "C (wt%)": [0.08, 0.15, 0.03]}
+        pd.DataFrame(steels).to_excel(book, sheet_name="Steels", index=False)
+    page.upload(tmp_path / "lab.xlsx")
+    assert "Ag-Pd" in page.text(".account")
+    page.select("[name=sheet]", "Steels")
+    assert "“Balance element: Fe”" in page.text(".question")
+    assert workspace.libraries().empty
+    page.find(".question button").click()
+    page.go("Use these samples")
+    assert [set(elements) for elements in workspace.libraries()["elements"]] == [{"Cr", "Ni", "C", "Fe"}]
+
+
+def test_nothing_typed_is_lost_and_values_are_corrected_and_undone(page, address, workspace, tmp_path):
+    measuring(page, address, workspace)
+    first, second, *_ = page.rows()
+    page.type("#new-metric", "R (Ω)")
+    page.find(".value").send_keys("1,5\n2.5o")
+    page.driver.refresh()
+    page.click("Save 2 values")
+    assert '"2.5o"' in page.text("#values .problem")
+    assert page.values() == ["1,5", "2.5o", "", ""] and stored_values(workspace) == {}
+
+    page.all(".value")[1].send_keys(Keys.BACKSPACE)
+    page.go("Save 2 values")
+    page.type(".value", "1.7")
+    page.go("Save 1 value")
+    assert stored_values(workspace) == {first: 1.7, second: 2.5}
+    page.go("Undo")
+    assert page.values()[:2] == ["1.5", "2.5"]
+    page.go("Redo")
+    assert page.values()[:2] == ["1.7", "2.5"]
+
+    page.paste(".value", "R\n1\n2\n3\n4")
+    assert "without their header" in page.text("#values .problem") and page.values()[0] == "1.7"
+    (tmp_path / "again.csv").write_text(f"row,R (Ω)\n{first},1.9\n", encoding="utf-8")
+    page.upload(tmp_path / "again.csv")
+    page.click("add a repeat")
+    page.go("Save these measurements")
+    assert page.values()[0] == "1.7; 1.9"
+
+
+def test_a_point_is_tied_to_its_row_and_a_pick_has_its_papers(page, address, workspace):
+    workspace.screen(EXAMPLE / "wafer.csv", budget=5, for_metric="oxygen reduction")
+    page.driver.get(f"{address}/page/choose?library=wafer")
+    rows = page.rows()
+    page.point_at(rows[2]).perform()
+    assert f"Pick 3: A{rows[2]}" in page.text(".hovertext")
+    page.point_at(rows[2]).click().perform()
+    assert page.find("tr[aria-current]").get_attribute("data-row") == str(rows[2])
+
+    page.click("Papers")
+    assert page.text(".chosen").startswith("Pick 1")
+    papers = workspace.why(page.find(".papers").get_attribute("data-formula"), for_metric="oxygen reduction").papers
+    assert page.find(".papers a").get_attribute("href") == papers[0].url
+
+
+def test_a_campaign_starts_by_keyboard_alone(page):
+    keys = ActionChains(page.driver).send_keys(Keys.TAB, Keys.ENTER, Keys.TAB, Keys.RIGHT, Keys.RIGHT)
+    with page.leaving():
+        keys.send_keys(
+            Keys.TAB, " ", Keys.RIGHT, Keys.RIGHT, " ", Keys.DOWN, " ", Keys.TAB, Keys.TAB, Keys.ENTER
+        ).perform()
+    assert page.text("h1") == "Fe-Ni-Pd_step5"
+    with page.leaving():
+        page.find("[name=for]").send_keys(Keys.ENTER)
+    assert len(page.rows()) == 12

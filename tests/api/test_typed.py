@@ -1,0 +1,82 @@
+"""Values that are typed beside their samples."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from compsieve.api.commands.enter import enter
+from compsieve.store.errors import InputError
+from compsieve.store.joining.typed import TypedValue, texts_of
+
+
+@pytest.fixture(autouse=True)
+def _film(workspace):
+    workspace.add(pd.DataFrame({"id": list("abc"), "Ag": [10, 20, 30], "Pd": [90, 80, 70]}), name="film")
+
+
+def texts(workspace, metric="R (ohm)"):
+    return texts_of(workspace.project.open("film").data, metric, np.arange(3))
+
+
+def type_in(workspace, *new, metric="R (ohm)"):
+    values = [
+        TypedValue(row, text, was)
+        for row, (text, was) in enumerate(zip(new, texts(workspace, metric), strict=False), 1)
+    ]
+    return enter(workspace, "film", metric, values)
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("1,5", "1.5"),
+        ("0,534", "0.534"),
+        (" −2e-3 ", "-0.002"),
+        ("410 +/- 12", "410 ± 12"),
+        ("<1E-9", "<1e-09"),
+        ("FAILED", "failed"),
+        ("1; 1;2;", "1; 1; 2"),
+        ("3 ohm", "3"),
+    ],
+)
+def test_a_text_is_read_as_in_a_file_and_can_be_typed_again(typed, kept, workspace):
+    type_in(workspace, typed)
+    assert texts(workspace) == [kept, "", ""]
+    assert "already" in type_in(workspace, kept)["summary"]
+
+
+@pytest.mark.parametrize("typed", ["1,234", "high", "n.d.", "1e999", "nan", "3 kohm", "3 mA", "1 2", "2.5o"])
+def test_one_unclear_text_stores_nothing(typed, workspace):
+    with pytest.raises(InputError, match="row 2, id b"):
+        type_in(workspace, "1", typed)
+    assert texts(workspace) == ["", "", ""]
+
+
+def test_corrections_repeats_and_withdrawals_are_one_step(workspace):
+    type_in(workspace, "1; 2", "failed", "5")
+    type_in(workspace, "2; 3; 4", "7", "")
+    assert texts(workspace) == ["2; 3; 4", "7", ""]
+    assert list(workspace.sql("SELECT value FROM measurements ORDER BY row")["value"]) == [3, 7]
+    workspace.undo("film")
+    assert texts(workspace) == ["1; 2", "failed", "5"]
+
+
+def test_a_value_that_came_from_elsewhere_is_not_overwritten_unseen(workspace):
+    type_in(workspace, "1")
+    with pytest.raises(InputError, match="is now 1"):
+        enter(workspace, "film", "R (ohm)", [TypedValue(1, "2", was="")])
+
+
+def test_a_name_continues_its_metric_and_never_takes_another_column(workspace):
+    type_in(workspace, "1")
+    assert enter(workspace, "film", "R [Ω]", [TypedValue(2, "2")])["metric"] == "R (ohm)"
+    for name in ("id", "Ag", "rank", "R (mohm)", " "):
+        with pytest.raises(InputError):
+            enter(workspace, "film", name, [TypedValue(3, "2")])
+
+
+def test_a_metric_under_one_condition_leaves_the_others_alone(workspace):
+    readings = pd.DataFrame({"id": list("aabb"), "T (K)": [77, 300] * 2, "R (ohm)": [1.0, 2.0, 3.0, 4.0]})
+    cold, warm = workspace.add("film", measurements=readings).metrics
+    type_in(workspace, "1.5", "3", "9", metric=cold)
+    assert (texts(workspace, cold), texts(workspace, warm)) == (["1.5", "3", "9"], ["2", "4", ""])
