@@ -88,7 +88,7 @@ class CompositionEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc
         samples = as_samples(X)
         self.fitted_ = self._settled(samples)
         for name in ("feature_names_in_", "n_features_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if isinstance(X, pd.DataFrame):
             self.n_features_in_ = X.shape[1]
             if all(isinstance(header, str) for header in X.columns):

@@ -39,7 +39,7 @@ def nearest(library: Library, among: Mask, scoring: Scoring, target: Vectors, co
         rough = _rough_cosines(library, scoring.model, target)[positions]
         positions = positions[rough >= rough[highest(rough, count)[-1]] - _ROUGHNESS]
     shortlist = library.take(positions)
-    is_present = shortlist.fractions.any(axis=0)
+    is_present = shortlist.fractions.sum(axis=0) > 0
     elements = tuple(compress(library.elements, is_present))
     shortlist = replace(shortlist, elements=elements, fractions=shortlist.fractions[:, is_present])
     scores = scoring.cosines_to(shortlist, target[None])[:, 0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from compsieve.store.reading.formats.records import as_formula
 from compsieve.store.reading.mixtures import read_items, read_mixtures
 from compsieve.store.wording import listing, option
 
-Samples = list[Any] | pd.DataFrame
+Samples: TypeAlias = list[Any] | pd.DataFrame
 
 _JUDGED_BY = 5000  # rows that show which columns hold the compositions
 

@@ -18,7 +18,7 @@ from compsieve.indexer.registry import DEFAULT_MODEL, Models
 from compsieve.query.sql.database import ArrowFunction, LazyTable
 from compsieve.store.arguments import listed
 from compsieve.store.cache.model_record import ELEMENT_TABLE
-from compsieve.store.model.composition import Ints
+from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.mixtures import Mixtures, sparse
 from compsieve.store.workspace import WorkspaceFiles
 from compsieve.store.workspace.catalog import Catalog
@@ -68,17 +68,18 @@ class CompositionVectors:
         asked = pa.table([libraries, models, pools, np.arange(len(rows))], names=[*keys, "place"])
         groups = asked.group_by(keys, use_threads=False).aggregate([("place", "list")])
         numbers = pc.fill_null(rows, 0).to_numpy()
-        order, parts = np.full(len(rows), -1), []
+        order = np.full(len(rows), -1)
+        parts: list[pa.Array] = []
         for key, places in zip(groups.select(keys).to_pylist(), groups["place_list"], strict=True):
             if key["library"] in self._paths and key["model"] in self._models and key["pool"] is not None:
                 places = places.values.to_numpy()
                 is_found, vectors = self._of_rows(numbers[places], **key)
-                order[places[is_found]] = sum(map(len, parts)) + np.flatnonzero(is_found)
+                order[places[is_found]] = sum(len(part) for part in parts) + np.flatnonzero(is_found)
                 parts.append(vectors)
         column = pa.chunked_array(parts, _VECTOR)
         return column if np.array_equal(order, np.arange(len(column))) else column.take(pa.array(order, mask=order < 0))
 
-    def _of_rows(self, rows: Ints, library: str, model: str, pool: str) -> tuple[np.ndarray, pa.Array]:
+    def _of_rows(self, rows: Ints, library: str, model: str, pool: str) -> tuple[Mask, pa.Array]:
         """Which of a library's rows have a vector, and a list for each row."""
         with self._loading:
             stored_rows, mixtures = self._library(library)

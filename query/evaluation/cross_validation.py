@@ -78,7 +78,7 @@ def split(library: Library, metric: str, held_out: HeldOut) -> Split:
     order = np.lexsort((values, hashes))
     order = order[np.isfinite(values[order])][:MOST_SAMPLES]
     fractions = library.fractions[order]
-    labels = keys(library.elements, (fractions > 0) * 1.0) if held_out is HeldOut.SYSTEMS else hashes[order]
+    labels = keys(library.elements, np.sign(fractions)) if held_out is HeldOut.SYSTEMS else hashes[order]
     _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     fold_of_group, fold_sizes = np.zeros(len(sizes), np.int64), np.zeros(FOLDS)
     for group in np.argsort(-sizes, kind="stable"):  # the largest first, each into the emptiest fold

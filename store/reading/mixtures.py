@@ -32,7 +32,7 @@ class MixtureReading:
 
 def read_items(items: Sequence[Any]) -> Mixtures:
     """Formulas, {element: amount} dicts and pymatgen Compositions, in any mix."""
-    parts, reasons = [], {}
+    parts, reasons = [], dict[int, str]()
     for start in range(0, max(len(items), 1), _PART):
         part = read_compositions(items[start : start + _PART])
         parts.append(sparse(part.elements, part.fractions))

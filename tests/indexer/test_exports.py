@@ -114,6 +114,12 @@ def test_missing_files_are_refused_before_anything_is_read(write, tmp_path):
         read_documents([tmp_path / "empty"])
 
 
+def test_bibtex_entries_may_be_written_loosely(write):
+    text = '@string{a = "b"}\n@article(a, funding text 1={a = {b}, c}, month = jan, title="One, {"}two",)\n'
+    text += "@book{,title={Three (3)}} @misc{c, title = {Four}, year = 2020}"
+    assert [record.title for record in read_records(write("a.bib", text))] == ['One, "two', "Three (3)", "Four"]
+
+
 def test_bibtex_keeps_its_latex_and_loses_its_protection(write):
     title = r"{{NiFe}} on {TiO}{\textless}sub{\textgreater}2{\textless}/sub{\textgreater} \emph{and {Pt}} CO$_{2}$"
     [record] = read_records(write("a.bib", f"@article{{a, title = {{{title}}} }}"))

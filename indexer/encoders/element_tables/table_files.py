@@ -33,13 +33,13 @@ def read(path: Path) -> ElementTable:
     columns = _numeric_columns(table)
 
     values = np.column_stack(list(columns.values()))
-    has_values = ~np.isnan(values).all(axis=1)
+    has_values = np.count_nonzero(~np.isnan(values), axis=1) > 0
     row_of = {label: row for row, label in enumerate(labels) if has_values[row]}
     if others := [label for label in row_of if label not in SYMBOLS]:
         log.warning(f"{table.label}: left out the rows {listing(others)}, which are not element symbols.")
     elements = tuple(symbol for symbol in SYMBOLS if symbol in row_of)
     values = values[[row_of[element] for element in elements]]
-    is_used = ~np.isnan(values).all(axis=0)
+    is_used = np.count_nonzero(~np.isnan(values), axis=0) > 0
     names = tuple(name for name, used in zip(columns, is_used, strict=True) if used)
     found = ElementTable(elements, names, values[:, is_used] + 0.0)  # adding zero turns -0.0 into 0.0
     if not found.values.size or not np.ptp(found.filled, axis=0).any():

@@ -1,12 +1,13 @@
 """Exports that label each field: RIS, Web of Science's plain text, and BibTeX."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from compsieve.indexer.literature.records import Record, record_from
 from compsieve.store.errors import InputError
+
+from . import bibtex
 
 
 @dataclass(frozen=True)
@@ -43,19 +44,15 @@ def read_tagged(lines: Iterable[str], layout: Layout) -> Iterator[Record]:
 
 
 def read_bibtex(lines: Iterable[str]) -> Iterator[Record]:
-    """The papers of a BibTeX file. Entries are parsed one by one, because exports repeat citation keys."""
-    from bibtexparser.entrypoint import parse_string
-    from bibtexparser.model import Entry
-
-    # Its warnings would count lines from the start of the entry.
-    logging.getLogger("bibtexparser").setLevel(logging.ERROR)
+    """The papers of a BibTeX file. Entries are parsed one by one, so that a broken one can be named."""
     for number, text in _bibtex_entries(lines):
-        parsed = parse_string(text, parse_stack=[])
-        # Scopus repeats fields too; the parser objects, but keeps the entry.
-        for entry in [*parsed.entries, *(block.ignore_error_block for block in parsed.failed_blocks)]:
-            if not isinstance(entry, Entry):
-                raise InputError(f"the entry at line {number} is broken: check its braces and commas, or remove it")
-            yield record_from({field.key: _unprotected(str(field.value)) for field in entry.fields})
+        try:
+            entries = list(bibtex.entries(text))
+        except ValueError:
+            broken = f"the entry at line {number} is broken"
+            raise InputError(f"{broken}: check its braces and commas, or remove it") from None
+        for fields in entries:
+            yield record_from({name: _unprotected(value) for name, value in fields.items()})
 
 
 def _bibtex_entries(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
