@@ -170,7 +170,8 @@ def test_vectors_holds_no_text_of_another_project(client, workspace, toy, tmp_pa
     own = {"Ag is a chemical element.", "conductivity material property", "dielectric material property"}
     assert texts("FROM vectors") == own | {"material composition: Ag=1.000"}
     assert texts("SELECT text FROM vectors WHERE kind <> 'prompt'") == own
-    assert texts("SELECT view_name AS text FROM duckdb_views() WHERE view_name LIKE '%vectors%'") == {"vectors"}
+    views = texts("SELECT view_name AS text FROM duckdb_views() WHERE view_name LIKE '%vectors%'")
+    assert views == {"vectors", "composition_vectors"}
 
 
 def test_long_encoding_blocks_no_other_request(client, toy, monkeypatch):
