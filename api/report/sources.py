@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from compsieve.api.commands.phrase import look_up
 from compsieve.api.commands.why import papers_for
 from compsieve.api.results.literature import CO_MENTION, about_topic, corpus_name
+from compsieve.api.results.sample_columns import normalised_formulas
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.why import Paper
 from compsieve.api.stores import Stores
 from compsieve.query.literature.sources import ElementEvidence, element_evidence
 from compsieve.store.errors import CompsieveError
-from compsieve.store.model.composition import formula
 
 _PAPERS_PER_PICK = 3
 _ELEMENTS = 8
@@ -46,9 +46,12 @@ def sources_of(stores: Stores, screen: Screen, most: int) -> Sources | None:
 
     samples = screen.selection.samples.take(screen.selection.positions[:most])
     picks = []
-    for rank, fractions in enumerate(samples.fractions.tolist(), start=1):
+    names = (
+        samples.columns[samples.formula_column].to_pylist() if samples.formula_column else normalised_formulas(samples)
+    )
+    for rank, (name, fractions) in enumerate(zip(names, samples.fractions.tolist(), strict=True), start=1):
         composition = {element: share for element, share in zip(samples.elements, fractions, strict=True) if share}
-        picks.append(PickSources(rank, formula(composition), papers_for(found.score, composition, _PAPERS_PER_PICK)))
+        picks.append(PickSources(rank, name, papers_for(found.score, composition, _PAPERS_PER_PICK)))
     totals = dict(zip(samples.elements, samples.fractions.sum(axis=0), strict=True))
     main = sorted(filter(totals.get, totals), key=lambda element: -totals[element])[:_ELEMENTS]
     elements = sorted(element_evidence(found.score, main), key=lambda one: -one.lift)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 
 from compsieve.store.model.method import Method
 from compsieve.store.wording import counted, option
@@ -75,7 +76,7 @@ def cautions(record: ScreenRecord, selection: Selection, rare_elements: Mapping[
     selected = len(selection.picks)
     if record.topic:
         found += map(PoorCorpus, topic_cautions(record.topic))
-    rare = {element: rare_elements[element] for element in selection.samples.elements if element in rare_elements}
+    rare = {element: rare_elements[element] for element in _at_stake(record, selection) if element in rare_elements}
     # A first batch owes nothing to the model, except through the papers that it was trained on.
     if rare and (record.method is not Method.BUDGET or record.parameters.literature == record.embedding.model):
         found.append(RareElements(record.embedding.model, rare))
@@ -84,3 +85,10 @@ def cautions(record: ScreenRecord, selection: Selection, rare_elements: Mapping[
     elif record.method is Method.FRONTS and selected <= _TINY_FRONT:
         found.append(TinyFronts(selected))
     return found
+
+
+def _at_stake(record: ScreenRecord, selection: Selection) -> list[str]:
+    """The elements of a batch's picks. On the fronts, any candidate's place can decide another's."""
+    samples = selection.samples
+    is_picked = samples.fractions[selection.positions].any(axis=0) | (record.method is Method.FRONTS)
+    return list(compress(samples.elements, is_picked))

@@ -103,6 +103,8 @@ def test_a_front_that_is_tiny_or_nearly_everything_is_pointed_out(workspace):
 def test_an_element_that_the_corpus_rarely_mentions_is_pointed_out(workspace):
     rare = next(iter(workspace.catalogue.resolve("w2v").record.rare_elements))
     assert any(f"too little about {rare} (" in note for note in workspace.screen(f"Ag-Pd-{rare}").notes)
+    without = workspace.screen(f"Ni-Fe-{rare}", budget=2, for_metric="oxygen evolution", bounds={rare: (0, 0)})
+    assert not any("too little about" in note for note in without.notes)
 
 
 def test_constraints_narrow_the_candidates_and_keep_row_numbers(workspace, wafer):
