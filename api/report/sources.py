@@ -45,10 +45,9 @@ def sources_of(stores: Stores, screen: Screen, most: int) -> Sources | None:
         return gone
 
     samples = screen.selection.samples.take(screen.selection.positions[:most])
+    header = samples.formula_column
+    names = samples.columns[header].to_pylist() if header else normalised_formulas(samples)
     picks = []
-    names = (
-        samples.columns[samples.formula_column].to_pylist() if samples.formula_column else normalised_formulas(samples)
-    )
     for rank, (name, fractions) in enumerate(zip(names, samples.fractions.tolist(), strict=True), start=1):
         composition = {element: share for element, share in zip(samples.elements, fractions, strict=True) if share}
         picks.append(PickSources(rank, name, papers_for(found.score, composition, _PAPERS_PER_PICK)))
