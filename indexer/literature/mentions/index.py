@@ -125,6 +125,11 @@ class LiteratureIndex:
         return self._array("years")
 
     @cached_property
+    def vector_rows(self) -> Ints:
+        """For each of `words.names`, its row among the word vectors, or -1 if it has none."""
+        return np.array([self.directions.rows.get(name, -1) for name in self.words.names], dtype=np.int64)
+
+    @cached_property
     def vector_lengths(self) -> Vectors:
         """The length of each paper's vector, which is the sum of its words' vectors, each times its rarity."""
         return self._array("lengths")

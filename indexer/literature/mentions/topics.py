@@ -15,11 +15,10 @@ from compsieve.store.model.composition import Floats, Mask
 from .index import LiteratureIndex, Mentions, pair_name, rarity
 from .phrases import Degree, Word, paper_count, words_of
 
-# These four are in nats.
 _PAIR_WEIGHT = 0.5  # of a pair, where a word has 1
-_VECTOR_WEIGHT = 0.5  # for each standard deviation of similarity
+_VECTOR_WEIGHT = 0.5  # nats for each standard deviation of similarity
 _MOST_SIMILAR = 4.0  # standard deviations, past which similarity adds nothing
-_DEGREE_WEIGHT = 3.0  # for saying `high` where the phrase does, and against saying `low`
+_DEGREE_WEIGHT = 3.0  # nats for saying `high` where the phrase does, and against saying `low`
 
 _RAREST = 0.002  # no word counts as rarer than this share of the papers, so that one missing word can be made up for
 _FULL_WEIGHTS = 10  # the number of best papers that have weight 1
@@ -124,8 +123,8 @@ def _cosines(index: LiteratureIndex, words: list[Word], rarities: Floats) -> Flo
         uses = np.array([index.names_an_element[index.words.of(term)[0]].sum() + 1 for term in terms])
         vector = uses @ directions.unit_vectors[[directions.rows[term] for term in terms]]
         phrase += weight * vector / max(np.linalg.norm(vector), 1e-12)
-    rows = [directions.rows.get(name, -1) for name in index.words.names]
-    by_word = np.append(directions.unit_vectors @ phrase, 0)[rows] * rarity(index.words.paper_counts, len(index))
+    similarities = np.append(directions.unit_vectors @ phrase, 0)[index.vector_rows]
+    by_word = similarities * rarity(index.words.paper_counts, len(index))
     sums = np.bincount(index.words.papers, np.repeat(by_word, index.words.paper_counts), len(index))
     return sums / np.maximum(index.vector_lengths, 1e-6)
 
