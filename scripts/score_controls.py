@@ -1,18 +1,16 @@
 """Checks on the first batch's figures: python scripts/score_controls.py FOLDER CHECK
 
-FOLDER is that of score.py, with the bundled model's corpus in `data/corpus`.
+FOLDER is that of score.py.
 
 unseen      the first batch without the papers that name a listed formula, or three of a library's elements
-halves      the agreement of two disjoint halves of the corpus, each with word vectors of its own
+halves      the agreement of the scores from two disjoint halves of the papers, searched with the same word vectors
 settings    each setting moved on its own, and the figures when each group gets the setting that is best on the others
 """
 
 import argparse
 import copy
-import tempfile
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,17 +18,12 @@ import pandas as pd
 from scipy.stats import spearmanr
 from score import ROUNDS, load, replay, summary
 
-from compsieve.indexer.literature.exports.files import read_papers
-from compsieve.indexer.literature.mentions.build import build_index
 from compsieve.indexer.literature.mentions.index import LiteratureIndex, Mentions, bundled_index
-from compsieve.indexer.literature.training.train import train
 from compsieve.query.batches.candidates import Candidates
 from compsieve.query.batches.first_batch import choose
 from compsieve.query.batches.landscapes import PRIOR, Prior
-from compsieve.query.fronts.dual import dual_front
 from compsieve.query.literature.background import same_elements
 from compsieve.query.literature.score import LiteratureScore
-from compsieve.query.similarity import cosines
 
 SAME_FORMULA = 0.995  # overlap; a listed formula with a dopant of half an atomic percent is still that formula
 SETTINGS = {
@@ -83,24 +76,14 @@ def unseen(folder: Path) -> None:
 
 
 def halves(folder: Path) -> None:
+    is_even = np.arange(len(bundled_index())) % 2 == 0
+    indexes = [without(bundled_index(), dropped) for dropped in (is_even, ~is_even)]
+    literature = cache(LiteratureScore.of)
     rows = []
-    with tempfile.TemporaryDirectory() as scratch:
-        models, indexes = [], []
-        for half in (0, 1):
-            papers = list(islice(read_papers([folder / "data/corpus"]), half, None, 2))
-            models.append(train(paper.text for paper in papers))
-            build_index(papers, models[half], Path(scratch, str(half)), keep_text=False)
-            indexes.append(LiteratureIndex(Path(scratch, str(half)), models[half]))
-        for case in pd.read_csv(folder / "benchmark/tables.csv").query("kind in @ROUNDS").itertuples():
-            fractions, _ = load(folder / "benchmark" / case.file, case.kind, case.metric, case.goal)
-            elements, x = list(fractions), fractions.to_numpy()
-            scores = [LiteratureScore.of(index, case.phrase).scores(elements, x) for index in indexes]
-            row = {"kind": case.kind, "group": case.group, "Spearman of scores": spearmanr(*scores).statistic}
-            if case.kind == "library":
-                concepts = ["conductivity", "dielectric"]
-                first, second = (dual_front(cosines(x @ m.encode(elements), m.encode(concepts))) > 0 for m in models)
-                row["overlap of fronts"] = np.sum(first & second) / np.sum(first | second)
-            rows.append(row)
+    for case in pd.read_csv(folder / "benchmark/tables.csv").query("kind in @ROUNDS").itertuples():
+        fractions, _ = load(folder / "benchmark" / case.file, case.kind, case.metric, case.goal)
+        scores = [literature(index, case.phrase).scores(list(fractions), fractions.to_numpy()) for index in indexes]
+        rows.append({"kind": case.kind, "group": case.group, "Spearman": spearmanr(*scores).statistic})
     by_group = pd.DataFrame(rows).groupby(["kind", "group"]).mean()
     print(by_group.round(2).to_string())
     print(by_group.groupby("kind").agg(["mean", "median", "min"]).round(2).to_string())

@@ -34,7 +34,7 @@ def background_of(index: LiteratureIndex, *, with_bundled: bool) -> Background:
     pair_votes = PairVotes.of(index)
     pairs = pair_votes.table(np.ones(len(index)))
     shares = index.formulas.shares()
-    formulas = np.bincount(index.formulas.rows, shares, len(index.formulas.names))
+    formulas = np.bincount(index.formulas.rows, shares, len(index.formulas.names)).astype(np.float64)
     compared, votes = _formula_statistics(index), formulas
     if with_bundled:
         bundled = background_of(bundled_index(), with_bundled=False)

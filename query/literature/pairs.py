@@ -38,7 +38,7 @@ class PairVotes:
     def table(self, weights: Floats) -> Floats:
         """Elements × elements: the sum of the votes, each times its paper's weight."""
         sums = np.bincount(self.cells, self.votes * weights[self.papers], self.size**2)
-        return sums.reshape(self.size, self.size)
+        return sums.reshape(self.size, self.size).astype(np.float64)
 
 
 def log_lifts(seen: Floats, overall: Floats) -> Floats:

@@ -96,7 +96,7 @@ class LiteratureScore:
     def _formula_votes(self) -> Floats:
         formulas = self.index.formulas
         votes = self._background.formula_shares * self.topic.weights[formulas.papers]
-        return np.bincount(formulas.rows, votes, len(formulas.names))
+        return np.bincount(formulas.rows, votes, len(formulas.names)).astype(np.float64)
 
     @cached_property
     def _named(self) -> NamedFormulas:
