@@ -103,7 +103,8 @@ def figure(kind: str, of: str | None, output: Path, model: str | None, metric: s
     KIND                                        OF
     wafer, composition, elements,               a library or a screen's id [default: the latest]
       progress, validation, effects
-    plane, embedding, chance, predictions       a screen's id or a library [default: the latest screen]
+    plane, embedding, chance, predictions,
+    front                                       a screen's id or a library [default: the latest screen]
     errors, retained, trade-off                 a study's id [default: the latest]
     pairs, words                                a metric's phrase
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from compsieve.api.inputs.aims import Aims, check_prices
-from compsieve.api.inputs.evidence import Evidence, gather
+from compsieve.api.inputs.evidence import Evidence, gather, has_metric
 from compsieve.api.inputs.learn_from import OtherLibraries
 from compsieve.api.inputs.variables import unshared_variables
 from compsieve.api.requests.choosing import SuggestRequest
@@ -79,12 +79,7 @@ def suggest_front(
 
 def _gathered(job: Job, aims: Aims, others: OtherLibraries) -> tuple[Aims, dict[str, Evidence]]:
     """Each metric's readings, and the aims under the libraries' own headers with the known objectives last."""
-    evidence = {
-        metric: Evidence()
-        if aims.prices and metric == PRICE
-        else gather(job.stores.project, job.stored, others, metric)
-        for metric in aims.metrics
-    }
+    evidence = {metric: _evidence(job, aims, others, metric) for metric in aims.metrics}
     names = {metric: one.metric or metric for metric, one in evidence.items()}
     warnings = [
         warning
@@ -96,6 +91,16 @@ def _gathered(job: Job, aims: Aims, others: OtherLibraries) -> tuple[Aims, dict[
     is_known = {name: bool(aims.prices and name == PRICE) or _is_filled(job, name) for name in aims.metrics}
     aims = replace(aims, objectives=sorted(aims.objectives, key=lambda objective: is_known[objective.metric]))
     return aims, {names[metric]: one for metric, one in evidence.items()}
+
+
+def _evidence(job: Job, aims: Aims, others: OtherLibraries, metric: str) -> Evidence:
+    """A library to learn from may have only some of the metrics."""
+    if aims.prices and metric == PRICE:
+        return Evidence()
+    having = [library for library in others.libraries if has_metric(library, metric)]
+    if having or (isinstance(job.stored.data, Library) and has_metric(job.stored.data, metric)):
+        others = replace(others, libraries=having)
+    return gather(job.stores.project, job.stored, others, metric)
 
 
 def _is_filled(job: Job, metric: str) -> bool:

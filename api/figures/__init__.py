@@ -16,6 +16,7 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.objective import Goal
 
 from .compositions import composition_plot, element_trends
+from .front import pareto_front
 from .learned import best_by_round, element_effects, predicted_against_measured
 from .maps import concept_plane, embedding_projection, wafer_map
 from .pairs import pair_space, word_map
@@ -38,6 +39,7 @@ __all__ = [
     "error_heat_map",
     "figure",
     "pair_space",
+    "pareto_front",
     "predicted_against_measured",
     "predictions",
     "retained_bars",
@@ -71,7 +73,7 @@ def figure(
 
     - wafer, composition, elements, progress, validation, effects: `of` is a library's name or a screen's id. The
       `metric` and the `goal` default to those that it had last.
-    - plane, embedding, chance, predictions: `of` is a screen's id, or a library, which stands for its latest screen.
+    - plane, embedding, chance, predictions, front: `of` is a screen's id, or a library for its latest screen.
     - errors, retained, trade-off: `of` is a study's id. For all of these the default is the latest.
     - pairs, words: `of` is a metric's phrase, whose descriptors `model` chooses.
     """
@@ -80,6 +82,7 @@ def figure(
         "embedding": partial(embedding_projection, stores),
         "chance": against_chance,
         "predictions": predictions,
+        "front": pareto_front,
     }
     kinds = [*_OF_LIBRARIES, *of_screens, *_OF_STUDIES, *_OF_PHRASES]
     if path is not None:

@@ -39,7 +39,10 @@ def composition_plot(subject: Subject) -> "Figure":
         _draw_polygon(axes, corners, elements)
         marks.draw_samples(axes, scene, points, colouring, size=size)
 
-    return marks.panels(scene, draw, "the compositions" + " (projected)" * (len(present) > 3))
+    subject = "the compositions" + " (projected)" * (len(present) > 3)
+    if scene.samples.process and (scene.predicted or scene.measured is not None):
+        subject += f", each at its darkest {style.text(' and '.join(scene.samples.process))}"
+    return marks.panels(scene, draw, subject)
 
 
 def element_trends(subject: Subject) -> "Figure":

@@ -82,10 +82,10 @@ def measured_libraries(stored: Stored, others: OtherLibraries, metric: str | Non
     """
     own, libraries = stored.data, others.libraries
     if metric and others.is_remembered:  # they may have been given for another metric
-        libraries = [library for library in libraries if _has_metric(library, metric)]
+        libraries = [library for library in libraries if has_metric(library, metric)]
     if isinstance(own, Library):
         names = [metric] if metric else [name for other in libraries for name in other.metrics]
-        if any(_has_metric(own, name) for name in names) or (own.metrics and not libraries):
+        if any(has_metric(own, name) for name in names) or (own.metrics and not libraries):
             libraries = [own, *libraries]
     by_digest: dict[str, Library] = {}
     for library in libraries:
@@ -136,13 +136,13 @@ def _stem(metric: str) -> str:
     return split_unit(metric)[0].casefold()
 
 
-def _has_metric(library: Library, metric: str) -> bool:
+def has_metric(library: Library, metric: str) -> bool:
     return bool(columns_called(library, metric) or columns_called(library, split_unit(metric)[0]))
 
 
 def _column(library: Library, metric: str) -> str:
     """The library's name for the metric. Some give the unit in the header, and others do not."""
-    is_plain = columns_called(library, metric) or not _has_metric(library, metric)
+    is_plain = columns_called(library, metric) or not has_metric(library, metric)
     return find_metric(library, metric if is_plain else split_unit(metric)[0])
 
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from compsieve.api import figures
+from compsieve.api.figures.front import front_metrics
 from compsieve.api.figures.learned import rounds_of
 from compsieve.api.figures.scene import Scene, scene_of, with_picks
 from compsieve.api.figures.subjects import map_if_any, whole_library
@@ -25,7 +26,9 @@ def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
     drawn: Gallery = []
     if screen.evaluation:
         drawn.append((figures.against_chance(screen), "Below the dashed line is better than random picks."))
-    if "predicted" in screen.selection.picks.column_names:
+    if len(front_metrics(screen)) > 1:
+        drawn.append((figures.pareto_front(screen), "No measured sample beats one on the front in every objective."))
+    elif "predicted" in screen.selection.picks.column_names:
         drawn.append((figures.predictions(screen), "A long bar marks a sample that is picked to explore."))
     campaign = whole_library(measured, stored)
     if len(rounds_of(campaign)) > 1:

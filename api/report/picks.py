@@ -13,8 +13,10 @@ from compsieve.api.results.screen import Screen
 from compsieve.api.results.tables import csv_file, distinct_names
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import Library
+from compsieve.store.model.trade_offs import Role, TradeOffs
 
 _ELEMENT_COLUMNS = 8  # with more, the compositions go into one column
+_PERCENTAGES = {"confidence": "Confidence (%)", "chance_within": "Within limits (%)"}
 
 
 def picks_csv(screen: Screen, most: int) -> bytes:
@@ -23,7 +25,7 @@ def picks_csv(screen: Screen, most: int) -> bytes:
     The source's other columns stay out, so that a report passes on nothing that its sender cannot see.
     """
     samples = screen.selection.samples
-    shown = [*_places(samples), samples.formula_column] + ([screen.metric] if screen.metric else [])
+    shown = [*_places(samples), samples.formula_column, *screen.metrics]
     samples = replace(samples, columns={name: column for name, column in samples.columns.items() if name in shown})
     screen = replace(screen, selection=replace(screen.selection, samples=samples))
     return csv_file(screen.to_arrow()[:most])
@@ -48,24 +50,39 @@ def picks_table(screen: Screen, most: int) -> pa.Table:
         columns += [(f"{element} (at.%)", share) for element, share in shares.items()]
     metric = screen.metric or ""
     label = with_unit(metric, samples.units.get(metric))
-    if metric in samples.columns and np.isfinite(samples.values(metric)).any():
+    if metric in samples.columns and np.isfinite(samples.values(metric)).any() and not screen.selection.trade_offs:
         columns.append((label, pa.array(samples.values(metric), from_pandas=True)))
-    if "low" in said:
+    if screen.selection.trade_offs:
+        columns += _forecasts(screen.selection.trade_offs, most)
+    elif "low" in said:
         columns += [(f"Predicted {label}", said["predicted"]), ("90% from", said["low"]), ("90% to", said["high"])]
     elif "predicted" in said:  # as format version 1 recorded a batch
         columns += [(f"Predicted {label}", said["predicted"]), ("± 1 SD", said["uncertainty"])]
     if (literature := screen.selection.literature) is not None:
         scores = literature["literature_score"].to_numpy()[screen.selection.positions[:most]]
         columns.append(("Literature score", np.round(scores, 2)))
-    if "confidence" in said:
-        columns.append(("Confidence (%)", np.rint(100 * said["confidence"].to_numpy()).astype(np.int64)))
+    for name, header in _PERCENTAGES.items():
+        if name in said and not said[name].null_count:
+            columns.append((header, np.rint(100 * said[name].to_numpy()).astype(np.int64)))
     columns += [(header, said[name]) for name, header in (("front", "Front"), ("reason", "Why")) if name in said]
     return pa.table([column for _, column in columns], names=distinct_names([header for header, _ in columns]))
 
 
+def _forecasts(trade_offs: TradeOffs, most: int) -> list[tuple[str, Any]]:
+    """Each metric's known value, or its prediction with one standard deviation."""
+    columns = []
+    for metric in trade_offs.metrics:
+        part, label = trade_offs.part(Role.PICK, metric)[:most], with_unit(metric, trade_offs.unit(metric))
+        if trade_offs.is_known(metric):
+            columns.append((label, part["value"]))
+        elif part["value"].null_count < len(part):
+            columns += [(f"Predicted {label}", part["value"]), (f"± {label}", part["uncertainty"])]
+    return columns
+
+
 def _places(samples: Library) -> list[str]:
-    """The columns that tell where to find a sample."""
-    names = [wafer_column(samples), samples.id_column, *(samples.position or ())]
+    """The columns that tell where to find a sample, and how it is made."""
+    names = [wafer_column(samples), samples.id_column, *(samples.position or ()), *samples.process]
     return [name for name in dict.fromkeys(names) if name]
 
 

@@ -79,6 +79,8 @@ def _call(screen: Screen, libraries: Libraries, presented: Collection[str]) -> s
     keywords |= {"model": screen.model, "mode": str(screen.mode), "concepts": list(screen.concepts)}
     keywords |= json.loads(screen.record.embedding.options)
     keywords |= {name: value for name, value in sorted(parameters.items()) if name not in _FOUND_NOT_GIVEN}
+    if objectives := keywords.pop("objectives", None):
+        keywords |= {"metric": [metric for metric, _ in objectives], "goal": [goal for _, goal in objectives]}
     if screen.phrase:
         keywords["for_metric"] = keywords.pop("phrase")
     elif screen.method is not Method.FRONTS:

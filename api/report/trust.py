@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from compsieve.api.figures.scene import scene_of
+from compsieve.api.inputs.aims import Aims
 from compsieve.api.results.cautions import Outdated
 from compsieve.api.results.fit_wording import about_error, about_stopping, fit_warnings
 from compsieve.api.results.screen import Screen
@@ -19,6 +20,7 @@ from compsieve.store.wording import counted, option
 
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
+_LEVELS = ("poor", "unknown", "fair", "good")
 _FEW_MEASUREMENTS = 10
 _CLEARLY_BETTER, _BETTER = 0.5, 0.85  # the cross-validated error, over that of guessing the mean
 
@@ -33,7 +35,9 @@ class Trust:
 
 def trust(screen: Screen, record: TrackRecord | None) -> Trust:
     picks = screen.selection.picks
-    if "predicted" in picks.column_names:
+    if screen.selection.trade_offs and screen.fits:
+        verdict = _of_trade_offs(screen, record)
+    elif "predicted" in picks.column_names:
         verdict = _of_batch(screen, record)
     elif screen.evaluation:
         verdict = _of_evaluation(screen.evaluation, screen.candidates)
@@ -41,7 +45,7 @@ def trust(screen: Screen, record: TrackRecord | None) -> Trust:
         verdict = _unchecked(screen)
     reasons = list(verdict.reasons)
     if (topic := screen.record.topic) and not topic.is_hardly_known:
-        reasons.append(_of_literature(topic, is_first="predicted" not in picks.column_names))
+        reasons.append(_of_literature(topic, is_first=not screen.fits and "predicted" not in picks.column_names))
     if "confidence" in picks.column_names:
         firm = int(np.sum(picks["confidence"].to_numpy() >= _FIRM))
         reasons.append(
@@ -117,6 +121,18 @@ def _of_batch(screen: Screen, record: TrackRecord | None) -> Trust:
         return Trust("unknown", f"Predictions from {basis}", [aim, *([record.summary] if record else [])])
     found = trust_in_model(fit, screen.library, record)
     return replace(found, reasons=list(filter(None, [aim, *found.reasons, about_stopping(fit)])))
+
+
+def _of_trade_offs(screen: Screen, record: TrackRecord | None) -> Trust:
+    """A batch for several metrics is as good as the weakest of their models. `record` is the leading objective's."""
+    what = "the Pareto front of" if len(screen.objectives) > 1 else "the best"
+    aim = f"The batch is the one expected to improve most on {what} {Aims(screen.objectives, screen.limits)}."
+    each = {
+        fit.metric: trust_in_model(fit, screen.library, record if fit is screen.fit else None) for fit in screen.fits
+    }
+    metric, weakest = min(each.items(), key=lambda item: _LEVELS.index(item[1].level))
+    reasons = [f"{name}: {' '.join(found.reasons)}" for name, found in each.items()]
+    return Trust(weakest.level, f"{weakest.headline} ({metric})", [aim, *reasons])
 
 
 def trust_in_model(fit: FitRecord, library: str, record: TrackRecord | None) -> Trust:

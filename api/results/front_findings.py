@@ -22,7 +22,7 @@ from .findings import prediction_columns, with_nulls
 from .reasons import percent
 
 _NO_ROW = -1
-_UNLIKELY = 0.2
+_UNLIKELY, _SURE = 0.2, 0.95
 
 
 def front_picks(picks: pa.Table, batch: FrontBatch, aims: Aims) -> pa.Table:
@@ -35,8 +35,8 @@ def front_picks(picks: pa.Table, batch: FrontBatch, aims: Aims) -> pa.Table:
         chances = batch.picked.chances.prod(axis=0)
         columns["chance_within"] = with_nulls(chances)
         limits = "the limits" if len(aims.limits) > 1 else "the limit"
-        for place in np.flatnonzero(chances < 1):
-            reasons[place] += f"; {percent(chances[place])} of meeting {limits}"
+        for place in np.flatnonzero(chances < _SURE):
+            reasons[place] += f"; {percent(chances[place])} chance of meeting {limits}"
     return pa.table(columns | {"reason": reasons})
 
 
@@ -71,17 +71,15 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid) -> str:
     if not batch.is_guided:
         return f"No readings tell the candidates apart yet, so this batch is chosen as with {option('budget')}."
     count, rows = len(batch.measured_front), _rows_of(batch.measured.samples.take(batch.measured_front), source)
-    where = f" ({some_rows(np.sort(rows))})" if count and _NO_ROW not in rows else ""
+    which = some_rows(np.sort(rows)) if count and _NO_ROW not in rows else counted(count, "sample")
     within = " within the limits" * bool(aims.limits)
     if not count:
         said = f"No sample is measured in full{within} yet."
     elif len(aims.objectives) > 1:
-        said = (
-            f"The measured front{within} holds {counted(count, 'sample')}{where}, which no other beats in everything."
-        )
+        said = f"The measured front{within}, which no other sample beats in everything, is {which}."
     else:
         best = batch.measured.known[0, batch.measured_front[0]]
-        said = f"The best {aims.metrics[0]} so far{within} is {best:.4g}{where}."
+        said = f"The best {aims.metrics[0]} so far{within} is {best:.4g} ({which})."
     if aims.limits and batch.picked.chances.prod(axis=0).max() < _UNLIKELY:
         said += " No pick is likely to meet the limits, which may be out of these candidates' reach."
     return said

@@ -102,6 +102,12 @@ class Screen:
         return self.record.parameters.limits
 
     @property
+    def metrics(self) -> list[str]:
+        """Those of the objectives and the limits."""
+        aims: list[Objective | Limit] = [*self.objectives, *self.limits]
+        return list(dict.fromkeys(aim.metric for aim in aims))
+
+    @property
     def fits(self) -> list[FitRecord]:
         """What the model of each metric found."""
         return [*([self.fit] if self.fit else []), *self.record.further_fits]
@@ -167,7 +173,7 @@ class Screen:
                 about = {name: cells for name, cells in about.items() if name not in _OF_LEADING_METRIC}
             elif "low" in about:
                 del about["uncertainty"]
-        columns += [*about.items(), *own_columns(samples, self._metrics, brief)]
+        columns += [*about.items(), *own_columns(samples, self.metrics, brief)]
         return pa.table([column for _, column in columns], names=distinct_names([name for name, _ in columns]))
 
     def to_json(self, all: bool = False, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
@@ -197,10 +203,6 @@ class Screen:
     def _repr_html_(self) -> str:
         table = self.to_arrow(brief=True).to_pandas().to_html(index=False, max_rows=40, float_format="{:.4g}".format)
         return f"<p>{html.escape(self.summary)}</p>{table}"
-
-    @property
-    def _metrics(self) -> list[str]:
-        return [one.metric for one in (*self.objectives, *self.limits)]
 
     def _json_trade_offs(self) -> dict[str, Any]:
         trade_offs = self.selection.trade_offs

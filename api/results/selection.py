@@ -34,7 +34,7 @@ class Selection:
         forecasts = {}
         for metric in self.trade_offs.metrics:
             part = self.trade_offs.part(Role.PICK, metric)
-            is_known = set(part["uncertainty"].to_pylist()) == {0}
+            is_known = self.trade_offs.is_known(metric)
             if is_known and metric == PRICE and not self._shows(part["value"]):
                 forecasts[PRICE] = part["value"]
             elif not is_known and part["value"].null_count < len(part):

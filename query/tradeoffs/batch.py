@@ -99,12 +99,14 @@ def _tried_and_taken(
     A metric that most candidates have, and twice as many as the sparsest, is a quick test that was made beforehand, so
     a reading of it takes no turn. Partly measured samples are proposed only when the untried ones run out.
     """
-    shares = np.array([np.isfinite(criterion.at_candidates).mean() for criterion in criteria])
-    is_beforehand = (shares > shares.min()) & ((shares == 1) | (shares >= max(0.5, 2 * shares.min())))
-    slow = [criterion.own_samples for criterion, skip in zip(criteria, is_beforehand, strict=True) if not skip]
-    tried = reduce(Samples.followed_by, slow).distinct()
+    measurable = [criterion for criterion in criteria if criterion.formula is None]
+    shares = np.array([np.isfinite(criterion.at_candidates).mean() for criterion in measurable])
+    least = shares.min(initial=1)
+    is_beforehand = (shares > least) & ((shares == 1) | (shares >= max(0.5, 2 * least)))
+    slow = [criterion.own_samples for criterion, skip in zip(measurable, is_beforehand, strict=True) if not skip]
+    tried = reduce(Samples.followed_by, slow, pending.take(slice(0))).distinct()
     taken = tried.followed_by(pending)
-    if sum(map(len, open_samples(candidates, taken))) < size:
+    if slow and sum(map(len, open_samples(candidates, taken))) < size:
         is_finished = np.all([np.isin(tried.keys(), samples.keys()) for samples in slow], axis=0)
         taken = tried.take(is_finished).followed_by(pending)
     return tried, taken

@@ -34,6 +34,10 @@ class TradeOffs:
     def unit(self, metric: str) -> str | None:
         return self.part(Role.PICK, metric)["unit"][0].as_py()
 
+    def is_known(self, metric: str) -> bool:
+        """Whether no pick's value is uncertain."""
+        return bool((self.figures(Role.PICK, metric, "uncertainty") == 0).all())
+
     def part(self, role: Role, metric: str) -> pa.Table:
         roles, metrics = (np.array(self.table[name].to_pylist()) for name in ("role", "metric"))
         return self.table.filter((roles == str(role)) & (metrics == metric))

@@ -1,9 +1,13 @@
+import html
+import re
+
 import moocore
 import numpy as np
 import pandas as pd
 import pytest
 from served import served
 
+from compsieve.api import Workspace
 from compsieve.store.errors import InputError
 from compsieve.store.model.grid import Grid
 
@@ -126,6 +130,29 @@ def test_few_readings_or_none_still_give_a_batch(workspace, truth, rows):
 def test_a_grid_learns_two_objectives_from_a_file(workspace, truth):
     result = workspace.suggest("Ag-Pd-Pt", step=4, learn_from=[measured(truth).dropna()], batch=4, **BOTH)
     assert (result.to_frame()["predicted_activity"] > 0.3).all()
+    apart = [measured(truth).dropna().drop(columns=name) for name in BOTH["metric"]]
+    assert len(workspace.suggest("Ag-Pd-Pt", step=4, learn_from=apart, batch=4, **BOTH).fits) == 2
+
+
+def test_prices_leave_nothing_to_measure_in_a_complete_library(workspace, truth):
+    with pytest.raises(InputError, match="no candidate is left"):
+        workspace.suggest(truth, metric="activity", goal="max", prices=PRICES, batch=2)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [BOTH | {"within": "drift=-2:2"}, {"metric": "cost", "goal": "min", "within": "activity=0.5:", "prices": PRICES}],
+)
+def test_the_report_draws_the_front_and_says_how_to_repeat_the_batch(workspace, truth, tmp_path, options):
+    result = workspace.suggest(measured(truth), name="w", batch=3, **options)
+    (axes,) = workspace.figure("front").axes
+    drawn = {line.get_label(): len(line.get_xdata()) for line in axes.lines}
+    assert drawn["measured front"] == len(result.to_json()["measured_front"])
+    workspace.report(tmp_path / "report.html")
+    page = html.unescape((tmp_path / "report.html").read_text())
+    assert "the measured and the predicted front" in page
+    call = re.search(r"Workspace\(\)\.suggest\(.*\)", page)[0]
+    assert eval(call, {"Workspace": Workspace}).rows == result.rows
 
 
 @pytest.mark.parametrize(

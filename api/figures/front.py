@@ -1,0 +1,112 @@
+"""The trade-off between a batch's metrics: the measured front, the predicted one, and the picks."""
+
+import math
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from compsieve.store.errors import InputError
+from compsieve.store.model.composition import Floats
+from compsieve.store.model.objective import MOST_OBJECTIVES, Goal
+from compsieve.store.model.trade_offs import Role, TradeOffs
+from compsieve.store.wording import option
+
+from . import style
+from .ranks import add_rank, spread_ranks
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from compsieve.api.results.screen import Screen
+
+_MOST_PICKS = 30  # that get a number and an interval
+_COLUMNS = 3
+_PANEL = (4.1, 3.7)  # inches
+
+
+def front_metrics(screen: "Screen") -> list[str]:
+    """The metrics that have something to draw. A figure takes two."""
+    points = screen.selection.trade_offs
+    metrics = points.metrics if points else []
+    return [name for name in metrics if points and np.isfinite(points.figures(Role.PICK, name)).all()][:MOST_OBJECTIVES]
+
+
+def pareto_front(screen: "Screen") -> "Figure":
+    """A panel for each pair of the objectives and limited metrics."""
+    points, pairs = screen.selection.trade_offs, list(combinations(front_metrics(screen), 2))
+    if points is None or not pairs:
+        raise InputError(
+            f"screen {screen.id} has no front: that comes from `suggest` with a second {option('metric')}, "
+            f"{option('prices')} or {option('within')}, once they are measured"
+        )
+    rows, columns = math.ceil(len(pairs) / _COLUMNS), min(len(pairs), _COLUMNS)
+    figure = style.canvas(*(style.SIZE if len(pairs) == 1 else (_PANEL[0] * columns, _PANEL[1] * rows + 0.8)))
+    goals = {objective.metric: objective.goal for objective in screen.objectives}
+    for place, pair in enumerate(pairs, start=1):
+        x, y = (_label(points, metric, goals.get(metric)) for metric in pair)
+        axes = style.axes(figure, rows, columns, place, x=x, y=y)
+        # With a target, the front has a branch on either side of it.
+        is_line = len(goals) == 2 and all(goals.get(metric) in (Goal.MIN, Goal.MAX) for metric in pair)
+        _draw_fronts(axes, points, pair, is_line)
+        _draw_picks(axes, points, pair)
+        _draw_aims(axes, screen, points, pair)
+    style.legend(figure, columns=2 if len(pairs) == 1 else 5)
+    style.title(figure, f"{style.text(screen.library)}: the measured and the predicted front")
+    spread_ranks(figure)
+    return figure
+
+
+def _label(points: TradeOffs, metric: str, goal: Goal | None) -> str:
+    name = style.text(style.with_unit(metric, points.unit(metric)), 36)
+    return f"{name}\n{goal.best_is} is best" if goal else name
+
+
+def _places(points: TradeOffs, role: Role, pair: tuple[str, str], figure: str = "value") -> Floats:
+    """2 × points."""
+    return np.array([points.figures(role, metric, figure) for metric in pair])
+
+
+def _draw_fronts(axes: style.Axes, points: TradeOffs, pair: tuple[str, str], is_line: bool) -> None:
+    measured, is_unbeaten = _places(points, Role.MEASURED, pair), points.on_front(Role.MEASURED)
+    others = measured[:, style.thinned(np.flatnonzero(~is_unbeaten))]
+    if others.size:
+        axes.scatter(*others, color=style.GREY, alpha=0.6, label="measured", **style.dots(others.shape[1]))
+    fronts = [
+        (_places(points, Role.PREDICTED, pair), "predicted front", {"color": style.SKY, "marker": "D", "ms": 3.5}),
+        (measured[:, is_unbeaten], "measured front", {"color": style.BLUE, "marker": "o", "ms": 6}),
+    ]
+    for front, label, look in fronts:
+        if front.size:
+            axes.plot(*front[:, np.argsort(front[0])], ls=":" if is_line else "none", lw=1, label=label, **look)
+
+
+def _draw_picks(axes: style.Axes, points: TradeOffs, pair: tuple[str, str]) -> None:
+    picks, low, high = (_places(points, Role.PICK, pair, figure) for figure in ("value", "low", "high"))
+    label = "picks"
+    if picks.shape[1] <= _MOST_PICKS:
+        x_bars, y_bars = np.nan_to_num(np.abs(np.stack([picks - low, high - picks], axis=1)))
+        axes.errorbar(*picks, y_bars, x_bars, fmt="none", color=style.VERMILION, lw=0.8, alpha=0.45)
+        for rank, point in enumerate(picks.T, start=1):
+            add_rank(axes, point, rank)
+        label += ", with 90% intervals"
+    axes.scatter(*picks, s=55, facecolors="none", edgecolors=style.VERMILION, lw=1.4, zorder=3, label=label)
+
+
+def _draw_aims(axes: style.Axes, screen: "Screen", points: TradeOffs, pair: tuple[str, str]) -> None:
+    """Each axis's scale, a line at its target, and a shade over what lies outside its limit."""
+    targets = {objective.metric: objective.goal.target for objective in screen.objectives}
+    limits = {limit.metric: limit for limit in screen.limits}
+    sides = [("x", axes.axvline, axes.axvspan), ("y", axes.axhline, axes.axhspan)]
+    for metric, (side, line, shade) in zip(pair, sides, strict=True):
+        if style.spans_decades(np.concatenate([points.figures(role, metric) for role in Role])):
+            axes.set(**{f"{side}scale": "log"})
+        if targets.get(metric) is not None:
+            line(targets[metric], color=style.GREY, lw=0.8, ls="--", zorder=0)
+        if metric not in limits:
+            continue
+        least, most = getattr(axes, f"get_{side}lim")()
+        for start, end in ((least, min(limits[metric].low, most)), (max(limits[metric].high, least), most)):
+            if start < end:
+                shade(start, end, color=style.PALE, alpha=0.45, lw=0, zorder=0, label="outside the limit")
+        axes.set(**{f"{side}lim": (least, most)})
