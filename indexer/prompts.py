@@ -1,7 +1,7 @@
 """The texts that stand for elements, concepts and compositions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from compsieve.store.arguments import listed
@@ -47,6 +47,11 @@ class PromptOptions:
             raise InputError("each tag needs a name of its own and a value, as in anneal=500C")
         columns = tuple(listed(tag_columns))
         return cls(TEMPLATE if template is None else template, DIGITS if digits is None else digits, named, columns)
+
+    def tagging(self, columns: Sequence[str]) -> Self:
+        """With these columns as further tags, unless a tag of that name has one value for all."""
+        further = [name for name in columns if name not in self.tags]
+        return replace(self, tag_columns=tuple(dict.fromkeys([*self.tag_columns, *further])))
 
     def to_text(self) -> str:
         """Canonical JSON of what differs from the defaults: the `options` column in SQL."""

@@ -1,7 +1,7 @@
 """`index`: fill the cache ahead of need."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compsieve.api.inputs.candidates import all_samples, unplaced_note, without
 from compsieve.api.notes import tell
@@ -88,6 +88,8 @@ def _score_library(stores: Stores, stored: Stored, model: Model, scorings: list[
     if not len(placed):
         return False
     for scoring in scorings:
+        if scoring.mode is Mode.PROMPT:
+            scoring = replace(scoring, prompt=scoring.prompt.tagging(placed.process))
         _, items = score(stores, stored, placed, scoring)
         stores.project.record(stored, items, samples)
     return True

@@ -95,8 +95,7 @@ class Job:
             raise InputError(f"a screen needs two concepts, such as {example}, not {len(concepts)}")
         prompt = prompt_options(request)
         if request.mode is Mode.PROMPT and isinstance(self.stored.data, Library):
-            tags = [name for name in self.allowed.process if name not in prompt.tags]
-            prompt = replace(prompt, tag_columns=tuple(dict.fromkeys([*prompt.tag_columns, *tags])))
+            prompt = prompt.tagging(self.allowed.process)
         model = self.stores.catalogue.resolve(request.model, request.mode)
         model.cluster = Cluster(request.ray) if request.ray else None
         return checked_scoring(model, request.mode, prompt, concepts)

@@ -1,5 +1,6 @@
 """`/screen`, `/suggest` and `/predict`."""
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.method import Mode
+from compsieve.store.model.variables import ProcessVariable
 
 from . import shapes
 from .limits import Limits
@@ -61,13 +63,19 @@ def router(workspace: Workspace, limits: Limits) -> APIRouter:
 def _source(workspace: Workspace, body: Choice, request: CandidateRequest, limits: Limits) -> Any:
     if (body.library is None) == (body.compositions is None) or (body.compositions and request.step is not None):
         raise InputError('give either "library", a stored name or a system with its "step", or "compositions"')
+    given = ProcessVariable.several(request.process)
+    combinations = math.prod(len(variable.values) or 1 for variable in given)
     if body.library is None:
+        if request.mode is Mode.PROMPT and given:
+            limits.check_prompts("The crossed list", len(body.compositions or ()) * combinations)
         return body.compositions
     stored = by_name(
         workspace.project, body.library, request.step, "screen" if isinstance(request, ScreenRequest) else "suggest"
     )
     if isinstance(request, SuggestRequest) and request.systems:  # samples its systems, and has limits of its own
         return stored
+    if request.mode is Mode.PROMPT and combinations > 1:
+        limits.check_prompts(f'"{stored.name}", crossed,', stored.size * combinations)
     if isinstance(stored.data, Grid):
         limit, job = (limits.prompts, "prompt mode over HTTP") if request.mode is Mode.PROMPT else (limits.grid, "HTTP")
         most = min(filter(None, (request.max_elements, getattr(request, "systems", None))), default=None)

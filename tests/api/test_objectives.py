@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from served import served
 
-from compsieve.api import Workspace
+from compsieve.api import Workspace, figures
 from compsieve.store.errors import InputError
 from compsieve.store.model.grid import Grid
 
@@ -145,7 +145,7 @@ def test_prices_leave_nothing_to_measure_in_a_complete_library(workspace, truth)
 )
 def test_the_report_draws_the_front_and_says_how_to_repeat_the_batch(workspace, truth, tmp_path, options):
     result = workspace.suggest(measured(truth), name="w", batch=3, **options)
-    (axes,) = workspace.figure("front").axes
+    (axes,) = figures.pareto_front(result).axes
     drawn = {line.get_label(): len(line.get_xdata()) for line in axes.lines}
     assert drawn["measured front"] == len(result.to_json()["measured_front"])
     workspace.report(tmp_path / "report.html")

@@ -100,7 +100,9 @@ def test_a_grid_learns_the_settings_from_a_file_over_http(workspace, annealed):
 
 
 def test_in_prompt_mode_they_are_tags(workspace, toy, annealed):
-    workspace.screen(annealed, model="toy", mode="prompt")
+    workspace.add(annealed, name="t")
+    workspace.index("toy")
+    assert workspace.screen("t", model="toy", mode="prompt").encoded == 0
     prompts = workspace.sql("SELECT text FROM prompts ORDER BY row")["text"]
     assert prompts.iloc[-1] == "material composition: Pd=1.000 [tags: anneal_C=600]"
 
