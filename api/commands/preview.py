@@ -59,7 +59,7 @@ def _first_rows(data: Library | Grid, before: Library | Grid | None) -> list[dic
         return []
     if before is None:
         samples = data.take(np.arange(min(_ROWS, len(data))))
-        shown = [*composition_columns(samples, data, brief=False), *own_columns(samples, None, brief=False)]
+        shown = [*composition_columns(samples, data, brief=False), *own_columns(samples, (), brief=False)]
     else:
         changed = changed_rows(before.library() if isinstance(before, Grid) else before, data)
         rows = np.unique(np.concatenate([np.empty(0, np.int64), *changed.values()]))

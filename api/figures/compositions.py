@@ -39,10 +39,10 @@ def composition_plot(subject: Subject) -> "Figure":
         _draw_polygon(axes, corners, elements)
         marks.draw_samples(axes, scene, points, colouring, size=size)
 
-    subject = "the compositions" + " (projected)" * (len(present) > 3)
+    title = "the compositions" + " (projected)" * (len(present) > 3)
     if scene.samples.process and (scene.predicted or scene.measured is not None):
-        subject += f", each at its darkest {style.text(' and '.join(scene.samples.process))}"
-    return marks.panels(scene, draw, subject)
+        title += f", each at its darkest {style.text(' and '.join(scene.samples.process))}"
+    return marks.panels(scene, draw, title)
 
 
 def element_trends(subject: Subject) -> "Figure":

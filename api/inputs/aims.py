@@ -1,7 +1,7 @@
 """What a suggestion aims at: its objectives, its limits and the elements' prices, as given or as remembered."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,11 +32,12 @@ class Aims:
     limits: Sequence[Limit] = ()
     prices: Mapping[str, float] | None = None
     """With these, the metric `price` is worked out from each composition."""
-    notes: Sequence[str] = field(default=())
+    notes: Sequence[str] = ()
 
     @property
     def metrics(self) -> list[str]:
-        return list(dict.fromkeys(one.metric for one in (*self.objectives, *self.limits)))
+        metrics = [objective.metric for objective in self.objectives] + [limit.metric for limit in self.limits]
+        return list(dict.fromkeys(metrics))
 
     def renamed(self, names: Mapping[str, str]) -> "Aims":
         """Under the libraries' own headers. Two spellings of one metric are refused."""
@@ -59,8 +60,7 @@ def several_aims(project: Project, stored: Stored, others: OtherLibraries, reque
     prices, notes = (None, []) if request.prices is None else read_prices(as_table(request.prices))
     last = None if request.metric or request.goal else _last_aims(project, stored)
     if last:
-        prices = last.prices if prices is None else prices
-        aims = Aims(last.objectives, limits or last.limits, prices, notes)
+        aims = Aims(last.objectives, limits or last.limits, last.prices if prices is None else prices)
         changing = f"{option('metric')} and {option('goal')} start afresh"
         return _completed(replace(aims, notes=[*notes, f"Aiming at {aims}, as last time: {changing}."]), stored)
     if max(len(request.metric), len(request.goal)) < 2 and not limits and prices is None:

@@ -91,7 +91,8 @@ def predict_library(surrogate: Surrogate, samples: Library) -> Prediction:
 
 def among(samples: Library, others: Library) -> Mask:
     """Which of the samples have the composition of one of the others, and its settings as far as both state them."""
-    return np.isin(*_identities([samples, others]))
+    ours, theirs = _identities([samples, others])
+    return np.isin(ours, theirs)
 
 
 def _identities(libraries: Sequence[Library]) -> list[NDArray[np.uint64]]:

@@ -118,4 +118,4 @@ class Axes:
 
     def is_complete(self, values: Floats) -> Mask:
         """Which samples have a value for everything that is told."""
-        return np.isfinite(values[[*self.objectives, *self.limits]]).all(axis=0)
+        return np.isnan(values[[*self.objectives, *self.limits]]).sum(axis=0) == 0
