@@ -90,5 +90,6 @@ def cautions(record: ScreenRecord, selection: Selection, rare_elements: Mapping[
 def _at_stake(record: ScreenRecord, selection: Selection) -> list[str]:
     """The elements of a batch's picks. On the fronts, any candidate's place can decide another's."""
     samples = selection.samples
-    is_picked = samples.fractions[selection.positions].any(axis=0) | (record.method is Method.FRONTS)
-    return list(compress(samples.elements, is_picked))
+    if record.method is Method.FRONTS:
+        return list(samples.elements)
+    return list(compress(samples.elements, samples.fractions[selection.positions].sum(axis=0)))
