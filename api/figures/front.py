@@ -26,10 +26,14 @@ _PANEL = (4.1, 3.7)  # inches
 
 
 def front_metrics(screen: "Screen") -> list[str]:
-    """The metrics that have something to draw. A figure takes two."""
+    """The metrics to draw, of which a figure takes two. A known one that only has a limit tells least."""
     points = screen.selection.trade_offs
-    metrics = points.metrics if points else []
-    return [name for name in metrics if points and np.isfinite(points.figures(Role.PICK, name)).all()][:MOST_OBJECTIVES]
+    if points is None:
+        return []
+    objectives = [objective.metric for objective in screen.objectives]
+    drawable = [name for name in points.metrics if np.isfinite(points.figures(Role.PICK, name)).all()]
+    telling = [name for name in drawable if name in objectives or not points.is_known(name)]
+    return (telling if len(telling) > 1 else drawable)[:MOST_OBJECTIVES]
 
 
 def pareto_front(screen: "Screen") -> "Figure":

@@ -46,7 +46,8 @@ class Aims:
         return replace(self, objectives=_once(objectives, "goals"), limits=_once(limits, "limits"))
 
     def __str__(self) -> str:
-        goals = " and ".join(f"{one.metric} ({one.goal.best_is})" for one in self.objectives)
+        *others, last = (f"{one.metric} ({one.goal.best_is})" for one in self.objectives)
+        goals = f"{', '.join(others)} and {last}" if others else last
         return goals + f", with {' and '.join(map(str, self.limits))}" * bool(self.limits)
 
 
@@ -126,6 +127,8 @@ def _completed(aims: Aims, stored: Stored) -> Aims:
     aims = aims.renamed(names)
     if aims.prices is not None and PRICE not in aims.metrics:
         aims = replace(aims, objectives=[*aims.objectives, Objective(PRICE, Goal.MIN)])
+    if aims.prices is not None and aims.metrics == [PRICE]:
+        raise InputError(f"the price needs no measurement: name one that matters too, with {option('metric')}")
     if len(aims.objectives) > MOST_OBJECTIVES:
         raise InputError(
             f"a batch can serve up to {MOST_OBJECTIVES} objectives, not {len(aims.objectives)}: give the others as "

@@ -80,6 +80,9 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid) -> str:
     else:
         best = batch.measured.known[0, batch.measured_front[0]]
         said = f"The best {aims.metrics[0]} so far{within} is {best:.4g} ({which})."
+    is_measured = np.isfinite(batch.measured.known)
+    if partial := int(np.sum(~is_measured[is_measured.any(axis=1)].all(axis=0))):
+        said += f" That leaves out {counted(partial, 'sample')} with only some of the metrics."
     if aims.limits and batch.picked.chances.prod(axis=0).max() < _UNLIKELY:
         said += " No pick is likely to meet the limits, which may be out of these candidates' reach."
     return said

@@ -84,6 +84,8 @@ def front_batch(
     picked = Outlook.of_candidates(criteria, candidates.samples, picks.positions)
     if len(measured):
         picks = _with_chances(picks, axes, picked, front)
+    if criteria[0].is_modelled:
+        picks = replace(picks, predicted=picked.predictions[0].predicted, uncertainty=picked.predictions[0].uncertainty)
     if success:
         picks = replace(picks, success=success.chances(picked.samples))
     unbeaten = _predicted_front(axes, unmeasured, front)

@@ -8,6 +8,7 @@ import numpy as np
 
 from compsieve.query.batches.candidates import Candidates
 from compsieve.query.batches.knowledge import fit_candidates
+from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.surrogate.model import Surrogate
 from compsieve.query.surrogate.observations import OWN, Observations, Replicates, Samples
 from compsieve.query.surrogate.prediction import Prediction
@@ -28,6 +29,7 @@ class Criterion:
     """Each candidate's own value, or NaN."""
     formula: Callable[[Samples], Floats] | None = None
     """What gives the value of any sample, as the elements' prices give its price."""
+    literature: LiteratureScore | None = None
     scale: ScaleChoice = ScaleChoice.AUTO
     natural_limits: Limits | None = None
     surrogate: Surrogate | None = None
@@ -52,6 +54,7 @@ class Criterion:
         if self.is_known or not len(self.observations):
             return self
         merit = self.goal.merit if self.goal else None
+        candidates = replace(candidates, literature=self.literature)
         surrogate = fit_candidates(candidates, self.observations, merit, self.scale, self.natural_limits)
         return replace(self, surrogate=surrogate)
 

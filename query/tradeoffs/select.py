@@ -66,6 +66,7 @@ def select_for_front(
             aim.learning.observations(like),
             aim.values(pool, source),
             None if aim.prices is None else aim.formula,
+            aim.learning.literature,
             aim.learning.scale,
             aim.learning.limits,
         )

@@ -93,6 +93,7 @@ def test_partly_measured_samples_count_and_wait_until_nothing_else_is_left(works
     result = workspace.suggest(table, batch=5, **BOTH)
     assert [fit.readings for fit in result.fits] == [12, 6]
     assert picked(table, result)["activity"].isna().all()
+    assert "6 samples with only some of the metrics" in result.reading
     last = workspace.suggest(table.dropna(subset="activity").reset_index(drop=True), batch=3, **BOTH)
     assert last.to_frame()["drift"].isna().all()
 
@@ -166,6 +167,7 @@ def test_the_report_draws_the_front_and_says_how_to_repeat_the_batch(workspace, 
         ({"within": "size=:3"}, 'no metric "size"'),
         ({"prices": {"Ag": 1}}, "prices lack Pd"),
         ({"prices": PRICES | {"Ag": -1}}, "from 0 up"),
+        ({"metric": "price", "goal": "min", "prices": PRICES}, "needs no measurement"),
         ({"margin": 1}, "one metric"),
     ],
 )
