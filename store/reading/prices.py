@@ -11,12 +11,13 @@ from compsieve.store.model.constraints import element_symbol
 from compsieve.store.model.prices import atomic_mass
 from compsieve.store.wording import listing
 
-from .arrays import is_text
+from .arrays import compute, is_text
 from .formats.sources import read_table
 from .options import DEFAULTS, Source
-from .table import Table
+from .table import Table, type_columns
 
 _PRICE = re.compile(r"(?i)price|cost|preis|usd|eur|[$€£]")
+_CURRENCY = "[$€£¥]"
 _PER_MOLE = re.compile(r"(?i)(?:per|/)[ _]*mol")
 _HOW = "It needs a column of element symbols, and one of their prices by mass"
 
@@ -26,6 +27,7 @@ def read_prices(source: "Source | Mapping[str, Any]") -> tuple[dict[str, float],
     if isinstance(source, Mapping):
         return _checked(list(source.items())), []
     table = read_table(source, DEFAULTS)
+    _drop_currency(table)
     if len(table.rows) == 1 and set(table.columns) <= set(SYMBOLS):  # the elements head the columns
         return _checked([(header, table.numbers(header)[0]) for header in table.columns]), []
     symbols, header = _symbol_column(table), _price_column(table)
@@ -35,6 +37,15 @@ def read_prices(source: "Source | Mapping[str, Any]") -> tuple[dict[str, float],
         return prices, table.warnings
     per_kilogram = {element: 1000 * price / atomic_mass(element) for element, price in prices.items()}
     return per_kilogram, [*table.warnings, f"{table.label} gives prices per mole, which became prices per kilogram."]
+
+
+def _drop_currency(table: Table) -> None:
+    """Read a column such as `$30.00` as numbers, if all its cells have the same sign."""
+    for header, column in table.columns.items():
+        cells = column.drop_null().to_pylist() if is_text(column) else []
+        if len({match[0] for cell in cells if (match := re.search(_CURRENCY, cell))}) == 1:
+            table.columns[header] = compute("replace_substring_regex", column, rf"[ \xa0]*{_CURRENCY}[ \xa0]*", "")
+    type_columns(table, None)
 
 
 def _symbol_column(table: Table) -> str:

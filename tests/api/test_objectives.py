@@ -98,9 +98,17 @@ def test_partly_measured_samples_count_and_wait_until_nothing_else_is_left(works
     assert last.to_frame()["drift"].isna().all()
 
 
-@pytest.mark.parametrize("text", ["element,price\nAg,1\npd,30\nPt,35\nAu,\n", "Ag;Pd;Pt\r\n1,0;30,0;35,0\r\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "element,price\nAg,1\npd,30\nPt,35\nAu,\n",
+        "Ag;Pd;Pt\r\n1,0;30,0;35,0\r\n",
+        "Element;Preis\nAg;1,00 €\nPd;30,00\xa0€\nPt;35,00 €\n",
+        "symbol,cost\nAg,$1.00\nPd,$30.00\nPt,$35.00\n",
+    ],
+)
 def test_prices_make_one_more_objective(workspace, truth, tmp_path, text):
-    (tmp_path / "prices.csv").write_text(text)
+    (tmp_path / "prices.csv").write_text(text, encoding="utf-8")
     options = {"metric": "activity", "goal": "max", "batch": 6}
     frame = workspace.suggest(measured(truth), prices=tmp_path / "prices.csv", **options).to_frame()
     masses = frame[list(PRICES)] * [107.87, 106.42, 195.08]
