@@ -50,14 +50,15 @@ class Page:
             except WebDriverException:  # the page is being replaced
                 pass
             assert time.monotonic() < deadline, (self.faults(), self.text("body"))
-            time.sleep(0.03)
+            time.sleep(0.1)
 
     def all(self, selector):
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
 
     def find(self, selector):
         """The first such element that can be seen, once there is one."""
-        return self.wait(lambda: next((one for one in self.all(selector) if one.is_displayed()), None))
+        script = "return [...document.querySelectorAll(arguments[0])].find(one => one.checkVisibility())"
+        return self.wait(lambda: self.driver.execute_script(script, selector))
 
     def text(self, selector):
         return self.find(selector).text

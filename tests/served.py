@@ -11,8 +11,8 @@ from compsieve.api.http.app import create_app
 
 
 @contextmanager
-def served(workspace, **options):
-    listener = socket.create_server(("127.0.0.1", 0))
+def served(workspace, listener=None, **options):
+    listener = listener or socket.create_server(("127.0.0.1", 0))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(uvicorn.Config(create_app(workspace, **options), log_level="warning"))
     thread = threading.Thread(target=server.run, args=([listener],))

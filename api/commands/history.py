@@ -11,6 +11,7 @@ from compsieve.store.model.measurements import Action, Entries, Step, StepKind
 from compsieve.store.model.method import Method
 from compsieve.store.model.readings import Kind
 from compsieve.store.wording import counted, listing
+from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.screens import ScreenRecord, Screens
 
 _VERBS = {
@@ -34,7 +35,7 @@ class Event:
 def history(stores: Stores, library: str) -> list[Event]:
     """A stored library's events, the newest first."""
     stored = stores.project.open(library)
-    created = stores.files.manifest()["libraries"][stored.key]["created"]
+    created = library_records(stores.files)[stored.key].created
     source = f" from {stored.source}" if stored.source else ""
     events = [Event(created, f"Stored {counted(stored.size, 'sample')}{source}.")]
     events += [Event(one.created, _of_screen(one), one.id) for one in Screens(stores.files).all([stored.key])]

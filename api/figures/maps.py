@@ -5,7 +5,6 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 
 from compsieve.api.results.model_names import without_folder
 from compsieve.api.stores import Stores
@@ -107,12 +106,14 @@ def wafer_column(samples: Library) -> str | None:
     """Where a third of the positions or more repeat, the first column that tells their wafers apart."""
     if samples.position is None:
         return None
-    table = pa.table(dict(samples.columns))
-    if len(table.group_by(list(samples.position)).aggregate([])) > 2 / 3 * len(samples):
+    x, y = (samples.values(name) for name in samples.position)
+    _, spots = np.unique(x + 1j * y, return_inverse=True)
+    if spots.max() + 1 > 2 / 3 * len(samples):
         return None
     for name, column in samples.columns.items():
-        few = name not in samples.position and len(column.unique()) <= _MOST_WAFERS
-        if few and len(table.group_by([name, *samples.position]).aggregate([])) == len(samples):
+        wafers = column.combine_chunks().dictionary_encode(null_encoding="encode")
+        few = name not in samples.position and len(wafers.dictionary) <= _MOST_WAFERS
+        if few and len(np.unique(spots * _MOST_WAFERS + wafers.indices.to_numpy())) == len(samples):
             return name
     return None
 

@@ -75,7 +75,7 @@ class Guard:
 
     def _check_size(self, size: int) -> None:
         if size > self._body_bytes:
-            raise HTTPException(413, f"the body is larger than the limit of {self._body_bytes / 2**20:g} MiB")
+            raise HTTPException(413, f"the file or body is larger than the limit of {self._body_bytes / 2**20:g} MiB")
 
     def _counting(self, receive: Receive) -> Receive:
         """Check the body as it arrives, because a chunked one does not announce its size."""

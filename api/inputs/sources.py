@@ -175,7 +175,23 @@ def _joined(project: Project, opened: Opened, tables: Sequence[Source], options:
             one if isinstance(one, str) and is_named(one) and project.key_of(one) else as_table(one) for one in tables
         ]
         # A sheet named beside a library's own workbook is that workbook's.
-        stored, readings = join(project, stored, named, replace(options, sheet=None) if opened.sheet else options)
+        try:
+            stored, readings = join(project, stored, named, replace(options, sheet=None) if opened.sheet else options)
+        except InputError as error:
+            error.args = ("\n".join(_with_way_out(opened, [str(error)])),)
+            raise
         lines += [reading.summary for reading in readings]
-        warnings += tuple(warning for reading in readings for warning in reading.warnings)
+        warnings += _with_way_out(opened, [warning for reading in readings for warning in reading.warnings])
     return replace(opened, stored=stored, summary="\n".join(lines).strip(), warnings=warnings)
+
+
+def _with_way_out(opened: Opened, messages: list[str]) -> tuple[str, ...]:
+    """Add advice where the library was read from a file too: one sheet and encoding cannot serve two that differ."""
+    was_read = bool(opened.summary)
+    if not was_read or not any(option(name) in message for name in ("sheet", "encoding") for message in messages):
+        return tuple(messages)
+    way_out = (
+        f"to give {option('sheet')} or {option('encoding')} for the measurements alone, store the library first, "
+        f'then run: compsieve add "{opened.stored.name}" --measurements FILE'
+    )
+    return (*messages, way_out)

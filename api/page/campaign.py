@@ -13,7 +13,7 @@ from compsieve.store.errors import NotFoundError
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
-from compsieve.store.model.objective import Objective
+from compsieve.store.model.objective import PRICE, Objective
 from compsieve.store.model.undoing import redone, undone
 from compsieve.store.workspace.screens import ScreenRecord, Screens
 
@@ -41,15 +41,44 @@ class Campaign:
         return all_samples(self.stored)
 
     @cached_property
-    def measured_rows(self) -> Ints:
-        """The rows with a reading of any metric, failures included."""
+    def objectives(self) -> list[Objective]:
+        """Those of the latest batch that has any, less the price that is worked out from the elements'."""
+        for batch in reversed(self._batches):
+            asked = batch.parameters
+            if asked.all_objectives:
+                return [aim for aim in asked.all_objectives if not (asked.prices and aim.metric == PRICE)]
+        return []
+
+    @cached_property
+    def main_metric(self) -> str | None:
+        """What the campaign measures: an objective, or else the metric that was added last, or else one of the file's.
+
+        A column that every sample has already, such as a thickness, is taken only if no other is left.
+        """
         library = self.stored.data
-        if not isinstance(library, Library):
+        if not isinstance(library, Library) or not library.metrics:
+            return None
+        aims = [one.metric for one in self.objectives if one.metric in library.metrics]
+        likely = aims or (library.metrics[::-1] if library.has_joins else library.metrics)
+        return next((metric for metric in likely if library.columns[metric].null_count), likely[0])
+
+    @cached_property
+    def measured_rows(self) -> Ints:
+        """The rows with a reading of the main metric, failures included."""
+        library = self.stored.data
+        if not isinstance(library, Library) or self.main_metric is None:
             return np.empty(0, np.int64)
-        is_measured = np.zeros(len(library), bool)
-        for metric in library.metrics:
-            is_measured[library.readings(metric).samples] = True
-        return library.rows[is_measured]
+        return library.rows[np.unique(library.readings(self.main_metric).samples)]
+
+    @property
+    def came_complete(self) -> bool:
+        """Whether the library's own file has a value for every sample, so that no round can have added any."""
+        library = self.stored.data
+        return isinstance(library, Library) and not library.has_joins and len(self.measured_rows) == len(library)
+
+    @cached_property
+    def _batches(self) -> list[ScreenRecord]:
+        return [one for one in Screens(self._stores.files).all([self.stored.key]) if one.method is not Method.FRONTS]
 
     @cached_property
     def rounds(self) -> list[Round]:
@@ -59,10 +88,9 @@ class Campaign:
         have a sample of their own which was measured, or which a later batch was told to wait for.
         """
         screens = Screens(self._stores.files)
-        batches = [one for one in screens.all([self.stored.key]) if one.method is not Method.FRONTS]
         kept: list[tuple[ScreenRecord, Ints]] = []
-        unclaimed = set(self.measured_rows.tolist())
-        for batch in reversed(batches):
+        unclaimed = set() if self.came_complete else set(self.measured_rows.tolist())
+        for batch in reversed(self._batches):
             picks = screens.picks(batch.id)
             if picks is None:
                 continue
@@ -79,21 +107,6 @@ class Campaign:
     @property
     def latest(self) -> ScreenRecord | None:
         return self.rounds[-1].record if self.rounds else None
-
-    @property
-    def objectives(self) -> list[Objective]:
-        """Those of the latest round that has any."""
-        aims = (one.record.parameters.objective for one in reversed(self.rounds))
-        return list(filter(None, aims))[:1]
-
-    @property
-    def main_metric(self) -> str | None:
-        """The first objective's, or else the one that was added last, or else the file's first."""
-        aims = [one.metric for one in self.objectives if one.metric in self.metrics]
-        if aims or not self.metrics:
-            return aims[0] if aims else None
-        data = self.stored.data
-        return self.metrics[-1] if isinstance(data, Library) and data.has_joins else self.metrics[0]
 
     @property
     def can_undo(self) -> bool:

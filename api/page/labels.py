@@ -23,10 +23,12 @@ LABELS = {
     "no_learn_from": "Learn from: none",
     "no_phrase": "What is the material for: empty",
     "pending": "Still being measured",
+    "prices": "Prices of the elements",
     "remeasured": "Where a sample has a value",
     "require": "Must contain",
     "tolerance": "Furthest distance",
     "weight_percent": "Amounts are by weight",
+    "within": "Keep a measurement within",
 }
 
 CHOICES = {

@@ -1,5 +1,6 @@
 """Where a campaign stands for one metric: the predictions, how well they hold, and the progress by round."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +9,14 @@ import numpy as np
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
 from compsieve.api.results.predictions import PredictedMap
+from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import track_record
 from compsieve.api.stores import Stores
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal
+from compsieve.store.model.trade_offs import Role
 
 from .campaign import Campaign
 from .maps import Layer, numbers
@@ -61,6 +64,26 @@ def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: st
         progress=_progress(campaign, library, values, goal),
         validation=_validation(predicted),
     )
+
+
+def trade_off_of(screen: Screen) -> dict[str, Any] | None:
+    """Where a batch and the measured samples lie in its first two metrics. None for a batch with one."""
+    trade_offs = screen.selection.trade_offs
+    if trade_offs is None or len(trade_offs.metrics) < 2:
+        return None
+    metrics = trade_offs.metrics[:2]
+    measured = np.array([trade_offs.figures(Role.MEASURED, metric) for metric in metrics])
+    front = measured[:, trade_offs.on_front(Role.MEASURED)]
+    return {
+        "metrics": metrics,
+        "measured": [numbers(values[_thinning(len(values))]) for values in measured],
+        "front": [numbers(values) for values in front],
+        "picks": [numbers(trade_offs.figures(Role.PICK, metric)) for metric in metrics],
+    }
+
+
+def _thinning(count: int) -> slice:
+    return slice(None, None, max(1, math.ceil(count / _MOST_POINTS)))
 
 
 def _sound_values(library: Library, fit: FitRecord) -> Floats:
@@ -145,7 +168,7 @@ def _validation(predicted: PredictedMap) -> dict[str, Any] | None:
     checked = predicted.surrogate.validation
     if checked is None:
         return None
-    shown = slice(None, None, -(-len(checked.measured) // _MOST_POINTS))
+    shown = _thinning(len(checked.measured))
     columns = {
         "measured": checked.measured,
         **{name: getattr(checked.prediction, name) for name in ("predicted", "low", "high")},

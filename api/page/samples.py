@@ -10,6 +10,7 @@ from compsieve.api.results.screen import Screen
 from compsieve.store.model.composition import Ints, formula
 from compsieve.store.model.library import Library
 from compsieve.store.model.topic import TopicRecord
+from compsieve.store.model.trade_offs import Role
 from compsieve.store.wording import listing
 
 
@@ -22,9 +23,13 @@ class Sample:
     """On the wafer, and in the process variables."""
     composition: str
     """In at.%, or as the user's file writes it."""
-    formula: str
+    amounts: dict[str, float]
     said: dict[str, Any] = field(default_factory=dict)
     """What a screen says about it: rank, reason and the like."""
+
+    @property
+    def formula(self) -> str:
+        return formula(self.amounts)
 
 
 def described(library: Library, positions: Ints, said: list[dict[str, Any]] | None = None) -> list[Sample]:
@@ -46,7 +51,7 @@ def described(library: Library, positions: Ints, said: list[dict[str, Any]] | No
                     f"{key} {_plain(cells[index])}" for key, cells in places.items() if cells[index] is not None
                 ),
                 composition=str(written or _in_percent(amounts)),
-                formula=formula(amounts),
+                amounts=amounts,
                 said=said[index] if said else {},
             )
         )
@@ -55,6 +60,15 @@ def described(library: Library, positions: Ints, said: list[dict[str, Any]] | No
 
 def picks_of(screen: Screen) -> list[Sample]:
     return described(screen.selection.samples, screen.selection.positions, screen.selection.picks.to_pylist())
+
+
+def forecasts_of(screen: Screen) -> dict[str, list[dict[str, Any]]]:
+    """Under a column's title, each pick's `predicted` value with its `low` and `high`."""
+    picks, trade_offs = screen.selection.picks, screen.selection.trade_offs
+    if trade_offs is None:
+        return {"Predicted": picks.to_pylist()} if "predicted" in picks.column_names else {}
+    parts = {metric: trade_offs.part(Role.PICK, metric).to_pylist() for metric in trade_offs.metrics}
+    return {metric: [pick | {"predicted": pick["value"]} for pick in part] for metric, part in parts.items()}
 
 
 def at_rows(library: Library, rows: Ints, said: list[dict[str, Any]] | None = None) -> list[Sample]:

@@ -13,7 +13,9 @@ from compsieve.api.stores import Stores
 from compsieve.store.errors import InputError
 from compsieve.store.joining.typed import texts_of
 from compsieve.store.model.grid import STORED_GRID
+from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
+from compsieve.store.model.objective import MOST_OBJECTIVES
 from compsieve.store.workspace.learn_from import remembered_sources
 from compsieve.store.workspace.libraries import keys_named_after, library_records
 from compsieve.store.workspace.screens import Parameters, Screens
@@ -21,11 +23,11 @@ from compsieve.store.workspace.screens import Parameters, Screens
 from . import queries
 from .campaign import Campaign
 from .maps import map_of
-from .outlook import outlook_for
+from .outlook import outlook_for, trade_off_of
 from .periodic_table import tiles
 from .reference import routes_of
 from .rendering import link, render
-from .samples import Sample, at_rows, cautions_of, picks_of
+from .samples import Sample, at_rows, cautions_of, forecasts_of, picks_of
 
 MEASURED = "measured"
 """In place of a batch: every sample that has a reading."""
@@ -37,6 +39,7 @@ class Batch:
     screen: Screen
     round: int | None
     picks: list[Sample]
+    forecasts: dict[str, list[dict[str, Any]]]
     cautions: list[str]
     literature: str
     """How many papers stand behind it, if any do."""
@@ -61,7 +64,8 @@ def next_step(stores: Stores, library: str) -> str:
     campaign = Campaign(stores, library)
     if campaign.rounds and len(campaign.rounds[-1].waiting):
         return link("/page/measure", library=library)
-    return link("/page/go-on" if len(campaign.measured_rows) else "/page/choose", library=library)
+    is_under_way = len(campaign.measured_rows) and not campaign.came_complete
+    return link("/page/go-on" if is_under_way else "/page/choose", library=library)
 
 
 def choose(stores: Stores, library: str, key: str | None) -> str:
@@ -75,11 +79,12 @@ def measure(stores: Stores, library: str, key: str | None, metric: str | None) -
     """`metric` is empty for one that is yet to be named."""
     campaign = Campaign(stores, library)
     screen = None if key == MEASURED else campaign.screen(key)
-    metric = campaign.main_metric if metric is None else metric
+    if metric is None and not (screen and campaign.came_complete):
+        metric = campaign.main_metric
     shared = _shared(campaign, screen)
     rows = []
     if campaign.samples:
-        samples = shared["batch"].picks if screen else at_rows(campaign.samples, campaign.measured_rows[:_MOST_ROWS])
+        samples = shared["batch"].picks if screen else _measured(campaign.samples, metric, campaign)
         positions = np.searchsorted(campaign.samples.rows, [sample.row for sample in samples])
         rows = list(zip(samples, texts_of(campaign.samples, metric or "", positions), strict=True))
     return render("measure", **shared, metric=metric or "", rows=rows, map=_map(campaign, screen, metric))
@@ -101,6 +106,7 @@ def go_on(stores: Stores, library: str, key: str | None) -> str:
         **_shared(campaign, screen),
         given=latest.parameters if latest else Parameters(),
         objectives=campaign.objectives,
+        most_objectives=MOST_OBJECTIVES,
         metrics=campaign.metrics or list(dict.fromkeys(metric for one in others for metric in one.metrics)),
         others=[one.name for one in others if not one.is_displaced],
         remembered=[source.name for source in remembered],
@@ -119,8 +125,10 @@ def outlook(stores: Stores, library: str, key: str | None) -> str:
     outlooks = [outlook_for(stores, campaign, samples, metric) for metric in metrics]
     layers = [layer for one in outlooks for layer in one.layers]
     promising = [sample.row for one in outlooks for sample in one.promising]
-    drawn = map_of(samples, campaign.screen(key) if key else None, metrics[0], layers, promising)
-    return render("outlook", outlooks=outlooks, samples=samples, map=drawn)
+    screen = campaign.screen(key) if key else None
+    drawn = map_of(samples, screen, metrics[0], layers, promising)
+    trade_off = trade_off_of(screen) if screen else None
+    return render("outlook", outlooks=outlooks, samples=samples, map=drawn, trade_off=trade_off)
 
 
 def history(stores: Stores, library: str) -> str:
@@ -141,6 +149,12 @@ def routes(document: dict[str, Any]) -> str:
     return render("routes", routes=routes_of(document))
 
 
+def _measured(samples: Library, metric: str | None, campaign: Campaign) -> list[Sample]:
+    """The samples with a reading of this metric or of the main one."""
+    own = samples.rows[samples.readings(metric).samples] if metric in samples.metrics else campaign.measured_rows
+    return at_rows(samples, np.union1d(campaign.measured_rows, own)[:_MOST_ROWS])
+
+
 def _shared(campaign: Campaign, screen: Screen | None) -> dict[str, Any]:
     if screen is None:
         return {"campaign": campaign, "batch": None}
@@ -148,7 +162,9 @@ def _shared(campaign: Campaign, screen: Screen | None) -> dict[str, Any]:
     literature = f"{about_topic(topic)} {CO_MENTION}" if topic and not topic.is_hardly_known else ""
     stopping = about_stopping(screen.fit) if screen.fit else ""
     picks = picks_of(screen)[:_MOST_ROWS]
-    batch = Batch(screen, campaign.round_of(screen), picks, cautions_of(screen), literature, stopping)
+    batch = Batch(
+        screen, campaign.round_of(screen), picks, forecasts_of(screen), cautions_of(screen), literature, stopping
+    )
     return {"campaign": campaign, "batch": batch}
 
 

@@ -42,7 +42,7 @@ def continued_names(library: Library, table: Table, headers: Collection[str]) ->
             )
         others = [other for other in namesakes[header] if other in units and other not in headers]
         if name not in names and others:
-            table.warn(f'"{header}" starts a metric of its own beside "{others[0]}"; `compsieve undo` takes it back')
+            table.warn(f'"{header}" starts a metric of its own beside "{others[0]}"; an undo takes it back')
         chosen[header] = name
     return chosen
 

@@ -38,7 +38,7 @@ def join_measurements(
 ) -> Reading:
     """The library with the source's readings in its ledger. With `continues`, `undo` takes them back with the last."""
     warnings: list[str] = []
-    with explaining(library, warnings):
+    with explaining(warnings):
         table = read_table(source, options)
         warnings += table.warnings
         table.warnings = warnings
@@ -48,7 +48,7 @@ def join_measurements(
         file = source.name if isinstance(source, Path | Upload) and source.name != "-" else None
         step = Step(StepKind.JOINED, file, report.is_batch, continues=continues, position=report.position)
         library, summary = enter(library, table, match, report, step, Remeasured(options.remeasured or ""))
-    return Reading(library, summary, _with_way_out(library, warnings))
+    return Reading(library, summary, tuple(warnings))
 
 
 def find_samples(library: Library, source: Source) -> Ints | None:
@@ -128,24 +128,13 @@ def report_unmatched(library: Library, table: Table, match: Match) -> None:
 
 
 @contextmanager
-def explaining(library: Library, warnings: list[str]) -> Iterator[None]:
+def explaining(warnings: list[str]) -> Iterator[None]:
     """Add to an error what was noticed on the way, such as other sheets, since that is often its cause."""
     try:
         yield
     except InputError as error:
-        error.args = ("\n".join(_with_way_out(library, [str(error), *warnings])),)
+        error.args = ("\n".join([str(error), *warnings]),)
         raise
-
-
-def _with_way_out(library: Library, messages: list[str]) -> tuple[str, ...]:
-    """One command's sheet and encoding cannot serve two files that differ in them."""
-    if not any(option(name) in message for name in ("sheet", "encoding") for message in messages):
-        return tuple(messages)
-    way_out = (
-        f"to give {option('sheet')} or {option('encoding')} for the measurements alone, store the library first, "
-        f'then run: compsieve add "{library.name}" --measurements FILE'
-    )
-    return (*messages, way_out)
 
 
 def _without_carried(library: Library, ledger: Measurements, table: Table, metric: str, new: Readings) -> Readings:
@@ -165,7 +154,7 @@ def _check_withdrawal(library: Library, table: Table, changes: list[str]) -> Non
     if len(changes) > 1:  # a batch file comes with the values that other metrics already had
         raise InputError(
             f"{table.label} would withdraw values of several metrics: keep only the wrong column in it, or take "
-            "back the whole of the last joining with `compsieve undo`"
+            "back the whole of the last joining with an undo"
         )
 
 

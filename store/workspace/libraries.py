@@ -17,6 +17,7 @@ class LibraryRecord:
     """Of a grid that has no measurements."""
     source: str | None
     digest: str
+    created: str
     has_joins: bool
     lineage: str
     """The key of the first form of its file that it shares a ledger with, which may be its own."""
@@ -47,6 +48,7 @@ def _record(key: str, entry: Entry) -> LibraryRecord:
         divisions=entry["divisions"],
         source=entry["source"],
         digest=entry["digest"],
+        created=entry["created"],
         has_joins=entry.get("joined", False),
         lineage=entry.get("lineage") or key,
     )

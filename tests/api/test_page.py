@@ -115,6 +115,16 @@ def test_only_batches_that_were_measured_or_awaited_are_rounds(workspace):
     assert rounds() == [first.id, second.id, third.id]
 
 
+def test_a_column_that_every_sample_has_does_not_count_as_the_campaigns_measurement(client, workspace):
+    workspace.add(pd.read_csv(DOCS / "example" / "wafer.csv").assign(thickness=np.linspace(90, 110, 121)), name="film")
+    assert client.get("/page/library?library=film").headers["location"].startswith("/page/choose")
+    first = workspace.screen("film", budget=4)
+    assert 'id="new-metric"' in client.get("/page/measure?library=film").text
+    workspace.add("film", measurements=pd.DataFrame({"row": first.rows, "R": [1.0, 2.0, 3.0, 5.0]}))
+    second = workspace.suggest("film", metric=["thickness", "R"], goal=["min", "min"], batch=3)
+    assert [one.waiting.tolist() for one in Campaign(workspace, "film").rounds] == [[], sorted(second.rows)]
+
+
 def test_a_preview_stores_nothing_and_says_what_would_be_displaced(client, workspace, wafer):
     other = {"file": ("wafer.csv", b"formula\nAgPd\nAg2Pd\nYBCO\n")}
     workspace.add(wafer)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import socket
 from pathlib import Path
 
 import openpyxl
@@ -30,9 +31,16 @@ def browser(tmp_path_factory):
         yield page
 
 
+@pytest.fixture(scope="module")
+def listener():
+    """One port for all tests, so that the browser compiles the plotting library once."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield listener
+
+
 @pytest.fixture
-def address(workspace):
-    with served(workspace, token=TOKEN) as client:
+def address(workspace, listener):
+    with served(workspace, listener.dup(), token=TOKEN) as client:
         yield str(client.base_url).rstrip("/")
 
 
@@ -45,11 +53,10 @@ def page(browser, address, tmp_path, monkeypatch):
     with opening(address, TOKEN):
         browser.driver.get(shown[0])
         browser.wait(lambda: browser.driver.current_url == f"{address}/" and browser.find("#ways"))
-    browser.driver.execute_script("localStorage.clear()")
     yield browser
     browser.settle()
+    browser.driver.execute_script("localStorage.clear()")
     assert browser.faults() == []
-    browser.driver.get("about:blank")
 
 
 def measuring(page, address, workspace, budget=4):
@@ -146,7 +153,7 @@ def paste_values(page, values):
 
 def upload_values(page, values):
     file = page.download("Download for Excel", ".xlsx")
-    batch = pd.read_excel(file)
+    batch = pd.read_excel(file, engine="calamine")
     assert list(batch["row"]) == page.rows()
     batch.assign(**{METRIC: list(map(float, values))}).to_excel(file, index=False)
     page.upload(file)
@@ -258,6 +265,33 @@ def test_a_point_is_tied_to_its_row_and_a_pick_has_its_papers(page, address, wor
     assert page.text(".chosen").startswith("Pick 1")
     papers = workspace.why(page.find(".papers").get_attribute("data-formula"), for_metric="oxygen reduction").papers
     assert page.find(".papers a").get_attribute("href") == papers[0].url
+
+
+def test_several_objectives_and_limits_reach_the_batch(page, address, workspace):
+    wafer = pd.read_csv(EXAMPLE / "wafer.csv")
+    is_measured = wafer.index % 11 == 0
+    wafer["Activity"] = (wafer["Pt (at.%)"] / 10).where(is_measured)
+    wafer["Gap (eV)"] = (wafer["Ag (at.%)"] / 20 + wafer["Pt (at.%)"] / 50).where(is_measured)
+    workspace.add(wafer, name="two")
+    page.driver.get(f"{address}/page/go-on?library=two")
+    page.select(".goal", "highest")
+    page.type("[name=batch]", "3")
+    page.click("Further objectives")
+    page.select("[name='metric 2']", "Gap (eV)")
+    page.select("[name='goal 2']", "nearest to…")
+    page.type("[name='target 2']", "1.4")
+    page.type("[name='least Activity']", "2")
+    page.click("Limits on the composition")
+    page.type("[name='high Pd']", "50")
+    page.driver.refresh()
+    page.go("Get the next batch")
+
+    aims = {"metric": ["Activity", "Gap (eV)"], "goal": ["max", 1.4], "within": {"Activity": (2, None)}}
+    assert page.rows() == workspace.suggest("two", batch=3, bounds={"Pd": (None, 50)}, **aims).rows
+    assert len(workspace.sql("FROM screens")) == 1
+    assert "Gap (eV)" in page.text("#outlook[data-drawn] [data-chart=tradeOff]")
+    assert page.find("[name='target 2']").get_attribute("value") == "1.4"
+    assert page.find("[name='high Pd']").get_attribute("value") == "50"
 
 
 def test_a_campaign_starts_by_keyboard_alone(page):

@@ -2,6 +2,7 @@ import pytest
 from lab_tables import cells, join, read
 
 from compsieve.store.errors import InputError
+from compsieve.store.reading import Upload
 
 pytestmark = pytest.mark.usefixtures("flags")
 
@@ -124,9 +125,14 @@ def test_a_file_may_cover_rows_set_aside_after_the_last_sample(library):
         join(library, "j" + "\n5" * 8, join="source-order")
 
 
-def test_an_encoding_meant_for_the_library_has_a_way_out(library):
+def test_an_encoding_meant_for_the_library_has_a_way_out(workspace):
+    lab, currents = Upload("lab.csv", b"id,Ag,Pd\n01,1,2\n"), Upload("j.csv", "id,j\n01,1".encode("utf-16"))
     with pytest.raises(InputError, match='compsieve add "lab" --measurements FILE'):
-        join(library, "id,j\n01,1".encode("utf-16"), encoding="gbk")
+        workspace.add(lab, measurements=[currents], encoding="gbk")
+    workspace.add(lab)
+    with pytest.raises(InputError) as refusal:
+        workspace.add("lab", measurements=[currents], encoding="gbk")
+    assert "store the library first" not in str(refusal.value)
 
 
 def test_counting_from_zero_is_not_joined_to_counting_from_one():

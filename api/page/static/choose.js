@@ -28,10 +28,13 @@ function request() {
 
 function learning() {
   const objectives = all("[data-objective]").map(objectiveOf).filter(({ metric }) => metric);
+  const priced = all("[data-price]").filter((field) => field.value);
   const others = ticked("learn_from");
   return {
-    metric: objectives[0].metric,
-    goal: objectives[0].goal,
+    metric: objectives.map(({ metric }) => metric),
+    goal: objectives.map(({ goal }) => goal),
+    within: ranges("within"),
+    prices: priced.length ? Object.fromEntries(priced.map((field) => [field.dataset.price, field.valueAsNumber])) : null,
     pending: ticked("pending").flatMap((rows) => rows.split(" ").map(Number)),
     learn_from: others,
     no_learn_from: !others.length,
@@ -40,7 +43,7 @@ function learning() {
 
 function objectiveOf(line) {
   const [metric, goal, target] = [".metric", ".goal", ".target"].map((name) => line.querySelector(name).value);
-  return { metric, goal: goal === "target" ? target : goal };
+  return { metric, goal: goal === "target" ? Number(target) : goal };
 }
 
 // The pairs of fields for a lowest and a highest value, as {name: [low, high]}.
@@ -68,7 +71,7 @@ form?.addEventListener("submit", (event) => {
     const batch = await ask(form.dataset.route, request());
     const lasting = (await ask(`/screens/${batch.screen}`)).notes; // the next screen shows these beside the batch
     dropDraft(form.dataset.keep);
-    const address = `${location.pathname}?${new URLSearchParams({ library: batch.library })}`;
+    const address = `${location.pathname}?${new URLSearchParams({ library: batch.library, batch: batch.screen })}`;
     await goTo(address, "", batch.notes.filter((note) => !lasting.includes(note)));
   });
 });

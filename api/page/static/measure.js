@@ -38,9 +38,11 @@ function update() {
   const count = fields.filter(isChanged).length;
   const onward = form.querySelector("#go-on");
   form.querySelector("#save").textContent = count ? `Save ${counted(count, "value")}` : "Save values";
-  form.querySelector("#save").classList.toggle("primary", count > 0 || !onward);
+  const isComplete = !count && fields.every((field) => field.defaultValue);
+  form.querySelector("#save").classList.toggle("primary", !isComplete);
   form.querySelector("#discard").hidden = !count;
-  if (onward) Object.assign(onward, { hidden: count > 0, className: "button primary" });
+  onward?.classList.toggle("primary", isComplete);
+  onward?.toggleAttribute("hidden", count > 0);
 }
 
 function discard() {

@@ -22,6 +22,17 @@ const CHARTS = {
     return [[{ ...best, ...style }, dots], { xaxis: { ...axis(""), ...names, showgrid: false }, yaxis: axis(metric) }];
   },
 
+  tradeOff({ metrics, measured, front, picks }) {
+    const trace = ([x, y], marker, more) => ({ mode: "markers", x, y, marker: { line: { color: INK, width: 1.2 }, ...marker }, hoverinfo: "x+y", ...more });
+    const ranks = { mode: "markers+text", text: picks[0].map((_, place) => String(place + 1)), textfont: { color: INK, size: 10.5, weight: 700 } };
+    const traces = [
+      trace(measured, { symbol: "diamond", color: "white", size: 8 }),
+      trace(front, { symbol: "diamond", color: ACCENT, size: 11 }),
+      trace(picks, { color: "white", size: 18 }, ranks),
+    ];
+    return [traces, { xaxis: axis(metrics[0]), yaxis: axis(metrics[1]) }];
+  },
+
   validation({ measured, predicted, low, high }) {
     const ends = [Math.min(...measured), Math.max(...measured)];
     const diagonal = { mode: "lines", x: ends, y: ends, line: { color: QUIET, width: 1, dash: "dash" }, hoverinfo: "skip" };

@@ -5,12 +5,14 @@ import { Refusal, ask, attempt, working } from "./server.js";
 
 const MOST_LEFT_OUT = 200;
 
-// `source()` gives the file, if there is one. `stored(reply)` is called once it is stored.
+// `source()` gives the file, if there is one. `stored(reply)` is called once it is stored, with the notes
+// that have not been shown yet.
 // Returns the function that reads it again.
 export function readingForm(form, source, stored) {
   const part = (name) => form.querySelector(name);
   const button = part(".outcome .primary");
   let latest = 0;
+  let shownNotes = [];
 
   function contents() {
     const sent = new FormData();
@@ -34,6 +36,7 @@ export function readingForm(form, source, stored) {
     const isRefused = outcome instanceof Refusal;
     part(".outcome").hidden = false;
     button.disabled = isRefused;
+    shownNotes = outcome.notes ?? [];
     showSheets(isRefused ? outcome.reply : outcome);
     part(".messages").replaceChildren(...(isRefused ? [question(outcome)] : []));
     part(".account").replaceChildren(...(isRefused ? [] : account(outcome)));
@@ -74,7 +77,10 @@ export function readingForm(form, source, stored) {
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    attempt(form, "Storing", async () => stored(await ask("/libraries", contents())));
+    attempt(form, "Storing", async () => {
+      const reply = await ask("/libraries", contents());
+      await stored({ ...reply, notes: reply.notes.filter((note) => !shownNotes.includes(note)) });
+    });
   });
   return read;
 }
@@ -100,12 +106,14 @@ export function fileForm(form, stored, dropped = () => {}) {
   let file = null;
   const read = readingForm(form, () => file, stored);
 
-  function take(chosen) {
+  async function take(chosen) {
     if (!chosen) return;
-    file = chosen;
+    // A copy, so that what is stored is what was shown, even if the file is saved again meanwhile.
+    const contents = await chosen.arrayBuffer().catch(() => null);
+    file = contents && new File([contents], chosen.name);
     form.reset(); // the answers were about another file, and the same one may be chosen again once it is mended
     fieldOf(form, "sheet").replaceChildren();
-    form.querySelector(".file-name").textContent = file.name;
+    form.querySelector(".file-name").textContent = file ? file.name : `${chosen.name} cannot be opened: choose a file.`;
     read().then(() => form.querySelector(".outcome").scrollIntoView({ block: "nearest" }));
   }
 

@@ -81,7 +81,7 @@ export async function attempt(form, doing, work) {
 export function goTo(address, summary = "", notes = []) {
   const news = [["done", summary], ...notes.map((note) => ["caution", note])];
   sessionStorage.setItem("news", JSON.stringify(news.filter(([, message]) => message)));
-  location.assign(address);
+  location.assign(String(address).split("#")[0]); // with a fragment, the same screen would not load again
   return new Promise((resolve) => addEventListener("pagehide", resolve));
 }
 

@@ -17,7 +17,7 @@ function showWay() {
 function open(reply, form) {
   if (form) dropDraft(form.dataset.keep);
   const address = `/page/library?${new URLSearchParams({ library: reply.library })}`;
-  return goTo(address, `Stored ${counted(reply.samples, "sample")} as "${reply.library}".`);
+  return goTo(address, `Stored ${counted(reply.samples, "sample")} as "${reply.library}".`, reply.notes);
 }
 
 ways.addEventListener("change", showWay);
@@ -25,8 +25,9 @@ showWay();
 
 fileForm(document.querySelector("#from-file"), open, () => ways.querySelector("[value=from-file]").click());
 
-// The server takes "-" for a file without a name, and names the library after its elements.
-const pasted = () => (fieldOf(cells, "cells").value.trim() ? new File([fieldOf(cells, "cells").value], "-") : null);
+// The library is named after its file, and the time keeps one paste from displacing another. Sweden writes ISO dates.
+const pastedName = `Pasted ${new Date().toLocaleString("sv").slice(0, 16).replace(":", "h")}`;
+const pasted = () => (fieldOf(cells, "cells").value.trim() ? new File([fieldOf(cells, "cells").value], pastedName) : null);
 const readCells = readingForm(cells, pasted, (reply) => open(reply, cells));
 let pause;
 fieldOf(cells, "cells").addEventListener("input", () => {
