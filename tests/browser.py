@@ -102,6 +102,15 @@ class Page:
     def upload(self, file):
         self.all("input[type=file]")[0].send_keys(str(file))
 
+    def drop(self, file):
+        self.driver.execute_script(
+            """const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([arguments[1]], arguments[0]));
+            document.body.dispatchEvent(new DragEvent('drop', {dataTransfer, bubbles: true}));""",
+            file.name,
+            file.read_text(encoding="utf-8"),
+        )
+
     def paste(self, selector, text):
         self.driver.execute_script(
             """const [field, text] = arguments, clipboardData = new DataTransfer();

@@ -12,7 +12,7 @@ LABELS = {
     "encoding": "Text encoding",
     "exclude": "Leave out",
     "for_metric": "What is the material for",
-    "format": "Download",
+    "format": "Download as",
     "formula_column": "Formula column",
     "goal": "Goal",
     "join": "Match samples by",
@@ -33,6 +33,7 @@ LABELS = {
 
 CHOICES = {
     "decimal": {".": "a point, as in 1.5", ",": "a comma, as in 1,5"},
+    "format": {"csv": "CSV"},
     "goal": {"max": "highest", "min": "lowest", "max-abs": "furthest from zero", "min-abs": "nearest to zero"},
     "remeasured": {"replace": "correct it", "repeat": "add a repeat", "withdraw": "take it back"},
 }

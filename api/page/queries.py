@@ -16,6 +16,8 @@ _CONTENTS = {
     "selections": "the batches' samples",
     "system_selections": "the picks within each system",
     "predictions": "predicted values and their intervals",
+    "trade_offs": "batches with several objectives",
+    "system_suggestions": "the systems worth making",
     "evaluations": "batches compared with random picks",
     "similarities": "samples' similarity to concepts",
     "literature_scores": "how the papers favour each sample",
@@ -26,6 +28,8 @@ _CONTENTS = {
     "composition_vectors": "the vectors of samples",
     "studies": "comparisons of methods",
     "study_summaries": "their summaries",
+    "model_errors": "each model's error in a study",
+    "replays": "a study's replayed campaigns",
 }
 
 

@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import re
 import socket
+import threading
 from pathlib import Path
 
 import openpyxl
@@ -70,8 +72,8 @@ def stored_values(workspace):
 
 
 def start_from_wafer(page, tmp_path):
-    page.upload(EXAMPLE / "wafer.csv")
-    assert "Read 121 samples of Ag-Pd-Pt" in page.text(".account")
+    page.drop(EXAMPLE / "wafer.csv")
+    assert "Read 121 samples of Ag-Pd-Pt" in page.text(".account .info")
     page.go("Use these samples")
     return [EXAMPLE / "wafer.csv"], "wafer"
 
@@ -153,7 +155,7 @@ def paste_values(page, values):
 
 def upload_values(page, values):
     file = page.download("Download for Excel", ".xlsx")
-    batch = pd.read_excel(file, engine="calamine")
+    batch = pd.read_excel(file, engine="openpyxl")
     assert list(batch["row"]) == page.rows()
     batch.assign(**{METRIC: list(map(float, values))}).to_excel(file, index=False)
     page.upload(file)
@@ -214,7 +216,7 @@ def test_the_readers_questions_are_choices(page, workspace, tmp_path):
         steels = {"Cr (wt%)": [18, 12, 16], "Ni (wt%)": [8, 2, 10], "C (wt%)": [0.08, 0.15, 0.03]}
         pd.DataFrame(steels).to_excel(book, sheet_name="Steels", index=False)
     page.upload(tmp_path / "lab.xlsx")
-    assert "Ag-Pd" in page.text(".account")
+    assert "Ag-Pd" in page.text(".account .info")
     page.select("[name=sheet]", "Steels")
     assert "“Balance element: Fe”" in page.text(".question")
     assert workspace.libraries().empty
@@ -245,8 +247,12 @@ def test_nothing_typed_is_lost_and_values_are_corrected_and_undone(page, address
 
     page.paste(".value", "R\n1\n2\n3\n4")
     assert "without their header" in page.text("#values .problem") and page.values()[0] == "1.7"
-    (tmp_path / "again.csv").write_text(f"row,R (Ω)\n{first},1.9\n", encoding="utf-8")
-    page.upload(tmp_path / "again.csv")
+    with pd.ExcelWriter(tmp_path / "again.xlsx") as book:
+        for sheet, value in (("Monday", 1.8), ("Tuesday", 1.9)):
+            pd.DataFrame({"row": [first], "R (Ω)": [value]}).to_excel(book, sheet_name=sheet, index=False)
+    page.upload(tmp_path / "again.xlsx")
+    page.select("[name=sheet]", "Tuesday")
+    page.wait(lambda: "1.9" in page.text(".question"))
     page.click("add a repeat")
     page.go("Save these measurements")
     assert page.values()[0] == "1.7; 1.9"
@@ -292,6 +298,16 @@ def test_several_objectives_and_limits_reach_the_batch(page, address, workspace)
     assert "Gap (eV)" in page.text("#outlook[data-drawn] [data-chart=tradeOff]")
     assert page.find("[name='target 2']").get_attribute("value") == "1.4"
     assert page.find("[name='high Pd']").get_attribute("value") == "50"
+
+
+def test_long_work_shows_progress(page, monkeypatch):
+    go_on = threading.Event()
+    monkeypatch.setattr("compsieve.api.http.libraries.sheets_of", lambda upload: go_on.wait(100) and [])
+    page.upload(EXAMPLE / "wafer.csv")
+    assert re.fullmatch(r"Reading…\s\d+ s", page.text("#progress"))
+    go_on.set()
+    page.find(".account .info")
+    assert not page.all("#progress")[0].is_displayed()
 
 
 def test_a_campaign_starts_by_keyboard_alone(page):

@@ -42,10 +42,11 @@ export function readingForm(form, source, stored) {
     part(".account").replaceChildren(...(isRefused ? [] : account(outcome)));
   }
 
-  function showSheets({ sheets = [], sheet = fieldOf(form, "sheet").value }) {
+  function showSheets({ sheets = [], sheet: read }) {
+    const sheet = read ?? fieldOf(form, "sheet").value;
     const names = sheets.length > 1 ? sheets : [];
     const options = names.map((name) => element("option", { value: name, selected: name === sheet }, name));
-    const unchosen = names.length && !sheet ? [element("option", { value: "" }, "choose one")] : [];
+    const unchosen = names.length && !sheet ? [element("option", { value: "" }, "the first with a table")] : [];
     fieldOf(form, "sheet").replaceChildren(...unchosen, ...options);
     part(".sheets").hidden = !names.length;
   }
@@ -86,12 +87,13 @@ export function readingForm(form, source, stored) {
 }
 
 function account(preview) {
-  const parts = [notice("info", preview.summary), ...preview.notes.map((note) => notice("caution", note))];
+  const parts = [notice("info", `A trial reading, not saved yet:\n${preview.summary}`), ...preview.notes.map((note) => notice("caution", note))];
   if (preview.displaces) {
     const message = `Other data is stored as "${preview.library}". It will be kept as an earlier version. To keep both in use, give this one another name below.`;
     parts.push(notice("caution", message));
   }
-  if (preview.rows.length) parts.push(element("h3", {}, "The first rows, as they were understood"), dataTable(preview.rows));
+  const fractions = preview.elements[0] in (preview.rows[0] ?? {}) ? ", with the elements as atomic fractions" : "";
+  if (preview.rows.length) parts.push(element("h3", {}, `The first rows, as they were understood${fractions}`), dataTable(preview.rows));
   if (preview.left_out.length) {
     const count = preview.left_out.length;
     const title = `${counted(count, "row")} left out${count > MOST_LEFT_OUT ? `; the first ${MOST_LEFT_OUT}` : ""}`;
