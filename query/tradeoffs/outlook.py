@@ -1,4 +1,4 @@
-"""Samples as the criteria see them, on axes that run from 0 at the reference point to 1 at the best so far."""
+"""Samples as the criteria see them, on axes that run from 0 at the reference point to 1 at the best value."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from compsieve.store.model.composition import Floats, Ints, Mask
 from .criteria import Criterion
 
 _BEYOND = 0.1  # of the range of the values: how far the reference point lies behind the worst
+_AHEAD = 0.25  # likewise, where the worth of passing the best levels off
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +107,8 @@ class Axes:
         if not merits:
             return np.ones((*values.shape[1:], 1))
         points = (np.stack(merits, axis=-1) - self.origins) / self.spans
-        # On a logarithmic scale a rare draw can be vast, and should not decide the batch alone.
-        return np.minimum(points, 1 + np.log(np.maximum(points, 1)))
+        # A draw far past the best so far is only the tail of an extrapolation, and should not decide the batch.
+        return np.minimum(points, 1 + _AHEAD * np.tanh(np.maximum(points - 1, 0) / _AHEAD))
 
     def meets_limits(self, values: Floats) -> Mask:
         meets = np.ones(values.shape[1:], dtype=np.bool_)

@@ -128,6 +128,14 @@ def test_a_batch_file_comes_back_and_the_aims_are_remembered(workspace, run, tru
     assert "objectives" not in workspace.suggest("w", metric="activity", batch=4).to_json()
 
 
+def test_only_what_the_user_adds_to_a_batch_is_joined(workspace, truth):
+    table = measured(truth).assign(activity=np.nan)
+    batch = workspace.suggest(table, name="w", within="drift=:3", batch=3, **BOTH).to_frame()
+    assert "predicted" not in batch
+    workspace.add("w", measurements=batch.assign(price=[3.0, 4.0, 5.0]))
+    assert workspace.project.open("w").data.metrics == ("activity", "drift", "price")
+
+
 @pytest.mark.parametrize("rows", [[], [40], [40, 200]])
 def test_few_readings_or_none_still_give_a_batch(workspace, truth, rows):
     result = workspace.suggest(measured(truth, rows), prices=PRICES, within=["drift=:2", "price=:20"], batch=4, **BOTH)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from itertools import takewhile
 
 from compsieve.store.model.composition import SYMBOLS
 from compsieve.store.model.objective import PRICE
@@ -176,7 +177,8 @@ _OURS = re.compile(
     r"row(?:_2)?|index #\d+|normalised|rank|selected|front|reason|confidence|predicted|uncertainty|similarity_.*"
     r"|literature_(?:score|papers)"
 )
-_OUR_FORECASTS = re.compile(r"low|high|metric|extrapolates|(?:predicted|uncertainty)_.+|chance_(?:within|success)")
+_OUR_INTERVALS = re.compile("low|high|metric|extrapolates")
+_OUR_FORECASTS = re.compile(r"(?:predicted|uncertainty)_.+|chance_(?:within|success)")
 _FORMULA = re.compile(r"(?:.* )?(?:formula|composition|compound|stoichiometry)(?: .*)?|material|alloy|catalyst")
 _THE_FORMULA = re.compile(
     r"(?:(?:chemical|chem|pretty|reduced|full) ?)?(?:formula|formulae|formulas|formel)(?: pretty)?"
@@ -221,9 +223,11 @@ def own_headers(headers: Collection[str]) -> set[str]:
     """The bookkeeping among a file's headers. Beside compsieve's predictions, so are `low`, `high` and the like."""
     ours = set(filter(is_bookkeeping, headers))
     if {"predicted", "uncertainty"} <= set(headers):
+        ours |= set(filter(_OUR_INTERVALS.fullmatch, headers))
+    if {"row", "rank", "reason"} <= set(headers):
         ours |= set(filter(_OUR_FORECASTS.fullmatch, headers))
-    if {"row", "rank", "reason", PRICE} <= set(headers):
-        ours.add(PRICE)
+        if PRICE in takewhile(lambda header: header != "reason", headers):  # the user's own columns come after it
+            ours.add(PRICE)
     return ours
 
 
