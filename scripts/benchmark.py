@@ -34,7 +34,12 @@ from compsieve.store.model.grid import Grid
 
 COMMAND = str(Path(sys.executable).with_name("compsieve"))
 ELEMENTS = ["Ag", "Au", "Pd", "Pt", "Ru"]
+SIXTY = (
+    "Li-Be-B-C-N-Na-Mg-Al-Si-P-S-K-Ca-Sc-Ti-V-Cr-Mn-Fe-Co-Ni-Cu-Zn-Ga-Ge-As-Se-Rb-Sr-Y-"
+    "Zr-Nb-Mo-Ru-Rh-Pd-Ag-Cd-In-Sn-Sb-Te-Cs-Ba-La-Ce-Pr-Nd-Sm-Gd-Hf-Ta-W-Re-Os-Ir-Pt-Au-Pb-Bi"
+)
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
+PHRASE = "oxygen reduction"
 JOIN = "SELECT min(value) FROM selections JOIN measurements USING (library, row)"
 FRONT = """WITH plane AS (
     SELECT row, max(similarity) FILTER (concept = 'conductivity') AS a,
@@ -200,7 +205,7 @@ def cases(workspace):
     export = ["export", "-o", "out.duckdb", "--overwrite"]
     yield "export", lambda: workspace.export("out.duckdb", overwrite=True), export, None, {}
 
-    def store():  # anew each time, or the server would only repeat its reply
+    def store():  # anew each time, so that no score or phrase is remembered
         empty_workspace()
         workspace.add("rounds.csv")
 
@@ -212,6 +217,15 @@ def cases(workspace):
         request,
         {"before": store},
     )
+    yield (
+        "budget of 20, with a phrase",
+        lambda: workspace.screen("rounds", budget=20, for_metric=PHRASE),
+        ["screen", "rounds", "--budget", 20, "--for", PHRASE],
+        ("/screen", {"library": "rounds", "budget": 20, "for": PHRASE}),
+        {"before": store},
+    )
+    request = ("/predict", {"library": "rounds", "format": "arrow"})
+    yield "predict", lambda: workspace.predict("rounds"), ["predict", "rounds"], request, {"before": store}
     request = ("/suggest", {"library": "rounds", "batch": 5})
     yield (
         "suggest 5",
@@ -256,6 +270,7 @@ def targets():
     )
     palette = "Ag-Au-Co-Cr-Cu-Fe-Ir-Mn-Mo-Ni-Pd-Pt-Rh-Ru-W"
     against("3,003 quinaries at 5 at.%", process(COMMAND, "screen", palette, "--systems", 5, **cold))
+    against("60 elements, at most 3 at once", process(COMMAND, "screen", SIXTY, "--max-elements", 3, **cold))
 
     imports = ("`import duckdb, pandas`", process(sys.executable, "-c", "import duckdb, pandas"))
     write_library("prompts.csv", 4026)
@@ -264,10 +279,12 @@ def targets():
     against("Repeated prompt screen of 4,026", ours, *imports)
     against("`--help`", process(COMMAND, "--help"), *imports)
     against('`descriptors "current density"`', process(COMMAND, "descriptors", "current density"))
+    against("`why`", process(COMMAND, "why", "Ni0.7Fe0.3", "--for", "oxygen evolution"))
 
     for size in (5_000, 1_000_000):
         write_library("rounds.csv", size, measured=20)
         against(f"`suggest` among {size:,}", process(COMMAND, "suggest", "rounds.csv", "--batch", 5, **cold))
+    against("`predict` for 1,000,000, to CSV", process(COMMAND, "predict", "rounds.csv", "-o", "map.csv", **cold))
     write_library("million.csv", 1_000_000)
     read = process(sys.executable, "-c", "import duckdb; duckdb.sql(\"CREATE TABLE t AS FROM 'million.csv'\")")
     against("`add` of a million rows", process(COMMAND, "add", "million.csv", **cold), "DuckDB reading it", read)
