@@ -80,7 +80,7 @@ def measure(stores: Stores, library: str, key: str | None, metric: str | None) -
     campaign = Campaign(stores, library)
     screen = None if key == MEASURED else campaign.screen(key)
     if metric is None and not (screen and campaign.came_complete):
-        metric = campaign.main_metric
+        metric = campaign.main_metric or next((one.metric for one in campaign.objectives), None)
     shared = _shared(campaign, screen)
     rows = []
     if campaign.samples:
