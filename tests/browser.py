@@ -56,8 +56,9 @@ class Page:
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
 
     def find(self, selector):
-        """The first such element that can be seen, once there is one."""
-        script = "return [...document.querySelectorAll(arguments[0])].find(one => one.checkVisibility())"
+        """The first such element that can be seen, once there is one and the page's scripts have run."""
+        script = """return document.readyState === 'complete'
+            && [...document.querySelectorAll(arguments[0])].find(one => one.checkVisibility())"""
         return self.wait(lambda: self.driver.execute_script(script, selector))
 
     def text(self, selector):

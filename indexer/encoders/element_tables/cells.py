@@ -59,7 +59,7 @@ def _sheet_rows(path: Path) -> list[list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+        rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     except CalamineError as error:
         raise InputError(f"{path.name} cannot be read as a workbook: {error}") from error
     return [[_as_text(cell).removesuffix(".0") for cell in row] for row in rows]
