@@ -14,7 +14,7 @@ from .kernel import Hypothesis, correlation
 _SIMPLEX_SPREAD = 0.4  # root mean square distance from the centre of a full ternary or quaternary
 _VECTORS = 0.15  # the weight of text vectors in a squared distance, beside 1 for fractions; physical properties alike
 _RELEVANCE = 0.4  # by how much elements differ in their effect, as the deviation of a logarithm
-_PROCESS = 0.7  # the inverse length of a process variable, whose range is 1
+_PROCESS = 0.7  # the inverse length of all process variables together, each of which has a range of 1
 _SMOOTH = 0.88  # the share of Matérn 5/2
 _TILT = 0.3  # the variance of the linear part, beside 1 for the curved one
 _ROOTS_VIEW = 1.5  # beside the shares of the chemical views
@@ -74,7 +74,7 @@ class Prior:
         stretches = self.medians.length * np.exp(0.7 * length)
         chemical_shares = _share(self.medians.chemical, 1.5 * chemical)
         by_composition = self._inverse_lengths(parts, elements) * np.sqrt(1 - chemical_shares)[:, None]
-        by_process = _PROCESS * np.exp(variables[:, self.variables])
+        by_process = _PROCESS * np.exp(variables[:, self.variables]) / np.sqrt(max(variables.shape[1], 1))
         inverse_lengths = np.hstack([by_composition / stretches[:, None], by_process])
         view_weights = self._view_shares(views) * (chemical_shares / stretches)[:, None]
         smoothness = _share(_SMOOTH, 2 * smooth)
