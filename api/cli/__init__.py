@@ -1,5 +1,7 @@
 """The `compsieve` command. Each module here lists its COMMANDS: a few lines each over the Python API."""
 
+import atexit
+import gc
 import importlib
 import logging
 import pkgutil
@@ -44,6 +46,7 @@ class _ToStderr(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 2 for anything that has a message, and with 130 after Ctrl-C."""
+    atexit.register(gc.freeze)  # a last collection of all that was imported would take a tenth of a small command
     prepare_streams()
     log = logging.getLogger("compsieve")
     log.handlers = [_ToStderr()]

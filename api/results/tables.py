@@ -69,7 +69,8 @@ def csv_chunks(table: pa.Table) -> Iterator[str]:
     yield _csv([table.column_names])
     for batch in table.to_batches(max_chunksize=10_000):
         lines = pc.binary_join_element_wise(*map(_csv_fields, batch.columns), ",", null_handling="replace")
-        yield "".join((line or '""') + "\r\n" for line in lines.to_pylist())  # an empty line would be no row
+        lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # an empty line would be no row
+        yield "\r\n".join([*lines.to_numpy(zero_copy_only=False), ""])
 
 
 def csv_file(table: pa.Table) -> bytes:
@@ -128,10 +129,24 @@ def _csv_fields(column: pa.Array) -> pa.Array:
         return column.cast(pa.string())
     if pa.types.is_float64(column.type):
         return _float_fields(column)
-    if pa.types.is_string(column.type) or pa.types.is_boolean(column.type):
-        coded = column.dictionary_encode()
-        return _quoted(coded.dictionary.to_pylist()).take(coded.indices)
+    if pa.types.is_string(column.type):
+        return _text_fields(column)
+    if pa.types.is_boolean(column.type):
+        return _quoted_once_each(column)
     return _quoted(_values(column))
+
+
+def _text_fields(column: pa.Array) -> pa.Array:
+    import pyarrow.compute as pc
+
+    is_plain = pc.match_substring_regex(column, '^[A-Za-z0-9][^",\r\n]*$')
+    others = pc.invert(is_plain).fill_null(False)
+    return pc.replace_with_mask(column, others, _quoted_once_each(column.filter(others)))
+
+
+def _quoted_once_each(column: pa.Array) -> pa.Array:
+    coded = column.dictionary_encode()
+    return _quoted(coded.dictionary.to_pylist()).take(coded.indices)
 
 
 def _float_fields(column: pa.Array) -> pa.Array:

@@ -11,7 +11,7 @@ _NEAR = 0.02  # the share of all pairs that count as neighbours
 _EVEN, _UNEVEN = 0.48, 0.7
 """Deviations of the log density: up to the first comes from the geometry of a wafer or a grid alone."""
 _MOST = 768
-_BLOCK = 256
+_BLOCK = 64  # rows whose distances fit in a processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +44,14 @@ def _squared_width(places: Floats) -> float:
 
 
 def _log_densities(places: Floats, sample: Floats, squared_width: float) -> Floats:
+    # With two more columns, one product gives minus the squared distances in widths.
+    left = np.column_stack([places, np.sum(places**2, axis=1), np.ones(len(places))])
+    right = np.vstack([2 * sample.T, -np.ones(len(sample)), -np.sum(sample**2, axis=1)]) / squared_width
     densities = np.empty(len(places))
     for start in range(0, len(places), _BLOCK):
-        squares = _squared_distances(places[start : start + _BLOCK], sample)
-        nearness = np.exp((squares / -squared_width).astype(np.float32))
-        nearness[squares < 1e-10] = 0  # a composition is not its own neighbour
+        exponents = (left[start : start + _BLOCK] @ right).astype(np.float32)
+        nearness = np.exp(exponents)
+        nearness[exponents > -1e-10 / squared_width] = 0  # a composition is not its own neighbour
         densities[start : start + _BLOCK] = nearness.sum(axis=1)
     return np.log1p(densities)
 
