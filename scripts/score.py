@@ -46,17 +46,22 @@ def amounts(formula: str) -> dict[str, float]:
     return found if set(found) <= ELEMENTS - {"Pm"} else {}
 
 
-@cache
-def load(path: Path, kind: str, metric: str, goal: str) -> tuple[pd.DataFrame, pd.Series]:
-    """Distinct compositions, each with the median of its replicates or, in a list, the best of its conditions."""
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False).dropna(subset=metric)
+def read_measured(path: Path, metrics: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that have every metric, and the atomic fractions of those that have a composition."""
+    table = pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False).dropna(subset=metrics)
     if "formula" in table:
         parts = pd.DataFrame(map(amounts, table["formula"]), index=table.index)
     else:
         parts = table[[column for column in table if column in ELEMENTS]]
     parts = parts.fillna(0).clip(lower=0)
     parts = parts.loc[parts.sum(axis=1) > 0, sorted(parts)]
-    fractions = parts.div(parts.sum(axis=1), axis=0).round(5)
+    return table, parts.div(parts.sum(axis=1), axis=0).round(5)
+
+
+@cache
+def load(path: Path, kind: str, metric: str, goal: str) -> tuple[pd.DataFrame, pd.Series]:
+    """Distinct compositions, each with the median of its replicates or, in a list, the best of its conditions."""
+    table, fractions = read_measured(path, [metric])
     groups = table[metric].astype(float).groupby([fractions[element] for element in fractions])
     values = groups.agg("median" if kind == "library" else goal)
     return values.index.to_frame(index=False), values.reset_index(drop=True)

@@ -23,7 +23,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from score import ELEMENTS, POOL, ROUNDS, amounts, judge
+from score import POOL, ROUNDS, judge, read_measured
 
 FRONT_ROUNDS = (8, 8, 8, 8)
 RANDOM_CAMPAIGNS = 200
@@ -79,15 +79,10 @@ def pools(index: Path, objectives: int, seeds: int, only: str) -> Iterator[tuple
 
 def load(path: Path, metrics: list[str], process: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """The samples that have every metric, each with the median of its replicates; and the elements' columns."""
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False).dropna(subset=metrics)
-    if "formula" in table:
-        parts = pd.DataFrame(map(amounts, table["formula"]), index=table.index)
-    else:
-        parts = table[[column for column in table if column in ELEMENTS]]
-    parts = parts.fillna(0).clip(lower=0)
-    parts = parts.loc[parts.sum(axis=1) > 0, sorted(parts)]
-    samples = parts.div(parts.sum(axis=1), axis=0).round(5).join(table[[*process, *metrics]])
-    return samples.groupby([*parts, *process], dropna=False)[metrics].median().copy().reset_index(), list(parts)
+    table, fractions = read_measured(path, metrics)
+    samples = fractions.join(table[[*process, *metrics]])
+    medians = samples.groupby([*fractions, *process], dropna=False)[metrics].median()
+    return medians.copy().reset_index(), list(fractions)
 
 
 def product(pool: Pool, size: int, seed: int, with_process: bool = True) -> list[int]:
