@@ -1,3 +1,3 @@
 """The release number. A constant, because asking the installed metadata would slow every start."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
