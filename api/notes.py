@@ -7,7 +7,12 @@ log = logging.getLogger("compsieve")
 
 
 def tell(summary: str, warnings: Iterable[str] = ()) -> None:
+    """Say what was done, if anything was, and then the warnings."""
     if summary:
         log.info(summary)
+    warn(*warnings)
+
+
+def warn(*warnings: str) -> None:
     for warning in warnings:
         log.warning(warning)

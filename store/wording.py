@@ -31,9 +31,16 @@ def spelling_options(spelling: OptionSpelling) -> Iterator[None]:
         _spelling.reset(token)
 
 
+def printable(text: str) -> str:
+    """The text with a space for each character that would break a line or steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def shorten(text: str) -> str:
     """A user's text, fit for one line of a message."""
-    return "".join(letter if letter.isprintable() else " " for letter in text[:60]) + "…" * (len(text) > 60)
+    return printable(text[:60]) + "…" * (len(text) > 60)
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:

@@ -32,7 +32,9 @@ class Output:
 
     def rows(self, table: "pa.Table", sentence: str = "") -> None:
         """A sentence follows a printed table. Beside anything that a program will read, it goes to stderr."""
-        from compsieve.api.results.tables import csv_chunks, csv_file, records, render, workbook
+        from compsieve.api.results.printed import render
+        from compsieve.api.results.spreadsheets import csv_chunks, csv_file, workbook
+        from compsieve.api.results.tables import records
 
         if self.format == "json":
             self.json(records(table), sentence)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from compsieve.api.inputs.sources import Source
-from compsieve.api.notes import tell
+from compsieve.api.notes import warn
 from compsieve.api.requests.keywords import taking
 from compsieve.api.requests.vectors import EmbedRequest, FeatureGroup
 from compsieve.api.stores import Stores
@@ -60,7 +60,7 @@ def embedded(stores: Stores, source: Source, request: EmbedRequest) -> "Embedded
         refuse_faults(mixtures, faults)
     elif faults:
         fate = "left out" if is_skipping else "NaN for"
-        tell("", [f"{fate} {counted(len(faults), 'row')}:{describe_faults(mixtures, faults, _NOTED_ROWS)}"])
+        warn(f"{fate} {counted(len(faults), 'row')}:{describe_faults(mixtures, faults, _NOTED_ROWS)}")
     for part in featuriser.parts:
         if isinstance(part, Prompted):
             part.precompute(mixtures)

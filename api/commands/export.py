@@ -10,7 +10,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from compsieve.api.results.files import keeping_earlier
-from compsieve.api.results.tables import csv_file, distinct_names, workbook
+from compsieve.api.results.spreadsheets import csv_file, workbook
+from compsieve.api.results.tables import distinct_names
 from compsieve.api.stores import Stores
 from compsieve.query.sql.scripts import sql_script
 from compsieve.query.sql.views import VIEWS

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from compsieve.api.inputs.candidates import all_samples, unplaced_note, without
-from compsieve.api.notes import tell
+from compsieve.api.notes import tell, warn
 from compsieve.api.requests.keywords import taking
 from compsieve.api.requests.vectors import IndexRequest
 from compsieve.api.stores import Stores
@@ -83,7 +83,7 @@ def _score_library(stores: Stores, stored: Stored, model: Model, scorings: list[
         return False
     unknown = model.unknown_elements(samples.elements)
     if unknown:
-        tell("", [unplaced_note(samples, unknown, model.name)])
+        warn(unplaced_note(samples, unknown, model.name))
     placed = without(samples, unknown)
     if not len(placed):
         return False

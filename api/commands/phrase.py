@@ -23,7 +23,7 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.topic import TopicRecord
 from compsieve.store.version import VERSION
-from compsieve.store.wording import option
+from compsieve.store.wording import option, printable
 from compsieve.store.workspace.libraries import keys_named_after
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import Screens
@@ -114,7 +114,7 @@ def _checked(phrase: str) -> str:
     """The phrase on one line, with single spaces and nothing that a terminal would act on."""
     if len(phrase) > MAX_PHRASE:
         raise LimitError(f"the phrase has {len(phrase):,} characters, and the limit is {MAX_PHRASE}: give a few words")
-    words = "".join(letter if letter.isprintable() else " " for letter in phrase).split()
+    words = printable(phrase).split()
     if not words:
         example = option("for_metric", "oxygen evolution")
         raise InputError(f"the phrase is empty: say what the material is for, as in {example}")

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from compsieve.api.inputs.sources import Source, open_source
 from compsieve.api.requests.choosing import SourceRequest
 from compsieve.api.results.sample_columns import composition_columns, own_columns
-from compsieve.api.results.tables import distinct_names, records
+from compsieve.api.results.tables import records, table_of
 from compsieve.api.stores import Stores
 from compsieve.store.model.derived import changed_rows
 from compsieve.store.model.grid import Grid
@@ -65,5 +64,4 @@ def _first_rows(data: Library | Grid, before: Library | Grid | None) -> list[dic
         rows = np.unique(np.concatenate([np.empty(0, np.int64), *changed.values()]))
         samples = data.take(np.searchsorted(data.rows, rows[:_ROWS]))
         shown = [(name, cells) for name, cells in samples.columns.items() if name in (data.id_column, *changed)]
-    columns = [("row", samples.rows), *shown[:_COLUMNS]]
-    return records(pa.table([cells for _, cells in columns], names=distinct_names([name for name, _ in columns])))
+    return records(table_of([("row", samples.rows), *shown[:_COLUMNS]]))

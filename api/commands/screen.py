@@ -25,6 +25,7 @@ from compsieve.store.wording import option
 from compsieve.store.workspace.screens import Parameters
 
 from .descriptors import descriptors
+from .finish import ranked_selection, record_screen
 from .job import Job
 
 
@@ -58,7 +59,7 @@ def screen(stores: Stores, source: Source, *, request: ScreenRequest) -> Screen:
         budget=request.budget, systems=request.systems, confidence=request.confidence and method is Method.FRONTS
     )
     evaluation = evaluate(selection.samples, selection.mask, objective) if objective else None
-    return job.finish(method, parameters, selection, objective, evaluation)
+    return record_screen(job, method, parameters, selection, objective, evaluation)
 
 
 def _check(request: ScreenRequest) -> None:
@@ -90,7 +91,7 @@ def _use_descriptors(job: Job, phrase: str) -> None:
 
 def _first_batch(job: Job, budget: int) -> Selection:
     literature = job.consult_literature()
-    selection = job.ranked(select_first(job.pool, job.scoring, budget, literature))
+    selection = ranked_selection(job, select_first(job.pool, job.scoring, budget, literature))
     tell("Confidence is how often a pick stays chosen as inputs vary; where it is low, others would do as well.")
     return selection
 

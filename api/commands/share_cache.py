@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from compsieve.api.inputs.exported_rows import WorkspaceRows
-from compsieve.api.notes import tell
+from compsieve.api.notes import tell, warn
 from compsieve.api.stores import Stores
 from compsieve.indexer.encoders.element_tables.table import ElementTable
 from compsieve.indexer.registry import BUILT_IN, BUNDLED, is_bundled
@@ -135,7 +135,7 @@ def import_cache(stores: Stores, path: str | os.PathLike[str]) -> list[Imported]
             if packed.current and not is_bundled(record) and cache.model(record.name) is None:
                 cache.pin(record)
             if packed.current and record.name != packed.record.name:
-                tell("", [f'"{packed.record.name}" is taken here, so the imported model is "{record.name}".'])
+                warn(f'"{packed.record.name}" is taken here, so the imported model is "{record.name}".')
     return imported
 
 

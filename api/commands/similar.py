@@ -7,7 +7,7 @@ import numpy as np
 
 from compsieve.api.inputs.candidates import allowed, holding, unplaced_note
 from compsieve.api.inputs.sample_filters import SampleFilter
-from compsieve.api.notes import tell
+from compsieve.api.notes import warn
 from compsieve.api.requests.analysis import SimilarRequest
 from compsieve.api.requests.keywords import taking
 from compsieve.api.results.similar import Neighbour, Similar
@@ -60,7 +60,7 @@ def similar(stores: Stores, formula: str, *, request: SimilarRequest) -> Similar
             found += [_neighbour(samples, position, score, wanted) for position, score in enumerate(scores.tolist())]
     if filters and libraries and not found:
         notes.append("no sample passes the filters.")
-    tell("", notes)
+    warn(*notes)
     near_words = _nearest_words(stores, model, target, request.words) if request.words and model.has_concepts else {}
     return Similar(
         formula=composition.formula(wanted),

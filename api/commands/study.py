@@ -9,7 +9,7 @@ import pyarrow as pa
 from compsieve.api.inputs.candidates import unknown_elements, unplaced_note, without
 from compsieve.api.inputs.sources import Source
 from compsieve.api.inputs.study_subjects import Subject, study_subjects
-from compsieve.api.notes import tell
+from compsieve.api.notes import warn
 from compsieve.api.requests.analysis import DescriptorsRequest, StudyRequest
 from compsieve.api.requests.groups import WordGroup
 from compsieve.api.requests.keywords import taking
@@ -134,7 +134,7 @@ def _model_pairs(stores: Stores, model: Model, request: StudyRequest) -> list[Pa
 def _rows(subject: Subject, scoring: Scoring, pairs: list[Pair]) -> list[Row]:
     unknown = unknown_elements(subject.library, scoring.model)
     if unknown:
-        tell("", [unplaced_note(subject.library, unknown, scoring.model.name)])
+        warn(unplaced_note(subject.library, unknown, scoring.model.name))
     library = without(subject.library, unknown)
     return [asdict(embedding_of(scoring)) | _row(one) for one in trials(library, scoring, pairs, subject.objectives)]
 
@@ -165,7 +165,7 @@ def _record(stores: Stores, subjects: list[Subject], results: list[list[Row]]) -
         table = pa.table({**filled, "position": range(first, first + len(rows))})
         curves = [chance_curve(subject.library.values(one.metric), one.goal) for one in subject.objectives]
         part = study_item(study, subject.stored.key, table, curves)
-        tell("", stores.project.record(subject.stored, [part]))
+        warn(*stores.project.record(subject.stored, [part]))
         Studies(stores.files).make_latest(part)
         first += len(rows)
     return study

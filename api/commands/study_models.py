@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from compsieve.api.inputs.candidates import unknown_elements, unplaced_note, without
-from compsieve.api.notes import tell
+from compsieve.api.notes import warn
 from compsieve.query.evaluation.cross_validation import FOLDS, HeldOut, Regressor, errors, predictions, split
 from compsieve.query.evaluation.replay import ROUNDS, distinct_compositions, pools, replay
 from compsieve.query.scoring import Scoring
@@ -26,7 +26,7 @@ def placed_by_all(library: Library, scorings: Sequence[Scoring]) -> Library:
     """The samples that every model can place, so that all are judged on the same ones."""
     for model in dict.fromkeys(scoring.model for scoring in scorings):
         if unknown := unknown_elements(library, model):
-            tell("", [f"{unplaced_note(library, unknown, model.name)}. No model is compared on those."])
+            warn(f"{unplaced_note(library, unknown, model.name)}. No model is compared on those.")
             library = without(library, unknown)
     return library
 

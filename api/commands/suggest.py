@@ -34,6 +34,7 @@ from compsieve.store.model.objective import Goal
 from compsieve.store.wording import option
 from compsieve.store.workspace.screens import Parameters
 
+from .finish import ranked_selection, record_screen
 from .job import Job
 from .suggest_front import suggest_front
 from .suggest_systems import suggest_systems
@@ -58,7 +59,7 @@ def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Scree
     others = other_libraries(project, stored, request, reading)
     if request.systems is not None:
         return suggest_systems(job, request, request.systems, others)
-    job.tell("", others.notes)
+    job.warn(*others.notes)
     pending_reading = SourceRequest(exclude=reading.exclude or request.exclude)
     pending_rows, pending_others = under_way(project, stored.data, request.pending, pending_reading)
     pending = [at_rows(stored.data, pending_rows), *pending_others] if pending_rows else pending_others
@@ -83,22 +84,22 @@ def _suggest_best(
     evidence = gather(project, stored, others, objective.metric if objective else request.first_metric)
     goal = objective.goal if objective else request.first_goal or Goal.MAX
     job.set_aside([evidence.metric] if evidence.metric else [])
-    job.tell("", [*evidence.warnings, *own_rounds(evidence, stored.name, others.libraries)])
+    job.warn(*evidence.warnings, *own_rounds(evidence, stored.name, others.libraries))
 
     pool = job.pool
-    job.tell("", unshared_variables(pool, others.libraries))
+    job.warn(*unshared_variables(pool, others.libraries))
     learning = evidence.learning(job.consult_literature(), request.scale)
     with worded_refusals("batch"):
         suggestion = select_next(
             pool, job.scoring, request.batch, goal, learning, pending, evidence.failed, request.margin
         )
     fit = _tell_findings(job, evidence, goal, suggestion)
-    selection = job.ranked(suggestion.picks)
+    selection = ranked_selection(job, suggestion.picks)
     if suggestion.surrogate:
         selection = _with_predictions(selection, suggestion.surrogate)
     parameters = replace(asked, metric=evidence.metric, goal=goal, measured=evidence.count)
     fits = [fit] if fit else []
-    return job.finish(Method.SUGGEST, parameters, selection, parameters.objective, fits=fits, also=others.items)
+    return record_screen(job, Method.SUGGEST, parameters, selection, parameters.objective, fits=fits, also=others.items)
 
 
 def _tell_findings(job: Job, evidence: Evidence, goal: Goal, suggestion: Suggestion) -> FitRecord | None:

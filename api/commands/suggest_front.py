@@ -27,6 +27,7 @@ from compsieve.store.model.trade_offs import TradeOffs
 from compsieve.store.wording import counted, option
 from compsieve.store.workspace.screens import Parameters
 
+from .finish import ranked_selection, record_screen
 from .job import Job
 
 
@@ -38,7 +39,7 @@ def suggest_front(
         raise InputError(f"{option('margin')} is a gain in one metric, so it takes no further objective and no limit")
     aims, evidence = _gathered(job, aims, others)
     job.set_aside([metric for metric in aims.metrics if not _is_filled(job, metric)])
-    job.tell("", unshared_variables(job.pool, others.libraries))
+    job.warn(*unshared_variables(job.pool, others.libraries))
     if aims.prices is not None:
         check_prices(aims.prices, job.pool)
 
@@ -61,7 +62,7 @@ def suggest_front(
         batch = select_for_front(job.pool, job.stored.data, job.scoring, request.batch, wanted, pending, failed)
 
     fits = _tell_findings(job, aims, evidence, batch)
-    selection = job.ranked(batch.picks, "joining the front" if len(aims.objectives) > 1 else BEATING)
+    selection = ranked_selection(job, batch.picks, "joining the front" if len(aims.objectives) > 1 else BEATING)
     trade_offs = TradeOffs(trade_offs_table(batch, aims, evidence, job.pool, job.stored.data))
     selection = replace(selection, picks=front_picks(selection.picks, batch, aims), trade_offs=trade_offs)
     leading = aims.objectives[0]
@@ -74,7 +75,7 @@ def suggest_front(
         prices=aims.prices or {},
         measured=max((fit.readings for fit in fits), default=0),
     )
-    return job.finish(Method.SUGGEST, parameters, selection, parameters.objective, fits=fits, also=others.items)
+    return record_screen(job, Method.SUGGEST, parameters, selection, parameters.objective, fits=fits, also=others.items)
 
 
 def _gathered(job: Job, aims: Aims, others: OtherLibraries) -> tuple[Aims, dict[str, Evidence]]:
@@ -86,7 +87,7 @@ def _gathered(job: Job, aims: Aims, others: OtherLibraries) -> tuple[Aims, dict[
         for one in evidence.values()
         for warning in (*one.warnings, *own_rounds(one, job.stored.name, others.libraries))
     ]
-    job.tell("", [*aims.notes, *dict.fromkeys(warnings)])
+    job.warn(*aims.notes, *dict.fromkeys(warnings))
     aims = aims.renamed(names)
     is_known = {name: bool(aims.prices and name == PRICE) or _is_filled(job, name) for name in aims.metrics}
     aims = replace(aims, objectives=sorted(aims.objectives, key=lambda objective: is_known[objective.metric]))
@@ -127,6 +128,6 @@ def _tell_findings(job: Job, aims: Aims, evidence: dict[str, Evidence], batch: F
             fits.append(fit_record(evidence[metric], criterion.surrogate))
             job.tell(f"{learned_from(evidence[metric])} {about_model(fits[-1])}".strip(), fit_warnings(fits[-1]))
         elif batch.is_guided:
-            job.tell("", [f"No sample has a value of {metric} yet, so it plays no part in this batch."])
+            job.warn(f"No sample has a value of {metric} yet, so it plays no part in this batch.")
     job.tell(about_front(batch, aims, job.stored.data))
     return fits

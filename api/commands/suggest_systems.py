@@ -40,7 +40,7 @@ def suggest_systems(job: Job, request: SuggestRequest, size: int, others: OtherL
     objective = find_objective(project, stored, others, request.first_metric, request.first_goal)
     evidence = gather(project, stored, others, objective.metric if objective else None)
     literature = job.consult_literature()
-    job.tell("", [*others.notes, *evidence.warnings, *(topic_cautions(job.topic) if job.topic else [])])
+    job.warn(*others.notes, *evidence.warnings, *(topic_cautions(job.topic) if job.topic else []))
 
     grid = stored.data if isinstance(stored.data, Grid) else Grid(stored.data.elements, round(100 / DEFAULT_STEP))
     made = {frozenset(one.library.elements) for one in evidence.measured}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from compsieve.api.notes import tell
+from compsieve.api.notes import warn
 from compsieve.api.requests.keywords import taking
 from compsieve.api.requests.purpose import WhyRequest
 from compsieve.api.results.literature import topic_cautions
@@ -43,7 +43,7 @@ def why(stores: Stores, formula: str, *, request: WhyRequest) -> Why:
     model = request.model if request.model in BUILT_IN else stores.catalogue.resolve(request.model).name
     found = look_up(stores, request.for_metric, request.literature, model)
     notes = [*found.notes, *topic_cautions(found.topic)]
-    tell("", notes)
+    warn(*notes)
 
     literature, elements, fractions = found.score, list(composition), np.array([list(composition.values())])
     return Why(

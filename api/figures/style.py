@@ -13,6 +13,7 @@ from compsieve.api.results.files import write_output
 from compsieve.store.errors import InputError
 from compsieve.store.files.local import expanded
 from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.wording import printable
 
 if TYPE_CHECKING:
     from matplotlib.colors import Colormap
@@ -80,7 +81,7 @@ def series(index: int) -> dict[str, Any]:
 
 def text(name: str, most: int = 44) -> str:
     """A user's name as a label: never read as mathematics, never hidden for a leading _, and of a length that fits."""
-    shown = "".join(letter if letter.isprintable() else " " for letter in name)
+    shown = printable(name)
     shown = shown if len(shown) <= most else f"{shown[: most // 2]}…{shown[1 - most // 2 :]}"
     return (" " * shown.startswith("_") + shown).replace("$", r"\$")
 

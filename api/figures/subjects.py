@@ -10,7 +10,7 @@ from compsieve.api.commands.recorded import recorded
 from compsieve.api.inputs.evidence import last_objective
 from compsieve.api.inputs.latest import latest_screen
 from compsieve.api.inputs.objective import columns_called, find_metric
-from compsieve.api.notes import tell
+from compsieve.api.notes import warn
 from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
@@ -62,7 +62,7 @@ def map_if_any(stores: Stores, stored: Stored, screen: Screen | None, metric: st
     try:
         return predicted_map(stores, stored, screen, metric)
     except (InputError, ModelError, NotFoundError) as error:
-        tell("", [f"The predicted map of {stored.name} is left out: {error}"])
+        warn(f"The predicted map of {stored.name} is left out: {error}")
         return None
 
 

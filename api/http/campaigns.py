@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from compsieve.api.commands.enter import enter
 from compsieve.api.commands.history import Event, history
-from compsieve.api.results.tables import csv_file, workbook
+from compsieve.api.results.spreadsheets import csv_file, workbook
 from compsieve.api.workspace import Workspace
 from compsieve.store.joining.typed import TypedValue
 

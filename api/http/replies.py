@@ -15,7 +15,7 @@ from starlette.responses import HTMLResponse, Response, StreamingResponse
 
 from compsieve.api.notes import log
 from compsieve.api.page.rendering import render
-from compsieve.api.results.tables import csv_chunks
+from compsieve.api.results.spreadsheets import csv_chunks
 from compsieve.store.errors import (
     AmbiguityError,
     CompsieveError,

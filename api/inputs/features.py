@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from compsieve.api.notes import tell
+from compsieve.api.notes import warn
 from compsieve.api.requests.choosing import SourceRequest
 from compsieve.api.requests.groups import CompositionGroup, FormatGroup, PromptGroup
 from compsieve.api.requests.vectors import EmbedRequest
@@ -43,7 +43,7 @@ def mixtures_of(project: Project, source: Source, request: EmbedRequest) -> Mixt
         if not any(isinstance(items[position], Mapping) for position in mixtures.reasons):
             return mixtures
     found = read_mixtures(as_table(source), ReadOptions(**reading))
-    tell("", found.warnings)
+    warn(*found.warnings)
     return found.mixtures
 
 

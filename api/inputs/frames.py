@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from compsieve.api.notes import tell
+from compsieve.api.notes import warn
 from compsieve.store.errors import InputError
 from compsieve.store.model.mixtures import Mixtures
 from compsieve.store.reading import ReadOptions
@@ -64,7 +64,7 @@ def _with_columns(frame: pd.DataFrame, options: ReadOptions) -> ReadOptions:
     if objects or (frame.shape[1] == 1 and frame.dtypes.iloc[0].kind not in "iuf"):
         return replace(options, formula_column=(objects or frame.columns)[0])
     reading = read_mixtures(frame, options)
-    tell("", reading.warnings)
+    warn(*reading.warnings)
     if reading.mixtures.formula_column:
         return replace(options, formula_column=reading.mixtures.formula_column)
     return replace(options, elements=reading.element_columns)

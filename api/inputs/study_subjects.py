@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from compsieve.api.notes import tell
+from compsieve.api.notes import warn
 from compsieve.api.requests.analysis import StudyRequest
 from compsieve.query.evaluation.study import change_pct
 from compsieve.store.arguments import listed
@@ -41,14 +41,14 @@ def study_subjects(project: Project, libraries: Any, request: StudyRequest) -> l
     subjects: dict[str, Subject] = {}
     for source, own_request in named or stored_ones:
         opened = open_source(project, source)
-        tell("", opened.warnings)
+        warn(*opened.warnings)
         name = opened.stored.name
         subject = _subject(opened.stored, own_request)
         lacking = f'"{name}" has no lone Current_at_* column to judge by'
         if not subject.metrics and named:
             raise InputError(f"{lacking}: give {option('metric')} and {option('goal')}, or {option('changes')}")
         if not subject.metrics:
-            tell("", [f"{lacking}, and is skipped."])
+            warn(f"{lacking}, and is skipped.")
         elif subjects.setdefault(name, subject).stored.key != opened.stored.key:
             raise InputError(f'two different libraries are called "{name}": `compsieve add` one with {option("name")}')
     if not subjects:

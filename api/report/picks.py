@@ -10,7 +10,8 @@ from compsieve.api.figures.maps import wafer_column
 from compsieve.api.figures.scene import scene_of
 from compsieve.api.figures.style import with_unit
 from compsieve.api.results.screen import Screen
-from compsieve.api.results.tables import csv_file, distinct_names
+from compsieve.api.results.spreadsheets import csv_file
+from compsieve.api.results.tables import distinct_names
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import Library
 from compsieve.store.model.trade_offs import Role, TradeOffs

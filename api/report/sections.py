@@ -14,9 +14,9 @@ from compsieve.api.figures.subjects import map_if_any
 from compsieve.api.results.model_comparison import REPLAY_LEGEND, brief_errors, brief_replays, error_verdict
 from compsieve.api.results.model_names import without_folder
 from compsieve.api.results.predictions import PredictedMap
+from compsieve.api.results.printed import cells
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.study import Study
-from compsieve.api.results.tables import cells
 from compsieve.api.results.track_record import track_record
 from compsieve.api.stores import Stores
 from compsieve.store.workspace.libraries import library_records

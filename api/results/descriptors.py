@@ -8,7 +8,7 @@ import pyarrow as pa
 from compsieve.query.descriptors.pairs import Pairs
 from compsieve.store.model.composition import Floats, Vectors
 
-from .tables import render
+from .printed import render
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -16,7 +16,8 @@ from compsieve.store.errors import LimitError
 from compsieve.store.model.composition import Ints, Vectors
 from compsieve.store.model.mixtures import Mixtures
 
-from .tables import distinct_names, inert
+from .spreadsheets import inert
+from .tables import distinct_names
 
 MAX_HELD = 2**31  # numbers in one array, which then takes 8 GB
 
@@ -87,7 +88,7 @@ class Embedded:
         yield b"]}\n"
 
     def csv_chunks(self, for_excel: bool = False) -> Iterator[bytes]:
-        """A column for each feature, and no text that a spreadsheet would run. See `tables.csv_file` for the mark."""
+        """A column for each feature, and no text that a spreadsheet would run. See `csv_file` for the mark."""
         from pyarrow import csv
 
         if for_excel and not self._is_ascii():

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from compsieve.api.notes import log
+from compsieve.api.notes import warn
 from compsieve.store.errors import InputError
 from compsieve.store.files.local import replace_file, replacing, sync
 
@@ -55,7 +55,7 @@ def keeping_earlier(target: Path, new: bytes | Path) -> Iterator[None]:
             kept.unlink()  # the target itself is still there
         raise _not_permitted(target) from error
     if kept:
-        log.warning(f"the earlier {target.name} is now {kept.name}.")
+        warn(f"the earlier {target.name} is now {kept.name}.")
 
 
 def check_writable(target: Path) -> None:

@@ -19,8 +19,9 @@ from compsieve.store.wording import counted
 
 from .findings import prediction_columns, with_nulls
 from .fit_wording import about_error, quantity
-from .sample_columns import composition_columns, own_columns, with_bounds
-from .tables import distinct_names, render
+from .printed import render
+from .sample_columns import composition_columns, own_columns, own_records, with_bounds
+from .tables import table_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -155,7 +156,7 @@ class Predictions:
         columns.append(("metric", pa.repeat(one.fit.metric, len(positions))))
         columns += zip(figures.column_names, figures.columns, strict=True)
         columns += [(name, cells) for name, cells in own_columns(samples, (), brief) if name not in self.metrics]
-        return pa.table([column for _, column in columns], names=distinct_names([name for name, _ in columns]))
+        return table_of(columns)
 
     def _json_rows(self, one: PredictedMap, positions: Ints) -> list[dict[str, Any]]:
         samples = self.samples.take(positions)
@@ -169,7 +170,7 @@ class Predictions:
             for figures, fractions, own in zip(
                 one.table.take(positions).to_pylist(),
                 samples.fractions.tolist(),
-                pa.table(dict(samples.columns)).to_pylist() or [{}] * len(samples),
+                own_records(samples),
                 strict=True,
             )
         ]

@@ -10,12 +10,11 @@ from compsieve.store.model.composition import formula
 from compsieve.store.model.library import FAINT, Library, failure_name
 from compsieve.store.model.readings import Kind
 
-from .tables import cells as printed_cells
+from .printed import cells as printed_cells
+from .tables import Columns
 
 _MOST_ELEMENT_COLUMNS = 8
 _BRIEF_COLUMNS = 4  # with more of the user's columns than this, a printed table shows only the telling ones
-
-Columns = list[tuple[str, Any]]
 
 
 def composition_columns(samples: Library, whole: Library, brief: bool) -> Columns:
@@ -48,6 +47,11 @@ def own_columns(samples: Library, metrics: Sequence[str], brief: bool) -> Column
         telling = (samples.id_column, *(samples.position or ()), *samples.process, *metrics)
         columns = [(name, cells) for name, cells in columns if name in telling]
     return [(name, with_bounds(samples, name, cells)) for name, cells in columns] if brief else columns
+
+
+def own_records(samples: Library) -> list[dict[str, Any]]:
+    """Each sample's cells in the source's own columns."""
+    return pa.table(dict(samples.columns)).to_pylist() or [{}] * len(samples)
 
 
 def with_bounds(samples: Library, metric: str, means: pa.ChunkedArray) -> pa.ChunkedArray:

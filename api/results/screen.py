@@ -5,11 +5,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import LimitError
-from compsieve.store.model.composition import Ints
 from compsieve.store.model.evaluation import Evaluation
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.grid import STORED_GRID
@@ -22,16 +20,15 @@ from compsieve.store.workspace.screens import ScreenRecord
 
 from .cautions import Caution, Outdated, cautions
 from .fit_wording import about_stopping
-from .sample_columns import composition_columns, own_columns
+from .printed import render
+from .screen_rows import ScreenRows
 from .selection import Selection
-from .tables import distinct_names, render
 from .verdict import verdict
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _IN_JSON = ("library", "model", "fingerprint", "mode", "method", "metric", "goal", "candidates", "selected", "encoded")
-_OF_LEADING_METRIC = ("predicted", "uncertainty", "low", "high")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -147,7 +144,7 @@ class Screen:
 
     def count(self, all: bool = False) -> int:
         """How many rows `to_frame` would give."""
-        return len(self._shown(all)[0])
+        return len(self._listed(all))
 
     def to_frame(self, all: bool = False) -> "pd.DataFrame":
         """The selected samples, or with `all` every candidate, with the source's own columns.
@@ -158,28 +155,12 @@ class Screen:
 
     def to_arrow(self, all: bool = False, brief: bool = False) -> pa.Table:
         """As `to_frame`. `brief` leaves out what would make a printed table too wide."""
-        positions, about = self._shown(all)
-        samples = self.selection.samples.take(positions)
-        columns = [("rank", about.pop("rank"))] if "rank" in about else []
-        columns += [("row", samples.rows), *composition_columns(samples, self.selection.samples, brief)]
-        if self.method is Method.FRONTS or not brief:
-            scores = np.array(self.selection.scores[positions].T)
-            columns += [(f"similarity_{name}", column) for name, column in zip(self.concepts, scores, strict=True)]
-        if not all:
-            del about["selected"]
-        if brief:
-            about.pop("literature_papers", None)
-            if self.selection.trade_offs:  # each metric has its own columns
-                about = {name: cells for name, cells in about.items() if name not in _OF_LEADING_METRIC}
-            elif "low" in about:
-                del about["uncertainty"]
-        columns += [*about.items(), *own_columns(samples, self.metrics, brief)]
-        return pa.table([column for _, column in columns], names=distinct_names([name for name, _ in columns]))
+        return self._listed(all).to_arrow(self.metrics, brief)
 
     def to_json(self, all: bool = False, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
         """Plain data, as `--format json` prints it and HTTP returns it. `offset` and `limit` page the rows."""
         page = slice(offset, None if limit is None else offset + limit)
-        positions, about = self._shown(all)
+        rows = self._listed(all)
         return {
             "screen": self.id,
             **{name: getattr(self, name) for name in _IN_JSON},
@@ -193,8 +174,8 @@ class Screen:
             "reading": self.reading,
             "notes": list(self.notes),
             "left_out": [asdict(one) for one in self.left_out],
-            "total_rows": len(positions),
-            "rows": self._json_rows(positions[page], pa.table(about)[page]),
+            "total_rows": len(rows),
+            "rows": rows.to_json(page),
         }
 
     def __repr__(self) -> str:
@@ -216,51 +197,16 @@ class Screen:
             "predicted_front": trade_offs.front(Role.PREDICTED),
         }
 
-    def _json_rows(self, positions: Ints, about: pa.Table) -> list[dict[str, Any]]:
-        samples = self.selection.samples.take(positions)
-        return [
-            {
-                "row": row,
-                "composition": dict(zip(samples.elements, fractions, strict=True)),
-                "similarity": dict(zip(self.concepts, scores, strict=True)),
-                **said,
-                "columns": own,
-            }
-            for row, fractions, scores, said, own in zip(
-                samples.rows.tolist(),
-                samples.fractions.tolist(),
-                self.selection.scores[positions].tolist(),
-                about.to_pylist(),
-                pa.table(dict(samples.columns)).to_pylist() or [{}] * len(samples),
-                strict=True,
-            )
-        ]
-
-    def _shown(self, all: bool) -> tuple[Ints, dict[str, Any]]:
-        """The samples to show, and what the method says about each."""
+    def _listed(self, all: bool) -> ScreenRows:
+        """The rows of the picks or, with `all`, of the candidates."""
         selection = self.selection
         if not all:
-            positions = selection.positions
-            selected = np.ones(len(positions), dtype=np.bool_)
-            said = selection.about_picks().drop_columns("row")
-        elif selection.systems:
-            positions = np.searchsorted(selection.samples.rows, selection.systems["row"].to_numpy())
-            selected = selection.mask[positions]
-            said = selection.systems.drop_columns("row")
-        elif len(selection.samples) < selection.candidates:
+            return ScreenRows.of_picks(self.record, selection)
+        if selection.systems:
+            return ScreenRows.of_systems(self.record, selection, selection.systems)
+        if len(selection.samples) < selection.candidates:
             raise LimitError(
                 f"{self.library} has {selection.candidates:,} candidates, and every row can be listed only up to "
                 f"{STORED_GRID:,}: leave out {option('all', True)}, or use a coarser step"
             )
-        else:
-            positions = np.arange(len(selection.samples))
-            selected = selection.mask
-            pick_of_sample = np.zeros(len(positions), dtype=np.int64)
-            pick_of_sample[selection.positions] = np.arange(self.selected)
-            said = selection.about_picks().drop_columns("row").take(pa.array(pick_of_sample, mask=~selected))
-        literature = {} if selection.literature is None else _by_name(selection.literature.take(positions))
-        return positions, {"selected": selected, **literature, **_by_name(said)}
-
-
-def _by_name(table: pa.Table) -> dict[str, Any]:
-    return dict(zip(table.column_names, table.columns, strict=True))
+        return ScreenRows.of_candidates(self.record, selection)

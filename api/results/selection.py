@@ -10,6 +10,8 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.objective import PRICE
 from compsieve.store.model.trade_offs import Role, TradeOffs
 
+from .tables import columns_of
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -39,7 +41,7 @@ class Selection:
                 forecasts[PRICE] = part["value"]
             elif not is_known and part["value"].null_count < len(part):
                 forecasts |= {f"predicted_{metric}": part["value"], f"uncertainty_{metric}": part["uncertainty"]}
-        columns = dict(zip(self.picks.column_names, self.picks.columns, strict=True))
+        columns = columns_of(self.picks)
         last = {name: columns.pop(name) for name in ("chance_within", "chance_success", "reason") if name in columns}
         return pa.table(columns | forecasts | last)
 

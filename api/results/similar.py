@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from .tables import distinct_names, render
+from .printed import render
+from .tables import distinct_names
 
 if TYPE_CHECKING:
     import pandas as pd

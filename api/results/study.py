@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from .model_comparison import REPLAY_LEGEND, brief_errors, brief_replays, error_verdict
 from .model_names import without_folders
-from .tables import records, render
+from .printed import render
+from .tables import records
 
 if TYPE_CHECKING:
     import pandas as pd

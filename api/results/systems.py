@@ -11,7 +11,7 @@ from compsieve.store.model.composition import formula
 from compsieve.store.wording import counted
 from compsieve.store.workspace.system_batches import Basis
 
-from .tables import render
+from .printed import render
 
 if TYPE_CHECKING:
     import pandas as pd

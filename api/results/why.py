@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from compsieve.query.literature.sources import FormulaEvidence
 from compsieve.store.model.topic import TopicRecord
-from compsieve.store.wording import counted
+from compsieve.store.wording import counted, printable
 
 from .literature import CO_MENTION, about_topic
-from .tables import render_rows
+from .printed import render_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,9 +105,9 @@ class Why:
 
 
 def _as_text(paper: Paper) -> str:
-    lines = [f"{paper.year or '    '}  {_printable(paper.url or paper.id or '(no identifier)')}"]
+    lines = [f"{paper.year or '    '}  {printable(paper.url or paper.id or '(no identifier)')}"]
     for text in filter(None, (paper.title, paper.sentence and f'"{paper.sentence}"')):
-        lines += textwrap.wrap(_printable(text), _WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6, max_lines=4)
+        lines += textwrap.wrap(printable(text), _WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6, max_lines=4)
     return "\n".join(lines)
 
 
@@ -117,8 +117,3 @@ def _as_html(paper: Paper) -> str:
     year = f" ({paper.year})" if paper.year else ""
     quote = f"<br><q>{html.escape(paper.sentence)}</q>" if paper.sentence else ""
     return f"<li>{link}{year}{quote}</li>"
-
-
-def _printable(text: str) -> str:
-    """A paper's text cannot steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

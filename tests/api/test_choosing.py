@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api import InputError, Workspace
-from compsieve.api.commands import job, recorded, screen
+from compsieve.api.commands import finish, recorded, screen
 from compsieve.api.inputs import candidates
 from compsieve.store.errors import LimitError
 
@@ -82,7 +82,7 @@ def test_confidence_leaves_the_fronts_as_they_are(workspace, wafer):
 @pytest.mark.parametrize("options", [{}, {"budget": 4}, {"model": "toy", "mode": "prompt"}])
 def test_a_large_grid_keeps_only_its_selection(options, workspace, toy, tmp_path, monkeypatch):
     whole = Workspace(tmp_path / "whole").screen("Ag-Pd-Pt", **options)
-    for module in (candidates, job, recorded, screen):
+    for module in (candidates, finish, recorded, screen):
         monkeypatch.setattr(module, "STORED_GRID", 100)
     large = workspace.screen("Ag-Pd-Pt", **options)
     assert large.to_json()["rows"] == whole.to_json()["rows"]
@@ -165,6 +165,6 @@ def test_a_pending_formula_is_not_suggested(workspace):
 
 
 def test_a_budget_in_a_large_grid_embeds_a_sample_of_its_prompts(workspace, toy, monkeypatch):
-    monkeypatch.setattr(job, "STORED_GRID", 1000)
+    monkeypatch.setattr(finish, "STORED_GRID", 1000)
     result = workspace.screen("Ag-Pd-Pt", step=1, budget=4, model="toy", mode="prompt")
     assert result.selected == 4 and result.encoded < result.candidates / 2

@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from literature_server import LiteratureServer
 
-from compsieve.api.results.tables import cells, csv_chunks
+from compsieve.api.results.printed import cells
+from compsieve.api.results.spreadsheets import csv_chunks
 
 TYPED = "row,R\n1,0.5\n"
 METRIC = "ρ (µΩ·cm²)"
