@@ -1,4 +1,4 @@
-"""The Python API. The command line and the HTTP service do all their work through it."""
+"""The Python API: each command as a method. The command line and the HTTP service run the same commands."""
 
 from .commands.add import add
 from .commands.cache import cache_stats, compact, export_cache, import_cache, remove_model, verify

@@ -46,7 +46,9 @@ class _ToStderr(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 2 for anything that has a message, and with 130 after Ctrl-C."""
-    atexit.register(gc.freeze)  # a last collection of all that was imported would take a tenth of a small command
+    # Imports make many objects and no garbage. Searching them, now and at exit, would take a sixth of a small command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     prepare_streams()
     log = logging.getLogger("compsieve")
     log.handlers = [_ToStderr()]

@@ -25,9 +25,10 @@ def descriptors(phrase: tuple[str, ...], everything: bool, output: Output, **key
     compsieve descriptors "current density"
     compsieve screen wafer.csv --for "current density"
     """
+    from compsieve.api.commands import descriptors as command
     from compsieve.api.results.descriptors import RUNNERS_UP
 
-    found = options.workspace().descriptors(" ".join(phrase), **keywords)
+    found = command.descriptors(options.stores(), " ".join(phrase), **keywords)
     if output.format == "json":
         output.json(found.to_json(), found.summary)
     else:
@@ -46,7 +47,9 @@ def similar(output: Output, **keywords: Any) -> None:
     compsieve similar Ag20Pd50Pt30
     compsieve similar CdTe --without Cd,Pb --within gap=1:2
     """
-    found = options.workspace().similar(**keywords)
+    from compsieve.api.commands import similar as command
+
+    found = command.similar(options.stores(), **keywords)
     if output.format == "json":
         output.json(found.to_json(), found.summary)
     else:
@@ -73,7 +76,9 @@ def study(summary: bool, table: str | None, output: Output, **keywords: Any) -> 
     compsieve study --model w2v --model matscibert --mode elements --mode prompt -o table1.csv
     compsieve study gaps.csv --metric gap --model w2v --model properties --by-system
     """
-    done = options.workspace().study(**keywords)
+    from compsieve.api.commands import study as command
+
+    done = command.study(options.stores(), **keywords)
     views = {"studies": done.results, "study_summaries": done.summaries}
     views |= {"model_errors": done.errors, "replays": done.replays}
     filled = ", ".join(f"`{view}`" for view, rows in views.items() if len(rows))
@@ -115,7 +120,7 @@ def figure(kind: str, of: str | None, output: Path, model: str | None, metric: s
     from compsieve.api import figures
 
     check_output(output, [])
-    figures.figure(options.workspace(), kind, of, output, model=model, metric=metric, goal=goal)
+    figures.figure(options.stores(), kind, of, output, model=model, metric=metric, goal=goal)
     click.echo(f"Wrote {output}.", err=True)
 
 
@@ -133,7 +138,7 @@ def report(screens: tuple[str, ...], output: Path) -> None:
     from compsieve.api.report import report as write_report
 
     check_output(output, [])
-    click.echo(f"Wrote {write_report(options.workspace(), output, screens=screens)}.", err=True)
+    click.echo(f"Wrote {write_report(options.stores(), output, screens=screens)}.", err=True)
 
 
 COMMANDS = [descriptors, similar, study, figure, report]

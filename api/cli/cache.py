@@ -32,11 +32,11 @@ def stats(output: Output) -> None:
     """
     from compsieve.api.commands import cache as upkeep
 
-    workspace = options.workspace()
-    found = upkeep.cache_stats(workspace)
+    stores = options.stores()
+    found = upkeep.cache_stats(stores)
     vectors = sum(one.vectors for one in found)
     size = sum(one.bytes for one in found)
-    _show(output, upkeep.Cached, found, f"{vectors:,} vectors take {_mb(size)} in {workspace.cache.folder.uri}.")
+    _show(output, upkeep.Cached, found, f"{vectors:,} vectors take {_mb(size)} in {stores.cache.folder.uri}.")
 
 
 @cache.command()
@@ -51,7 +51,7 @@ def verify(repair: bool, output: Output) -> None:
     """
     from compsieve.api.commands import cache as upkeep
 
-    found = upkeep.verify(options.workspace(), repair=repair)
+    found = upkeep.verify(options.stores(), repair=repair)
     repaired = sum(one.repaired for one in found)
     sentence = f"Damaged: {len(found)}. Repaired: {repaired}." if found else "The cache and the workspace are sound."
     if output.format == "table" and not output.file:  # the remedies are too long for a table's cells
@@ -71,7 +71,7 @@ def compact() -> None:
     """
     from compsieve.api.commands import cache as upkeep
 
-    freed = upkeep.compact(options.workspace())
+    freed = upkeep.compact(options.stores())
     click.echo(f"Freed {_mb(freed.cache)} in the cache and {_mb(freed.workspace)} in the workspace.")
 
 
@@ -89,7 +89,7 @@ def export_cache(file: str, models: tuple[str, ...], all_projects: bool, abstrac
     """
     from compsieve.api.commands import share_cache as exchange
 
-    exported = exchange.export_cache(options.workspace(), file, models, all_projects=all_projects, abstracts=abstracts)
+    exported = exchange.export_cache(options.stores(), file, models, all_projects=all_projects, abstracts=abstracts)
     _show(output, exchange.Exported, exported, f"Wrote {file}.")
 
 
@@ -104,7 +104,7 @@ def import_cache(file: str, output: Output) -> None:
     """
     from compsieve.api.commands import share_cache as exchange
 
-    found = exchange.import_cache(options.workspace(), file)
+    found = exchange.import_cache(options.stores(), file)
     _show(output, exchange.Imported, found, f"Added {sum(one.added for one in found):,} vectors.")
 
 
@@ -120,7 +120,7 @@ def nearest(text: str, output: Output, **keywords: Any) -> None:
     """
     from compsieve.api.commands.nearest import nearest_rows
 
-    output.rows(nearest_rows(options.workspace(), text, NearestRequest(**keywords)))
+    output.rows(nearest_rows(options.stores(), text, NearestRequest(**keywords)))
 
 
 _GOES_TOO = {
@@ -142,8 +142,9 @@ def remove(what: str, name: str, yes: bool) -> None:
     compsieve remove model matscibert --yes
     """
     from compsieve.api.commands import cache as upkeep
+    from compsieve.api.commands.libraries import remove_library, remove_screen
 
-    workspace = options.workspace()
+    stores = options.stores()
     if not yes:
         try:
             agreed = click.confirm(f'Remove the {what} "{name}", {_GOES_TOO[what]}?', err=True)
@@ -152,9 +153,11 @@ def remove(what: str, name: str, yes: bool) -> None:
         if not agreed:
             raise InputError("nothing was removed: answer y, or pass --yes")
     if what == "model":
-        freed = upkeep.remove_model(workspace, name)
+        freed = upkeep.remove_model(stores, name)
+    elif what == "library":
+        freed = remove_library(stores, name)
     else:
-        freed = workspace.remove_library(name) if what == "library" else workspace.remove_screen(name)
+        freed = remove_screen(stores, name)
     click.echo(f'Removed the {what} "{name}", which freed {_mb(freed)}.')
 
 

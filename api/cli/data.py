@@ -34,10 +34,10 @@ def add(files: tuple[str, ...], output: Output, **keywords: Any) -> None:
 
     if len(files) > 1 and (keywords["name"] or keywords["measurements"]):
         raise InputError("--name and --measurements go with one library at a time")
-    workspace = options.workspace()
-    if len(files) > 1 and is_named(files[0]) and (workspace.project.key_of(files[0]) or is_system(files[0])):
+    stores = options.stores()
+    if len(files) > 1 and is_named(files[0]) and (stores.project.key_of(files[0]) or is_system(files[0])):
         raise InputError(f"to join {files[1]} to {files[0]}, put --measurements before it; to store it, add it alone")
-    added = add_all(workspace, [options.file_or_stdin(file) for file in files], SourceRequest(**keywords))
+    added = add_all(stores, [options.file_or_stdin(file) for file in files], SourceRequest(**keywords))
     shown = ("library", "samples", "elements", "metrics")
     output.rows(pa.table({name: [getattr(one, name) for one in added] for name in shown}))
 
@@ -56,7 +56,9 @@ def index(output: Output, **keywords: Any) -> None:
     """
     import pyarrow as pa
 
-    indexed = options.workspace().index(**keywords)
+    from compsieve.api.commands import index as command
+
+    indexed = command.index(options.stores(), **keywords)
     table = pa.Table.from_pylist([asdict(one) for one in indexed])
     unknown = [
         f"{one.model} does not know {', '.join(one.unknown_elements)}." for one in indexed if one.unknown_elements
@@ -82,10 +84,10 @@ def sql(query: str, output: Output) -> None:
         query = sys.stdin.buffer.read().decode("utf-8-sig") if query == "-" else query
     except UnicodeDecodeError as error:
         raise InputError("the query on standard input is not valid UTF-8 text") from error
-    workspace = options.workspace()
-    if not workspace.files.path.exists():
-        tell("", [f"There is no workspace at {workspace.files.path} yet, so the project's views are empty."])
-    with running(workspace, query) as result:
+    stores = options.stores()
+    if not stores.files.path.exists():
+        tell("", [f"There is no workspace at {stores.files.path} yet, so the project's views are empty."])
+    with running(stores, query) as result:
         table = result.to_arrow_table()
     output.rows(table)
 
@@ -98,7 +100,9 @@ def undo(library: str) -> None:
     \b
     compsieve undo wafer
     """
-    click.echo(options.workspace().undo(library), err=True)
+    from compsieve.api.commands import undo as command
+
+    click.echo(command.undo(options.stores(), library), err=True)
 
 
 @click.command()
@@ -109,7 +113,9 @@ def redo(library: str) -> None:
     \b
     compsieve redo wafer
     """
-    click.echo(options.workspace().redo(library), err=True)
+    from compsieve.api.commands import undo as command
+
+    click.echo(command.redo(options.stores(), library), err=True)
 
 
 COMMANDS = [add, undo, redo, index, sql]

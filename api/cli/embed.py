@@ -49,7 +49,7 @@ def embed(source: str, style: str | None, output: Path | None, **keywords: Any) 
     style = _format(style, file)
     if keywords["on_error"] is None and style != "npy":  # every other format numbers its rows
         keywords["on_error"] = OnError.SKIP
-    result = embedded(options.workspace(), options.file_or_stdin(source), EmbedRequest(**keywords))
+    result = embedded(options.stores(), options.file_or_stdin(source), EmbedRequest(**keywords))
     if style == "table":
         Output(style, None).rows(result.preview(), f"{result.summary} -o FILE.parquet, .csv, .json or .npy gets all.")
         return

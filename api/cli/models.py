@@ -29,7 +29,7 @@ def models(output: Output) -> None:
 
         from compsieve.api.commands.models import model_rows
 
-        output.rows(pa.Table.from_pylist(model_rows(options.workspace())))
+        output.rows(pa.Table.from_pylist(model_rows(options.stores())))
 
 
 @models.command("add", cls=options.Command)
@@ -43,7 +43,9 @@ def add_model(name: str, source: str | None, **keywords: Any) -> None:
     compsieve models add mini sentence-transformers/all-MiniLM-L6-v2
     compsieve models add lab --url http://localhost:11434/v1 --remote-model qwen3-embedding
     """
-    _announce(options.workspace().add_model(name, source, **keywords))
+    from compsieve.api.commands import models as command
+
+    _announce(command.add_model(options.stores(), name, source, **keywords))
 
 
 @models.command()
@@ -54,7 +56,9 @@ def update(name: str) -> None:
     \b
     compsieve models update matscibert
     """
-    _announce(options.workspace().update_model(name))
+    from compsieve.api.commands import models as command
+
+    _announce(command.update_model(options.stores(), name))
 
 
 @click.command()
@@ -69,7 +73,9 @@ def train(files: tuple[str, ...], name: str, **settings: Any) -> None:
     \b
     compsieve train scopus.csv papers.jsonl --name oxides
     """
-    _announce(options.workspace().train(files, name, **settings))
+    from compsieve.api.commands import models as command
+
+    _announce(command.train(options.stores(), files, name, **settings))
     click.echo(f"With any other model, --literature {name} asks its papers about a phrase.")
 
 

@@ -13,19 +13,24 @@ from compsieve.api.requests.option import Kind, Request, option_of
 from .spelling import flag
 
 if TYPE_CHECKING:
-    from compsieve.api.workspace import Workspace
+    from compsieve.api.stores import Stores
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 _COMMON = "Options"
 
 
-def workspace() -> "Workspace":
-    """The one that the group's options name."""
-    from compsieve.api.workspace import Workspace
-
+def locations() -> tuple[str | None, str | None]:
+    """The workspace and the cache that the group's options name."""
     given = click.get_current_context().find_root().params
-    return Workspace(given["workspace"], given["cache"])
+    return given["workspace"], given["cache"]
+
+
+def stores() -> "Stores":
+    """Open them. A `Workspace` would import every command, which takes a tenth of a small one's time."""
+    from compsieve.api.stores import Stores
+
+    return Stores(*locations())
 
 
 def file_or_stdin(source: str) -> Any:

@@ -24,7 +24,9 @@ def predict(source: str, everything: bool, output: Output, **keywords: Any) -> N
     compsieve predict wafer.csv --metric Resistance -o map.csv
     compsieve predict Ag-Pd-Pt --step 1 --learn-from wafer.csv --metric Resistance
     """
-    result = options.workspace().predict(options.file_or_stdin(source), **keywords)
+    from compsieve.api.commands import predict as command
+
+    result = command.predict(options.stores(), options.file_or_stdin(source), **keywords)
     if output.format == "json":
         output.json(result.to_json(), result.summary)
     elif output.is_sheet:

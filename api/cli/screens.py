@@ -31,7 +31,9 @@ def screen(source: str, everything: bool, output: Output, **keywords: Any) -> No
     compsieve screen Co-Fe-Mn-Ni --budget 20 --for "oxygen evolution"
     compsieve screen wafer.csv --metric Resistance --goal min
     """
-    _show(options.workspace().screen(options.file_or_stdin(source), **keywords), everything, output)
+    from compsieve.api.commands import screen as command
+
+    _show(command.screen(options.stores(), options.file_or_stdin(source), **keywords), everything, output)
 
 
 @click.command(cls=options.Command)
@@ -50,7 +52,9 @@ def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> N
     compsieve suggest Ag-Pd-Pt --step 1 --learn-from wafer.csv --batch 5
     compsieve suggest Ni-Fe-Co-Mn-Ce-La --systems 3 --for "oxygen evolution" --batch 3
     """
-    _show(options.workspace().suggest(options.file_or_stdin(source), **keywords), everything, output)
+    from compsieve.api.commands import suggest as command
+
+    _show(command.suggest(options.stores(), options.file_or_stdin(source), **keywords), everything, output)
 
 
 def _show(result: "Screen | SystemBatch", everything: bool, output: Output) -> None:

@@ -23,7 +23,9 @@ def export(**keywords: Any) -> None:
     compsieve export -o parquet-folder
     compsieve export -o selections.xlsx
     """
-    click.echo(f"Wrote {options.workspace().export(**keywords)}", err=True)
+    from compsieve.api.commands import export as command
+
+    click.echo(f"Wrote {command.export(options.stores(), **keywords)}", err=True)
 
 
 @click.command()
@@ -55,9 +57,10 @@ def serve(
     compsieve serve --port 8000
     """
     from compsieve.api.http import server
+    from compsieve.api.workspace import Workspace
 
     limits = Limits(sql_seconds=sql_seconds, sql_memory_bytes=sql_memory * 2**20)
-    server.serve(options.workspace(), host, port, hosts, limits, no_token, open_page)
+    server.serve(Workspace(*options.locations()), host, port, hosts, limits, no_token, open_page)
 
 
 COMMANDS = [export, serve]

@@ -22,7 +22,9 @@ def why(formula: str, output: Output, **keywords: Any) -> None:
     \b
     compsieve why Ni0.7Fe0.3 --for "oxygen evolution"
     """
-    result = options.workspace().why(formula, **keywords)
+    from compsieve.api.commands import why as command
+
+    result = command.why(options.stores(), formula, **keywords)
     if output.format == "json":
         output.json(result.to_json(), result.summary)
     elif output.is_sheet:

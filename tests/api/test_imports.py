@@ -29,3 +29,10 @@ def test_a_warm_command_imports_nothing_heavy(arguments, workspace, wafer, toy):
     workspace.screen(wafer)
     workspace.screen(wafer, model="toy", mode="prompt")
     assert not imported_by(*arguments) & HEAVY
+
+
+def test_a_command_imports_no_other(workspace, wafer):
+    workspace.screen(wafer)
+    commands = {name.rpartition(".")[2] for name in imported_by("screen", "wafer") if ".api.commands." in name}
+    assert "screen" in commands
+    assert not commands & {"suggest", "predict", "study", "export", "embed"}
