@@ -19,9 +19,10 @@ def spellings(words: Iterable[str]) -> tuple[str, ...]:
 
 
 # "n.d." is absent on purpose: not detected means about zero, and not determined means unknown.
-MISSING = spellings(
-    "- -- --- – — . ? NA N/A n.a. NaN -NaN null None missing <NA> #N/A #NV #DIV/0! #VALUE! #NUM! #REF! #NAME?".split()  # noqa: SIM905
-)
+_NO_VALUE = "- -- --- – — . ? NA N/A n.a. NaN -NaN null None missing <NA>"
+# As Excel writes them into a CSV file, in English and in German. From a workbook, calamine gives them as empty cells.
+_SHEET_ERRORS = "#N/A #DIV/0! #VALUE! #NUM! #REF! #NAME? #NULL! #SPILL! #CALC! #NV #WERT! #ZAHL! #BEZUG!"
+MISSING = spellings([*_NO_VALUE.split(), *_SHEET_ERRORS.split()])
 FAILED = spellings(["failed", "fail"])
 
 _GAP = "[ \u00a0\u202f\u2009]*"

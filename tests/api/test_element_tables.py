@@ -29,6 +29,13 @@ def resolved(workspace, path, text=None):
     return workspace.catalogue.resolve(str(path))
 
 
+def write_after_a_cover(path):
+    with pd.ExcelWriter(path, engine="openpyxl") as book:
+        pd.DataFrame({"Read me": ["From a handbook"]}).to_excel(book, sheet_name="Cover", index=False)
+        FRAME.to_excel(book, sheet_name="Data", startrow=2)
+        book.sheets["Data"].cell(1, 1, "Properties of metals")
+
+
 @pytest.mark.parametrize(
     ("name", "write"),
     [
@@ -41,6 +48,8 @@ def resolved(workspace, path, text=None):
         ("c.json", lambda path: FRAME.reset_index().to_json(path, orient="records")),
         ("d.json", lambda path: path.write_text(json.dumps(FRAME.reset_index().to_dict("list")))),
         ("a.xlsx", FRAME.to_excel),
+        ("d.csv", lambda path: path.write_text("sep=;\nRadii, from a book\n  \n" + FRAME.to_csv(sep=";"))),
+        ("b.xlsx", write_after_a_cover),
         ("a.parquet", FRAME.to_parquet),
     ],
 )
@@ -90,7 +99,7 @@ def test_an_empty_cell_takes_the_median_and_an_empty_row_is_no_element(workspace
         ("a.json", '{"H": [1], "He": [1, 2]}', "differ in length"),
         ("a.json", '{"H": [1], "H": [2]}', "more than once"),
         ("a.json", "[1, 2", "cannot be read"),
-        ("a.xlsx", "words", "cannot be read as a workbook"),
+        ("a.xlsx", "words", "cannot be opened as a workbook"),
     ],
 )
 def test_what_is_no_table_is_refused(workspace, tmp_path, name, text, message):

@@ -1,6 +1,7 @@
 """Cells that say more than a number: bounds, errors and percent."""
 
 import io
+import struct
 import zipfile
 from pathlib import Path
 
@@ -108,8 +109,44 @@ def ods():
     return file.getvalue()
 
 
+def xlsb(number_format):
+    """The least of a binary workbook. Format 9 is the built-in 0%, and 164 is this workbook's own."""
+
+    def record(kind, *fields):
+        body = b"".join(fields)
+        return bytes([kind] if kind < 128 else [kind % 128 + 128, kind // 128]) + bytes([len(body)]) + body
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    def styles(begin, *formats):
+        entries = b"".join(record(47, struct.pack("<HH12x", 0, each)) for each in formats)
+        return record(begin, struct.pack("<I", len(formats))) + entries + record(begin + 1)
+
+    cells = b""
+    for row, values in enumerate([("id", "T", "FE"), ("a", 300, 0.57), ("b", 310, 0)], start=2):
+        cells += record(0, struct.pack("<I13x", row))
+        for column, value in enumerate(values, start=1):
+            place = struct.pack("<II", column, column == 3)
+            is_text = isinstance(value, str)
+            cells += record(6, place, text(value)) if is_text else record(5, place, struct.pack("<d", value))
+    formats = record(615, struct.pack("<I", 1)) + record(44, struct.pack("<H", 164), text("0.0%")) + record(616)
+    parts = {
+        "workbook.bin": record(156, bytes(8), text("rId1"), text("Data")) + record(144) + record(132),
+        "_rels/workbook.bin.rels": '<Relationships><Relationship Id="rId1" Target="worksheets/a.bin"/></Relationships>',
+        "styles.bin": formats + styles(626, 9) + styles(617, 0, number_format),
+        "worksheets/a.bin": record(148, struct.pack("<4I", 2, 4, 1, 3)) + record(145) + cells + record(146),
+    }
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(f"xl/{name}", content)
+    return file.getvalue()
+
+
 @pytest.mark.parametrize(
-    "data", ["id,T,FE\na,300,57%\nb,310,0%\n", xlsx(0.57, "0%"), xlsx(0.57, "0.0 %"), ods(), XLS], ids=range(5)
+    "data",
+    ["id,T,FE\na,300,57%\nb,310,0%\n", xlsx(0.57, "0%"), xlsx(0.57, "0.0 %"), ods(), XLS, xlsb(9), xlsb(164)],
+    ids=range(7),
 )
 def test_percent_has_one_scale(data):
     table = table_of(data)

@@ -208,6 +208,37 @@ def test_sheets_are_chosen_by_name_or_number():
         read(data, sheet="Third")
 
 
+def test_a_cover_sheet_and_a_chart_do_not_hide_a_single_column_of_numbers():
+    cover = [["Prices"], ["version", 2], ["by", "the lab"], ["for", "alloys"]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Cover=cover, Data=[["element", "price"], ["Ag", 1], ["Pd", 30]])))
+    book.create_chartsheet("Chart", 0).add_chart(openpyxl.chart.BarChart())
+    book.save(file := io.BytesIO())
+    assert workbooks.read_workbook("prices", file.getvalue(), None).sheet == "Data"
+    assert workbooks.visible_sheets("prices", file.getvalue()) == ["Cover", "Data"]
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#NULL!", "#SPILL!", "#WERT!"])
+def test_a_sheets_error_is_a_missing_value(error):
+    for data in (f"Ag,Pd,j\n1,1,5\n1,2,{error}\n", workbook(Data=[["Ag", "Pd", "j"], [1, 1, 5], [1, 2, error]])):
+        assert cells(read(data).library, "j") == [5, None]
+
+
+def test_a_cell_in_the_far_corner_is_refused_and_does_not_end_the_process():
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Data=ROWS)))
+    book["Data"]["XFD1048576"] = 1
+    book.save(file := io.BytesIO())
+    with pytest.raises(InputError, match="limit"):
+        read(file.getvalue())
+
+
+@pytest.mark.parametrize("first", ["Ag50Pd50", "BN", "Pt"])
+def test_a_list_of_formulas_needs_no_header(first):
+    headed = shares(read(f"formula\n{first}\nFe2O3\nSnSe\n").library)
+    for data in (f"{first}\r\nFe2O3\r\nSnSe", workbook(Data=[[first], ["Fe2O3"], ["SnSe"]])):
+        assert shares(read(data).library) == headed
+    assert len(headed) == 3
+
+
 def test_a_second_table_is_not_dropped_silently():
     assert "above the header" in read("Ag,Pd\n1,1\n2,1\n\nid,Ag,Pd\na,1,2\nb,1,3\nc,1,4\nd,1,5\n").warnings[0]
 
@@ -219,7 +250,7 @@ def test_a_second_table_is_not_dropped_silently():
         (" \n,,\n", {}, "is empty"),
         ("Ag,Pd\n", {}, "no data rows"),
         ("0.5,0.5\n0.2,0.8\n", {}, "no header row"),
-        ("Ag50Pd50\nAg25Pd75\n", {}, "no header row"),
+        ("Ag50Pd50,1\nAg25Pd75,2\n", {}, "no header row"),
         ("Ag,Pd\n0,5,0,5\n", {}, "row 1: 4 cells under 2 headers"),
         ("Ag Pd j\n1 2 3\n1 2 3\n2 3\n1 2 3\n", {}, "row 3: 2 cells under 3 headers"),
         ('Ag,Pd,note\n1,1,fine\n1,2,"never closed\n1,3,lost\n', {}, "row 2: a quote"),

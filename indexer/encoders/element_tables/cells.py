@@ -3,7 +3,11 @@
 import csv
 import io
 import json
+import statistics
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +16,15 @@ from compsieve.store.model.composition import SYMBOLS
 from compsieve.store.reading.arrays import from_texts
 from compsieve.store.reading.cells import is_number
 from compsieve.store.reading.formats.encodings import to_utf8
+from compsieve.store.reading.formats.layout import HEAD_ROWS
 from compsieve.store.reading.formats.sources import read_rows
+from compsieve.store.reading.formats.workbooks import workbook_rows
 from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table, new_table, type_columns
 from compsieve.store.wording import listing
 
 _BY_NUMBER = {str(number): symbol for number, symbol in enumerate(SYMBOLS, start=1)}
+_TRUTH_VALUES = {"True": "1", "False": "0"}
 
 
 def typed_cells(path: Path) -> Table:
@@ -31,8 +38,7 @@ def typed_cells(path: Path) -> Table:
             rows = _text_rows(path)
         case _:
             rows = _sheet_rows(path)
-    # The header is the first row. It cannot be searched for as a library's is, since it is often all numbers.
-    rows = [row for row in rows if any(row)]
+    rows = _without_titles([row for row in rows if any(map(str.strip, row))])
     if len(rows) < 2:
         raise InputError(f"{path.name} is no element table: it needs a header, and a row for each element")
     if rows[0][0] in SYMBOLS and all(map(is_number, rows[0][1:])):
@@ -46,23 +52,46 @@ def typed_cells(path: Path) -> Table:
     return table
 
 
+def _without_titles(rows: list[list[str]]) -> list[list[str]]:
+    """The rows from the header on: the first that is as wide as the data.
+
+    It cannot be searched for as a library's is, since it is often all numbers.
+    """
+    if not rows:
+        return rows
+    widths = [max(place for place, cell in enumerate(row, start=1) if cell.strip()) for row in rows]
+    is_element = [_count_symbols([row]) > 0 for row in rows]
+    data_width = statistics.median_low(list(compress(widths, is_element)) or [0])
+    first_wide = next(index for index, width in enumerate(widths) if width >= data_width)
+    if first_wide and is_element[first_wide]:  # the header itself is short
+        return rows[first_wide - 1 :]
+    return rows[first_wide:]
+
+
+def _count_symbols(rows: Iterable[list[str]]) -> int:
+    return sum(cell.strip().capitalize() in SYMBOLS for row in rows for cell in row)
+
+
 def _text_rows(path: Path) -> list[list[str]]:
     text = to_utf8(path.name, path.read_bytes(), None).decode()
-    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+
+    def split(separator: str, strict: bool) -> Iterator[list[str]]:
+        return csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict)
+
+    def symbols_set_apart(separator: str) -> int:
+        with suppress(csv.Error):  # under the wrong separator, a whole row may be one overlong cell
+            return _count_symbols(islice(split(separator, strict=False), HEAD_ROWS))
+        return 0
+
     try:
-        return list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True))
+        return list(split(max(",;\t", key=symbols_set_apart), strict=True))
     except csv.Error as error:
         raise InputError(f"{path.name}: a quote is out of place or never closed ({error})") from error
 
 
 def _sheet_rows(path: Path) -> list[list[str]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
-    except CalamineError as error:
-        raise InputError(f"{path.name} cannot be read as a workbook: {error}") from error
-    return [[_as_text(cell).removesuffix(".0") for cell in row] for row in rows]
+    rows = workbook_rows(path.name, path.read_bytes())
+    return [[_TRUTH_VALUES.get(cell, cell) for cell in row] for row in rows]
 
 
 def _json_rows(path: Path) -> list[list[str]]:

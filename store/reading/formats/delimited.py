@@ -14,7 +14,8 @@ import pyarrow as pa
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.reading.arrays import filled, from_texts
 from compsieve.store.reading.cells import MISSING, decimal_marks, is_number
-from compsieve.store.reading.columns.headers import is_id
+from compsieve.store.reading.columns.formulas import symbols_in
+from compsieve.store.reading.columns.headers import is_formula, is_id
 from compsieve.store.reading.limits import check_shape
 from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table, new_table
@@ -83,7 +84,12 @@ def from_rows(label: str, layout: Layout, rows: Iterable[list[str]], aligned: bo
 def _lay_out(label: str, layout: Layout, columns: list[pa.ChunkedArray]) -> Table:
     if all(is_number(header) for header in layout.headers if header):
         raise InputError(f"{label} has no header row: add a first row that names the columns")
-    table = new_table(label, layout.headers, columns, layout.units)
+    if _is_bare_list(layout):
+        formulas = pa.chunked_array([*from_texts(layout.headers).chunks, *columns[0].chunks])
+        table = new_table(label, ["formula"], [formulas])
+        table.warn(f'there is no header, so "{layout.headers[0]}" is row 1')
+    else:
+        table = new_table(label, layout.headers, columns, layout.units)
     table.notes = [" ".join(row) for row in layout.titles]
     if sum(sum(map(is_number, row)) > 1 for row in layout.titles) > 1:
         table.warn(
@@ -91,6 +97,14 @@ def _lay_out(label: str, layout: Layout, columns: list[pa.ChunkedArray]) -> Tabl
         )
     keep_data_rows(table)
     return table
+
+
+def _is_bare_list(layout: Layout) -> bool:
+    """Whether the table is one column of formulas, whose first was taken for the header."""
+    first, *others = layout.headers
+    if others or layout.numeric or is_id(first) or is_formula(first):
+        return False
+    return bool(symbols_in(first))
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:

@@ -6,6 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from . import xlsb
+
 Place = tuple[int, int]
 """A row and a column, from 0."""
 
@@ -15,12 +17,14 @@ _ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 
 def percent_cells(data: bytes, sheet: str, last: Place) -> set[Place]:
-    """The places in a sheet, up to its `last` cell, whose numbers are shown times 100. None are known for xlsb."""
+    """The places in a sheet, up to its `last` cell, whose numbers are shown times 100."""
     if not data.startswith(b"PK"):
         return set(_in_xls(data, sheet))
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/styles.xml" in archive.namelist():
             return set(_in_xlsx(archive, sheet))
+        if "xl/styles.bin" in archive.namelist():
+            return set(_in_xlsb(archive, sheet))
         if "content.xml" in archive.namelist():
             return set(_in_ods(archive.read("content.xml"), sheet, last))
     return set()
@@ -62,8 +66,12 @@ def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str:
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).findall("{*}sheets/{*}sheet")
     attributes = {each.get("name"): each.attrib for each in sheets}[sheet]
     link = {name.rpartition("}")[2]: value for name, value in attributes.items()}["id"]
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = {each.get("Id"): each.attrib["Target"] for each in links}[link]
+    return _linked_part(archive.read("xl/_rels/workbook.xml.rels"), link)
+
+
+def _linked_part(relationships: bytes, link: str) -> str:
+    """The file in the archive to which one of the workbook's relationships leads."""
+    target = {each.get("Id"): each.attrib["Target"] for each in ElementTree.fromstring(relationships)}[link]
     return "xl/" + target.removeprefix("/").removeprefix("xl/")
 
 
@@ -73,6 +81,18 @@ def _column_number(reference: str) -> int:
     for letter in reference.rstrip("0123456789").upper():
         number = 26 * number + ord(letter) - ord("A") + 1
     return number - 1
+
+
+def _in_xlsb(archive: zipfile.ZipFile, sheet: str) -> Iterator[Place]:
+    styles_part = archive.read("xl/styles.bin")
+    custom = {str(number) for number, code in xlsb.custom_formats(styles_part).items() if _is_percent(code)}
+    formats = _BUILT_IN_PERCENT | custom
+    styles = {style for style, number in enumerate(xlsb.style_formats(styles_part)) if str(number) in formats}
+    if not styles:
+        return
+    link = xlsb.sheet_links(archive.read("xl/workbook.bin"))[sheet]
+    cells = archive.read(_linked_part(archive.read("xl/_rels/workbook.bin.rels"), link))
+    yield from ((row, column) for row, column, style in xlsb.number_cells(cells) if style in styles)
 
 
 def _in_ods(content: bytes, sheet: str, last: Place) -> Iterator[Place]:
