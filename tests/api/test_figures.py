@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -95,6 +96,13 @@ def test_the_descriptor_figures_name_the_choice(workspace):
         "performance",
         *found.pair,
     }
+
+
+def test_the_names_on_the_word_map_do_not_cover_each_other(workspace):
+    figure = figures.word_map(workspace.descriptors("resistance", max_words=500))
+    figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in figure.axes[0].texts]
+    assert len(boxes) == 4 and not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
 def test_the_projection_of_a_ternary_keeps_the_distances_between_its_vectors(workspace, wafer):
