@@ -87,10 +87,10 @@ def export_cache(file: str, models: tuple[str, ...], all_projects: bool, abstrac
     \b
     compsieve cache export vectors.zip --model w2v
     """
-    from compsieve.api.commands import share_cache as exchange
+    from compsieve.api.commands import cache as upkeep
 
-    exported = exchange.export_cache(options.stores(), file, models, all_projects=all_projects, abstracts=abstracts)
-    _show(output, exchange.Exported, exported, f"Wrote {file}.")
+    exported = upkeep.export_cache(options.stores(), file, models, all_projects=all_projects, abstracts=abstracts)
+    _show(output, upkeep.Exported, exported, f"Wrote {file}.")
 
 
 @cache.command("import")
@@ -102,10 +102,10 @@ def import_cache(file: str, output: Output) -> None:
     \b
     compsieve cache import vectors.zip
     """
-    from compsieve.api.commands import share_cache as exchange
+    from compsieve.api.commands import cache as upkeep
 
-    found = exchange.import_cache(options.stores(), file)
-    _show(output, exchange.Imported, found, f"Added {sum(one.added for one in found):,} vectors.")
+    found = upkeep.import_cache(options.stores(), file)
+    _show(output, upkeep.Imported, found, f"Added {sum(one.added for one in found):,} vectors.")
 
 
 @cache.command()

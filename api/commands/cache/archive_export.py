@@ -1,0 +1,103 @@
+"""`cache export`: a cache's vectors and trained models in one file, for a colleague."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from compsieve.api.inputs.exported_rows import WorkspaceRows
+from compsieve.api.notes import tell
+from compsieve.api.stores import Stores
+from compsieve.indexer.literature.mentions.portable import copy_without_abstracts
+from compsieve.store.arguments import listed
+from compsieve.store.cache.archive import Cargo, Packed, write_archive
+from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.vectors import KEPT, VectorCache
+from compsieve.store.errors import InputError
+from compsieve.store.files.local import expanded
+from compsieve.store.progress import advancing, progress
+from compsieve.store.wording import option
+
+from .model_records import cached_record, hub_settings
+
+
+@dataclass(frozen=True)
+class Exported:
+    model: str
+    fingerprint: str
+    vectors: int
+
+
+def export_cache(
+    stores: Stores,
+    path: str | os.PathLike[str],
+    models: Sequence[str] | str | None = None,
+    *,
+    all_projects: bool = False,
+    abstracts: bool = False,
+) -> list[Exported]:
+    """Write the vectors of this workspace's texts to one file, under the models that it has used or those named.
+
+    With `all_projects`, every text and every model of the cache is written, whichever project it came from.
+    A trained model takes the index of its papers along, with their titles and, only if asked, their `abstracts`.
+    """
+    cache = stores.cache
+    own = None if all_projects else WorkspaceRows.of(stores.files)
+    current, superseded = _models_to_export(cache, listed(models), own)
+    # Listed once, so that the file holds one moment's rows whatever is written meanwhile.
+    keys_of = {record.fingerprint: cache.table(record.fingerprint).keys() for record in current + superseded}
+    if own:
+        keys_of = {fingerprint: own.among(keys) for fingerprint, keys in keys_of.items()}
+
+    with progress(sum(map(len, keys_of.values())), "exporting", "vectors") as bar, TemporaryDirectory() as folder:
+        parts = []
+        for record in current + superseded:
+            keys = keys_of[record.fingerprint]
+            is_current = record in current
+            trained = cache.kept(record) if is_current and record.source.startswith(KEPT) else None
+            travelling = replace(record, settings=hub_settings(record))
+            rows = advancing(cache.table(record.fingerprint).rows(keys), bar)
+            index = _index_to_export(cache, record, Path(folder), abstracts) if trained else None
+            packed = Packed(travelling, is_current, len(keys), bool(trained), bool(index))
+            parts.append(Cargo(packed, rows, trained, index))
+        write_archive(expanded(path), parts)
+    if own:
+        tell(f"The file holds only this workspace's texts. {option('all_projects', True)} exports the whole cache.")
+    if not abstracts and any(part.index for part in parts):
+        tell(f"Papers go with their titles only. If their licence allows, {option('abstracts', True)} adds the rest.")
+    return [Exported(part.packed.record.name, part.packed.record.fingerprint, part.packed.vectors) for part in parts]
+
+
+def _models_to_export(
+    cache: VectorCache, names: Sequence[str], own: WorkspaceRows | None
+) -> tuple[list[ModelRecord], list[ModelRecord]]:
+    """The models that names stand for now, and superseded revisions. Without `own`, those of all projects."""
+    if names:
+        return [cached_record(cache, name) for name in dict.fromkeys(names)], []
+    current = cache.models()
+    pinned = {record.fingerprint for record in current}
+    superseded = [record for record in cache.fingerprints() if record.fingerprint not in pinned]
+    if not current and not superseded:
+        raise InputError(f"the cache at {cache.folder.uri} is empty: `compsieve index` fills it")
+    if own:
+        current = [one for one in current if one.fingerprint in own.fingerprints or one.name in own.corpora]
+        superseded = [record for record in superseded if record.fingerprint in own.fingerprints]
+    if not current and not superseded:
+        raise InputError(
+            "this workspace has screened or indexed nothing with the cache's models: run `compsieve index` here, "
+            f"name a model with {option('models')}, or export everything with {option('all_projects', True)}"
+        )
+    return current, superseded
+
+
+def _index_to_export(cache: VectorCache, record: ModelRecord, scratch: Path, with_abstracts: bool) -> Path | None:
+    """The file to pack for a trained model, or None if it has no index."""
+    if cache.indexes.checksum(record) is None:
+        return None
+    index = cache.indexes.local_path(record)
+    if with_abstracts:
+        return index
+    copy = scratch / f"{record.fingerprint}.zip"
+    copy_without_abstracts(index, copy)
+    return copy

@@ -1,0 +1,69 @@
+"""`cache stats` and `cache compact`: the space that vectors take, and getting some of it back."""
+
+import time
+from dataclasses import dataclass
+
+from compsieve.api.stores import Stores
+from compsieve.store.cache.vectors import (
+    SUBFOLDERS,
+    VectorCache,
+)
+from compsieve.store.files.local import DRAFT
+
+_ABANDONED_S = 3600  # a younger file may be one that its writer is about to name
+
+
+@dataclass(frozen=True)
+class Cached:
+    model: str | None
+    """Every name that stands for this fingerprint or, if none does any more, the one that it had."""
+    fingerprint: str
+    current: bool
+    vectors: int
+    dimensions: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Freed:
+    cache: int
+    workspace: int
+
+
+def cache_stats(stores: Stores) -> list[Cached]:
+    """One entry for each fingerprint that has vectors. Loads no model."""
+    cache = stores.cache
+    pinned = cache.models()
+    former_names = {record.fingerprint: record.name for record in cache.records("fingerprints")}
+    found = []
+    for table in cache.tables():
+        rows, dimensions = table.shape()
+        if not rows:
+            continue
+        names = ", ".join(record.name for record in pinned if record.fingerprint == table.fingerprint)
+        name = names or former_names.get(table.fingerprint)
+        found.append(Cached(name, table.fingerprint, bool(names), rows, dimensions, cache.folder.size(table.home)))
+    return sorted(found, key=lambda one: (one.model or "", not one.current))
+
+
+def compact(stores: Stores) -> Freed:
+    """Merge small files and delete those that nothing needs, while others go on reading and writing. In bytes."""
+    swept = stores.files.sweep()
+    cache = stores.cache
+    before = size_of(cache)
+    for table in cache.tables():
+        table.compact()
+    _delete_drafts(cache)
+    return Freed(max(before - size_of(cache), 0), swept)
+
+
+def size_of(cache: VectorCache) -> int:
+    return sum(map(cache.folder.size, SUBFOLDERS))
+
+
+def _delete_drafts(cache: VectorCache) -> None:
+    """Delete the drafts of killed writers. A trained model stays even if no record names it: it cannot be derived."""
+    for subfolder in ("models", "fingerprints", "shortcuts", "files", "literature"):
+        for name, info in cache.folder.files(subfolder).items():
+            if DRAFT.fullmatch(info.base_name) and time.time() - info.mtime_ns / 1e9 > _ABANDONED_S:
+                cache.folder.delete(name)
