@@ -25,7 +25,7 @@ from compsieve.store.model.method import Mode, OnError
 from compsieve.store.reading import ReadOptions
 
 from .inputs.features import featuriser_of, models_of, refuse_faults
-from .inputs.frames import Layout, Samples, as_samples, layout_of, read_samples
+from .inputs.sklearn_samples import Layout, Samples, as_samples, layout_of, read_samples
 from .requests.groups import CompositionGroup
 from .requests.vectors import EmbedRequest
 

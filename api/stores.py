@@ -2,12 +2,13 @@
 
 import os
 
-from compsieve.api.sql.connections import Connections
 from compsieve.indexer.corpora import Corpora
 from compsieve.indexer.registry import Models
 from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.workspace import WorkspaceFiles
 from compsieve.store.workspace.project import Project
+
+from .sql.connections import Connections
 
 
 class Stores:

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from compsieve.api.inputs.candidates import allowed, unknown_elements, unplaced, without
-from compsieve.api.inputs.named import Purpose
+from compsieve.api.inputs.library_names import Purpose
 from compsieve.api.inputs.sources import Source, left_out_notes, open_source
 from compsieve.api.inputs.variables import named_variables, with_variables
 from compsieve.api.notes import tell
@@ -29,9 +29,7 @@ from compsieve.store.reading.left_out import describe_left_out
 from compsieve.store.reading.options import LeftOut
 from compsieve.store.wording import option
 from compsieve.store.workspace.recording import Item
-from compsieve.store.workspace.screens import (
-    Screens,
-)
+from compsieve.store.workspace.screens import Screens
 
 from .phrase import Literature, literature_for
 from .scores import checked_scoring, literature_scores, prompt_options, score

@@ -12,8 +12,8 @@ from compsieve.api.stores import Stores
 from compsieve.indexer.literature.mentions.index import LiteratureIndex
 from compsieve.indexer.literature.mentions.portable import content_key
 from compsieve.indexer.registry import DEFAULT_MODEL
+from compsieve.query.literature.evidence import topic_papers
 from compsieve.query.literature.score import LiteratureScore
-from compsieve.query.literature.sources import topic_papers
 from compsieve.store.cache.vectors import KEPT
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.files.folder import DamageError

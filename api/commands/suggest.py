@@ -36,8 +36,8 @@ from compsieve.store.workspace.screens import Parameters
 
 from .finish import ranked_selection, record_screen
 from .job import Job
-from .suggest_front import suggest_front
 from .suggest_systems import suggest_systems
+from .suggest_trade_offs import suggest_trade_offs
 
 
 @taking(SuggestRequest)
@@ -71,7 +71,7 @@ def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Scree
         margin=request.margin,
     )
     if aims := several_aims(project, stored, others, request):
-        return suggest_front(job, request, aims, others, pending, asked)
+        return suggest_trade_offs(job, request, aims, others, pending, asked)
     return _suggest_best(job, request, others, pending, asked)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from compsieve.api.inputs.evidence import Evidence, find_objective, gather
 from compsieve.api.inputs.learn_from import OtherLibraries
-from compsieve.api.inputs.named import DEFAULT_STEP
+from compsieve.api.inputs.library_names import DEFAULT_STEP
 from compsieve.api.requests.choosing import SuggestRequest
 from compsieve.api.results.findings import fit_record, learned_from
 from compsieve.api.results.fit_wording import about_model, fit_warnings

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from compsieve.api.inputs.joining import check_tags
-from compsieve.api.inputs.named import by_name
+from compsieve.api.inputs.library_names import by_name
 from compsieve.api.stores import Stores
 from compsieve.store.errors import InputError
 from compsieve.store.model.derived import changed_rows, with_ledger

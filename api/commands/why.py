@@ -13,9 +13,9 @@ from compsieve.api.results.why import Element, Paper, Why
 from compsieve.api.stores import Stores
 from compsieve.indexer.literature.links import link_to
 from compsieve.indexer.registry import BUILT_IN
+from compsieve.query.literature.evidence import element_evidence, nearest_formulas, supporting_papers
 from compsieve.query.literature.quotes import telling_sentence
 from compsieve.query.literature.score import LiteratureScore
-from compsieve.query.literature.sources import element_evidence, nearest_formulas, supporting_papers
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.model.composition import formula as normalised_formula
 from compsieve.store.model.constraints import element_symbol

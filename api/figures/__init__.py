@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from compsieve.api.commands.descriptors import descriptors
 from compsieve.api.commands.recorded import recorded
 from compsieve.api.commands.study import recorded_study
-from compsieve.api.inputs.latest import latest_screen
+from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.api.stores import Stores
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.store.errors import InputError

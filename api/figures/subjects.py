@@ -8,8 +8,8 @@ import numpy as np
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.commands.recorded import recorded
 from compsieve.api.inputs.evidence import last_objective
-from compsieve.api.inputs.latest import latest_screen
 from compsieve.api.inputs.objective import columns_called, find_metric
+from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.api.notes import warn
 from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.screen import Screen

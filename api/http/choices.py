@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from compsieve.api.inputs.named import by_name
+from compsieve.api.inputs.library_names import by_name
 from compsieve.api.requests.choosing import CandidateRequest, PredictRequest, ScreenRequest, SuggestRequest
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.systems import SystemBatch

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 from starlette.responses import Response, StreamingResponse
 
 from compsieve.api.commands.embed import embedded
-from compsieve.api.inputs.named import by_name
+from compsieve.api.inputs.library_names import by_name
 from compsieve.api.requests.groups import FormatGroup
 from compsieve.api.requests.vectors import EmbedRequest
 from compsieve.api.workspace import Workspace

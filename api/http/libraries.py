@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from compsieve.api.commands.libraries import library_rows
 from compsieve.api.commands.preview import preview
-from compsieve.api.inputs.named import DEFAULT_STEP, by_name
+from compsieve.api.inputs.library_names import DEFAULT_STEP, by_name
 from compsieve.api.requests.choosing import SourceRequest
 from compsieve.api.workspace import Workspace
 from compsieve.store.errors import InputError

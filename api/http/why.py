@@ -10,7 +10,7 @@ from starlette.responses import Response
 from compsieve.api.requests.purpose import WhyRequest
 from compsieve.api.results.why import Element, Paper
 from compsieve.api.workspace import Workspace
-from compsieve.query.literature.sources import FormulaEvidence
+from compsieve.query.literature.evidence import FormulaEvidence
 from compsieve.store.model.topic import TopicRecord
 
 from .registered import registered

@@ -23,7 +23,7 @@ from compsieve.store.workspace.stored import Stored
 
 from .learn_from import OtherLibraries
 from .objective import choose_objective, columns_called, find_metric
-from .unused import unused_measurements
+from .unused_measurements import unused_measurements
 
 _PERCENT = (0.0, 100.0)
 

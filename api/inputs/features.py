@@ -22,7 +22,7 @@ from compsieve.store.wording import counted, option, shorten
 from compsieve.store.workspace.project import Project
 
 from .candidates import allowed
-from .named import refuse_step
+from .library_names import refuse_step
 from .sources import Source, as_table, is_named, open_source, or_formula
 
 _MOST_LISTED = 1000

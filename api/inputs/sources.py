@@ -23,7 +23,7 @@ from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, identify
 
 from .joining import join
-from .named import Purpose, by_name, refuse_step
+from .library_names import Purpose, by_name, refuse_step
 from .variables import with_crossing
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from compsieve.api.commands.recorded import recorded
 from compsieve.api.commands.study import recorded_study
-from compsieve.api.inputs.latest import latest_screen
+from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.api.results.model_names import without_folder
 from compsieve.api.stores import Stores
 from compsieve.store.arguments import listed

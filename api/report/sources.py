@@ -9,7 +9,7 @@ from compsieve.api.results.sample_columns import normalised_formulas
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.why import Paper
 from compsieve.api.stores import Stores
-from compsieve.query.literature.sources import ElementEvidence, element_evidence
+from compsieve.query.literature.evidence import ElementEvidence, element_evidence
 from compsieve.store.errors import CompsieveError
 
 _PAPERS_PER_PICK = 3

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 from compsieve.indexer.registry import DEFAULT_MODEL
+from compsieve.query.literature.evidence import ElementEvidence, element_evidence, nearest_formulas
 from compsieve.query.literature.score import LiteratureScore
-from compsieve.query.literature.sources import ElementEvidence, element_evidence, nearest_formulas
 from compsieve.store.model.library import Library
 from compsieve.store.model.topic import TopicRecord
 from compsieve.store.wording import counted, listing, option

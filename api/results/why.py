@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from compsieve.query.literature.sources import FormulaEvidence
+from compsieve.query.literature.evidence import FormulaEvidence
 from compsieve.store.model.topic import TopicRecord
 from compsieve.store.wording import counted, printable
 

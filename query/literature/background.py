@@ -10,7 +10,7 @@ from compsieve.indexer.encoders.element_tables.properties import element_propert
 from compsieve.indexer.literature.mentions.index import LiteratureIndex, bundled_index
 from compsieve.store.model.composition import SYMBOLS, Floats, Vectors
 
-from .pairs import PairVotes
+from .lifts import PairVotes
 from .trend import Discriminant, ranked, statistics
 
 

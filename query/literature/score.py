@@ -12,8 +12,8 @@ from compsieve.indexer.literature.mentions.topics import Topic, find_topic
 from compsieve.store.model.composition import Floats, alphabetical
 
 from .background import Background, background_of, properties_of, same_elements
-from .named import NamedFormulas
-from .pairs import log_lifts, pair_scores
+from .formulas import NamedFormulas
+from .lifts import log_lifts, pair_scores
 from .trend import statistics
 
 VIEW_WEIGHTS = np.array([1.0, 0.2, 0.3])

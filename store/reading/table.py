@@ -12,19 +12,7 @@ from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.wording import option, shorten
 
 from . import cells
-from .arrays import (
-    among,
-    blank,
-    compute,
-    filled,
-    first_cells,
-    from_floats,
-    is_text,
-    keep,
-    lengths,
-    matches,
-    to_floats,
-)
+from .arrays import among, blank, compute, filled, first_cells, from_floats, is_text, keep, lengths, matches, to_floats
 from .columns.headers import is_id, split_unit
 from .options import LeftOut
 from .qualifiers import Bounds, Qualifiers, split_qualifiers

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api import Workspace
-from compsieve.api.inputs.latest import latest_screen
+from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.store.errors import NotFoundError, StoreError
 
 

@@ -10,8 +10,8 @@ from made_up_papers import index_of, papers
 from compsieve.indexer.literature.mentions.index import bundled_index
 from compsieve.query.batches.confidence import confidence
 from compsieve.query.batches.first_batch import choose
+from compsieve.query.literature.evidence import element_evidence, nearest_formulas, supporting_papers
 from compsieve.query.literature.score import LiteratureScore
-from compsieve.query.literature.sources import element_evidence, nearest_formulas, supporting_papers
 from compsieve.store.reading import parse_formula
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from compsieve.api import Workspace
-from compsieve.api.inputs.latest import latest_screen
+from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.store.files.folder import Folder
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"

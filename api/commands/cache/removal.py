@@ -1,14 +1,7 @@
 """`remove model`: forget a model, and delete what only it needed."""
 
 from compsieve.api.stores import Stores
-from compsieve.store.cache.vectors import (
-    KEPT,
-    VectorCache,
-    fingerprint_file,
-    kept_file,
-    model_file,
-    shortcut_file,
-)
+from compsieve.store.cache.vectors import KEPT, VectorCache, fingerprint_file, kept_file, model_file, shortcut_file
 
 from .model_records import cached_record
 from .space import size_of

@@ -4,10 +4,7 @@ import time
 from dataclasses import dataclass
 
 from compsieve.api.stores import Stores
-from compsieve.store.cache.vectors import (
-    SUBFOLDERS,
-    VectorCache,
-)
+from compsieve.store.cache.vectors import SUBFOLDERS, VectorCache
 from compsieve.store.files.local import DRAFT
 
 _ABANDONED_S = 3600  # a younger file may be one that its writer is about to name

@@ -12,10 +12,10 @@ from compsieve.api.inputs.variables import unshared_variables
 from compsieve.api.requests.choosing import SuggestRequest
 from compsieve.api.results.findings import fit_record, learned_from, own_rounds
 from compsieve.api.results.fit_wording import about_model, fit_warnings
-from compsieve.api.results.front_findings import about_front, front_picks, trade_offs_table
 from compsieve.api.results.reasons import BEATING
 from compsieve.api.results.refusals import worded_refusals
 from compsieve.api.results.screen import Screen
+from compsieve.api.results.trade_offs import about_front, front_picks, trade_offs_table
 from compsieve.query.tradeoffs.batch import FrontBatch
 from compsieve.query.tradeoffs.select import Aim, select_for_front
 from compsieve.store.errors import InputError
@@ -31,7 +31,7 @@ from .finish import ranked_selection, record_screen
 from .job import Job
 
 
-def suggest_front(
+def suggest_trade_offs(
     job: Job, request: SuggestRequest, aims: Aims, others: OtherLibraries, pending: Sequence[Library], asked: Parameters
 ) -> Screen:
     """The batch that most improves the Pareto front within the limits. `asked` is what any suggestion records."""
