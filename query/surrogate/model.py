@@ -1,13 +1,14 @@
 """The fitted model of one property. It knows nothing of the goal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from compsieve.store.model.composition import Floats, Ints, Mask
+from compsieve.store.threads import map_blocks
 
-from .features import Features, Points
+from .features import Features
 from .observations import OWN, Observations, Samples
 from .prediction import NINETY, Prediction, Validation
 from .regression import Regression
@@ -35,7 +36,12 @@ class Fitted:
 
     def scores(self, samples: Samples) -> tuple[Floats, Floats]:
         """The likeliest score of a new reading of each sample, and the unit of its error."""
-        centres, units = np.hstack([np.empty((2, 0)), *map(self.regression.predict, self._blocks(samples))])
+
+        def of_block(start: int) -> tuple[Floats, Floats]:
+            block = samples.take(slice(start, start + _BLOCK))
+            return self.regression.predict(self.features.locate(block))
+
+        centres, units = np.hstack([np.empty((2, 0)), *map_blocks(of_block, range(0, len(samples), _BLOCK))])
         return centres, units
 
     def centres(self, samples: Samples) -> Floats:
@@ -56,10 +62,6 @@ class Fitted:
         errors = self.regression.errors(np.array([-NINETY, -1, 1, NINETY]))
         low, below, above, high = (self.scale.values(centres + error * units) for error in errors)
         return self.scale.values(centres), (above - below) / 2, low, high
-
-    def _blocks(self, samples: Samples) -> Iterator[Points]:
-        for start in range(0, len(samples), _BLOCK):
-            yield self.features.locate(samples.take(slice(start, start + _BLOCK)))
 
 
 @dataclass(frozen=True, eq=False)
