@@ -1,7 +1,8 @@
 """The errors that users see. Each carries a message that names the cause and, where there is one, the way out."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from types import ModuleType
 
 
@@ -46,6 +47,16 @@ class StoreError(CompsieveError):
 
 class ChangedError(StoreError):
     """Another process changed a library between its reading and its writing here."""
+
+
+@contextmanager
+def explaining(warnings: list[str]) -> Iterator[None]:
+    """Add to an InputError what was noticed on the way, such as other sheets, since that is often its cause."""
+    try:
+        yield
+    except InputError as error:
+        error.args = ("\n".join([str(error), *warnings]),)
+        raise
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -45,7 +45,7 @@ def samples_like(like: Samples, libraries: Sequence[Library]) -> Samples:
 
 
 def _samples(library: Library, elements: tuple[str, ...], variables: tuple[Variable, ...]) -> Samples:
-    fractions = library.fractions if elements == library.elements else stacked([library], elements)
+    fractions = library.fractions if elements == library.elements else library.fractions_under(elements)
     return Samples(elements, fractions, *encoded(library, variables), variables)
 
 
@@ -61,9 +61,7 @@ def _element_vectors(scoring: Scoring, elements: tuple[str, ...]) -> Vectors:
 
 def stacked(libraries: Sequence[Library], elements: tuple[str, ...]) -> Floats:
     """The libraries' fractions under one set of columns."""
-    blocks = [np.zeros((len(library), len(elements))) for library in libraries]
-    for block, library in zip(blocks, libraries, strict=True):
-        block[:, [elements.index(element) for element in library.elements]] = library.fractions
+    blocks = [library.fractions_under(elements) for library in libraries]
     return np.vstack([np.empty((0, len(elements))), *blocks])
 
 

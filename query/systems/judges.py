@@ -10,7 +10,7 @@ from compsieve.query.batches.measured import Measured, among
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.surrogate.model import Surrogate
 from compsieve.query.surrogate.observations import OWN, Samples
-from compsieve.store.model.composition import Floats
+from compsieve.store.model.composition import Floats, under_columns
 from compsieve.store.model.objective import Goal
 
 _LIKELIEST, _OTHERS = 16, 32  # the compositions of a simulated library
@@ -72,9 +72,7 @@ class ModelJudge:
     def _samples(self, elements: tuple[str, ...], fractions: Floats) -> Samples:
         """Under the model's columns, which also hold the measured libraries' other elements."""
         columns = self.surrogate.library.elements
-        wide = np.zeros((len(fractions), len(columns)))
-        wide[:, [columns.index(element) for element in elements]] = fractions
-        return Samples(columns, wide)
+        return Samples(columns, under_columns(columns, elements, fractions))
 
 
 def on_one_scale(measured: Sequence[Measured]) -> list[Measured]:

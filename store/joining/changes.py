@@ -1,4 +1,4 @@
-"""One sample's entries and new cells as plain lists, and the entries that a comparison of them gives."""
+"""The entries that a step adds to the ledger, found by comparing each sample's new cells with its entries."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from compsieve.store.model.readings import Cell, Readings
 from .rounding import is_exactly, is_same
 
 
-class Held(NamedTuple):
+class LedgerEntry(NamedTuple):
     """An entry of the ledger."""
 
     cell: Cell
@@ -27,11 +27,16 @@ class Held(NamedTuple):
 
 
 class Pairing(NamedTuple):
-    pairs: list[tuple[Cell, Held]]
-    fresh: list[Cell]
-    """The cells that no entry matches."""
-    unlisted: list[Held]
-    """The entries that no cell matches."""
+    pairs: list[tuple[Cell, LedgerEntry]]
+    unmatched_cells: list[Cell]
+    unmatched_entries: list[LedgerEntry]
+
+
+class _Change(NamedTuple):
+    sample: int
+    cell: Cell
+    action: Action
+    reading: int
 
 
 @dataclass
@@ -40,15 +45,22 @@ class Changes:
 
     metric: str
     _bulk: list[Entries] = field(default_factory=list)
-    _single: list[tuple[int, Cell, Action, int]] = field(default_factory=list)
+    _single: list[_Change] = field(default_factory=list)
 
     def add_all(self, readings: Readings, action: Action = Action.MEASURED, about: Ints | int = NEW) -> None:
         self._bulk.append(Entries.of(self.metric, readings, action, about))
 
-    def add(self, sample: int, cell: Cell, action: Action = Action.MEASURED, about: Held | None = None) -> None:
-        self._single.append((sample, cell, action, NEW if about is None else about.reading))
+    def add_first_readings(self, new: Readings, ledger: Measurements) -> Readings:
+        """Add the readings of the samples that have no entry of this metric yet, and return the others."""
+        entered = ledger.entries.samples[ledger.numbers_of(self.metric)]
+        is_first = ~np.isin(new.samples, entered)
+        self.add_all(new.take(is_first))
+        return new.take(~is_first)
 
-    def restate(self, sample: int, old: Sequence[Held], new: Sequence[Cell], removal: Action) -> None:
+    def add(self, sample: int, cell: Cell, action: Action = Action.MEASURED, about: LedgerEntry | None = None) -> None:
+        self._single.append(_Change(sample, cell, action, NEW if about is None else about.reading))
+
+    def restate(self, sample: int, old: Sequence[LedgerEntry], new: Sequence[Cell], removal: Action) -> None:
         """Correct the old readings to the new ones, in order. What is left over is removed or added."""
         for entry, cell in zip(old, new, strict=False):
             self.add(sample, cell, Action.CORRECTED, entry)
@@ -58,19 +70,20 @@ class Changes:
             self.add(sample, cell)
 
     def entries(self) -> Entries:
-        readings = Readings.of_cells([each[0] for each in self._single], [each[1] for each in self._single])
-        actions = np.array([each[2] for each in self._single], np.int8)
-        about = np.array([each[3] for each in self._single], np.int64)
+        readings = Readings.of_cells([each.sample for each in self._single], [each.cell for each in self._single])
+        actions = np.array([each.action for each in self._single], np.int8)
+        about = np.array([each.reading for each in self._single], np.int64)
         return Entries.concatenated([*self._bulk, Entries.of(self.metric, readings, actions, about)])
 
 
-def held_by_sample(ledger: Measurements, numbers: Ints) -> dict[int, list[Held]]:
+def entries_by_sample(ledger: Measurements, numbers: Ints) -> dict[int, list[LedgerEntry]]:
     """These entries under their samples' serial numbers, oldest first."""
     entries = ledger.entries.take(numbers)
-    columns = (numbers, entries.readings, entries.steps, entries.actions, ledger.statuses[numbers])
-    held = map(Held, entries.cells(), *(column.tolist() for column in (*columns, ledger.typed[numbers])))
+    statuses = ledger.statuses[numbers]
+    fields = (numbers, entries.readings, entries.steps, entries.actions, statuses, ledger.typed[numbers])
+    listed = map(LedgerEntry, entries.cells(), *(field.tolist() for field in fields))
     found = defaultdict(list)
-    for sample, entry in zip(entries.samples.tolist(), held, strict=True):
+    for sample, entry in zip(entries.samples.tolist(), listed, strict=True):
         found[sample].append(entry)
     return found
 
@@ -82,18 +95,23 @@ def cells_by_sample(readings: Readings) -> dict[int, list[Cell]]:
     return found
 
 
-def pair_up(cells: Sequence[Cell], held: Sequence[Held], alike: Callable[[Cell, Cell], bool] = is_same) -> Pairing:
+def pair_up(
+    cells: Sequence[Cell], entries: Sequence[LedgerEntry], alike: Callable[[Cell, Cell], bool] = is_same
+) -> Pairing:
     """Match cells to entries one to one: the equal ones first, then those that are alike."""
-    pairs, fresh, unlisted = [], list(cells), list(held)
+    pairs = []
+    cells_left = list(cells)
+    entries_left = list(entries)
     for test in (is_exactly, alike):
-        waiting, fresh = fresh, []
+        waiting = cells_left
+        cells_left = []
         for cell in waiting:
-            place = next((place for place, entry in enumerate(unlisted) if test(cell, entry.cell)), None)
+            place = next((place for place, entry in enumerate(entries_left) if test(cell, entry.cell)), None)
             if place is None:
-                fresh.append(cell)
+                cells_left.append(cell)
             else:
-                pairs.append((cell, unlisted.pop(place)))
-    return Pairing(pairs, fresh, unlisted)
+                pairs.append((cell, entries_left.pop(place)))
+    return Pairing(pairs, cells_left, entries_left)
 
 
 def unchanged(new: Readings, old: Readings) -> tuple[Mask, Ints]:
@@ -108,7 +126,7 @@ def unchanged(new: Readings, old: Readings) -> tuple[Mask, Ints]:
     places = np.zeros(size, np.int64)
     places[old.samples] = np.arange(len(old))
     places = places[new.samples]
-    twin = old.take(places)
-    same = is_single[new.samples] & (new.kinds == twin.kinds) & (new.conditions == twin.conditions)
-    same &= (new.values == twin.values) & np.isclose(new.errors, twin.errors, 0, 0, equal_nan=True)
+    earlier = old.take(places)
+    same = is_single[new.samples] & (new.kinds == earlier.kinds) & (new.conditions == earlier.conditions)
+    same &= (new.values == earlier.values) & np.isclose(new.errors, earlier.errors, 0, 0, equal_nan=True)
     return same, places[same]

@@ -15,9 +15,8 @@ _BATCH_COLUMNS = {"rank", "front", "selected", "predicted"}
 def is_batch(headers: Iterable[str]) -> bool:
     """Whether these are the headers of a file that compsieve wrote."""
     plain = {header.casefold() for header in headers}
-    return any(header.startswith("similarity_") for header in plain) or (
-        "row" in plain and bool(plain & _BATCH_COLUMNS)
-    )
+    has_similarities = any(header.startswith("similarity_") for header in plain)
+    return has_similarities or ("row" in plain and bool(plain & _BATCH_COLUMNS))
 
 
 def continued_names(library: Library, table: Table, headers: Collection[str]) -> dict[str, str]:
@@ -34,8 +33,9 @@ def continued_names(library: Library, table: Table, headers: Collection[str]) ->
     for header, names in alike.items():
         is_clear = header not in names and len(names) == 1 and claims[names[0]] == 1
         name = names[0] if is_clear else header
-        ours, theirs = units.get(name), table.units.get(header)
-        if ours and theirs and plain_unit(ours) != plain_unit(theirs):
+        ours = units.get(name)
+        theirs = table.units.get(header)
+        if are_other_units(ours, theirs):
             raise InputError(
                 f'{table.label}: "{header}" is in {theirs}, but "{library.name}" has it in {ours}. '
                 "Convert the values, or give the column another name"
@@ -50,12 +50,21 @@ def continued_names(library: Library, table: Table, headers: Collection[str]) ->
 def metric_units(library: Library) -> dict[str, str | None]:
     """The library's metrics as its ledger names them, whatever their conditions, each with its unit if it has one."""
     shown = library.measurements.current if library.measurements else {}
-    return {shown[name][0] if name in shown else name: library.units.get(name) for name in library.metrics}
+    return {shown[name].ledger_name if name in shown else name: library.units.get(name) for name in library.metrics}
+
+
+def are_other_units(one: str | None, other: str | None) -> bool:
+    """Whether both units are stated, and differ by more than their spelling."""
+    return bool(one and other and plain_unit(one) != plain_unit(other))
 
 
 def is_same_quantity(name: str, header: str) -> bool:
-    """`current` and `Current [A]` are about `Current (mA)`. `T` is not `t`, nor is `R (annealed)` or `R (std)` `R`."""
-    (stem, unit), (other_stem, other_unit) = split_unit(name), split_unit(header)
+    """Whether two headers name one quantity.
+
+    `current` and `Current [A]` are about `Current (mA)`. `T` is not `t`, nor is `R (annealed)` or `R (std)` `R`.
+    """
+    stem, unit = split_unit(name)
+    other_stem, other_unit = split_unit(header)
     if stem.casefold() != other_stem.casefold():
         return False
     if unit and other_unit:

@@ -8,6 +8,7 @@ import numpy as np
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats, normalise
 from compsieve.store.model.library import Library
+from compsieve.store.model.prices import atomic_mass
 from compsieve.store.reading.arrays import is_text
 from compsieve.store.reading.columns.amounts import read_amounts
 from compsieve.store.reading.columns.elements import element_headers
@@ -22,17 +23,17 @@ OTHER_COMPOSITION = 0.02
 
 def composition_headers(library: Library, table: Table, options: ReadOptions) -> list[str]:
     """The file's element columns, if it has one for each of the library's elements."""
-    best = {each.symbol: each for each in sorted(element_headers(table), key=lambda each: each.odds)}
-    if not set(library.elements) <= set(best):
+    likeliest = {each.symbol: each for each in sorted(element_headers(table), key=lambda each: each.odds)}
+    if not set(library.elements) <= set(likeliest):
         return []
-    # A further element makes it another material, unless the user picked the elements.
-    further = not options.elements
-    left_out = library.columns  # such as the substrate, which a batch file carries along
-    return [
-        e.header
-        for e in best.values()
-        if e.symbol in library.elements or (further and e.odds == Odds.SURE and e.header not in left_out)
-    ]
+    headers = []
+    for column in likeliest.values():
+        # A further element makes it another material, unless the user picked the elements, or the library has left
+        # that column out, as it may the substrate's.
+        is_further = not options.elements and column.odds == Odds.SURE and column.header not in library.columns
+        if column.symbol in library.elements or is_further:
+            headers.append(column.header)
+    return headers
 
 
 def row_fractions(library: Library, table: Table, options: ReadOptions) -> Floats | None:
@@ -56,7 +57,8 @@ def row_fractions(library: Library, table: Table, options: ReadOptions) -> Float
         return None  # another key may do
     values = np.full((len(table.rows), len(library.elements)), np.nan)
     given = (amounts.values > 0).any(axis=1)
-    shares = dict(zip(amounts.elements, normalise(amounts.elements, amounts.values[given]).T, strict=True))
+    fractions = normalise(amounts.elements, amounts.values[given])
+    shares = dict(zip(amounts.elements, fractions.T, strict=True))
     for place, element in enumerate(library.elements):
         values[given, place] = shares.get(element, 0.0)
     return values
@@ -64,9 +66,7 @@ def row_fractions(library: Library, table: Table, options: ReadOptions) -> Float
 
 def from_weights(elements: Sequence[str], fractions: Floats) -> Floats:
     """The atomic fractions, had these been fractions by weight."""
-    import periodictable
-
-    return renormalised(fractions / [periodictable.elements.symbol(element).mass for element in elements])
+    return renormalised(fractions / [atomic_mass(element) for element in elements])
 
 
 def renormalised(amounts: Floats) -> Floats:

@@ -29,7 +29,8 @@ def condition_headers(table: Table, headers: Sequence[str], measured: Sequence[s
     """Those of the headers that hold conditions. At least one of the `measured` columns is left as a measurement."""
     found = []
     for header in headers:
-        column, is_named = table.columns[header], _is_named(header)
+        column = table.columns[header]
+        is_named = _is_named(header)
         if is_text(column):
             is_condition = is_named
         elif header in measured and header not in (*table.bounds, *table.errors, *table.failed):
@@ -39,8 +40,10 @@ def condition_headers(table: Table, headers: Sequence[str], measured: Sequence[s
             is_condition = False
         if is_condition:
             found.append(header)
+    if not measured:
+        return []
     if set(measured) <= set(found):  # then only a name tells the setting from the result
-        found = [header for header in found if header != measured[-1] and _is_named(header)] if measured else []
+        return [header for header in found if header != measured[-1] and _is_named(header)]
     return found
 
 
@@ -53,7 +56,8 @@ def conditions_of_rows(table: Table, headers: Sequence[str], samples: Ints, know
         stated = filled(column) & ~_is_known(column, known.columns.get(header), samples)
         for row, level in zip(np.flatnonzero(stated), column.filter(stated).to_pylist(), strict=True):
             written = level if isinstance(level, str) else f"{level:.10g}{unit}"
-            rows[row] += f"{', ' if rows[row] else ''}{_name(header)}={written}"
+            separator = ", " if rows[row] else ""
+            rows[row] += f"{separator}{_name(header)}={written}"
     return rows
 
 
@@ -65,31 +69,33 @@ def implied_conditions(cell: Cell, known: Sequence[Cell], is_new: bool) -> str |
     choices = {reading.conditions for reading in known}
     if cell.conditions in choices or not choices:
         return cell.conditions
-    for reading in () if is_new else known:
-        if not (cell.conditions and reading.conditions) and is_same(cell, reading):
-            return reading.conditions
-    return cell.conditions or (choices.pop() if len(choices) == 1 else None)
+    if not is_new:
+        for reading in known:
+            if not (cell.conditions and reading.conditions) and is_same(cell, reading):
+                return reading.conditions
+    if cell.conditions:
+        return cell.conditions
+    return choices.pop() if len(choices) == 1 else None
 
 
 def _is_named(header: str) -> bool:
+    """Whether a header is the name of a usual condition, such as temperature or pH."""
     stem = split_unit(header)[0]
     return bool(_TEMPERATURE.fullmatch(stem) or _NAMED.fullmatch(stem))
 
 
 def _name(header: str) -> str:
+    """A condition's name in one spelling: `T` for every temperature, `pH`, and otherwise the header in lower case."""
     stem = split_unit(header)[0]
-    return (
-        "T"
-        if _TEMPERATURE.fullmatch(stem)
-        else "pH"
-        if stem.lower() == "ph"
-        else stem.lower()
-        if len(stem) > 2
-        else stem
-    )
+    if _TEMPERATURE.fullmatch(stem):
+        return "T"
+    if stem.lower() == "ph":
+        return "pH"
+    return stem.lower() if len(stem) > 2 else stem
 
 
 def _is_known(column: pa.ChunkedArray, own: pa.ChunkedArray | None, samples: Ints) -> Mask:
+    """The cells that equal their sample's cell in the library's `own` column."""
     if own is None or own.type != column.type:
         return np.zeros(len(column), bool)
     return to_mask(compute("equal", column, take(own, samples)))

@@ -8,26 +8,27 @@ import pyarrow as pa
 from compsieve.store.model.composition import Ints
 from compsieve.store.reading.arrays import compute
 
-from .nearness import NONE, SEVERAL
+from .matches import NONE, SEVERAL
+
+
+def match_ids(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> Ints:
+    """For each of their ids, the position of ours that is equal or, failing that, equal once normalised."""
+    samples = _look_up(ours.cast(pa.string()).to_pylist(), theirs.cast(pa.string()).to_pylist())
+    if (samples != NONE).all():
+        return samples
+    alike = _look_up(normalised_ids(ours).to_pylist(), normalised_ids(theirs).to_pylist())
+    return np.where(samples == NONE, alike, samples)
+
+
+def normalised_ids(ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Ids without what a spreadsheet may change: letter case, leading zeros and a final `.0`."""
+    unpadded = compute("replace_substring_regex", ids.cast(pa.string()), r"^0*(\d+)(\.0*)?$", r"\1")
+    return compute("utf8_lower", unpadded)
 
 
 def _look_up(keys: Sequence[object], wanted: Sequence[object]) -> Ints:
+    """Each wanted key's position, or NONE or SEVERAL."""
     places: dict[object, int] = {}
     for place, key in enumerate(keys):
         places[key] = SEVERAL if key in places else place
     return np.array([NONE if key is None else places.get(key, NONE) for key in wanted], np.int64)
-
-
-def by_column(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> Ints:
-    """Match equal cells or, failing that, those that a spreadsheet would make equal."""
-    samples = _look_up(ours.cast(pa.string()).to_pylist(), theirs.cast(pa.string()).to_pylist())
-    if (samples == NONE).any():
-        samples = np.where(
-            samples == NONE, _look_up(forgiving(ours).to_pylist(), forgiving(theirs).to_pylist()), samples
-        )
-    return samples
-
-
-def forgiving(ids: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Ids without what a spreadsheet may change: letter case, leading zeros and a final `.0`."""
-    return compute("utf8_lower", compute("replace_substring_regex", ids.cast(pa.string()), r"^0*(\d+)(\.0*)?$", r"\1"))

@@ -1,12 +1,11 @@
 """Measurements from a separate file, or from another library, entered into a library's ledger."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
-from compsieve.store.errors import InputError
+from compsieve.store.errors import InputError, explaining
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.derived import ledger_of, with_ledger
 from compsieve.store.model.library import Library
@@ -23,14 +22,15 @@ from compsieve.store.wording import counted, option, some_rows
 
 from .changes import Changes
 from .compositions import composition_headers
-from .keys import Match
+from .contents import Contents, read_contents
+from .matches import ELSEWHERE, NONE, SEVERAL, Match
 from .merge import Merge, Remeasured
-from .nearness import ELSEWHERE, NONE, SEVERAL
 from .notes import note_entries, without_earlier_notes
-from .report import Report, read_report
+from .process import setting_headers
 from .restated import carried_along
 from .rows import match_rows
-from .settings import setting_headers
+
+_SHOWN_CONDITIONS = 4
 
 
 def join_measurements(
@@ -42,26 +42,28 @@ def join_measurements(
         table = read_table(source, options)
         warnings += table.warnings
         table.warnings = warnings
-        roles, match = matched(library, table, options)
-        report_unmatched(library, table, match)
-        report = read_report(library, table, roles, match, corrects=options.remeasured in ("replace", "withdraw"))
+        roles, match = match_table(library, table, options)
+        warn_of_unmatched(library, table, match)
+        mode = Remeasured.of(options)
+        corrects = mode in (Remeasured.REPLACE, Remeasured.WITHDRAW)
+        contents = read_contents(library, table, roles, match, corrects)
         file = source.name if isinstance(source, Path | Upload) and source.name != "-" else None
-        step = Step(StepKind.JOINED, file, report.is_batch, continues=continues, position=report.position)
-        library, summary = enter(library, table, match, report, step, Remeasured(options.remeasured or ""))
+        step = Step(StepKind.JOINED, file, contents.is_batch, continues=continues, position=contents.position)
+        library, summary = enter(library, table, match, contents, step, mode)
     return Reading(library, summary, tuple(warnings))
 
 
 def find_samples(library: Library, source: Source) -> Ints | None:
     """The rows of the samples that a file lists, such as a batch. None unless all are found in this library."""
     try:
-        _, match = matched(library, read_table(source, DEFAULTS), DEFAULTS)
+        _, match = match_table(library, read_table(source, DEFAULTS), DEFAULTS)
     except InputError:
         return None
     samples = match.samples[match.samples != ELSEWHERE]
     return library.rows[samples] if (samples >= 0).all() else None
 
 
-def matched(library: Library, table: Table, options: ReadOptions) -> tuple[Roles, Match]:
+def match_table(library: Library, table: Table, options: ReadOptions) -> tuple[Roles, Match]:
     """What a table's columns are for, and the sample that each of its rows is about."""
     sure = [each for each in element_headers(table) if each.symbol in library.elements and each.odds == Odds.SURE]
     identity = [*composition_headers(library, table, options), *setting_headers(library, table).values()]
@@ -70,44 +72,50 @@ def matched(library: Library, table: Table, options: ReadOptions) -> tuple[Roles
 
 
 def enter(
-    library: Library, table: Table, match: Match, report: Report, step: Step, mode: Remeasured
+    library: Library, table: Table, match: Match, contents: Contents, step: Step, mode: Remeasured
 ) -> tuple[Library, str]:
-    """The library with a report's news as a further step of its ledger, and a summary."""
+    """The library with what is new in a file's contents as a further step of its ledger, and a summary."""
     ledger = ledger_of(library)
     serials = np.where(match.samples >= 0, library.serial_numbers[np.maximum(match.samples, 0)], NONE)
     parts: list[Entries] = []
-    joined, changes, samples = [], [], []
-    for metric, readings in report.readings.items():
+    changes = []
+    joined: dict[str, Readings] = {}
+    for metric, readings in contents.readings.items():
         new = readings.moved(serials)
-        if report.is_batch and mode != Remeasured.WITHDRAW:
+        if contents.is_batch and mode != Remeasured.WITHDRAW:
             new = _without_carried(library, ledger, table, metric, new)
         merge = Merge(library, ledger, step, Changes(metric), mode, f'{table.label}: "{metric}"')
         entries, change = merge.run(new)
         parts.append(entries)
-        changes += [f"{metric}:{change}"] if change else []
+        if change:
+            changes.append(f"{metric}:{change}")
         if len(new):
-            joined.append(metric)
-            samples.append(new.samples[np.isfinite(new.values)])
+            joined[metric] = new
 
     if mode == Remeasured.WITHDRAW:
         _check_withdrawal(library, table, changes)
         return with_ledger(library, ledger.extended(step, parts)), changes[0]
-    for name, note in report.notes.items():
+    for name, note in contents.notes.items():
         notes = note_entries(library, name, note.cells, match.samples, note.replaces)
-        parts.append(without_earlier_notes(notes, name, library, ledger) if report.is_batch else notes)
-    result = library
+        parts.append(without_earlier_notes(notes, name, library, ledger) if contents.is_batch else notes)
     if any(map(len, parts)):
-        result = with_ledger(library, ledger.extended(step, parts, report.units))
+        library = with_ledger(library, ledger.extended(step, parts, contents.units))
 
-    valued = len(np.unique(np.concatenate([np.empty(0, np.int64), *samples])))
+    metrics = describe_metrics(list(joined or contents.readings), library.units)
     summary = (
-        f"Joined {describe_metrics(joined or list(report.readings), result.units)} from {table.label} to {valued:,} of "
+        f"Joined {metrics} from {table.label} to {_count_valued(joined.values()):,} of "
         f"{counted(len(library), 'sample')} by {match.key}."
     )
-    return result, " ".join([summary + _on_rows(match, report), *changes])
+    return library, " ".join([summary, *_describe_rows(match, contents), *changes])
 
 
-def report_unmatched(library: Library, table: Table, match: Match) -> None:
+def _count_valued(parts: Iterable[Readings]) -> int:
+    """How many samples have a number among these readings."""
+    samples = [readings.samples[np.isfinite(readings.values)] for readings in parts]
+    return len(np.unique(np.concatenate(samples))) if samples else 0
+
+
+def warn_of_unmatched(library: Library, table: Table, match: Match) -> None:
     """Warn of the rows that found no sample, and refuse a table of only such."""
     reasons = {
         NONE: f'matched no sample of "{library.name}" by {match.key}',
@@ -118,7 +126,8 @@ def report_unmatched(library: Library, table: Table, match: Match) -> None:
     if unstated:
         reasons[SEVERAL] += f", whose samples also differ in {', '.join(unstated)}: add that to this file"
     for code, reason in reasons.items():
-        if (rows := table.rows[match.samples == code]).size:
+        rows = table.rows[match.samples == code]
+        if len(rows):
             table.warn(f"{some_rows(rows)} {reason}")
     if (match.samples < 0).all():
         hint = f"{option('join')} chooses another key, or order"
@@ -127,20 +136,11 @@ def report_unmatched(library: Library, table: Table, match: Match) -> None:
         raise InputError(f"{table.label}: no row could be joined. {hint}")
 
 
-@contextmanager
-def explaining(warnings: list[str]) -> Iterator[None]:
-    """Add to an error what was noticed on the way, such as other sheets, since that is often its cause."""
-    try:
-        yield
-    except InputError as error:
-        error.args = ("\n".join([str(error), *warnings]),)
-        raise
-
-
 def _without_carried(library: Library, ledger: Measurements, table: Table, metric: str, new: Readings) -> Readings:
+    """The readings that a batch file does not merely carry along. Warns of carried ones that are out of date."""
     carried, outdated = carried_along(ledger, metric, new)
     if outdated.any():
-        rows = np.unique(library.rows[library.positions_of_serials[new.samples[outdated]]])
+        rows = library.rows_of_serials(new.samples[outdated])
         table.warn(
             f'"{metric}" only carries along what the library\'s {some_rows(rows)} had earlier, which changes nothing. '
             "To bring such a value back, join it from a file without a batch's own columns"
@@ -149,6 +149,7 @@ def _without_carried(library: Library, ledger: Measurements, table: Table, metri
 
 
 def _check_withdrawal(library: Library, table: Table, changes: list[str]) -> None:
+    """Refuse a withdrawal unless it changes exactly one metric."""
     if not changes:
         raise InputError(f'"{library.name}" has none of the values in {table.label}, so none was withdrawn')
     if len(changes) > 1:  # a batch file comes with the values that other metrics already had
@@ -158,15 +159,16 @@ def _check_withdrawal(library: Library, table: Table, changes: list[str]) -> Non
         )
 
 
-def _on_rows(match: Match, report: Report) -> str:
-    most = np.bincount(match.samples[match.samples >= 0]).max()
-    conditions = {text for readings in report.readings.values() for text in readings.conditions.tolist() if text}
-    said = ""
+def _describe_rows(match: Match, contents: Contents) -> list[str]:
+    """Sentences on a file's conditions or replicates, and on its rows that found no sample."""
+    sentences = []
+    stated = {text for readings in contents.readings.values() for text in readings.conditions.tolist()}
+    conditions = sorted(stated - {""})
     if conditions:
-        said = (
-            f" The readings keep their conditions: {'; '.join(sorted(conditions)[:4])}{'; …' * (len(conditions) > 4)}."
-        )
-    elif most > 1:
-        said = f" Replicates, up to {most:,} for a sample, are each kept, and averaged for its value."
-    unmatched = int((match.samples < 0).sum())
-    return said + (f" Left out {counted(unmatched, 'unmatched row')}." if unmatched else "")
+        more = "; …" if len(conditions) > _SHOWN_CONDITIONS else ""
+        sentences.append(f"The readings keep their conditions: {'; '.join(conditions[:_SHOWN_CONDITIONS])}{more}.")
+    elif (most := match.most_replicates()) > 1:
+        sentences.append(f"Replicates, up to {most:,} for a sample, are each kept, and averaged for its value.")
+    if unmatched := len(match.samples) - match.count():
+        sentences.append(f"Left out {counted(unmatched, 'unmatched row')}.")
+    return sentences

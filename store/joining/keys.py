@@ -1,8 +1,7 @@
 """The keys that rows can find their samples by: row number, id, position, composition and order."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -19,71 +18,61 @@ from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
 
 from .compositions import SAME_COMPOSITION
-from .ids import by_column, forgiving
-from .nearness import NONE, SEVERAL, match_positions, nearest, points
-from .settings import setting_codes, setting_headers
+from .ids import match_ids, normalised_ids
+from .matches import NONE, SEVERAL, Match
+from .positions import match_positions, nearest, points
+from .process import setting_codes, setting_headers
 from .wafers import own_wafers, wafer_headers
 
-
-@dataclass(frozen=True)
-class Match:
-    samples: Ints
-    """For each row, its sample's 0-based position in the library, or NONE, or SEVERAL."""
-    key: str
-    """What the rows were matched by, for messages."""
-    option: str
-    """The value of the option `join` that asks for this."""
-
-    def count(self) -> int:
-        """How many rows found a sample."""
-        return int(np.count_nonzero(self.samples >= 0))
+BY_ORDER = ("order", "source-order")
+_UNNAMED = re.compile(r"column1|unnamed\d+|row|indexlevel\d+")
 
 
 def by_each_key(
     library: Library, table: Table, roles: Roles, options: ReadOptions, fractions: Floats | None
 ) -> list[Match]:
-    if options.join in ("order", "source-order"):
-        return [_by_order(library, table, roles, options.join)]
-    ways: dict[str, Callable[[], list[Match]]] = {
-        "row": lambda: _by_row(library, table, asked=bool(options.join)),
-        "id": lambda: _by_id(library, table, roles, asked=bool(options.join)),
-        "position": lambda: _by_position(library, table, roles, options.tolerance),
-        "composition": lambda: [] if fractions is None else [_by_composition(library, table, fractions)],
-    }
-    if options.join and options.join not in ways:
-        return [_by_named_column(library, table, roles, options.join)]
-    return [match for name, way in ways.items() if options.join in (None, name) for match in way()]
+    """The match by the key that is asked for, or else one for each key that the library and the table share."""
+    asked = options.join
+    if asked in BY_ORDER:
+        return [_by_order(library, table, roles, asked)]
+    if asked and asked not in ("row", "id", "position", "composition"):
+        return [_by_named_column(library, table, roles, asked)]
+    found = []
+    if asked in (None, "row"):
+        found += _by_row(library, table, asked=bool(asked))
+    if asked in (None, "id"):
+        found += _by_id(library, table, roles, asked=bool(asked))
+    if asked in (None, "position"):
+        found += _by_position(library, table, roles, options.tolerance)
+    if asked in (None, "composition") and fractions is not None:
+        found.append(_by_composition(library, table, fractions))
+    return found
 
 
 def _by_row(library: Library, table: Table, asked: bool) -> list[Match]:
     header = table.find("row")
-    own = any(name.casefold() == "row" for name in library.columns)
     # A plate's own rows and columns are not library rows.
-    if header is None or (not asked and (own or table.find("col") or table.find("column"))):
+    library_has_rows = any(name.casefold() == "row" for name in library.columns)
+    is_plate = library_has_rows or table.find("col") or table.find("column")
+    if header is None or (is_plate and not asked):
         return []
     return [Match(_at_rows(library, table.numbers(header)), "row number", "row")]
 
 
 def _at_rows(library: Library, rows: Floats | Ints) -> Ints:
+    """The positions of the samples with these row numbers, or NONE."""
     places = np.minimum(np.searchsorted(library.rows, rows), len(library) - 1)
     return np.where(library.rows[places] == rows, places, NONE)
 
 
 def _by_id(library: Library, table: Table, roles: Roles, asked: bool) -> list[Match]:
     """A match for each pair of id columns. Names outrank a count such as `index`, which each file may keep apart."""
-
-    def worded(header: str) -> bool:
-        return any(map(is_word, first_cells(roles.columns[header])))
-
-    pairs = _shared_ids(library, roles)
-    # Two columns of numbers may count differently: one from 0, the other from 1.
-    if not asked:
-        pairs = [(a, b) for a, b in pairs if not _off_by_one(library.columns[a], roles.columns[b])]
-    if library.id_column:
-        unpaired = [header for header in roles.ids if all(header != b for _, b in pairs)]
-        pairs += [(library.id_column, b) for b in unpaired if worded(b) or (asked and not pairs and b == roles.ids[0])]
-    found = [Match(_on_own_wafer(library, table, roles, a, b), f'"{b}"', b) for a, b in pairs]
-    found = [match for match in found if match.count() and (is_id(match.option) or worded(match.option))] or found
+    found = [
+        Match(_on_own_wafer(library, table, roles, ours, theirs), f'"{theirs}"', theirs)
+        for ours, theirs in _id_pairs(library, roles, asked)
+    ]
+    by_name = [match for match in found if match.count() and (is_id(match.option) or _has_words(roles, match.option))]
+    found = by_name or found
     wafers = wafer_headers(list(roles.columns)).values()  # a wafer's name is a sample's only where there is no other
     found = [match for match in found if match.option not in wafers] or found
     if asked and found:
@@ -91,39 +80,78 @@ def _by_id(library: Library, table: Table, roles: Roles, asked: bool) -> list[Ma
     return found
 
 
+def _id_pairs(library: Library, roles: Roles, asked: bool) -> list[tuple[str, str]]:
+    """The library's and the table's headers of the id columns that may be about the same thing."""
+    pairs = _shared_ids(library, roles)
+    if not asked:
+        pairs = [
+            (ours, theirs) for ours, theirs in pairs if not _off_by_one(library.columns[ours], roles.columns[theirs])
+        ]
+    if not library.id_column:
+        return pairs
+    paired = {theirs for _, theirs in pairs}
+    last_resort = roles.ids[:1] if asked and not pairs else ()
+    others = [header for header in roles.ids if header not in paired]
+    return pairs + [
+        (library.id_column, theirs) for theirs in others if _has_words(roles, theirs) or theirs in last_resort
+    ]
+
+
+def _has_words(roles: Roles, header: str) -> bool:
+    return any(map(is_word, first_cells(roles.columns[header])))
+
+
 def _on_own_wafer(library: Library, table: Table, roles: Roles, ours: str, theirs: str) -> Ints:
     """Match two columns. In a library of several wafers, which may share their ids, the wafer is part of the id.
 
     So are the process variables, for an id that several samples have.
     """
-    keys, wanted = library.columns[ours], roles.columns[theirs]
-    our_wafers, their_wafers = own_wafers(library), wafer_headers(list(roles.columns))
-    samples = by_column(keys, wanted)
-    for word in our_wafers.keys() & their_wafers.keys():
-        own, named = our_wafers[word], roles.columns[their_wafers[word]]
-        if len(own.unique().drop_null()) > 1 and their_wafers[word] != theirs and (by_column(own, named) != NONE).any():
-            samples = np.where(filled(named), by_column(_paired(own, keys), _paired(named, wanted)), samples)
+    our_ids = library.columns[ours]
+    their_ids = roles.columns[theirs]
+    samples = match_ids(our_ids, their_ids)
+
+    our_wafers = own_wafers(library)
+    their_headers = wafer_headers(list(roles.columns))
+    for word in our_wafers.keys() & their_headers.keys():
+        own = our_wafers[word]
+        named = roles.columns[their_headers[word]]
+        has_several = len(own.unique().drop_null()) > 1
+        if has_several and their_headers[word] != theirs and (match_ids(own, named) != NONE).any():
+            by_wafer = match_ids(_prefixed(own, our_ids), _prefixed(named, their_ids))
+            samples = np.where(filled(named), by_wafer, samples)
+
     if (samples == SEVERAL).any() and setting_headers(library, table):
-        own, named = (pa.chunked_array([codes]) for codes in setting_codes(library, table))
-        samples = np.where(samples == SEVERAL, by_column(_paired(own, keys), _paired(named, wanted)), samples)
+        own, named = _setting_columns(library, table)
+        by_setting = match_ids(_prefixed(own, our_ids), _prefixed(named, their_ids))
+        samples = np.where(samples == SEVERAL, by_setting, samples)
     return samples
 
 
-def _paired(wafers: pa.ChunkedArray, ids: pa.ChunkedArray) -> pa.ChunkedArray:
-    return compute("binary_join_element_wise", forgiving(wafers), forgiving(ids), "\n")
+def _setting_columns(library: Library, table: Table) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    ours, theirs = setting_codes(library, table)
+    return pa.chunked_array([ours]), pa.chunked_array([theirs])
+
+
+def _prefixed(wafers: pa.ChunkedArray, ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    return compute("binary_join_element_wise", normalised_ids(wafers), normalised_ids(ids), "\n")
 
 
 def _off_by_one(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> bool:
-    counts = [set(column.cast(pa.string()).to_pylist()) for column in (ours, theirs)]
-    shifted = [{str(number) for number in range(start, start + len(counts[0]))} for start in (0, 1)]
-    return counts in (shifted, shifted[::-1])
+    """Whether two columns count the same number of things, one from 0 and the other from 1."""
+    our_ids = set(ours.cast(pa.string()).to_pylist())
+    their_ids = set(theirs.cast(pa.string()).to_pylist())
+    from_zero = set(map(str, range(len(our_ids))))
+    from_one = set(map(str, range(1, len(our_ids) + 1)))
+    return (our_ids, their_ids) in ((from_zero, from_one), (from_one, from_zero))
 
 
 def _shared_ids(library: Library, roles: Roles) -> list[tuple[str, str]]:
+    """The library's and the table's headers of the id columns that have one name, but for letter case and marks."""
+
     def plain(header: str) -> str:
         return re.sub(r"[\W_]", "", header).casefold()
 
-    named = [header for header in roles.ids if not re.fullmatch(r"column1|unnamed\d+|row|indexlevel\d+", plain(header))]
+    named = [header for header in roles.ids if not _UNNAMED.fullmatch(plain(header))]
     return [(ours, theirs) for theirs in named for ours in library.columns if plain(ours) == plain(theirs)]
 
 
@@ -136,28 +164,28 @@ def _by_named_column(library: Library, table: Table, roles: Roles, name: str) ->
             f'{owner} has no column "{name}": {option("join")} takes row, id, position, composition, order or one of '
             + listing(headers)
         )
-    return Match(
-        by_column(library.columns[ours], roles.columns.get(theirs, table.columns[theirs])), f'"{theirs}"', theirs
-    )
+    their_ids = roles.columns.get(theirs, table.columns[theirs])
+    return Match(match_ids(library.columns[ours], their_ids), f'"{theirs}"', theirs)
 
 
 def _by_position(library: Library, table: Table, roles: Roles, tolerance: float | None) -> list[Match]:
     if not library.position or not roles.position:
         return []
     units = library.units.get(library.position[0], ""), table.units.get(roles.position[0], "")
-    known, wanted = points(library.columns, library.position), points(roles.columns, roles.position)
+    known = points(library.columns, library.position)
+    wanted = points(roles.columns, roles.position)
     wafers = [(library.columns[ours], roles.columns[theirs]) for ours, theirs in _shared_ids(library, roles)]
     if setting_headers(library, table) and not wafers:  # samples that were made otherwise are as if on another wafer
-        ours, theirs = setting_codes(library, table)
-        wafers = [(pa.chunked_array([ours]), pa.chunked_array([theirs]))]
+        wafers = [_setting_columns(library, table)]
     samples, how = match_positions(known, wanted, units, tolerance, next(iter(wafers), None))
     return [Match(samples, f"position ({how})", "position")]
 
 
 def _by_composition(library: Library, table: Table, fractions: Floats) -> Match:
-    """The settings are a further coordinate, which sets samples that were made otherwise far apart."""
+    """Match by the nearest composition. The settings are a further coordinate, which sets other samples far apart."""
     ours, theirs = setting_codes(library, table)
-    known, wanted = np.column_stack([library.fractions, ours]), np.column_stack([fractions, theirs])
+    known = np.column_stack([library.fractions, ours])
+    wanted = np.column_stack([fractions, theirs])
     key = " and ".join(["composition", *setting_headers(library, table)])
     return Match(nearest(known, wanted, SAME_COMPOSITION, np.inf), key, "composition")
 
@@ -171,9 +199,8 @@ def _by_order(library: Library, table: Table, roles: Roles, key: str) -> Match:
     order = np.arange(len(table.rows))
     last = int(library.rows[-1])
     if len(order) not in (len(library), last) and roles.position:  # repeats at one position count as one
-        _, first, inverse = np.unique(
-            points(roles.columns, roles.position), axis=0, return_index=True, return_inverse=True
-        )
+        positions = points(roles.columns, roles.position)
+        _, first, inverse = np.unique(positions, axis=0, return_index=True, return_inverse=True)
         order = np.argsort(np.argsort(first))[inverse.ravel()]
     count = int(order.max()) + 1
     longer = last < count < 2 * last  # twice as many are replicates

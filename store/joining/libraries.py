@@ -17,10 +17,11 @@ from compsieve.store.reading.options import DEFAULTS, Reading, ReadOptions
 from compsieve.store.reading.table import Table
 
 from .columns import continued_names
-from .join import enter, matched, report_unmatched
+from .contents import Contents, Note
+from .join import enter, match_table, warn_of_unmatched
+from .keys import BY_ORDER
+from .matches import NONE
 from .merge import Remeasured
-from .nearness import NONE
-from .report import Note, Report
 
 
 def join_library(
@@ -42,11 +43,11 @@ def join_library(
 
     # Whoever names the key for an earlier form says that these are the same samples, even if analysed again.
     with_compositions = not is_earlier_form or options.join in (None, "composition")
-    by_order = options.join in ("order", "source-order")
+    by_order = options.join in BY_ORDER
     positions = np.arange(len(other)) if by_order else np.unique(entries.samples)
     table = _as_table(other.take(positions), with_compositions)
-    roles, match = matched(library, table, replace(options, weight_percent=False, elements=None))
-    report_unmatched(library, table, match)
+    roles, match = match_table(library, table, replace(options, weight_percent=False, elements=None))
+    warn_of_unmatched(library, table, match)
 
     rows = np.full(len(other), NONE)
     rows[positions[table.rows - 1]] = np.arange(len(table.rows))
@@ -55,8 +56,10 @@ def join_library(
     units = {**ledger.units, **other.units}
     names = continued_names(library, replace(table, units=units), groups)
     noted = set(entries.metrics[entries.kinds == Kind.NOTE]) if is_earlier_form else set(roles.columns)
-    keys = {match.option, *((roles.position or ()) if library.position else ())}
-    report = Report(
+    keys = {match.option}
+    if library.position and roles.position:
+        keys.update(roles.position)
+    contents = Contents(
         readings={names[metric]: entries.as_readings().take(group) for metric, group in groups.items()},
         notes={
             name: Note(cells, is_text(cells) and name not in roles.ids)
@@ -66,19 +69,19 @@ def join_library(
         units={names.get(name, name): unit for name, unit in units.items()},
     )
     step = Step(StepKind.JOINED, other.name, continues=continues, position=None if library.position else roles.position)
-    library, summary = enter(library, table, match, report, step, Remeasured(options.remeasured or ""))
+    library, summary = enter(library, table, match, contents, step, Remeasured.of(options))
     return Reading(library, summary, tuple(table.warnings))
 
 
 def _followed(ledger: Measurements, library: Library) -> Mask:
     """The entries of an earlier form's ledger that have followed their samples into the library already."""
     known = {step.id for step in library.measurements.steps} if library.measurements else set()
-    is_known = np.array([step.id in known for step in ledger.steps])[ledger.entries.steps]
+    is_known = ledger.steps_where(lambda step: step.id in known)[ledger.entries.steps]
     return is_known & np.isin(ledger.entries.samples, library.serial_numbers)
 
 
 def _as_table(library: Library, with_compositions: bool) -> Table:
-    """All that tells a library's samples apart, and its notes."""
+    """A library as a table to be joined: all that tells its samples apart, and its notes."""
     measured = {*library.metrics, *map(failure_name, library.metrics)}
     columns = {name: cells for name, cells in library.columns.items() if name not in measured}
     if with_compositions:

@@ -1,19 +1,20 @@
 """What a file's readings of one metric add to the ledger. No earlier reading changes or goes unasked."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from compsieve.store.errors import AmbiguityError, InputError
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Action, Entries, Measurements, Status, Step
-from compsieve.store.model.readings import Cell, Kind, Readings
+from compsieve.store.model.readings import BOUND_SIGNS, Cell, Kind, Readings
+from compsieve.store.reading.options import ReadOptions
 from compsieve.store.wording import option, some_rows
 
-from .changes import Changes, Held, Pairing, cells_by_sample, held_by_sample, pair_up, unchanged
+from .changes import Changes, LedgerEntry, Pairing, cells_by_sample, entries_by_sample, pair_up, unchanged
 from .conditions import implied_conditions
 from .restated import restated_steps
 from .rounding import began_with, is_exactly, is_mean, is_same
@@ -27,6 +28,10 @@ class Remeasured(StrEnum):
     REPEAT = "repeat"
     WITHDRAW = "withdraw"
 
+    @classmethod
+    def of(cls, options: ReadOptions) -> "Remeasured":
+        return cls(options.remeasured or cls.UNSAID)
+
 
 class _Outcome(StrEnum):
     REPLACED = "Replaced the value"
@@ -35,6 +40,14 @@ class _Outcome(StrEnum):
     RESTATED = "Took an equal value for the same measurement"
     OUTDATED = "Left out a value that this file gave before, and that was since corrected or withdrawn,"
     FAILED = "Noted a failure"
+
+
+class _Conflict(NamedTuple):
+    """A file's value that differs from the one that its sample has."""
+
+    sample: int
+    old: Cell
+    new: Cell
 
 
 @dataclass
@@ -48,33 +61,32 @@ class Merge:
     mode: Remeasured
     where: str
     _outcomes: dict[_Outcome, list[int]] = field(default_factory=lambda: defaultdict(list))
-    _clashes: list[tuple[int, Cell, Cell]] = field(default_factory=list)
+    _conflicts: list[_Conflict] = field(default_factory=list)
     _restated: set[int] = field(default_factory=set)
 
     def run(self, new: Readings) -> tuple[Entries, str]:
         """The entries for these readings, whose samples are serial numbers, and sentences on what they change."""
-        numbers = self.ledger.numbers_of(self.changes.metric)
+        metric = self.changes.metric
         if self.mode == Remeasured.REPEAT:
-            self._restated = restated_steps(self.ledger, numbers, new, self.step.file)
+            self._restated = restated_steps(self.ledger, metric, new, self.step.file)
         if self.mode != Remeasured.WITHDRAW:
             self._outcomes[_Outcome.FAILED] += new.samples[new.kinds == Kind.FAILED].tolist()
-            is_first = ~np.isin(new.samples, self.ledger.entries.samples[numbers])
-            self.changes.add_all(new.take(is_first))
-            new = new.take(~is_first)
+            new = self.changes.add_first_readings(new, self.ledger)
         if self.mode in (Remeasured.UNSAID, Remeasured.REPLACE):
             new = self._without_unchanged(new)
 
-        history = held_by_sample(self.ledger, numbers[np.isin(self.ledger.entries.samples[numbers], new.samples)])
+        history = entries_by_sample(self.ledger, self.ledger.numbers_of(metric, new.samples))
         for sample, cells in cells_by_sample(new).items():
-            self._sample(sample, cells, history[sample])
-        if self._clashes:
-            raise self._clash_error()
+            self._merge_sample(sample, cells, history[sample])
+        if self._conflicts:
+            raise self._conflict_error()
         said = [
             f" {what} in the library's {self._rows(samples)}." for what, samples in self._outcomes.items() if samples
         ]
         return self.changes.entries(), "".join(said)
 
     def _without_unchanged(self, new: Readings) -> Readings:
+        """The readings that need a closer look. One that repeats a typed value is entered as a copy of it."""
         numbers = self.ledger.numbers_of(self.changes.metric)
         numbers = numbers[np.isin(self.ledger.statuses[numbers], [Status.CURRENT, Status.COPY])]
         same, places = unchanged(new, self.ledger.entries.take(numbers))
@@ -83,7 +95,7 @@ class Merge:
         self.changes.add_all(new.take(same).take(is_typed), Action.COPIED, about[is_typed])
         return new.take(~same)
 
-    def _sample(self, sample: int, cells: list[Cell], history: list[Held]) -> None:
+    def _merge_sample(self, sample: int, cells: list[Cell], history: list[LedgerEntry]) -> None:
         current = [entry for entry in history if entry.status == Status.CURRENT]
         if self.mode == Remeasured.WITHDRAW:
             self._withdraw(sample, cells, current)
@@ -98,7 +110,8 @@ class Merge:
         for conditions, group in groups.items():
             self._compare(sample, group, [entry for entry in current if entry.cell.conditions == conditions], history)
 
-    def _with_conditions(self, sample: int, cell: Cell, current: list[Held]) -> Cell:
+    def _with_conditions(self, sample: int, cell: Cell, current: list[LedgerEntry]) -> Cell:
+        """The cell with the conditions that its sample's readings imply. Refused if they imply several."""
         known = [entry.cell for entry in current]
         conditions = implied_conditions(cell, known, is_new=self.mode == Remeasured.REPEAT)
         if conditions is None:
@@ -109,31 +122,34 @@ class Merge:
             )
         return cell._replace(conditions=conditions)
 
-    def _withdraw(self, sample: int, cells: list[Cell], current: list[Held]) -> None:
+    def _withdraw(self, sample: int, cells: list[Cell], current: list[LedgerEntry]) -> None:
+        """Withdraw the readings that the cells state, the latest first, or all of those whose mean a cell is."""
         for conditions in {cell.conditions for cell in cells}:
             group = [cell for cell in cells if cell.conditions == conditions]
-            held = [entry for entry in current if conditions in ("", entry.cell.conditions)]
-            wrong = [entry for _, entry in pair_up(group, held[::-1]).pairs]
-            for entry in wrong or (held if is_mean(group, [entry.cell for entry in held]) else []):
+            entries = [entry for entry in current if conditions in ("", entry.cell.conditions)]
+            wrong = [entry for _, entry in pair_up(group, entries[::-1]).pairs]
+            if not wrong and is_mean(group, [entry.cell for entry in entries]):
+                wrong = entries
+            for entry in wrong:
                 self.changes.add(sample, entry.cell, Action.WITHDRAWN, entry)
                 self._outcomes[_Outcome.WITHDRAWN].append(sample)
 
-    def _repeat(self, sample: int, cells: list[Cell], history: list[Held], current: list[Held]) -> None:
-        """Every cell is a further reading, even an equal one, unless the file restates an earlier one."""
+    def _repeat(self, sample: int, cells: list[Cell], history: list[LedgerEntry], current: list[LedgerEntry]) -> None:
+        """Enter every cell as a further reading, even an equal one, unless the file restates an earlier one."""
         stated = [entry for entry in history if entry.step in self._restated and entry.action != Action.WITHDRAWN]
         cells = [self._with_conditions(sample, cell, current) for cell in cells]
         for conditions in dict.fromkeys(cell.conditions for cell in cells):
             group = [cell for cell in cells if cell.conditions == conditions]
             pairing = pair_up(group, [entry for entry in stated if entry.cell.conditions == conditions])
-            for cell in pairing.fresh:
+            for cell in pairing.unmatched_cells:
                 self.changes.add(sample, cell)
-            if pairing.fresh and current:
+            if pairing.unmatched_cells and current:
                 self._outcomes[_Outcome.REPEATED].append(sample)
-            elif not pairing.fresh:
+            elif not pairing.unmatched_cells:
                 self._outcomes[_Outcome.RESTATED].append(sample)
 
-    def _compare(self, sample: int, cells: list[Cell], current: list[Held], history: list[Held]) -> None:
-        """A file that lists all of a sample's values, and more, contradicts none."""
+    def _compare(self, sample: int, cells: list[Cell], current: list[LedgerEntry], history: list[LedgerEntry]) -> None:
+        """Enter a sample's cells of one set of conditions. Listing all of its values, and more, contradicts none."""
         is_correction = self.mode == Remeasured.REPLACE
         # A correction may be smaller than any rounding.
         pairing = pair_up(cells, current, is_exactly if is_correction and len(current) == 1 else is_same)
@@ -144,10 +160,14 @@ class Merge:
             elif entry.reading not in joined:  # so that the reading outlives its cell in the library's own file
                 self.changes.add(sample, cell, Action.COPIED, entry)
 
-        fresh = pairing.fresh if is_correction else self._without_outdated(sample, pairing.fresh, history)
-        values = [entry for entry in pairing.unlisted if entry.cell.kind != Kind.FAILED]
+        fresh = (
+            pairing.unmatched_cells
+            if is_correction
+            else self._without_outdated(sample, pairing.unmatched_cells, history)
+        )
+        values = [entry for entry in pairing.unmatched_entries if entry.cell.kind != Kind.FAILED]
         if fresh and not values:  # a value takes the place of a failure
-            self.changes.restate(sample, pairing.unlisted[: len(fresh)], fresh, Action.WITHDRAWN)
+            self.changes.restate(sample, pairing.unmatched_entries[: len(fresh)], fresh, Action.WITHDRAWN)
         elif not is_correction and is_mean(cells, [entry.cell for entry in current]):
             return
         elif len(values) == 1 and self.ledger.steps[values[0].step].averaged and began_with(fresh, values[0].cell):
@@ -155,46 +175,49 @@ class Merge:
         elif is_correction:
             self._replace(sample, pairing, values, current)
         elif fresh:
-            self._clashes.append((sample, values[0].cell, fresh[0]))
+            self._conflicts.append(_Conflict(sample, values[0].cell, fresh[0]))
 
-    def _without_outdated(self, sample: int, cells: list[Cell], history: list[Held]) -> list[Cell]:
-        """A log that comes again, grown, does not bring back its values that were since corrected or withdrawn."""
+    def _without_outdated(self, sample: int, cells: list[Cell], history: list[LedgerEntry]) -> list[Cell]:
+        """The cells, less those that this file gave before and that were since corrected or withdrawn.
+
+        A log that comes again, grown, must not bring those back.
+        """
         outdated = [
             entry
             for entry in history
             if entry.status in (Status.CORRECTED, Status.WITHDRAWN)
             and entry.action != Action.WITHDRAWN
-            and self._is_this_file(entry)
+            and self._is_from_this_file(entry)
         ]
         pairing = pair_up(cells, outdated)
         if pairing.pairs:
             self._outcomes[_Outcome.OUTDATED].append(sample)
-        return pairing.fresh
+        return pairing.unmatched_cells
 
-    def _replace(self, sample: int, pairing: Pairing, values: list[Held], current: list[Held]) -> None:
-        is_new_edition = len({entry.step for entry in current}) == 1 and all(map(self._is_this_file, current))
-        if not values or not (pairing.fresh or is_new_edition):
+    def _replace(self, sample: int, pairing: Pairing, values: list[LedgerEntry], current: list[LedgerEntry]) -> None:
+        """Correct the `values` that no cell matched. Only a new edition of their own file may drop some."""
+        is_new_edition = len({entry.step for entry in current}) == 1 and all(map(self._is_from_this_file, current))
+        if not values or not (pairing.unmatched_cells or is_new_edition):
             return
-        if len(values) > len(pairing.fresh) and not is_new_edition:
+        if len(values) > len(pairing.unmatched_cells) and not is_new_edition:
             raise InputError(
                 f"{self.where} has several values in the library's {self._rows([sample])}, so it is unclear which to "
                 f"replace: take the wrong one back with {option('remeasured', 'withdraw')}, and add the right one "
                 f"with {option('remeasured', 'repeat')}"
             )
-        self.changes.restate(sample, values, pairing.fresh, Action.WITHDRAWN)
+        self.changes.restate(sample, values, pairing.unmatched_cells, Action.WITHDRAWN)
         self._outcomes[_Outcome.REPLACED].append(sample)
 
-    def _is_this_file(self, entry: Held) -> bool:
-        return (
-            not entry.is_typed and self.step.file is not None and self.ledger.steps[entry.step].file == self.step.file
-        )
+    def _is_from_this_file(self, entry: LedgerEntry) -> bool:
+        file = self.ledger.steps[entry.step].file
+        return not entry.is_typed and file is not None and file == self.step.file
 
-    def _rows(self, samples: Sequence[int]) -> str:
-        return some_rows(np.unique(self.library.rows[self.library.positions_of_serials[samples]]))
+    def _rows(self, samples: list[int]) -> str:
+        return some_rows(self.library.rows_of_serials(samples))
 
-    def _clash_error(self) -> InputError:
-        _, old, new = min(self._clashes, key=lambda clash: self.library.positions_of_serials[clash[0]])
-        rows = self._rows([sample for sample, _, _ in self._clashes])
+    def _conflict_error(self) -> InputError:
+        _, old, new = min(self._conflicts, key=lambda conflict: self.library.positions_of_serials[conflict.sample])
+        rows = self._rows([conflict.sample for conflict in self._conflicts])
         return AmbiguityError(
             f"{self.where} already has other values in the library's {rows}, such as {_written(old)} against "
             f"{_written(new)} now. Give {option('remeasured', 'replace')} if this file corrects them, or "
@@ -205,5 +228,4 @@ class Merge:
 
 
 def _written(cell: Cell) -> str:
-    signs: dict[int, str] = {Kind.BELOW: "<", Kind.ABOVE: ">"}
-    return "a failure" if cell.kind == Kind.FAILED else f"{signs.get(cell.kind, '')}{cell.value:.12g}"
+    return "a failure" if cell.kind == Kind.FAILED else f"{BOUND_SIGNS.get(cell.kind, '')}{cell.value:.12g}"

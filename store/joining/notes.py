@@ -19,15 +19,16 @@ def note_entries(library: Library, name: str, column: pa.ChunkedArray, samples: 
     cells = column.take(rows[first])
 
     own = library.columns.get(name)
-    is_news = np.ones(len(cells), bool)
+    is_new = np.ones(len(cells), bool)
     if own is not None and own.null_count < len(own):
         old = own.take(positions)
         if own.type != column.type:
-            is_news[:] = False
+            is_new[:] = False
         else:
-            is_news = ~to_mask(compute("equal", old, cells)) if replaces else ~filled(old)
+            is_new = ~to_mask(compute("equal", old, cells)) if replaces else ~filled(old)
 
-    cells, serials = cells.filter(is_news), library.serial_numbers[positions[is_news]]
+    cells = cells.filter(is_new)
+    serials = library.serial_numbers[positions[is_new]]
     if not is_text(cells):
         return Entries.of(name, Readings.plain(serials, to_floats(cells), Kind.NOTE))
     entries = Entries.of(name, Readings.plain(serials, np.full(len(serials), np.nan), Kind.NOTE))
@@ -35,9 +36,10 @@ def note_entries(library: Library, name: str, column: pa.ChunkedArray, samples: 
 
 
 def without_earlier_notes(notes: Entries, name: str, library: Library, ledger: Measurements) -> Entries:
-    """Less the notes that a batch file carries along from the time when it was written."""
+    """The notes, less those that a batch file carries along from the time when it was written."""
     old = ledger.entries.take((ledger.entries.kinds == Kind.NOTE) & (ledger.entries.metrics == name))
-    old = old.take(np.array([not (step.is_batch and step.id in ledger.undone) for step in ledger.steps])[old.steps])
+    is_undone_batch = ledger.steps_where(lambda step: step.is_batch and step.id in ledger.undone)
+    old = old.take(~is_undone_batch[old.steps])
     earlier = set(zip(old.samples.tolist(), old.notes, strict=True))
     if library.source is not None and name in library.source.columns:
         typed = library.source.columns[name].take(library.positions_of_serials[notes.samples])

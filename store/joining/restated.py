@@ -5,39 +5,43 @@ from statistics import fmean
 
 import numpy as np
 
-from compsieve.store.model.composition import Ints, Mask
+from compsieve.store.model.composition import Mask
 from compsieve.store.model.measurements import Action, Measurements, Status, StepKind
 from compsieve.store.model.readings import Cell, Kind, Readings
 
-from .changes import cells_by_sample, held_by_sample, pair_up
+from .changes import cells_by_sample, entries_by_sample, pair_up
 from .rounding import is_displayed_as
 
-_TELLING_VALUES = 3  # so many different values do not all recur by chance
+_DISTINCTIVE_VALUES = 3  # so many different values do not all recur by chance
 
 
-def restated_steps(ledger: Measurements, numbers: Ints, new: Readings, file: str | None) -> set[int]:
-    """The earlier steps whose readings a file lists again. `numbers` are the metric's entries.
+def restated_steps(ledger: Measurements, metric: str, new: Readings, file: str | None) -> set[int]:
+    """The earlier steps whose readings of a metric a file lists again.
 
     That is a file of the same name with most of them, any file with all of several different values, or a table
     without a name that is exactly what it was.
     """
-    entries, cells = ledger.entries, cells_by_sample(new)
+    entries = ledger.entries
+    cells = cells_by_sample(new)
+    numbers = ledger.numbers_of(metric)
     is_statement = ~np.isin(entries.actions[numbers], [Action.WITHDRAWN, Action.CLEARED])
     numbers = numbers[is_statement & (ledger.statuses[numbers] != Status.UNDONE)]
     restated = set()
     for index in np.unique(entries.steps[numbers]).tolist():
-        step, own = ledger.steps[index], numbers[entries.steps[numbers] == index]
+        step = ledger.steps[index]
+        own = numbers[entries.steps[numbers] == index]
         shared = own[np.isin(entries.samples[own], new.samples)]
         if 2 * len(shared) <= len(own):
             continue
-        listed = sum(len(pair_up(cells[sample], held).pairs) for sample, held in held_by_sample(ledger, shared).items())
+        earlier = entries_by_sample(ledger, shared)
+        listed = sum(len(pair_up(cells[sample], earlier[sample]).pairs) for sample in earlier)
         if file is not None and step.file == file:
             is_restated = 2 * listed > len(own)
         else:
-            is_same_table = step.kind == StepKind.JOINED and step.file is file is None and len(own) == len(new)
-            is_restated = listed == len(own) and (
-                is_same_table or len(np.unique(entries.values[own])) >= _TELLING_VALUES
-            )
+            are_nameless = step.kind == StepKind.JOINED and step.file is None and file is None
+            is_same_table = are_nameless and len(own) == len(new)
+            is_distinctive = len(np.unique(entries.values[own])) >= _DISTINCTIVE_VALUES
+            is_restated = listed == len(own) and (is_same_table or is_distinctive)
         if is_restated:
             restated.add(index)
     return restated
@@ -48,21 +52,22 @@ def carried_along(ledger: Measurements, metric: str, new: Readings) -> tuple[Mas
 
     Such a cell shows, perhaps rounded, a value that its sample has had since a batch file last reported one.
     """
-    numbers = ledger.numbers_of(metric)
-    entries = ledger.entries.take(numbers[np.isin(ledger.entries.samples[numbers], new.samples)])
-    is_batch = np.array([step.is_batch for step in ledger.steps], bool)[entries.steps]
-    is_undone = np.array([step.id in ledger.undone for step in ledger.steps], bool)[entries.steps]
+    entries = ledger.entries.take(ledger.numbers_of(metric, new.samples))
+    is_batch = ledger.steps_where(lambda step: step.is_batch)[entries.steps]
+    is_undone = ledger.steps_where(lambda step: step.id in ledger.undone)[entries.steps]
     reports = entries.take(is_batch & ~is_undone & (entries.actions != Action.COPIED))
-    reported = dict(zip(reports.samples.tolist(), reports.steps.tolist(), strict=True))
+    last_reported = dict(zip(reports.samples.tolist(), reports.steps.tolist(), strict=True))
     entries = entries.take(~(is_batch & is_undone))  # a batch that was undone may be joined again
 
-    waiting, carried, outdated = cells_by_sample(new), [], []
+    # Go back through the ledger's states, until one shows each sample's cells.
+    waiting = cells_by_sample(new)
+    carried, outdated = [], []
     changing = {*entries.steps.tolist(), *(index for index, step in enumerate(ledger.steps) if step.targets)}
     for age, index in enumerate(sorted(changing, reverse=True)):
         then = entries.take((entries.steps <= index) & np.isin(entries.samples, list(waiting)))
         past = Measurements(ledger.steps[: index + 1], then)
         for sample, readings in cells_by_sample(then.take(past.statuses == Status.CURRENT)).items():
-            if index >= reported.get(sample, 0) and all(_shows(cell, readings) for cell in waiting[sample]):
+            if index >= last_reported.get(sample, 0) and all(_shows(cell, readings) for cell in waiting[sample]):
                 del waiting[sample]
                 carried.append(sample)
                 if age:

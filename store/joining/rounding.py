@@ -12,6 +12,7 @@ _DISPLAYED_DECIMALS = 2
 
 
 def is_exactly(one: Cell, other: Cell) -> bool:
+    """Whether two readings are of one kind and value, whatever their errors and conditions."""
     return one.kind == other.kind and (one.kind == Kind.FAILED or one.value == other.value)
 
 
@@ -46,6 +47,7 @@ def began_with(replicates: Sequence[Cell], mean: Cell) -> bool:
 
 
 def _is_rounded(short: float, precise: float, fewest_digits: int) -> bool:
+    """Whether `short` is `precise` rounded to at least so many significant digits."""
     if not precise or not math.isclose(short, precise, rel_tol=10.0 ** (1 - fewest_digits)):
         return False
     if math.isclose(short, precise, rel_tol=1e-14):  # the error of a sum, or of a change of unit
@@ -55,5 +57,5 @@ def _is_rounded(short: float, precise: float, fewest_digits: int) -> bool:
 
 
 def _rounds_to(precise: float, short: float, places: int) -> bool:
-    """Programs round a final 5 differently, so either way counts."""
+    """Whether `short` is `precise` to so many decimals. Programs round a final 5 differently, so either way counts."""
     return abs(short - precise) <= 0.5000001 * 10.0**-places and round(short, places) == short

@@ -16,15 +16,15 @@ from compsieve.store.wording import listing, option
 
 from .columns import is_batch
 from .compositions import OTHER_COMPOSITION, from_weights, row_fractions
-from .keys import Match, by_each_key
-from .nearness import ELSEWHERE
-from .settings import check_settings, differing_settings
-from .wafers import check_one_wafer_each, own_rows
+from .keys import by_each_key
+from .matches import ELSEWHERE, Match
+from .process import check_settings, differing_settings
+from .wafers import check_one_wafer_each, rows_of_own_wafer
 
 
 def match_rows(library: Library, table: Table, roles: Roles, options: ReadOptions) -> Match:
     """Match by the key that is asked for, or else by every key that the two share, provided that those agree."""
-    own = own_rows(library, table, options.join)
+    own = rows_of_own_wafer(library, table, options.join)
     fractions = row_fractions(library, table, options)
     found = by_each_key(library, table, roles, options, fractions)
     found = [replace(match, samples=np.where(own, match.samples, ELSEWHERE)) for match in found]
@@ -41,15 +41,7 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
         found = [match for match in found[1:] if (match.samples[own] >= 0).all()] or found
     best = max(found, key=Match.count)
     for other in found:
-        if (clash := (best.samples >= 0) & (other.samples >= 0) & (best.samples != other.samples)).any():
-            choices = [match.option for match in (best, other) if not _differing(library, fractions, match).any()]
-            choices = choices or [best.option, other.option]
-            raise AmbiguityError(
-                f"{table.label}, row {table.rows[clash][0]}: its {best.key} and its {other.key} point to different "
-                f"samples. Choose with {' or '.join(option('join', choice) for choice in choices)}",
-                "join",
-                choices,
-            )
+        _check_agreement(library, table, fractions, best, other)
     _check_compositions(library, table, fractions, best, is_asked=bool(options.join))
     check_settings(library, table, best.samples, best.key)
     if not options.join:
@@ -57,7 +49,23 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     return best
 
 
+def _check_agreement(library: Library, table: Table, fractions: Floats | None, best: Match, other: Match) -> None:
+    """Refuse two keys that give a row different samples. The choice is among those that the compositions allow."""
+    disagree = (best.samples >= 0) & (other.samples >= 0) & (best.samples != other.samples)
+    if not disagree.any():
+        return
+    choices = [match.option for match in (best, other) if not _differing(library, fractions, match).any()]
+    choices = choices or [best.option, other.option]
+    raise AmbiguityError(
+        f"{table.label}, row {table.rows[disagree][0]}: its {best.key} and its {other.key} point to different "
+        f"samples. Choose with {' or '.join(option('join', choice) for choice in choices)}",
+        "join",
+        choices,
+    )
+
+
 def _is_stale(library: Library, table: Table, fractions: Floats | None, match: Match) -> bool:
+    """Whether a match gives any row a sample of another composition or with other settings."""
     return bool(_differing(library, fractions, match).any() or differing_settings(library, table, match.samples))
 
 
@@ -70,7 +78,7 @@ def _differing(library: Library, fractions: Floats | None, match: Match) -> Mask
 
 
 def _check_compositions(library: Library, table: Table, fractions: Floats | None, match: Match, is_asked: bool) -> None:
-    """No key overrides a composition that disagrees. With a key that was asked for, it may be given by weight."""
+    """Refuse a row whose composition is not its sample's. With a key that was asked for, it may be given by weight."""
     differs = _differing(library, fractions, match)
     if library.formula_column in table.columns:  # an element of these formulas may have been left out
         theirs = table.columns[str(library.formula_column)].cast(pa.string())

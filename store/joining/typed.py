@@ -1,4 +1,7 @@
-"""Values typed beside samples. A sample's text lists all of its readings of one metric, as in `410 ± 12; 415`."""
+"""Values that are entered beside samples, without a file.
+
+A sample's text lists all of its readings of one metric, as in `410 ± 12; 415`.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,18 +14,16 @@ from compsieve.store.errors import AmbiguityError, InputError
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.derived import ledger_of, with_ledger
 from compsieve.store.model.library import Library
-from compsieve.store.model.measurements import Action, Entries, Measurements, Status, Step, StepKind
-from compsieve.store.model.readings import Cell, Kind
+from compsieve.store.model.measurements import Action, Measurements, Status, Step, StepKind
+from compsieve.store.model.readings import BOUND_SIGNS, Cell, Kind
 from compsieve.store.reading.arrays import is_text
 from compsieve.store.reading.columns.headers import is_bookkeeping, split_unit
 from compsieve.store.reading.table import Table, new_table, type_columns
 from compsieve.store.reading.units import plain_unit
 from compsieve.store.wording import shorten
 
-from .changes import Changes, cells_by_sample, held_by_sample
+from .changes import Changes, LedgerEntry, cells_by_sample, entries_by_sample
 from .columns import continued_names, metric_units
-
-_SIGNS: dict[int, str] = {Kind.BELOW: "<", Kind.ABOVE: ">"}
 
 
 @dataclass(frozen=True)
@@ -53,30 +54,39 @@ def with_typed(library: Library, name: str, values: Sequence[TypedValue]) -> tup
 
     positions = _positions(library, [value.row for value in values])
     changes = Changes(metric)
-    held = held_by_sample(ledger, _current_entries(ledger, metric, conditions, library.serial_numbers[positions]))
+    current = entries_by_sample(ledger, _current_entries(ledger, metric, conditions, library.serial_numbers[positions]))
     for value, position, now in zip(values, positions.tolist(), texts_of(library, shown, positions), strict=True):
-        sample, serial = library.label(position), int(library.serial_numbers[position])
+        sample = library.label(position)
+        serial = int(library.serial_numbers[position])
         cells = [_read(part.strip(), unit, sample) for part in value.text.split(";") if part.strip()]
         if now not in (value.was, "; ".join(map(_written, cells))):
             raise InputError(
                 f'{sample}: "{shown}" is now {now or "empty"}, since it was changed from elsewhere. '
                 "Nothing was saved: reload, and check this value before you save again"
             )
-        own_conditions = conditions or next((entry.cell.conditions for entry in held[serial]), "")
-        old, new = list(held[serial]), []
-        for cell in cells:
-            same = next((entry for entry in old if _written(entry.cell) == _written(cell)), None)
-            if same:
-                old.remove(same)
-            else:
-                new.append(cell._replace(conditions=own_conditions))
-        changes.restate(serial, old, new, Action.WITHDRAWN)
+        _enter_sample(changes, serial, current[serial], cells, conditions)
 
-    entries: Entries = changes.entries()
+    entries = changes.entries()
     if not len(entries):
         return library, shown
     extended = ledger.extended(Step(StepKind.JOINED), [entries], {metric: unit} if unit else {})
     return with_ledger(library, extended), shown
+
+
+def _enter_sample(
+    changes: Changes, serial: int, current: list[LedgerEntry], cells: list[Cell], conditions: str | None
+) -> None:
+    """Make a sample's readings these cells. One that is written as before is left as it is."""
+    conditions = conditions or next((entry.cell.conditions for entry in current), "")
+    old = list(current)
+    new = []
+    for cell in cells:
+        same = next((entry for entry in old if _written(entry.cell) == _written(cell)), None)
+        if same:
+            old.remove(same)
+        else:
+            new.append(cell._replace(conditions=conditions))
+    changes.restate(serial, old, new, Action.WITHDRAWN)
 
 
 def _metric_named(library: Library, name: str) -> str:
@@ -105,8 +115,8 @@ def _positions(library: Library, rows: list[int]) -> Ints:
 
 
 def _current_entries(ledger: Measurements, metric: str, conditions: str | None, serials: Ints) -> Ints:
-    numbers = ledger.numbers_of(metric)
-    counts = (ledger.statuses[numbers] == Status.CURRENT) & np.isin(ledger.entries.samples[numbers], serials)
+    numbers = ledger.numbers_of(metric, serials)
+    counts = ledger.statuses[numbers] == Status.CURRENT
     if conditions is not None:
         counts &= ledger.entries.conditions[numbers] == conditions
     return numbers[counts]
@@ -142,4 +152,4 @@ def _written(cell: Cell) -> str:
     if cell.kind == Kind.FAILED:
         return "failed"
     error = f" ± {cell.error:.12g}" if math.isfinite(cell.error) else ""
-    return f"{_SIGNS.get(cell.kind, '')}{cell.value:.12g}{error}"
+    return f"{BOUND_SIGNS.get(cell.kind, '')}{cell.value:.12g}{error}"

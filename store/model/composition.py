@@ -40,6 +40,15 @@ def normalise(elements: Sequence[str], amounts: Floats, overwrite: bool = False)
     return clipped
 
 
+def under_columns(columns: Sequence[str], elements: Sequence[str], fractions: Floats) -> Floats:
+    """Samples × `elements` as samples × `columns`, with zeros under the columns that are not among the elements."""
+    result = np.zeros((len(fractions), len(columns)))
+    for place, element in enumerate(columns):
+        if element in elements:
+            result[:, place] = fractions[:, elements.index(element)]
+    return result
+
+
 def formula(composition: Mapping[str, float]) -> str:
     """Atomic fractions as `Ag0.25Pd0.75`: alphabetical, four significant digits, zeros omitted."""
     return "".join(f"{element}{fraction:.4g}" for element, fraction in sorted(composition.items()) if fraction > 0)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from .composition import Ints
 from .library import Library, failure_name, replicate_columns
 from .measurements import Entries, Measurements, Status, Step, StepKind, group_by_text
-from .readings import Kind, Readings, texts
+from .readings import Kind, Readings, Texts, texts
 
 
 def ledger_of(library: Library) -> Measurements:
@@ -34,54 +34,66 @@ def dated(ledger: Measurements, file: str | None, time: str) -> Measurements:
 
 def with_ledger(library: Library, ledger: Measurements, serials: Ints | None = None) -> Library:
     """The library with this ledger, and with the columns, metrics and units that follow from it."""
-    source = replace(library if library.source is None else library.source, name=library.name)
+    source = replace(library.as_in_file, name=library.name)
     serials = library.serial_numbers if serials is None else serials
     result = replace(source, measurements=ledger, serials=serials, source=source)
 
-    columns, metrics, units = dict(source.columns), list(source.metrics), {**ledger.units, **source.units}
-    for metric in source.metrics:
-        for repeats in replicate_columns(metric, source.columns)[1:]:
-            del columns[repeats]
-        columns[metric] = pa.chunked_array([pa.nulls(len(source), pa.float64())])
-    marks = {failure_name(metric) for metric in source.metrics}
-    marks = {name for name in marks if source.marked(name).any()}
+    columns = _without_readings(source)
     columns |= _noted_columns(result, ledger, columns)
+    metrics = list(source.metrics)
+    units = {**ledger.units, **source.units}
+    failure_columns = map(failure_name, source.metrics)
+    outdated_marks = {name for name in failure_columns if source.marked(name).any()}
 
-    for name, (metric, _) in ledger.current.items():
+    for name, shown in ledger.current.items():
         readings = result.readings(name)
-        if not len(readings) or (name in source.columns and not pa.types.is_floating(source.columns[name].type)):
+        is_text_in_file = name in source.columns and not pa.types.is_floating(source.columns[name].type)
+        if not len(readings) or is_text_in_file:
             continue
-        means, failed = readings.means(len(source)), readings.failed(len(source))
+        means = readings.means(len(source))
         columns[name] = pa.chunked_array([pa.array(means, mask=np.isnan(means))])
         metrics.append(name)
-        if metric in units:
-            units[name] = units[metric]
+        if shown.ledger_name in units:
+            units[name] = units[shown.ledger_name]
+        failed = readings.failed(len(source))
         if failed.any():
             columns[failure_name(name)] = pa.chunked_array([pa.array(texts("failed", len(failed)), mask=~failed)])
-            marks.discard(failure_name(name))
+            outdated_marks.discard(failure_name(name))
 
-    columns = {name: column for name, column in columns.items() if name not in marks}
-    is_numeric = {name for name, column in columns.items() if pa.types.is_floating(column.type)}
-    positions = [step.position for step in ledger.steps if step.position and is_numeric.issuperset(step.position)]
+    columns = {name: column for name, column in columns.items() if name not in outdated_marks}
+    numeric = {name for name, column in columns.items() if pa.types.is_floating(column.type)}
+    positions = [step.position for step in ledger.steps if step.position and numeric.issuperset(step.position)]
     return replace(
         result,
         columns=columns,
-        metrics=tuple(name for name in dict.fromkeys(metrics) if name in is_numeric),
+        metrics=tuple(name for name in dict.fromkeys(metrics) if name in numeric),
         units={name: unit for name, unit in units.items() if name in columns},
         position=source.position or next(iter(positions), None),
     )
 
 
+def _without_readings(source: Library) -> dict[str, pa.ChunkedArray]:
+    """A file's columns, with those of its metrics emptied and those of their repeats removed."""
+    columns = dict(source.columns)
+    for metric in source.metrics:
+        for repeats in replicate_columns(metric, source.columns)[1:]:
+            del columns[repeats]
+        columns[metric] = pa.chunked_array([pa.nulls(len(source), pa.float64())])
+    return columns
+
+
 def changed_rows(before: Library, after: Library) -> dict[str, Ints]:
     """For each column that differs between two states of a library: the rows in which it does."""
+
+    def cells(library: Library, name: str) -> Texts:
+        return np.array(library.columns[name].to_pylist() if name in library.columns else [None] * len(library), object)
+
     changed = {}
     for name in dict.fromkeys([*before.columns, *after.columns]):
         if before.columns.get(name) == after.columns.get(name):
             continue
-        old, new = (
-            side.columns[name].to_pylist() if name in side.columns else [None] * len(side) for side in (before, after)
-        )
-        if (differs := np.array(old, object) != np.array(new, object)).any():
+        differs = cells(before, name) != cells(after, name)
+        if differs.any():
             changed[name] = after.rows[differs]
     return changed
 
@@ -96,13 +108,13 @@ def _noted_columns(
         notes = entries.take(numbers).moved(library.positions_of_serials)
         is_text = bool(notes.notes.any())
         kind = pa.string() if is_text else pa.float64()
-        below = own.get(name)
-        if below is None or below.null_count == len(below):
-            below = pa.chunked_array([pa.nulls(len(library), kind)])
-        if len(notes) and below.type == kind:
+        covered = own.get(name)
+        if covered is None or covered.null_count == len(covered):
+            covered = pa.chunked_array([pa.nulls(len(library), kind)])
+        if len(notes) and covered.type == kind:
             last = np.full(len(library), -1)
             np.maximum.at(last, notes.samples, np.arange(len(notes)))
-            cells = np.array(below.to_numpy())
+            cells = np.array(covered.to_numpy())
             cells[last >= 0] = (notes.notes if is_text else notes.values)[last[last >= 0]]
             columns[name] = pa.chunked_array([pa.array(cells, kind, from_pandas=True)])
     return columns

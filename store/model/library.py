@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, takewhile
@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from .composition import Floats, Ints, Mask
+from .composition import Floats, Ints, Mask, under_columns
 from .measurements import Measurements
 from .readings import Readings
 
@@ -63,6 +63,19 @@ class Library:
     def serial_numbers(self) -> Ints:
         return self.rows if self.serials is None else self.serials
 
+    @property
+    def as_in_file(self) -> "Library":
+        """The library as its own file has it, without what was joined."""
+        return self if self.source is None else self.source
+
+    def rows_of_serials(self, serials: Ints | list[int]) -> Ints:
+        """The ascending rows of the samples with these serial numbers, each once."""
+        return np.unique(self.rows[self.positions_of_serials[serials]])
+
+    def fractions_under(self, elements: Sequence[str]) -> Floats:
+        """The fractions under other columns, with zeros for the elements that the library lacks."""
+        return under_columns(elements, self.elements, self.fractions)
+
     @cached_property
     def positions_of_serials(self) -> Ints:
         """At each serial number, its sample's position here, or -1."""
@@ -79,8 +92,7 @@ class Library:
         """A metric's current readings, one by one. Their samples are 0-based positions in this library."""
         if self.measurements is None or metric not in self.measurements.current:
             return Readings.of_column(self.values(metric))
-        _, readings = self.measurements.current[metric]
-        return readings.moved(self.positions_of_serials)
+        return self.measurements.current[metric].readings.moved(self.positions_of_serials)
 
     def marked(self, column: str) -> Mask:
         """The samples that a column of marks, which need not exist, marks as failed or faint."""
@@ -116,7 +128,8 @@ class Library:
             for part in _canonical_bytes(column):
                 digest.update(part)
         for metric in self.metrics if self.measurements else ():
-            if not (readings := self.readings(metric)).is_one_value_each():
+            readings = self.readings(metric)
+            if not readings.is_one_value_each():
                 readings = readings.take(np.lexsort(np.stack((readings.values, readings.kinds, readings.samples))))
                 for array in (readings.samples, readings.kinds, readings.values, readings.errors):
                     digest.update(array.data)
@@ -135,6 +148,7 @@ def repeat_name(metric: str, number: int) -> str:
 
 
 def repeat_columns(metric: str, headers: Container[str]) -> list[str]:
+    """The headers of a metric's repeats, from the first up to the first that is missing."""
     return list(takewhile(headers.__contains__, (repeat_name(metric, number) for number in count(1))))
 
 

@@ -5,12 +5,12 @@ an earlier one. Which entries count is derived in `Measurements.statuses`, and n
 """
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import IntEnum, StrEnum
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -94,10 +94,20 @@ class Entries(Readings):
         return Readings(self.samples, self.kinds, self.values, self.errors, self.conditions)
 
 
+class ShownMetric(NamedTuple):
+    """A metric as one column shows it, which may be under one set of conditions only."""
+
+    ledger_name: str
+    readings: Readings
+    """Those that count."""
+
+
 @dataclass(frozen=True, eq=False)
 class Measurements:
+    """The ledger. An entry's number is its position in `entries`."""
+
     steps: tuple[Step, ...] = ()
-    entries: Entries = field(default_factory=lambda: Entries.of("", Readings.of_cells([], [])))
+    entries: Entries = field(default_factory=lambda: Entries.of("", Readings.empty()))
     units: Mapping[str, str] = field(default_factory=dict)
 
     def extended(self, step: Step, parts: Sequence[Entries] = (), units: Mapping[str, str] | None = None) -> Self:
@@ -120,19 +130,27 @@ class Measurements:
         """The ids of the steps that are taken back."""
         undone: set[str] = set()
         for step in self.steps:
-            undone = undone | set(step.targets) if step.kind == StepKind.UNDO else undone - set(step.targets)
+            if step.kind == StepKind.UNDO:
+                undone.update(step.targets)
+            else:
+                undone.difference_update(step.targets)
         return undone
+
+    def steps_where(self, test: Callable[[Step], bool]) -> Mask:
+        """The steps that pass a test. Indexed with the entries' `steps`, it gives the entries of those steps."""
+        return np.array([test(step) for step in self.steps], bool)
 
     @cached_property
     def typed(self) -> Mask:
         """The entries that come from the library's own file."""
-        return np.array([step.kind == StepKind.TYPED for step in self.steps], bool)[self.entries.steps]
+        return self.steps_where(lambda step: step.kind == StepKind.TYPED)[self.entries.steps]
 
     @cached_property
     def statuses(self) -> Codes:
         """Each entry's status. Of a reading's entries that are neither undone nor cleared, the last one decides."""
-        actions, numbers = self.entries.actions, np.arange(len(self.entries))
-        undone = np.array([step.id in self.undone for step in self.steps], bool)[self.entries.steps]
+        actions = self.entries.actions
+        numbers = np.arange(len(self.entries))
+        undone = self.steps_where(lambda step: step.id in self.undone)[self.entries.steps]
         if not actions.any():  # every reading has one entry
             return np.where(undone, Status.UNDONE, Status.CURRENT).astype(np.int8)
         cleared = self.typed & (numbers <= self.last_of_reading(actions == Action.CLEARED))
@@ -159,26 +177,32 @@ class Measurements:
         """The numbers of the entries under each header, notes aside, in the order of first appearance."""
         return group_by_text(self.entries.metrics, self.entries.kinds != Kind.NOTE)
 
-    def numbers_of(self, metric: str) -> Ints:
-        return self.numbers_by_metric.get(metric, np.empty(0, np.int64))
+    def numbers_of(self, metric: str, serials: Ints | None = None) -> Ints:
+        """The numbers of a metric's entries: all of them, or those of the samples with these serial numbers."""
+        numbers = self.numbers_by_metric.get(metric, np.empty(0, np.int64))
+        return numbers if serials is None else numbers[np.isin(self.entries.samples[numbers], serials)]
 
     @cached_property
-    def current(self) -> dict[str, tuple[str, Readings]]:
-        """Under each metric's name as it is shown: its name in the ledger, and the readings that count.
-
-        Once a sample has readings under different conditions, each set of conditions is a metric of its own.
-        """
-        shown: dict[str, tuple[str, Readings]] = {}
+    def current(self) -> dict[str, ShownMetric]:
+        """The readings that count, under each metric's name as it is shown."""
+        shown = {}
         for metric, numbers in self.numbers_by_metric.items():
-            readings = self.entries.as_readings().take(numbers[self.statuses[numbers] == Status.CURRENT])
-            parts = {"": readings}
-            if readings.conditions.any():
-                groups = group_by_text(readings.conditions)
-                samples = np.concatenate([np.unique(readings.samples[group]) for group in groups.values()])
-                if np.bincount(samples).max() > 1:
-                    parts = {conditions: readings.take(group) for conditions, group in groups.items()}
-            shown |= {name_under(metric, conditions): (metric, part) for conditions, part in parts.items()}
+            current = numbers[self.statuses[numbers] == Status.CURRENT]
+            readings = self.entries.as_readings().take(current)
+            for conditions, part in _split_by_conditions(readings).items():
+                shown[name_under(metric, conditions)] = ShownMetric(metric, part)
         return shown
+
+
+def _split_by_conditions(readings: Readings) -> dict[str, Readings]:
+    """The readings under each set of conditions, if a sample has several sets. Otherwise all of them, under none."""
+    if not readings.conditions.any():
+        return {"": readings}
+    groups = group_by_text(readings.conditions)
+    samples = np.concatenate([np.unique(readings.samples[group]) for group in groups.values()])
+    if np.bincount(samples).max() == 1:
+        return {"": readings}
+    return {conditions: readings.take(group) for conditions, group in groups.items()}
 
 
 def name_under(metric: str, conditions: str) -> str:

@@ -24,6 +24,9 @@ class Kind(IntEnum):
     """A joined cell that is no measurement, such as a remark or a coordinate."""
 
 
+BOUND_SIGNS: dict[int, str] = {Kind.BELOW: "<", Kind.ABOVE: ">"}
+
+
 class Cell(NamedTuple):
     """One reading. A failure has the value NaN, and a reading without an error the error NaN."""
 
@@ -58,6 +61,10 @@ class Readings:
         """A reading for each cell that is not NaN, with the cell's position as its sample."""
         filled = np.flatnonzero(~np.isnan(values))
         return Readings.plain(filled, values[filled])
+
+    @staticmethod
+    def empty() -> "Readings":
+        return Readings.of_cells([], [])
 
     @staticmethod
     def of_cells(samples: Sequence[int], cells: Sequence[Cell]) -> "Readings":

@@ -11,7 +11,7 @@ import numpy as np
 
 from compsieve.store.files.folder import DamageError
 from compsieve.store.joining.edits import after_edit
-from compsieve.store.joining.nearness import NONE
+from compsieve.store.joining.matches import NONE
 from compsieve.store.joining.same_samples import same_samples
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.derived import dated, ledger_of, with_ledger
@@ -123,7 +123,7 @@ def _traced(load: Loader, cells: Library, keys: Sequence[str], forms: dict[str, 
             continue
         if lineage and np.isin(form.serial_numbers, serials).all():
             continue
-        places = same_samples(form if form.source is None else form.source, cells)
+        places = same_samples(form.as_in_file, cells)
         found = np.where(places >= 0, form.serial_numbers[places], NONE)
         is_news = (serials == NONE) & (places >= 0) & ~np.isin(found, serials)
         if is_news.any():

@@ -40,7 +40,7 @@ def choice_item(library: str, sources: Sequence[RememberedSource]) -> Item:
 def copy_items(library: str, other: Library) -> list[Item]:
     """A copy of `other` that goes with the library of this key: its samples and, if it has one, its ledger."""
     key = short_key(library, other.name, other.digest)
-    samples = other if other.source is None else other.source
+    samples = other.as_in_file
     cells = library_file.to_table(samples).append_column("serial", [other.serial_numbers])
     items = [Item("copies", key, {"library": library, "name": other.name, **library_file.describe(samples)}, cells)]
     if other.source is not None and other.measurements is not None:

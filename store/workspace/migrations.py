@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from compsieve.store.joining.changes import Changes, cells_by_sample, held_by_sample, pair_up
+from compsieve.store.joining.changes import Changes, cells_by_sample, entries_by_sample, pair_up
 from compsieve.store.joining.notes import note_entries
 from compsieve.store.joining.rounding import is_exactly
 from compsieve.store.model.derived import first_ledger, with_ledger
@@ -94,7 +94,7 @@ def _unmeasured(state: Library) -> Library:
 
 def _readings(state: Library, metric: str) -> Readings:
     if metric not in state.metrics:
-        return Readings.of_cells([], [])
+        return Readings.empty()
     parts = [Readings.of_column(state.values(name)) for name in replicate_columns(metric, state.columns)]
     failed = np.flatnonzero(state.marked(failure_name(metric)))
     return Readings.concatenated([*parts, Readings.plain(failed, np.full(len(failed), np.nan), Kind.FAILED)])
@@ -104,11 +104,11 @@ def _changed_readings(ledger: Measurements, state: Library) -> list[Entries]:
     parts = []
     for metric in dict.fromkeys([*ledger.numbers_by_metric, *state.metrics]):
         numbers, changes = ledger.numbers_of(metric), Changes(metric)
-        held = held_by_sample(ledger, numbers[ledger.statuses[numbers] == Status.CURRENT])
+        held = entries_by_sample(ledger, numbers[ledger.statuses[numbers] == Status.CURRENT])
         cells = cells_by_sample(_readings(state, metric).moved(state.rows))
         for sample in sorted({*held, *cells}):
             pairing = pair_up(cells[sample], held[sample], is_exactly)
-            changes.restate(sample, pairing.unlisted, pairing.fresh, Action.WITHDRAWN)
+            changes.restate(sample, pairing.unmatched_entries, pairing.unmatched_cells, Action.WITHDRAWN)
         parts.append(changes.entries())
     return parts
 

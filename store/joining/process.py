@@ -28,8 +28,9 @@ def joint_codes(pairs: list[tuple[pa.ChunkedArray, pa.ChunkedArray]], count: int
     """A number from 0 for each of the `count` cells of both sides, which those with the same settings share."""
     codes = np.zeros(count, np.int64)
     for ours, theirs in pairs:
-        encoded = pa.array(np.concatenate([as_settings(ours), as_settings(theirs)]), pa.string()).dictionary_encode()
-        codes = np.unique(codes * len(encoded.dictionary) + encoded.indices.to_numpy(), return_inverse=True)[1]
+        settings = np.concatenate([as_settings(ours), as_settings(theirs)])
+        encoded = pa.array(settings, pa.string()).dictionary_encode()
+        _, codes = np.unique(codes * len(encoded.dictionary) + encoded.indices.to_numpy(), return_inverse=True)
     return codes
 
 
@@ -37,7 +38,8 @@ def differing_settings(library: Library, table: Table, samples: Ints) -> dict[st
     """For each variable, the table's positions at which a row states another value than its sample has."""
     differing = {}
     for name, header in setting_headers(library, table).items():
-        ours, theirs = as_settings(library.columns[name])[np.maximum(samples, 0)], as_settings(table.columns[header])
+        ours = as_settings(library.columns[name])[np.maximum(samples, 0)]
+        theirs = as_settings(table.columns[header])
         positions = np.flatnonzero((samples >= 0) & (theirs != "") & (ours != theirs))
         if len(positions):
             differing[header] = positions
@@ -45,7 +47,7 @@ def differing_settings(library: Library, table: Table, samples: Ints) -> dict[st
 
 
 def check_settings(library: Library, table: Table, samples: Ints, key: str) -> None:
-    """No key overrides a process variable that disagrees."""
+    """Refuse a row that gives a process variable another value than its sample has, whatever the key."""
     for header, positions in differing_settings(library, table, samples).items():
         sample = library.label(samples[positions[0]])
         raise InputError(

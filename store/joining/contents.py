@@ -1,13 +1,14 @@
 """What a file of measurements says about a library's samples, column by column."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import InputError
-from compsieve.store.model.composition import Ints
+from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.library import Library, failure_name, replicate_columns
 from compsieve.store.model.readings import Kind, Readings, texts
 from compsieve.store.reading.arrays import filled, is_text
@@ -19,7 +20,7 @@ from compsieve.store.wording import listing, some_rows
 
 from .columns import continued_names, is_batch, metric_units
 from .conditions import condition_headers, conditions_of_rows
-from .keys import Match
+from .matches import Match
 
 _UNDER_CONDITIONS = re.compile(r"(.+) at ([^=]+=.+)")
 _PLAINLY_PERCENT = 5
@@ -34,8 +35,8 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Report:
-    """Everything is under the library's own names, and the readings' samples are the file's rows."""
+class Contents:
+    """A file's readings and notes, under the library's own names. The readings' samples are the file's rows."""
 
     readings: dict[str, Readings]
     notes: dict[str, Note] = field(default_factory=dict)
@@ -44,27 +45,27 @@ class Report:
     is_batch: bool = False
 
 
-def read_report(library: Library, table: Table, roles: Roles, match: Match, corrects: bool) -> Report:
+def read_contents(library: Library, table: Table, roles: Roles, match: Match, corrects: bool) -> Contents:
     """Sort a file's columns into measurements, their conditions and units, and notes."""
-    names = continued_names(library, table, _telling_headers(library, table, roles, match))
+    names = continued_names(library, table, _informative_headers(library, table, roles, match))
     measured = [header for header, name in names.items() if _is_measurement(library, table, roles, header, name)]
     warn_of_spoilt(table, roles, "left out")
     if not measured:
         raise InputError(f"{table.label} has no column of measurements. Its columns: {listing(table.columns)}")
 
     # A column that the library has as a metric is filled in or corrected, unless a sample has several rows here.
-    has_replicates = np.bincount(match.samples[match.samples >= 0]).max() > 1
-    is_open = [h for h in measured if names[h] in library.metrics and (corrects or not _has_values(library, names[h]))]
-    candidates = [h for h in names if h not in roles.ids and (has_replicates or h not in is_open)]
+    has_replicates = match.most_replicates() > 1
+    known_metrics = [header for header in measured if names[header] in library.metrics]
+    to_fill = [header for header in known_metrics if corrects or not _has_values(library, names[header])]
+    candidates = [header for header in names if header not in roles.ids and (has_replicates or header not in to_fill)]
     conditions = condition_headers(table, candidates, measured, match.samples)
     measured = [header for header in measured if header not in conditions]
     batch = is_batch(table.columns)
-    known = library if batch or library.source is None else library.source
-    row_conditions = conditions_of_rows(table, conditions, match.samples, known)
+    row_conditions = conditions_of_rows(table, conditions, match.samples, library if batch else library.as_in_file)
 
     units = {name: table.units[header] for header, name in names.items() if header in table.units}
     unit_headers = _unit_headers(library, table, measured, names, batch)
-    parts: dict[str, list[Readings]] = {}
+    parts: dict[str, list[Readings]] = defaultdict(list)
     for header in measured:
         readings = read_readings(table, roles, header)
         readings = readings.take(match.samples[readings.samples] >= 0)
@@ -72,26 +73,38 @@ def read_report(library: Library, table: Table, roles: Roles, match: Match, corr
         if header in unit_headers:
             wanted = _unit_of(library, metric) or units.get(metric)
             readings, unit = in_one_unit(table, readings, unit_headers[header], wanted)
-            units |= {metric: unit} if unit else {}
+            if unit:
+                units[metric] = unit
         _check_percent(library, table, names[header], readings, units.get(names[header]))
         stated = texts(own_conditions, len(readings)) if own_conditions else row_conditions[readings.samples]
-        parts.setdefault(metric, []).append(replace(readings, conditions=stated))
-        _warn_of_slips(table, header, parts[metric][-1], match.samples)
+        readings = replace(readings, conditions=stated)
+        _warn_of_slips(table, header, readings, match.samples)
+        parts[metric].append(readings)
 
     used = {part for header in measured for part in (*replicate_columns(header, roles.columns), failure_name(header))}
     used |= {*unit_headers.values(), *roles.spoilt}  # a spoilt column, kept as text, would block the corrected file
     used |= {header for header in conditions if has_replicates or names[header] in library.metrics}
+    unused = {header: name for header, name in names.items() if header not in used}
+    return Contents(
+        readings={metric: Readings.concatenated(part) for metric, part in parts.items()},
+        notes=_notes(library, roles, unused, conditions),
+        units=units,
+        position=None if library.position else roles.position,
+        is_batch=batch,
+    )
+
+
+def _notes(library: Library, roles: Roles, names: dict[str, str], conditions: list[str]) -> dict[str, Note]:
+    """The columns with these headers as notes, under the names that the library gives them."""
     notes = {}
     for header, name in names.items():
-        if header not in used:
-            is_remark = is_text(roles.columns[header]) and header not in roles.ids and name != library.id_column
-            notes[name] = Note(roles.columns[header], is_remark or header in conditions)
-    position = None if library.position else roles.position
-    return Report({name: Readings.concatenated(part) for name, part in parts.items()}, notes, units, position, batch)
+        is_remark = is_text(roles.columns[header]) and header not in roles.ids and name != library.id_column
+        notes[name] = Note(roles.columns[header], replaces=is_remark or header in conditions)
+    return notes
 
 
-def _telling_headers(library: Library, table: Table, roles: Roles, match: Match) -> list[str]:
-    """Less the key, a second set of coordinates, compsieve's own output, and the columns that nobody filled in."""
+def _informative_headers(library: Library, table: Table, roles: Roles, match: Match) -> list[str]:
+    """The headers, less the key, a second set of coordinates, compsieve's own output and the empty columns."""
     coordinates = set(roles.position or ())
     keys = {match.option, *coordinates} if library.position else {match.option} - coordinates
     said = [header for header, cells in roles.columns.items() if filled(cells).any() or failures(table, header).any()]
@@ -116,7 +129,7 @@ def _is_measurement(library: Library, table: Table, roles: Roles, header: str, n
         raise InputError(
             f'{table.label}: "{name}" is a text column of "{library.name}". Give the measurement another header'
         )
-    is_typed = name in (library if library.source is None else library.source).columns
+    is_typed = name in library.as_in_file.columns
     return header in roles.metrics and not is_typed
 
 
@@ -125,9 +138,10 @@ def _has_values(library: Library, metric: str) -> bool:
 
 
 def _metric_and_conditions(library: Library, name: str) -> tuple[str, str]:
-    """A header such as `R (ohm) at T=77 K`, which compsieve wrote, taken apart."""
+    """A header such as `R (ohm) at T=77 K`, which compsieve wrote, taken apart. Any other has no conditions."""
     labelled = _UNDER_CONDITIONS.fullmatch(name)
-    if labelled and labelled[1] in (known := metric_units(library)) and name not in known:
+    known = metric_units(library)
+    if labelled and labelled[1] in known and name not in known:
         return labelled[1], labelled[2]
     return name, ""
 
@@ -141,7 +155,7 @@ def _unit_headers(
 
 
 def _unit_of(library: Library, metric: str) -> str | None:
-    """From the metric's header, or from a column of the library's own file that names one unit throughout."""
+    """A metric's unit: from its header, or from a column of the library's own file that names one throughout."""
     own = Table(library.name, dict(library.columns), library.rows, dict(library.units))
     header = None if library.units.get(metric) else unit_columns(own, library.metrics).get(metric)
     return library.columns[header].drop_null()[0].as_py() if header else metric_units(library).get(metric)
@@ -151,17 +165,23 @@ def _check_percent(library: Library, table: Table, name: str, new: Readings, uni
     """Refuse what looks like fractions beside percentages, as when 0.92 and 40% meet in one metric."""
     if name not in library.metrics or {library.units.get(name), unit} != {"%", None}:
         return
-    old = library.readings(name).values
-    percentages, bare = (np.abs(side[np.isfinite(side)]) for side in ((new.values, old) if unit else (old, new.values)))
+    file_side = table.label, _magnitudes(new)
+    library_side = f'"{library.name}"', _magnitudes(library.readings(name))
+    with_unit, percentages = file_side if unit else library_side
+    without_unit, bare = library_side if unit else file_side
     if len(percentages) and np.median(percentages) > _PLAINLY_PERCENT and 0 < bare.max(initial=0) <= 1:
-        sides = (table.label, f'"{library.name}"')
         raise InputError(
-            f'"{name}" is in % in {sides[0 if unit else 1]}, but looks like fractions in {sides[1 if unit else 0]}. '
+            f'"{name}" is in % in {with_unit}, but looks like fractions in {without_unit}. '
             "Convert the values or, if they are percentages too, write % after them"
         )
 
 
+def _magnitudes(readings: Readings) -> Floats:
+    return np.abs(readings.values[np.isfinite(readings.values)])
+
+
 def _warn_of_slips(table: Table, header: str, readings: Readings, samples: Ints) -> None:
+    """Warn of replicates that lie far from their sample's mean."""
     readings = readings.take(readings.kinds == Kind.VALUE)
     if not len(readings) or readings.conditions.any():
         return
