@@ -11,9 +11,10 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.prices import atomic_mass
 from compsieve.store.reading.arrays import is_text
 from compsieve.store.reading.columns.amounts import read_amounts
+from compsieve.store.reading.columns.element_headers import Odds
 from compsieve.store.reading.columns.elements import element_headers
 from compsieve.store.reading.columns.formulas import formula_candidates
-from compsieve.store.reading.columns.headers import Odds, is_formula
+from compsieve.store.reading.columns.headers import is_formula
 from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
 

@@ -14,8 +14,9 @@ from compsieve.store.model.readings import Kind, Readings, texts
 from compsieve.store.reading.arrays import filled, is_text
 from compsieve.store.reading.columns.headers import own_headers
 from compsieve.store.reading.columns.roles import Roles, warn_of_spoilt
-from compsieve.store.reading.readings import failures, in_one_unit, read_readings, unit_columns
+from compsieve.store.reading.readings import failures, read_readings
 from compsieve.store.reading.table import Table
+from compsieve.store.reading.unit_columns import in_one_unit, unit_columns
 from compsieve.store.wording import listing, some_rows
 
 from .columns import continued_names, is_batch, metric_units

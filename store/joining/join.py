@@ -11,8 +11,8 @@ from compsieve.store.model.derived import ledger_of, with_ledger
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Entries, Measurements, Step, StepKind
 from compsieve.store.model.readings import Readings
+from compsieve.store.reading.columns.element_headers import Odds
 from compsieve.store.reading.columns.elements import element_headers
-from compsieve.store.reading.columns.headers import Odds
 from compsieve.store.reading.columns.roles import Roles, assign_roles
 from compsieve.store.reading.formats.sources import read_table
 from compsieve.store.reading.options import DEFAULTS, Reading, ReadOptions, Source, Upload

@@ -18,7 +18,8 @@ from compsieve.store.model.measurements import Action, Measurements, Status, Ste
 from compsieve.store.model.readings import BOUND_SIGNS, Cell, Kind
 from compsieve.store.reading.arrays import is_text
 from compsieve.store.reading.columns.headers import is_bookkeeping, split_unit
-from compsieve.store.reading.table import Table, new_table, type_columns
+from compsieve.store.reading.number_columns import type_columns
+from compsieve.store.reading.table import Table, new_table
 from compsieve.store.reading.units import plain_unit
 from compsieve.store.wording import shorten
 

@@ -40,6 +40,7 @@ _SPACES = " '’\u00a0\u202f\u2009"
 
 
 def _number(decimal: str, thousands: str) -> str:
+    """The pattern of a number with these marks."""
     whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands}{_SPACES}][0-9]{{3}})+)"
     return f"[-+−–]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+−]?[0-9]+)?"
 
@@ -82,8 +83,13 @@ def is_word(cell: str) -> bool:
 
 def decimal_marks(cells: Iterable[str]) -> frozenset[str]:
     """The decimal marks that these cells prove: 0,5 proves the comma, and 1,234 proves nothing."""
-    fits = {(bool(_POINT.fullmatch(cell)), bool(_COMMA.fullmatch(cell))) for cell in cells}
-    return frozenset("." if point else "," for point, comma in fits if point != comma)
+    marks = set()
+    for cell in cells:
+        fits_point = bool(_POINT.fullmatch(cell))
+        fits_comma = bool(_COMMA.fullmatch(cell))
+        if fits_point != fits_comma:
+            marks.add("." if fits_point else ",")
+    return frozenset(marks)
 
 
 def without_missing(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -119,7 +125,8 @@ def to_numbers(column: pa.ChunkedArray, decimal: str = ".") -> Floats:
         except pa.ArrowInvalid:
             pass  # some cell is not plain, so each kind of cell is converted by itself
     values = np.full(len(column), np.nan)
-    for mark, thousands in sorted([(".", ","), (",", ".")], key=lambda marks: marks[0] != decimal):
+    other = "," if decimal == "." else "."
+    for mark, thousands in ((decimal, other), (other, decimal)):
         fits = matches(column, f"{_WITH_MARK[mark]}|{_INFINITY}") & np.isnan(values)
         cells = compute("replace_substring_regex", keep(column, fits), f"[{thousands}{_SPACES}]", "")
         for old, new in ((",", "."), ("−", "-"), ("–", "-")):

@@ -10,7 +10,7 @@ from compsieve.store.model.composition import Floats, normalise
 
 from .arrays import from_texts
 from .formats.records import element_of, is_missing
-from .formulas.many import read_formulas
+from .formulas.whole_column import read_formulas
 
 
 class Compositions(NamedTuple):

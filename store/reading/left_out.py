@@ -29,7 +29,7 @@ def find_left_out(
     header = amounts.formula_column or id_column
     positions = np.flatnonzero(~kept).tolist()
     texts = keep(table.columns[header], ~kept).cast(pa.string()).to_pylist() if header else [""] * len(positions)
-    empty = "it has no composition" + f" once {option('exclude')} is applied" * bool(options.exclude)
+    empty = f"it has no composition{_once_excluded(options)}"
     found = [
         LeftOut(int(table.rows[position]), text or "", amounts.reasons.get(position, empty))
         for position, text in zip(positions, texts, strict=True)
@@ -43,8 +43,7 @@ def refuse_mostly_unreadable(table: Table, amounts: Amounts, kept: Mask, options
     if kept.any() and (unreadable <= kept.sum() or unreadable < _FEWEST_FOR_REFUSAL):
         return
     if not amounts.reasons:
-        once = f" once {option('exclude')} is applied" * bool(options.exclude)
-        raise InputError(f"{table.label} has no row with a composition{once}")
+        raise InputError(f"{table.label} has no row with a composition{_once_excluded(options)}")
     if amounts.formula_column:
         share = f"only {kept.sum():,} of the {kept.sum() + unreadable:,}" if kept.any() else "none of the"
         problem = f'{share} formulas in column "{amounts.formula_column}" can be read'
@@ -59,7 +58,12 @@ def describe_left_out(left_out: Sequence[LeftOut]) -> str:
     return f"left out {rows} ({option('left_out', True)} lists them all){_by_reason(left_out)}"
 
 
+def _once_excluded(options: ReadOptions) -> str:
+    return f" once {option('exclude')} is applied" if options.exclude else ""
+
+
 def _by_reason(left_out: Sequence[LeftOut]) -> str:
+    """A colon, and a line for each of the commonest reasons with its rows and some examples."""
     groups = defaultdict(list)
     for each in left_out:
         groups[each.reason].append(each)

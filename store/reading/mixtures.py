@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from scipy.sparse import csr_array, vstack
 
 from compsieve.store.model.composition import normalise
 from compsieve.store.model.mixtures import Mixtures, sparse
 
-from .arrays import blank, from_texts, lengths
+from .arrays import from_texts
 from .columns.amounts import Amounts, read_amounts
 from .columns.headers import is_id
 from .compositions import read_compositions
@@ -32,7 +31,8 @@ class MixtureReading:
 
 def read_items(items: Sequence[Any]) -> Mixtures:
     """Formulas, {element: amount} dicts and pymatgen Compositions, in any mix."""
-    parts, reasons = [], dict[int, str]()
+    parts = []
+    reasons: dict[int, str] = {}
     for start in range(0, max(len(items), 1), _PART):
         part = read_compositions(items[start : start + _PART])
         parts.append(sparse(part.elements, part.fractions))
@@ -41,7 +41,7 @@ def read_items(items: Sequence[Any]) -> Mixtures:
     texts = [item if isinstance(item, str) else "" for item in items]
     for position in reasons:
         texts[position] = str(items[position])
-    return Mixtures(vstack(parts, "csr"), {"formula": _or_null(texts)}, None, "formula", reasons)
+    return Mixtures(vstack(parts, "csr"), {"formula": from_texts(texts)}, None, "formula", reasons)
 
 
 def read_mixtures(source: Source, options: ReadOptions) -> MixtureReading:
@@ -53,7 +53,8 @@ def read_mixtures(source: Source, options: ReadOptions) -> MixtureReading:
         first, others = table, []
         amounts = read_amounts(table, options)
 
-    parts, reasons = [_fractions(amounts)], dict(amounts.reasons)
+    parts = [_fractions(amounts)]
+    reasons = dict(amounts.reasons)
     for number, part in enumerate(others, start=1):
         more = read_amounts(part, replace(options, formula_column=amounts.formula_column))
         parts.append(_fractions(more))
@@ -65,7 +66,7 @@ def read_mixtures(source: Source, options: ReadOptions) -> MixtureReading:
     mixtures = mixtures.at_rows(table.rows, max((one.row for one in table.left_out), default=0))
     mixtures = replace(mixtures, reasons={one.row - 1: one.reason for one in table.left_out} | dict(mixtures.reasons))
     warnings = [warning for part in (table, first, *others) for warning in part.warnings]
-    return MixtureReading(mixtures, amounts.headers + amounts.bystanders, tuple(dict.fromkeys(warnings)))
+    return MixtureReading(mixtures, amounts.headers + amounts.unused_columns, tuple(dict.fromkeys(warnings)))
 
 
 def _parts(table: Table, options: ReadOptions) -> list[Table]:
@@ -93,8 +94,3 @@ def _slice(table: Table, rows: slice) -> Table:
 def _fractions(amounts: Amounts) -> csr_array:
     with np.errstate(invalid="ignore"):  # a row of zeros becomes NaN, which `sparse` takes for no composition
         return sparse(amounts.elements, normalise(amounts.elements, amounts.values, overwrite=True))
-
-
-def _or_null(texts: list[str]) -> pa.ChunkedArray:
-    column = from_texts(texts)
-    return blank(column, lengths(column) == 0)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import pyarrow as pa
+
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import SYMBOLS
 from compsieve.store.model.constraints import element_symbol
@@ -13,8 +15,9 @@ from compsieve.store.wording import listing
 
 from .arrays import compute, is_text
 from .formats.sources import read_table
+from .number_columns import type_columns
 from .options import DEFAULTS, Source
-from .table import Table, type_columns
+from .table import Table
 
 _PRICE = re.compile(r"(?i)price|cost|preis|usd|eur|[$€£]")
 _CURRENCY = "[$€£¥]"
@@ -30,7 +33,8 @@ def read_prices(source: "Source | Mapping[str, Any]") -> tuple[dict[str, float],
     _drop_currency(table)
     if len(table.rows) == 1 and set(table.columns) <= set(SYMBOLS):  # the elements head the columns
         return _checked([(header, table.numbers(header)[0]) for header in table.columns]), []
-    symbols, header = _symbol_column(table), _price_column(table)
+    symbols = _symbol_column(table)
+    header = _price_column(table)
     pairs = zip(table.columns[symbols].to_pylist(), table.columns[header].to_pylist(), strict=True)
     prices = _checked([(symbol, price) for symbol, price in pairs if symbol and price is not None])
     if not _PER_MOLE.search(f"{header} {table.units.get(header, '')}"):
@@ -42,15 +46,19 @@ def read_prices(source: "Source | Mapping[str, Any]") -> tuple[dict[str, float],
 def _drop_currency(table: Table) -> None:
     """Read a column such as `$30.00` as numbers, if all its cells have the same sign."""
     for header, column in table.columns.items():
-        cells = column.drop_null().to_pylist() if is_text(column) else []
-        if len({match[0] for cell in cells if (match := re.search(_CURRENCY, cell))}) == 1:
+        currencies = {sign for cell in _texts(column) for sign in re.findall(_CURRENCY, cell)[:1]}
+        if len(currencies) == 1:
             table.columns[header] = compute("replace_substring_regex", column, rf"[ \xa0]*{_CURRENCY}[ \xa0]*", "")
     type_columns(table, None)
 
 
+def _texts(column: pa.ChunkedArray) -> list[str]:
+    return column.drop_null().to_pylist() if is_text(column) else []
+
+
 def _symbol_column(table: Table) -> str:
     for header, column in table.columns.items():
-        cells = column.drop_null().to_pylist() if is_text(column) else []
+        cells = _texts(column)
         if 2 * sum(cell.capitalize() in SYMBOLS for cell in cells) > len(cells):
             return header
     raise InputError(f"{table.label} is no table of prices. {_HOW}, and has {listing(table.columns)}")

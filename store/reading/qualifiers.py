@@ -74,15 +74,22 @@ def _split(text: str) -> _Cell:
     found = _QUALIFIED.fullmatch(text)
     if found is None or (found["open"] and not found["error"]):  # brackets go round `4.1 ± 0.2` only
         return _Cell(text, "", 0, "", relative=False)
-    sign = found["sign"] or ""
-    bound = -1 if re.fullmatch(BELOW, sign) else 1 if re.fullmatch(ABOVE, sign) else 0
 
     power = found["power"] or found["power_of_ten"]
     exponent = f"e{power.translate(_SUPERSCRIPTS)}" if power else ""
     error = found["error"] or _last_digits(found["number"], found["digits"])
     relative = (found["unit"] or "").strip() == "%" and bool(found["error"]) and not found["own_unit"]
     unit = found["own_unit"] or found["unit"] or ""
-    return _Cell(found["number"] + exponent, unit, bound, error and error + exponent, relative)
+    return _Cell(
+        found["number"] + exponent, unit, _side(found["sign"] or ""), error + exponent if error else "", relative
+    )
+
+
+def _side(sign: str) -> int:
+    """Where the true value lies, as `Bounds` has it."""
+    if re.fullmatch(BELOW, sign):
+        return -1
+    return 1 if re.fullmatch(ABOVE, sign) else 0
 
 
 def _last_digits(number: str, digits: str | None) -> str:

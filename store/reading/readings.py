@@ -1,8 +1,5 @@
 """A table's cells as readings, whether they are typed into a library's own file or joined from another."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,15 +10,12 @@ from compsieve.store.model.composition import Mask
 from compsieve.store.model.derived import first_ledger, with_ledger
 from compsieve.store.model.library import Library, failure_name, replicate_columns
 from compsieve.store.model.readings import Kind, Readings
-from compsieve.store.wording import listing
 
 from .arrays import among, from_floats, is_text, to_floats
 from .cells import FAILED
 from .columns.roles import Roles
 from .table import Table
-from .units import decades_between, is_unit
-
-_UNIT_HEADER = re.compile(r"(?i)(?:(.*?)[ _])?(?:units?|einheit)|units?[ _](?:of )?(.*)")
+from .unit_columns import in_one_unit, unit_columns
 
 
 def read_readings(table: Table, roles: Roles, header: str) -> Readings:
@@ -56,50 +50,6 @@ def failures(table: Table, header: str) -> Mask:
     return rows
 
 
-def unit_columns(table: Table, metrics: Sequence[str]) -> dict[str, str]:
-    """For each metric that has one, the column that gives its unit row by row."""
-    found = {}
-    for header, column in table.columns.items():
-        named = _UNIT_HEADER.fullmatch(header)
-        if not named or not is_text(column) or not any(map(is_unit, column.unique().drop_null().to_pylist()[:20])):
-            continue
-        owner = named[1] or named[2]
-        without_unit = [metric for metric in metrics if metric not in table.units]
-        owners = [table.find(owner)] if owner else without_unit or list(metrics)
-        if len(owners) > 1:  # a unit stands to the right of its number
-            headers = list(table.columns)
-            owners = [name for name in headers[: headers.index(header)][-1:] if name in owners]
-        if len(owners) == 1 and owners[0] in metrics:
-            found[str(owners[0])] = header
-        elif len(column.unique().drop_null()) > 1 and not owner:
-            raise InputError(
-                f'{table.label}: "{header}" holds several units, and it is unclear which of {listing(metrics)} they '
-                f'belong to. Name it after that column, as in "{next(iter(metrics), "Current")} unit"'
-            )
-    return found
-
-
-def in_one_unit(table: Table, readings: Readings, unit_column: str, wanted: str | None) -> tuple[Readings, str | None]:
-    """The readings converted to the wanted unit, or else to their commonest one; and that unit."""
-    units = table.columns[unit_column].take(readings.samples).fill_null("").to_numpy()
-    counts = Counter(filter(None, units[readings.kinds != Kind.FAILED]))
-    wanted = wanted or next((unit for unit, _ in counts.most_common(1)), None)
-    if wanted is None:
-        return readings, None
-    values, errors = readings.values.copy(), readings.errors.copy()
-    for unit in counts:
-        which = units == unit
-        decades = decades_between(unit, wanted)
-        if decades is None:
-            cell = table.cell(unit_column, readings.samples[which][0])
-            raise InputError(f"{cell}: {unit} cannot be converted to {wanted}. Give all values in one unit")
-        for array in (values, errors):
-            array[which] = array[which] * 10.0**decades if decades >= 0 else array[which] / 10.0**-decades
-    if len(counts) > 1 and (unknown := (units == "") & (readings.kinds != Kind.FAILED)).any():
-        raise InputError(f"{table.cell(unit_column, readings.samples[unknown][0])} is empty, and the units differ")
-    return replace(readings, values=values, errors=errors), wanted
-
-
 def with_typed_readings(library: Library, table: Table, roles: Roles, kept: Mask) -> Library:
     """The library with a ledger, if its file says more than one plain number for each sample and metric."""
     typed = {metric: read_readings(table, roles, metric) for metric in library.metrics}
@@ -120,18 +70,21 @@ def with_typed_readings(library: Library, table: Table, roles: Roles, kept: Mask
 def _with_one_unit_each(library: Library, table: Table, typed: dict[str, Readings], kept: Mask) -> Library:
     """Convert, also in `typed`, the metrics whose rows differ in their unit. The unit columns would then mislead."""
     columns: dict[str, pa.ChunkedArray] = dict(library.columns)
-    units, converted = dict(library.units), {}
+    units = dict(library.units)
+    converted = {}
     for metric, header in unit_columns(table, library.metrics).items():
         if len(table.columns[header].unique().drop_null()) > 1:
             converted[metric], unit = in_one_unit(table, typed[metric], header, table.units.get(metric))
             columns[metric] = from_floats(converted[metric].means(len(kept))[kept])
             del columns[header]
-            units |= {metric: unit} if unit else {}
+            if unit:
+                units[metric] = unit
     typed |= converted
     return replace(library, columns=columns, units=units)
 
 
 def _metrics_in_doubt(table: Table, library: Library) -> list[str]:
+    """The metrics that a column of units is about or, if that is unclear, may be about."""
     try:
         return list(unit_columns(table, library.metrics))
     except InputError:

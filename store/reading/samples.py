@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from compsieve.store.errors import InputError
+from compsieve.store.errors import explaining
 from compsieve.store.model.composition import normalise
 from compsieve.store.model.library import FAINT, Library, failure_name
 from compsieve.store.wording import counted, option, shorten
 
 from .arrays import keep, labelled
-from .columns.amounts import read_amounts
+from .columns.amounts import Amounts, read_amounts
 from .columns.headers import split_unit
 from .columns.process import describe_process, with_process
 from .columns.roles import assign_roles, warn_of_spoilt
@@ -16,22 +16,21 @@ from .formats.sources import read_rows
 from .left_out import describe_left_out, find_left_out, refuse_mostly_unreadable
 from .options import DEFAULTS, Reading, ReadOptions, Source
 from .readings import with_typed_readings
+from .table import Table
 
 
 def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> Reading:
     """Read the samples in a file, table or list. Rows that give none are left out, and leave gaps in `rows`."""
     table = read_rows(source, options)
-    try:
+    with explaining(table.warnings):
         amounts = read_amounts(table, options)
         kept = amounts.values.sum(axis=1) > 0
         refuse_mostly_unreadable(table, amounts, kept, options)
-    except InputError as error:  # what was noticed on the way, such as other sheets, is often the cause
-        error.args = ("\n".join([str(error), *table.warnings]),)
-        raise
 
-    roles = assign_roles(table, amounts.headers, amounts.bystanders)
+    roles = assign_roles(table, amounts.headers, amounts.unused_columns)
     warn_of_spoilt(table, roles, "kept as text")
-    marks = {failure_name(h): labelled(failed, "failed") for h, failed in table.failed.items() if h in roles.metrics}
+    failures = {header: failed for header, failed in table.failed.items() if header in roles.metrics}
+    marks = {failure_name(header): labelled(failed, "failed") for header, failed in failures.items()}
     if amounts.faint is not None and amounts.faint.any():
         marks[FAINT] = labelled(amounts.faint, "faint")
     library = Library(
@@ -49,9 +48,16 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
         formula_column=amounts.formula_column,
     )
     qualified = (*table.failed, *table.bounds, *table.errors)  # only a measurement fails or has an error
-    library = with_process(library, (*roles.ids, *roles.spoilt, *amounts.bystanders, *qualified), options)
+    library = with_process(library, (*roles.ids, *roles.spoilt, *amounts.unused_columns, *qualified), options)
     library = with_typed_readings(library, table, roles, kept)
 
+    left_out = find_left_out(table, amounts, kept, library.id_column, options)
+    if left_out:
+        table.warn(describe_left_out(left_out))
+    return Reading(library, _summary(library, table, amounts), tuple(table.warnings), table.sheet, tuple(left_out))
+
+
+def _summary(library: Library, table: Table, amounts: Amounts) -> str:
     summary = (
         f"Read {counted(len(library), 'sample')} of {'-'.join(library.elements)} from {table.label} ({amounts.origin})."
     )
@@ -63,13 +69,15 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
             f"\nProcess variables, which tell samples of one composition apart: "
             f"{describe_process(library, library.process)}."
         )
-    left_out = find_left_out(table, amounts, kept, library.id_column, options)
-    if left_out:
-        table.warn(describe_left_out(left_out))
-    return Reading(library, summary, tuple(table.warnings), table.sheet, tuple(left_out))
+    return summary
 
 
 def describe_metrics(metrics: Sequence[str], units: Mapping[str, str], most: int = 6) -> str:
     """The first few metrics, each with its unit."""
-    names = [shorten(f"{m} ({units[m]})" if m in units and units[m] != split_unit(m)[1] else m) for m in metrics[:most]]
-    return (", ".join(names) or "none") + (f" and {len(metrics) - most:,} more" if len(metrics) > most else "")
+
+    def with_unit(metric: str) -> str:
+        is_unit_apart = metric in units and units[metric] != split_unit(metric)[1]
+        return shorten(f"{metric} ({units[metric]})" if is_unit_apart else metric)
+
+    names = ", ".join(map(with_unit, metrics[:most])) or "none"
+    return f"{names} and {len(metrics) - most:,} more" if len(metrics) > most else names

@@ -1,23 +1,23 @@
 """A source's cells as typed columns, whatever the format that they came in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from compsieve.store.errors import AmbiguityError
 from compsieve.store.model.composition import Floats, Ints, Mask
-from compsieve.store.wording import option, shorten
+from compsieve.store.wording import shorten
 
 from . import cells
-from .arrays import among, blank, compute, filled, first_cells, from_floats, is_text, keep, lengths, matches, to_floats
-from .columns.headers import is_id, split_unit
+from .arrays import among, blank, compute, first_cells, is_text, keep, lengths, to_floats
+from .columns.headers import split_unit
 from .options import LeftOut
 from .qualifiers import Bounds, Qualifiers, split_qualifiers
 
-_STATUS = re.compile("(?i)stat|result|note|comment|remark|check|qc|fail")
+LARGEST_AMOUNT = 1e300
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """The text above and below the table."""
-    marks: frozenset[str] = frozenset()
+    decimal_marks: frozenset[str] = frozenset()
     """The decimal marks that the file is known to use."""
     index: str | None = None
     """The column that was a DataFrame's index."""
@@ -57,8 +57,7 @@ class Table:
 
     def stray(self, header: str) -> str | None:
         """A sentence on the first cell that keeps a text column from being numbers."""
-        bare, _, _ = bare_numbers(self, header)
-        found = np.flatnonzero(cells.strays(bare))
+        found = np.flatnonzero(cells.strays(bare_numbers(self, header).cells))
         if not len(found):
             return None
         return f'{self.cell(header, found[0])}: "{shorten(self.columns[header][found[0]].as_py())}" is not a number'
@@ -66,13 +65,22 @@ class Table:
     def numbers(self, header: str) -> Floats:
         """A column's numbers, with NaN where a cell holds none."""
         column = self.columns[header]
-        return cells.to_numbers(column, "," if self.marks == {","} else ".") if is_text(column) else to_floats(column)
+        if not is_text(column):
+            return to_floats(column)
+        return cells.to_numbers(column, "," if self.decimal_marks == {","} else ".")
+
+    def amounts(self, header: str) -> Floats:
+        """A column's numbers, fit to be summed: zero where a cell holds none or a negative one, and never infinite."""
+        return np.clip(np.nan_to_num(self.numbers(header)), 0, LARGEST_AMOUNT)
 
     def find(self, name: str) -> str | None:
         """The header that a user means, forgiving letter case and a unit."""
         name = name.strip()
-        near = [h for h in self.columns if name.casefold() in (h.casefold(), split_unit(h)[0].casefold())]
-        return name if name in self.columns else near[0] if len(near) == 1 else None
+        if name in self.columns:
+            return name
+        wanted = name.casefold()
+        alike = [header for header in self.columns if wanted in (header.casefold(), split_unit(header)[0].casefold())]
+        return alike[0] if len(alike) == 1 else None
 
     def keep_rows(self, which: Mask) -> None:
         self.columns = {header: keep(column, which) for header, column in self.columns.items()}
@@ -95,15 +103,22 @@ def new_table(
         header = re.sub(r"^'(?=[-=+@])", "", header)  # put there in a CSV file, lest a spreadsheet run it as a formula
         if not header and column.null_count == len(column):
             continue
-        header = first = header or f"column {place + 1}"
-        copy = 1
-        while header in table.columns:
-            copy += 1
-            header = f"{first} #{copy}"
+        unit = (units[place] if place < len(units) else "") or split_unit(header)[1]
+        header = _distinct(header or f"column {place + 1}", table.columns)
         table.columns[header] = column
-        if unit := (units[place] if place < len(units) else "") or split_unit(first)[1]:
+        if unit:
             table.units[header] = unit
     return table
+
+
+def _distinct(header: str, taken: Container[str]) -> str:
+    """The header, or else the first of `header #2`, `header #3` and so on that is not taken."""
+    name = header
+    copy = 1
+    while name in taken:
+        copy += 1
+        name = f"{header} #{copy}"
+    return name
 
 
 def mostly_numbers(column: pa.ChunkedArray) -> bool:
@@ -112,76 +127,18 @@ def mostly_numbers(column: pa.ChunkedArray) -> bool:
     return sum(map(cells.is_number, sample)) >= sum(map(cells.is_word, sample))
 
 
-def bare_numbers(table: Table, header: str) -> tuple[pa.ChunkedArray, str, Qualifiers | None]:
-    """A text column without missing marks, `failed`, bounds, errors and unit; that unit; and the bounds and errors."""
+class BareNumbers(NamedTuple):
+    """A text column without missing marks, `failed`, bounds, errors and unit, and what was taken off it."""
+
+    cells: pa.ChunkedArray
+    unit: str
+    qualifiers: Qualifiers | None
+
+
+def bare_numbers(table: Table, header: str) -> BareNumbers:
     column = table.columns[header]
     column = blank(column, among(column, cells.FAILED + cells.MISSING))
     header_unit = table.units.get(header, "")
     column, qualifiers = split_qualifiers(column, header_unit)
     column, unit = cells.split_cell_unit(column, header_unit)
-    return column, unit, qualifiers
-
-
-def type_columns(table: Table, decimal: str | None) -> None:
-    """Turn each text column that holds only numbers and missing marks into float64. Ids stay as written."""
-    pending = {}
-    for header, column in table.columns.items():
-        if not is_text(column) or is_id(header) or header == table.index:
-            continue
-        failed = among(column, cells.FAILED)
-        if not mostly_numbers(blank(column, failed)):
-            continue
-        bare, unit, qualifiers = bare_numbers(table, header)
-        table.marks |= cells.decimal_marks(first_cells(bare))
-        is_status = failed.any() and not filled(bare).any() and _STATUS.search(header)
-        if is_status or cells.strays(bare).any():
-            continue
-        pending[header] = bare, qualifiers
-        if unit:
-            table.units[header] = unit
-        if failed.any():
-            table.failed[header] = failed
-
-    # The decimal marks of all columns are known only now.
-    for header, (bare, qualifiers) in pending.items():
-        mark = _settle_mark(table, header, bare, decimal)
-        values = cells.to_numbers(bare, mark)
-        table.columns[header] = from_floats(values)
-        if qualifiers is None:
-            continue
-        errors = qualifiers.errors(values, "," if table.marks == {","} else mark, table.units.get(header, ""))
-        if qualifiers.bounds.any():
-            table.bounds[header] = qualifiers.bounds
-        if not np.isnan(errors).all():
-            table.errors[header] = errors
-    if decimal:
-        table.marks = frozenset(decimal)
-
-
-def _settle_mark(table: Table, header: str, column: pa.ChunkedArray, asked: str | None) -> str:
-    """The decimal mark under which to read a column's cells of the form 1,234 or 1.234."""
-    open_cells = matches(column, cells.EITHER_MARK)
-    if not open_cells.any():
-        return "."
-    commas = open_cells & matches(column, ".*,.*")
-    written = "," if commas.any() else "."
-    if written == "." and "," not in (*table.marks, asked):
-        return "."
-    # The option may be meant for another file of the command, so it makes no thousands against this file's evidence.
-    shown = cells.decimal_marks(first_cells(blank(column, open_cells), 10_000))
-    evidence = [{written} & {asked}, shown, table.marks, {asked} if asked else {written} & {"."}]
-    mark = next((min(marks) for marks in evidence if len(marks) == 1), None)
-    position = int(np.argmax(commas if commas.any() else open_cells))
-    where = f'{table.cell(header, position)}: "{column[position].as_py()}"'
-    if mark is None:
-        raise AmbiguityError(
-            f"{where} may hold a decimal mark or a thousands separator: "
-            f"give {option('decimal', ',')} or {option('decimal', '.')}",
-            "decimal",
-            [",", "."],
-        )
-    if (commas if mark == "." else open_cells & ~commas).any():
-        table.warnings.append(
-            f'{where}: the decimal mark here is "{mark}", so the other was read as setting off thousands'
-        )
-    return mark
+    return BareNumbers(column, unit, qualifiers)

@@ -11,7 +11,7 @@ from lab_tables import read, shares
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.model.composition import SYMBOLS
 from compsieve.store.reading import parse_formula, read_compositions, read_library
-from compsieve.store.reading.formulas import Note, many, read_formula
+from compsieve.store.reading.formulas import Note, read_formula, whole_column
 
 pytestmark = pytest.mark.usefixtures("flags")
 
@@ -131,7 +131,7 @@ def test_limits(monkeypatch):
     with pytest.raises(LimitError, match="300 characters"):
         parse_formula("H2" * 151)
     assert "300 characters" in read("formula\nAuCu\n" + "H2" * 151).left_out[0].reason
-    monkeypatch.setattr(many, "INTRICATE_FORMULAS", 1)
+    monkeypatch.setattr(whole_column, "INTRICATE_FORMULAS", 1)
     with pytest.raises(LimitError):
         read("formula\nNi(OH)2\nCo(OH)2")
 

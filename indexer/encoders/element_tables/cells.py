@@ -19,8 +19,9 @@ from compsieve.store.reading.formats.encodings import to_utf8
 from compsieve.store.reading.formats.layout import HEAD_ROWS
 from compsieve.store.reading.formats.sources import read_rows
 from compsieve.store.reading.formats.workbooks import workbook_rows
+from compsieve.store.reading.number_columns import type_columns
 from compsieve.store.reading.options import ReadOptions
-from compsieve.store.reading.table import Table, new_table, type_columns
+from compsieve.store.reading.table import Table, new_table
 from compsieve.store.wording import listing
 
 _BY_NUMBER = {str(number): symbol for number, symbol in enumerate(SYMBOLS, start=1)}

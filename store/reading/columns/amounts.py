@@ -5,16 +5,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from compsieve.store.errors import AmbiguityError, InputError
-from compsieve.store.model.composition import Floats, Mask
+from compsieve.store.model.composition import Floats, Mask, under_columns
 from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option, some_rows
 
 from .balance import TOO_MUCH, balance_symbol, has_balance, refuse_missing_balance, rest_of_whole, whole_of
 from .bases import find_basis, to_atoms
+from .element_headers import Basis, ElementHeader, Odds, stated_basis, to_symbol
 from .elements import detect_columns, element_headers, named_columns
 from .formulas import choose_formula_column, formula_candidates, read_formula_column
-from .headers import Basis, ElementHeader, Odds, is_formula, is_the_formula, stated_basis, to_symbol
+from .headers import is_formula, is_the_formula
 from .shares import WHOLE, read_shares
 from .species import refuse_other_species
 
@@ -30,7 +31,7 @@ class Amounts:
     """The units or the column that they came in, for the summary."""
     headers: tuple[str, ...] = ()
     """The columns that they replace."""
-    bystanders: tuple[str, ...] = ()
+    unused_columns: tuple[str, ...] = ()
     """Columns of elements that were left out, which are not measurements either."""
     faint: Mask | None = None
     """The rows that are nearly all of those elements."""
@@ -60,7 +61,7 @@ def read_amounts(table: Table, options: ReadOptions) -> Amounts:
     present = amounts.values.max(axis=0) > 0
     if present.any() and not present.all():
         table.warn(f"left out {', '.join(np.array(amounts.elements)[~present])}, which no sample contains")
-    amounts = _only(amounts, list(present))
+    amounts = _only_elements(amounts, list(present))
     if basis not in (Basis.WEIGHT, Basis.VOLUME):
         return amounts
     origin = str(basis) if columns else f"{amounts.origin}, by {basis}"
@@ -93,7 +94,8 @@ def _element_columns(table: Table, options: ReadOptions, excluded: set[str]) -> 
         columns = detect_columns(table, excluded, has_formulas=bool(candidates), balanced=balanced)
     except AmbiguityError:
         # Doubts about headers such as CO and V do not matter beside a column that is headed `formula`.
-        if any(map(is_the_formula, candidates)) and not any(e.odds == Odds.SURE for e in element_headers(table)):
+        has_sure_element = any(each.odds == Odds.SURE for each in element_headers(table))
+        if any(map(is_the_formula, candidates)) and not has_sure_element:
             return []
         raise
     if len(columns) == 1 and candidates and not balanced:
@@ -105,9 +107,9 @@ def _element_columns(table: Table, options: ReadOptions, excluded: set[str]) -> 
             f"or pick from these with {option('elements')}: {listing(table.columns)}",
             "balance",
         )
-    if columns and not balanced and not _stand_against_formulas(table, columns, candidates):
-        return []
     if columns and not balanced:
+        if not _prevail_over_formulas(table, columns, candidates):
+            return []
         refuse_other_species(table, columns)
     return columns
 
@@ -123,7 +125,7 @@ def _from_columns(
         shares.values,
         shares.unit,
         headers=tuple(each.header for each in columns if each.symbol not in excluded),
-        bystanders=shares.bystanders,
+        unused_columns=shares.unused_columns,
         faint=shares.faint,
         reasons=shares.reasons,
     )
@@ -138,14 +140,16 @@ def _from_formulas(table: Table, header: str, excluded: set[str], options: ReadO
     amounts = Amounts(formulas.elements, formulas.amounts, origin, formula_column=header, reasons=formulas.reasons)
     if balance := balance_symbol(options):
         amounts = _with_balance(table, amounts, balance, options)
-    return _only(amounts, [element not in excluded for element in amounts.elements])
+    return _only_elements(amounts, [element not in excluded for element in amounts.elements])
 
 
 def _with_balance(table: Table, amounts: Amounts, balance: str, options: ReadOptions) -> Amounts:
     """Fill up each formula that lacks the balance, as `Cr18Ni8` lacks iron."""
-    elements, values = amounts.elements, amounts.values
+    elements = amounts.elements
+    values = amounts.values
     if balance not in elements:
-        elements, values = (*elements, balance), np.column_stack([values, np.zeros(len(values))])
+        elements = (*elements, balance)
+        values = np.column_stack([values, np.zeros(len(values))])
     place = elements.index(balance)
     lacking = values.any(axis=1) & (values[:, place] == 0)
     totals = values[lacking].sum(axis=1)
@@ -157,12 +161,12 @@ def _with_balance(table: Table, amounts: Amounts, balance: str, options: ReadOpt
     return replace(amounts, elements=elements, values=values, reasons=reasons)
 
 
-def _only(amounts: Amounts, wanted: list[bool]) -> Amounts:
+def _only_elements(amounts: Amounts, wanted: list[bool]) -> Amounts:
     elements = tuple(element for element, keep in zip(amounts.elements, wanted, strict=True) if keep)
     return amounts if all(wanted) else replace(amounts, elements=elements, values=amounts.values[:, wanted])
 
 
-def _stand_against_formulas(table: Table, columns: list[ElementHeader], candidates: list[str]) -> bool:
+def _prevail_over_formulas(table: Table, columns: list[ElementHeader], candidates: list[str]) -> bool:
     """Whether element columns are used although a formula column may tell another story, as a nominal one does.
 
     If no header is sure to be an element's, a column headed `formula` wins, and any other is asked about: the shares
@@ -199,12 +203,8 @@ def _stand_against_formulas(table: Table, columns: list[ElementHeader], candidat
 def _first_disagreement(table: Table, columns: list[ElementHeader], header: str) -> int | None:
     """The first row in which element columns and a formula give those elements other shares."""
     formulas = read_formula_column(table, header, _COMPARED_ROWS)
-    ours = np.column_stack([table.numbers(each.header)[:_COMPARED_ROWS] for each in columns])
-    ours = np.clip(np.nan_to_num(ours), 0, 1e300)
-    theirs = np.zeros_like(ours)
-    for place, each in enumerate(columns):
-        if each.symbol in formulas.elements:
-            theirs[:, place] = formulas.amounts[:, formulas.elements.index(each.symbol)]
+    ours = np.column_stack([table.amounts(each.header)[:_COMPARED_ROWS] for each in columns])
+    theirs = under_columns([each.symbol for each in columns], formulas.elements, formulas.amounts)
     with np.errstate(invalid="ignore"):
         gaps = np.abs(ours / ours.sum(axis=1, keepdims=True) - theirs / theirs.sum(axis=1, keepdims=True))
     disagree = ours.any(axis=1) & formulas.amounts.any(axis=1) & ~(gaps <= WHOLE).all(axis=1)

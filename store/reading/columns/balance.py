@@ -12,15 +12,15 @@ from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import option
 
-from .headers import Basis, ElementHeader, element_header, to_symbol
+from .element_headers import Basis, ElementHeader, element_header, to_symbol
 
 TOO_MUCH = "its elements leave no room for the balance"
 
 _USUAL_BALANCES = ("Fe", "Al", "Ni", "Ti", "Cu", "Mg", "Co", "Zr")
 _ROUNDING = 0.02
 _MOST_CARBON = 5  # wt.%, in cast iron
-_LEAST_TOTAL = {Basis.WEIGHT: 75}
-_LEAST_OTHER_TOTAL = 50
+_LEAST_TOTAL_BY_WEIGHT = 75  # percent
+_LEAST_TOTAL = 50
 
 
 def balance_symbol(options: ReadOptions) -> str | None:
@@ -75,16 +75,15 @@ def refuse_missing_balance(table: Table, columns: list[ElementHeader], basis: Ba
 
     A user who `named` the elements may mean their ratios, as with a film whose substrate is not listed.
     """
-    values = {each.symbol: np.clip(np.nan_to_num(table.numbers(each.header)), 0, 1e300) for each in columns}
+    values = {each.symbol: table.amounts(each.header) for each in columns}
     totals = sum(values.values(), np.zeros(len(table.rows)))
     totals = totals[totals > 0]
     if not len(totals) or np.mean(np.abs(totals - 1) <= 2.5 * _ROUNDING) > 0.5:
         return
     usual = float(np.median(totals))
     in_percent = _says(table, columns, r"%|pct|perc|\bwt\b") or _is_weight_percent(columns, basis)
-    falls_short = usual < _LEAST_TOTAL.get(basis or Basis.ATOMS, _LEAST_OTHER_TOTAL)
-    is_steel = "Fe" not in values and {"C", "Mn"} <= set(values) and values["C"].max() < _MOST_CARBON
-    is_steel = is_steel and "O" not in values and not all((each == each.round()).all() for each in values.values())
+    falls_short = usual < (_LEAST_TOTAL_BY_WEIGHT if basis == Basis.WEIGHT else _LEAST_TOTAL)
+    is_steel = _are_additions_to_steel(values)
     if not falls_short or not (is_steel or (in_percent and not named)):
         return
 
@@ -98,6 +97,14 @@ def refuse_missing_balance(table: Table, columns: list[ElementHeader], basis: Ba
         "balance",
         choices,
     )
+
+
+def _are_additions_to_steel(amounts: dict[str, Floats]) -> bool:
+    """Whether there is manganese and a little carbon, with neither iron nor oxygen, and not in numbers of atoms."""
+    if "Fe" in amounts or "O" in amounts or not {"C", "Mn"} <= set(amounts):
+        return False
+    are_counts = all((column == column.round()).all() for column in amounts.values())
+    return bool(amounts["C"].max() < _MOST_CARBON) and not are_counts
 
 
 def _is_weight_percent(columns: list[ElementHeader], basis: Basis | None) -> bool:

@@ -10,7 +10,7 @@ from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
 
-from .headers import Basis, ElementHeader, stated_basis
+from .element_headers import Basis, ElementHeader, stated_basis
 
 _GASES = frozenset({"H", "He", "N", "O", "F", "Ne", "Cl", "Ar", "Kr", "Xe", "Rn"})
 
@@ -47,7 +47,8 @@ def to_atoms(elements: Sequence[str], values: Floats, basis: Basis) -> Floats:
     moles = values / np.array([element.mass for element in known])
     if basis == Basis.WEIGHT:
         return moles
-    if lacking := [each.symbol for each in known if each.symbol in _GASES or not each.density]:
+    lacking = [each.symbol for each in known if each.symbol in _GASES or not each.density]
+    if lacking:
         raise InputError(
             f"a volume of {', '.join(lacking)} has no fixed number of atoms: give atomic or weight percent"
         )

@@ -3,32 +3,22 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import AmbiguityError, NotFoundError
-from compsieve.store.model.composition import Floats
 from compsieve.store.reading.arrays import first_cells, is_text, matches
 from compsieve.store.reading.cells import BALANCE, NOT_DETECTED, is_number
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
 
 from .balance import balance_cells, refuse_missing_balance
-from .headers import Basis, ElementHeader, Odds, axis, element_header, is_counter, split_unit, to_symbol
+from .element_headers import Basis, ElementHeader, Odds, element_header, to_symbol
+from .headers import axis, is_counter, split_unit
+from .sums import Verdicts, verdicts_by_sums
 
-_SAMPLED_ROWS = 1_000
-_MOST_OPEN = 10
-"""Every subset of this many doubtful columns is tried."""
-_NEAR_WHOLE = 0.05
 _ADDITIONS = frozenset("BCNPSVW")
-_ROUNDING = 1e-12
-
-
-def miss_of_whole(totals: Floats) -> Floats:
-    """How far each total is from 1 or from 100, whichever is nearer, as a share of it and at most 1."""
-    return np.minimum(np.minimum(np.abs(totals - 1), np.abs(totals / 100 - 1)), 1)
 
 
 def element_headers(table: Table) -> list[ElementHeader]:
@@ -53,12 +43,8 @@ def named_columns(table: Table, names: tuple[str, ...], balance: str | None = No
     known = element_headers(table)
     chosen: list[ElementHeader] = []
     for name in names:
-        symbol = to_symbol(name)
-        header = None if symbol else table.find(name)
-        fits = [each for each in known if each.symbol == symbol or each.header == header]
-        if symbol and not fits and (header := table.find(name)):
-            fits = [ElementHeader(header, symbol, Odds.SURE)]
-        if not fits and balance and symbol == balance:
+        fits = _columns_called(table, known, name)
+        if not fits and balance and to_symbol(name) == balance:
             continue
         if not fits:
             raise NotFoundError(
@@ -68,6 +54,16 @@ def named_columns(table: Table, names: tuple[str, ...], balance: str | None = No
         best = max(each.odds for each in fits)
         chosen += [each for each in fits if each.odds == best and each not in chosen]
     return _one_set(table, sorted(chosen, key=lambda each: list(table.columns).index(each.header)))
+
+
+def _columns_called(table: Table, known: list[ElementHeader], name: str) -> list[ElementHeader]:
+    """The columns that a user may mean by a symbol, or by a whole header."""
+    symbol = to_symbol(name)
+    header = table.find(name)
+    if symbol is None:
+        return [each for each in known if each.header == header]
+    fits = [each for each in known if each.symbol == symbol]
+    return [ElementHeader(header, symbol, Odds.SURE)] if header and not fits else fits
 
 
 def detect_columns(table: Table, excluded: set[str], has_formulas: bool, balanced: bool) -> list[ElementHeader]:
@@ -80,7 +76,9 @@ def detect_columns(table: Table, excluded: set[str], has_formulas: bool, balance
     known = [each for each in known if each.odds == best[each.symbol] or best[each.symbol] < Odds.LIKELY]
     expected = _one_set(table, [each for each in known if each.odds >= Odds.LIKELY])
     doubtful = [each for each in known if each.odds < Odds.LIKELY]
-    verdicts = _weigh_places(table, expected, doubtful) if balanced else _weigh_sums(table, expected + doubtful)
+    verdicts = (
+        _verdicts_by_place(table, expected, doubtful) if balanced else verdicts_by_sums(table, expected + doubtful)
+    )
     if verdicts is None and has_formulas and _count_sure(expected) < 2:
         return []
 
@@ -94,15 +92,20 @@ def detect_columns(table: Table, excluded: set[str], has_formulas: bool, balance
     if unsettled and len(chosen + unsettled) > 1:
         if not balanced:
             refuse_missing_balance(table, chosen + unsettled, None, named=False)
-        choices = [[each.symbol for each in group] for group in (chosen + unsettled, chosen) if group]
-        raise AmbiguityError(
-            f"{table.label}: the sums do not show whether {listing(each.header for each in unsettled)} "
-            f"hold{'s' * (len(unsettled) == 1)} an element or something else. "
-            f"Name the elements, as in {' or '.join(option('elements', symbols) for symbols in choices)}",
-            "elements",
-            [",".join(symbols) for symbols in choices],
-        )
+        raise _unsettled_error(table, chosen, unsettled)
     return _one_set(table, sorted(chosen, key=known.index))
+
+
+def _unsettled_error(table: Table, chosen: list[ElementHeader], unsettled: list[ElementHeader]) -> AmbiguityError:
+    choices = [[each.symbol for each in group] for group in (chosen + unsettled, chosen) if group]
+    hold = "holds" if len(unsettled) == 1 else "hold"
+    return AmbiguityError(
+        f"{table.label}: the sums do not show whether {listing(each.header for each in unsettled)} "
+        f"{hold} an element or something else. "
+        f"Name the elements, as in {' or '.join(option('elements', symbols) for symbols in choices)}",
+        "elements",
+        [",".join(symbols) for symbols in choices],
+    )
 
 
 def _count_sure(columns: list[ElementHeader]) -> int:
@@ -114,10 +117,11 @@ def _verdict(
     column: ElementHeader,
     expected: list[ElementHeader],
     known: list[ElementHeader],
-    sums: dict[str, bool] | None,
+    sums: Verdicts | None,
 ) -> bool | None:
     """Whether a column is an element, or None if only the user can say. A near miss is reported."""
-    header, symbol = column.header, column.symbol
+    header = column.header
+    symbol = column.symbol
     by_sums = (sums or {}).get(header)
     if column.odds == Odds.SURE or by_sums:
         return True
@@ -133,7 +137,7 @@ def _verdict(
                 f'"{header}" is in {table.units[header]}, so it was not read as an element; see {option("elements")}'
             )
         return False
-    if column.odds < Odds.LIKELY and _explained(table, column, known):
+    if column.odds < Odds.LIKELY and _has_other_meaning(table, column, known):
         return False
     # A current or a voltage is often too small to show in the sums.
     if by_sums is None and (sums is None or symbol not in ("I", "V")):
@@ -142,7 +146,7 @@ def _verdict(
     return False
 
 
-def _explained(table: Table, element: ElementHeader, known: list[ElementHeader]) -> bool:
+def _has_other_meaning(table: Table, element: ElementHeader, known: list[ElementHeader]) -> bool:
     """Whether a column has a plain other meaning: Y beside X, I beside V, a count, or no amounts at all."""
     if axis(element.header) == "y" and any(axis(header) == "x" for header in table.columns):
         return True
@@ -153,7 +157,7 @@ def _explained(table: Table, element: ElementHeader, known: list[ElementHeader])
     return bool(counts or (values < 0).sum() >= (values > 0).sum())
 
 
-def _weigh_places(table: Table, expected: list[ElementHeader], doubtful: list[ElementHeader]) -> dict[str, bool] | None:
+def _verdicts_by_place(table: Table, expected: list[ElementHeader], doubtful: list[ElementHeader]) -> Verdicts | None:
     """Beside a balance: the one-letter columns that are elements, since they stand in the block of the others.
 
     So are the usual additions to alloys, such as C and W, where they adjoin that block.
@@ -168,48 +172,10 @@ def _weigh_places(table: Table, expected: list[ElementHeader], doubtful: list[El
         place = headers.index(each.header)
         end = max(places, default=place)
         adjoins = each.symbol in _ADDITIONS and letters.issuperset(headers[end + 1 : place])
-        in_block = (place < end or adjoins) and not _explained(table, each, doubtful)
+        in_block = (place < end or adjoins) and not _has_other_meaning(table, each, doubtful)
         if in_block or balance_cells(table, each.header).any():
             verdicts[each.header] = True
     return verdicts or None
-
-
-def _weigh_sums(table: Table, columns: list[ElementHeader]) -> dict[str, bool] | None:
-    """For each doubtful column that the sums settle, whether it is an element. None if no set sums to a whole."""
-    ranked = sorted(
-        (each for each in columns if each.odds < Odds.SURE), key=lambda each: (each.odds != Odds.EVEN, each.odds)
-    )
-    if not ranked:
-        return {}
-    values = {each.header: table.numbers(each.header) for each in columns}
-    # A rare element may be missing from evenly spaced rows, so each column's first amount is looked at too.
-    spaced = np.arange(0, len(table.rows), max(1, len(table.rows) // _SAMPLED_ROWS))
-    rows = np.append(spaced, [np.argmax(values[each.header] > 0) for each in ranked])
-    values = {header: np.clip(np.nan_to_num(column[rows]), -1e9, 1e9) for header, column in values.items()}
-    possible = [each for each in ranked if values[each.header].max() <= 110 or each.odds == Odds.LIKELY]
-    trial = possible[:_MOST_OPEN]
-    fixed = [each for each in columns if each.odds >= Odds.LIKELY and each not in trial]
-    base = sum((values[each.header] for each in fixed), np.zeros(len(rows)))
-    amounts = np.array([values[each.header] for each in trial]).reshape(len(trial), len(rows))
-    used = (base > 0) if fixed else (amounts > 0).any(axis=0)
-    subsets = np.array([s for s in product((0.0, 1.0), repeat=len(trial)) if sum(s) + len(fixed) > 1])
-    if not len(subsets) or not used.any():
-        return None
-    totals = base + subsets @ amounts
-    winner = int(np.argmin(miss_of_whole(totals[:, used]).mean(axis=1)))
-    # With no likely element at all, a loose fit is as easily a voltage near 1.
-    near = _NEAR_WHOLE if any(each.odds >= Odds.LIKELY for each in columns) else _NEAR_WHOLE / 5
-    if np.median(miss_of_whole(totals[winner, used])) > near:
-        return None
-
-    verdicts = {each.header: False for each in ranked if each not in possible}
-    for each, column, taken in zip(trial, amounts, subsets[winner], strict=True):
-        rest = totals[winner] - taken * column
-        present = (column != 0) & (used | (miss_of_whole(rest + column) < _NEAR_WHOLE))
-        inside, outside = (miss_of_whole(total[present]).sum() + _ROUNDING for total in (rest + column, rest))
-        if max(inside, outside) > 2 * min(inside, outside):
-            verdicts[each.header] = bool(inside < outside)
-    return verdicts
 
 
 def _one_set(table: Table, columns: list[ElementHeader]) -> list[ElementHeader]:
@@ -219,7 +185,8 @@ def _one_set(table: Table, columns: list[ElementHeader]) -> list[ElementHeader]:
         columns = [each for each in columns if each.basis != lesser or each.symbol not in better]
     bases = sorted({each.basis for each in columns if each.basis not in (None, Basis.SETTING)}, key=str)
     counts = Counter(each.symbol for each in columns)
-    if repeated := [each.header for each in columns if counts[each.symbol] > 1]:
+    repeated = [each.header for each in columns if counts[each.symbol] > 1]
+    if repeated:
         problem = f"several columns for one element: {listing(repeated)}"
     elif len({each.layer for each in columns} - {None}) > 1:
         problem = f"elements of several layers: {listing(each.header for each in columns)}"

@@ -9,11 +9,11 @@ from compsieve.store.errors import AmbiguityError, InputError, NotFoundError
 from compsieve.store.reading.arrays import among, blank, first_cells, is_text
 from compsieve.store.reading.cells import MISSING, is_number
 from compsieve.store.reading.formulas import UnreadableError, read_formula
-from compsieve.store.reading.formulas.many import Formulas, read_formulas
+from compsieve.store.reading.formulas.whole_column import Formulas, read_formulas
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
 
-from .headers import is_bookkeeping, is_formula, is_id, is_setting, is_the_formula
+from .headers import is_bookkeeping, is_formula, is_id, is_not_the_sample, is_the_formula
 
 _NO_FORMULA = [mark for mark in MISSING if mark not in ("Na", "NaN")]
 
@@ -37,6 +37,7 @@ def formula_candidates(table: Table) -> list[str]:
 
 
 def _holds_formulas(header: str, cells: list[str]) -> bool:
+    """Whether a column's first cells are formulas of samples. The less its header says so, the clearer they must be."""
     written = [cell for cell in cells if cell not in _NO_FORMULA]
     formulas = [symbols for symbols in map(symbols_in, written) if symbols]
     if is_the_formula(header):
@@ -60,10 +61,11 @@ def choose_formula_column(table: Table, asked: str | None) -> str | None:
             )
         return header
     candidates = formula_candidates(table)
-    candidates = [header for header in candidates if not is_setting(header)] or candidates
+    candidates = [header for header in candidates if not is_not_the_sample(header)] or candidates
     headed = [header for header in candidates if is_the_formula(header)]
     if len(headed) == 1:
-        if others := [header for header in candidates if header not in headed]:
+        others = [header for header in candidates if header not in headed]
+        if others:
             table.warn(f'"{headed[0]}" was used; {option("formula_column")} takes {listing(others)} instead')
         return headed[0]
     if len(candidates) > 1:
@@ -82,4 +84,4 @@ def read_formula_column(table: Table, header: str, rows: int | None = None) -> F
     """The formulas in a column, or in its first `rows`. A mark for a missing value counts as an empty cell."""
     column = table.columns[header][:rows].cast(pa.string())
     column = blank(column, among(column, _NO_FORMULA))
-    return read_formulas(table.label, column, decimal_comma="," in table.marks)
+    return read_formulas(table.label, column, decimal_comma="," in table.decimal_marks)

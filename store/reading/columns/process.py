@@ -40,7 +40,7 @@ _REMARK = re.compile(
 _FEW_LEVELS = 12  # that a column behaves as if it had: 1 / the chance that two rows share a value
 _MOSTLY = 0.9
 _SAMPLED = 10_000
-_TELLING = 0.1  # of the rows
+_LEAST_TOLD_APART = 0.1  # of the rows
 
 
 def with_process(library: Library, excluded: Sequence[str], options: ReadOptions) -> Library:
@@ -85,7 +85,8 @@ class _Rows:
     def compositions(self) -> Ints:
         """A number from 0 for each row, which rows of one composition share."""
         weights = np.random.default_rng(0).random(len(self.library.elements))
-        return np.unique((self.library.fractions.round(6) * weights).sum(axis=1), return_inverse=True)[1]
+        hashes = (self.library.fractions.round(6) * weights).sum(axis=1)
+        return np.unique(hashes, return_inverse=True)[1]
 
     def results_beside(self, header: str) -> list[str]:
         return [name for name in self.library.metrics if name != header and not _names_setting(name)]
@@ -101,10 +102,12 @@ class _Rows:
 
 
 def _is_process(rows: _Rows, header: str, column: pa.ChunkedArray) -> bool:
+    """Whether a column tells rows of one composition apart, and shows a sign of having been chosen."""
     cells = column.drop_null()
     if _REMARK.search(header_words(header)) or is_formula(header) or len(cells) < 2:
         return False
-    is_named, is_complete = _names_setting(header), len(cells) >= _MOSTLY * len(column)
+    is_named = _names_setting(header)
+    is_complete = len(cells) >= _MOSTLY * len(column)
     counts = np.array(_sample_of(cells).value_counts().field("counts"))
     recurs = 2 * len(counts) <= counts.sum()
     has_few_levels = recurs and counts.sum() ** 2 <= _FEW_LEVELS * np.sum(counts**2)
@@ -112,15 +115,19 @@ def _is_process(rows: _Rows, header: str, column: pa.ChunkedArray) -> bool:
         return False
 
     codes = cells.combine_chunks().dictionary_encode().indices.to_numpy()
-    sweeps = _Sweeps.of(rows.compositions[filled(column)], codes)
-    if not sweeps.told_apart:
+    spread = _Spread.of(rows.compositions[filled(column)], codes)
+    if not spread.told_apart:
         return False
     if is_named:
         is_planned = is_complete and not is_text(column) and rows.is_known_before(header)
         return has_few_levels or is_planned or (recurs and bool(rows.results_beside(header)))
-    if sweeps.is_crossed:
+    if spread.is_crossed:
         return not _counts_replicates(cells)
-    return sweeps.told_apart >= _TELLING and rows.is_known_before(header) and not _RESULT.search(header_words(header))
+    return (
+        spread.told_apart >= _LEAST_TOLD_APART
+        and rows.is_known_before(header)
+        and not _RESULT.search(header_words(header))
+    )
 
 
 def _sample_of(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -138,7 +145,7 @@ def _counts_replicates(cells: pa.ChunkedArray) -> bool:
 
 
 @dataclass(frozen=True)
-class _Sweeps:
+class _Spread:
     """How a column's values are spread over the rows of each composition."""
 
     told_apart: float
@@ -147,10 +154,11 @@ class _Sweeps:
     """Whether most compositions have the same set of several values, as in a designed experiment."""
 
     @classmethod
-    def of(cls, compositions: Ints, codes: Ints) -> "_Sweeps":
+    def of(cls, compositions: Ints, codes: Ints) -> "_Spread":
         levels = int(codes.max()) + 1
         owners, values = np.divmod(np.unique(compositions * levels + codes), levels)
         has_several = np.bincount(owners) > 1
+        # A sum of random weights, one for each value, stands for a composition's set of values.
         fingerprints = np.bincount(owners, np.random.default_rng(0).random(levels)[values])
         sharing = max(Counter(fingerprints[has_several].tolist()).values(), default=0)
         return cls(float(has_several[compositions].mean()), sharing >= max(3, 0.75 * len(np.unique(owners))))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from compsieve.store.model.composition import Floats, Mask
 from compsieve.store.model.library import replicate_columns
 from compsieve.store.reading.arrays import compute, first_cells, from_floats, is_text, matches, to_floats
 from compsieve.store.reading.cells import is_number, is_word, without_missing
@@ -31,7 +32,11 @@ class Roles:
 
 def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collection[str] = ()) -> Roles:
     """Sort the columns that are not `taken`. Those in `unmeasured` are kept, but not as metrics."""
-    columns, ids, axes, metrics, spoilt = {}, [], dict[str, str](), [], {}
+    columns: dict[str, pa.ChunkedArray] = {}
+    ids: list[str] = []
+    axes: dict[str, str] = {}
+    metrics: list[str] = []
+    spoilt: dict[str, str] = {}
     ours = own_headers(table.columns)
     for header, column in table.columns.items():
         if header in taken:
@@ -41,7 +46,9 @@ def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collecti
             ids.append(header)
             column = _as_ids(column)
         elif is_text(column):
-            if header not in unmeasured and _meant_as_numbers(column) and (stray := table.stray(header)):
+            is_meant_as_metric = header not in unmeasured and _meant_as_numbers(column)
+            stray = table.stray(header) if is_meant_as_metric else None
+            if stray:
                 spoilt[header] = stray
         else:
             column = _measured(table, header)
@@ -50,21 +57,28 @@ def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collecti
             elif header not in unmeasured and header not in ours:
                 metrics.append(header)
         columns[header] = column
-    if "x" not in axes or "y" not in axes:  # a lone y is a data scientist's target, and a lone Z an impedance
+
+    position = (axes["x"], axes["y"]) if "x" in axes and "y" in axes else None
+    if position is None:  # a lone y is a data scientist's target, and a lone Z an impedance
         metrics = [header for header in columns if header in (*metrics, axes.get("y"), axes.get("z"))]
 
     repeats = {name for header in metrics for name in replicate_columns(header, columns)[1:]}
     metrics = [header for header in metrics if header not in repeats]
 
-    def telling(header: str) -> tuple[bool, bool, bool, bool]:
-        sample = first_cells(columns[header], 1000)
-        return header == table.index, len(set(sample)) > 0.9 * len(sample), is_id(header), sample[:1] != ["0"]
+    ids.sort(key=lambda header: _merit_as_id(table, header, columns[header]), reverse=True)
+    return Roles(columns, tuple(ids), position, tuple(metrics), spoilt)
 
-    position = (axes["x"], axes["y"]) if "x" in axes and "y" in axes else None
-    return Roles(columns, tuple(sorted(ids, key=telling, reverse=True)), position, tuple(metrics), spoilt)
+
+def _merit_as_id(table: Table, header: str, column: pa.ChunkedArray) -> tuple[bool, ...]:
+    """What speaks for a column as the samples' id, the weightiest first."""
+    cells = first_cells(column, 1000)
+    is_distinct = len(set(cells)) > 0.9 * len(cells)
+    counts_from_zero = cells[:1] == ["0"]
+    return header == table.index, is_distinct, is_id(header), not counts_from_zero
 
 
 def warn_of_spoilt(table: Table, roles: Roles, fate: str) -> None:
+    """Warn of each column that a stray cell keeps from being a metric. `fate` says what became of it."""
     for stray in roles.spoilt.values():
         table.warnings.append(f"{stray}, so the column was {fate}; correct or empty the cell to use its numbers")
 
@@ -77,6 +91,7 @@ def _meant_as_numbers(column: pa.ChunkedArray) -> bool:
 
 
 def _names_samples(table: Table, header: str) -> bool:
+    """Whether a column holds ids: by its header, or as a counter of whole numbers."""
     if is_id(header) or header == table.index:
         return True
     if not is_counter(header) or header in table.units:
@@ -103,10 +118,7 @@ def _measured(table: Table, header: str) -> pa.ChunkedArray:
     """The column without infinities, and without the numbers that instruments write for "no reading"."""
     column = table.columns[header]
     values = to_floats(column)
-    void = np.isinf(values)
-    if (marks := np.isin(values, NO_READING)).any():
-        others = np.abs(values[~marks & np.isfinite(values)])
-        void |= marks & (np.abs(values) > 10 * others.max()) if len(others) else False
+    void = np.isinf(values) | _instrument_marks(values)
     if void.any():
         table.warn(
             f'"{header}" is infinite or an instrument\'s mark ({values[void][0]:g}) in {some_rows(table.rows[void])}, '
@@ -115,3 +127,14 @@ def _measured(table: Table, header: str) -> pa.ChunkedArray:
     elif np.isnan(values).sum() == column.null_count:
         return column
     return from_floats(np.where(void, np.nan, values))
+
+
+def _instrument_marks(values: Floats) -> Mask:
+    """The values such as -999 that lie far outside all the others."""
+    is_mark = np.isin(values, NO_READING)
+    if not is_mark.any():
+        return is_mark
+    others = np.abs(values[~is_mark & np.isfinite(values)])
+    if not len(others):
+        return np.zeros(len(values), bool)
+    return is_mark & (np.abs(values) > 10 * others.max())

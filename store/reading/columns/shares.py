@@ -9,18 +9,19 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats, Mask
 from compsieve.store.reading.arrays import blank, is_text, matches
 from compsieve.store.reading.cells import BALANCE, NOT_DETECTED, NOT_STATED
+from compsieve.store.reading.number_columns import type_columns
 from compsieve.store.reading.options import ReadOptions
-from compsieve.store.reading.table import Table, type_columns
+from compsieve.store.reading.table import LARGEST_AMOUNT, Table
 from compsieve.store.wording import listing, some_rows
 
 from .balance import TOO_MUCH, balance_cells, balance_symbol, rest_of_whole, whole_of
-from .elements import element_headers, miss_of_whole
-from .headers import Basis, ElementHeader, Odds
+from .element_headers import Basis, ElementHeader, Odds
+from .elements import element_headers
+from .sums import distance_from_whole
 
 WHOLE = 0.02
 """A row within this share of 1 or 100 sums to a whole."""
 _FAINT = 0.25  # of the usual share of the chosen elements
-_LARGEST = 1e300
 _GAP = "an element's cell has no number and the others do not sum to a whole. Write 0 where an element is absent"
 _TWO_BALANCES = "more than one of its elements is the balance"
 
@@ -31,7 +32,7 @@ class Shares:
     values: Floats
     """Rows × elements. A row of unknown composition is all zeros."""
     unit: str
-    bystanders: tuple[str, ...]
+    unused_columns: tuple[str, ...]
     """Columns of elements that were left out."""
     faint: Mask | None
     reasons: dict[int, str]
@@ -49,39 +50,42 @@ def read_shares(
     np.fmax(values, 0, out=values)
 
     # Elements that the user left out are still part of the whole that the instrument reported.
-    others = [each for each in element_headers(table) if each.header not in {one.header for one in chosen}]
-    headers = {each.header for each in columns}
-    left_out = [e for e in others if e.symbol not in elements and (e.header in headers or e.odds >= Odds.LIKELY)]
-    beside = np.zeros(len(values))
+    chosen_headers = {each.header for each in chosen}
+    given_headers = {each.header for each in columns}
+    others = [each for each in element_headers(table) if each.header not in chosen_headers]
+    likely = [each for each in others if each.header in given_headers or each.odds >= Odds.LIKELY]
+    left_out = [each for each in likely if each.symbol not in elements]
+    left_out_totals = np.zeros(len(values))
     for each in left_out:
-        beside += np.clip(np.nan_to_num(table.numbers(each.header)), 0, _LARGEST)
+        left_out_totals += table.amounts(each.header)
 
-    is_balance = _balance_places(table, chosen, gaps, balance_symbol(options))
-    if options.balance and (balance := balance_symbol(options)) not in {*elements, *excluded}:
-        elements.append(str(balance))
+    balance = balance_symbol(options)
+    is_balance = _balance_places(table, chosen, gaps, balance)
+    if balance and balance not in {*elements, *excluded}:
+        elements.append(balance)
         needs_balance = ~gaps.all(axis=1) & ~is_balance.any(axis=1)
         is_balance = np.column_stack([is_balance, needs_balance])
         values = np.column_stack([values, np.zeros(len(values))])
         gaps = np.column_stack([gaps, np.zeros(len(values), bool)])
     reasons: dict[int, str] = {}
     if is_balance.any():
-        reasons = _fill_balance(table, chosen, values, beside, is_balance, basis)
+        reasons = _fill_balance(table, chosen, values, left_out_totals, is_balance, basis)
         gaps &= ~is_balance
 
     own = values.sum(axis=1)
     used = own > 0
-    is_whole_alone = miss_of_whole(own[used]).sum() < miss_of_whole((own + beside)[used]).sum()
-    totals = own if is_whole_alone else own + beside
+    is_whole_alone = distance_from_whole(own[used]).sum() < distance_from_whole((own + left_out_totals)[used]).sum()
+    totals = own if is_whole_alone else own + left_out_totals
     if gaps.any():
-        unknown = _unknown_rows(table, gaps, values, miss_of_whole(totals), used)
+        unknown = _unknown_rows(table, gaps, values, distance_from_whole(totals), used)
         reasons |= dict.fromkeys(np.flatnonzero(unknown).tolist(), _GAP)
         values[unknown] = 0
         used &= ~unknown
 
     faint = _faint_rows(table, own, totals, used) if left_out else None
-    bystanders = [each.header for each in others if each in left_out or each.odds == Odds.SURE]
-    bystanders += [header for header in table.columns if re.fullmatch("(?i)substrate .*%.?", header)]
-    return Shares(tuple(elements), values, _unit_of(table, totals, used), tuple(bystanders), faint, reasons)
+    unused_columns = [each.header for each in others if each in left_out or each.odds == Odds.SURE]
+    unused_columns += [header for header in table.columns if re.fullmatch("(?i)substrate .*%.?", header)]
+    return Shares(tuple(elements), values, _unit_of(table, totals, used), tuple(unused_columns), faint, reasons)
 
 
 def _read_cells(table: Table, columns: list[ElementHeader]) -> Floats:
@@ -95,7 +99,8 @@ def _read_cells(table: Table, columns: list[ElementHeader]) -> Floats:
         rows = some_rows(table.rows[undetected.any(axis=1)])
         table.warn(f"amounts below a limit of detection were read as zero, under {listing(headers)} in {rows}")
         values[undetected] = 0
-    if (negative := (values < 0).any(axis=1)).any():
+    negative = (values < 0).any(axis=1)
+    if negative.any():
         table.warn(f"negative amounts were read as zero in {some_rows(table.rows[negative])}")
     return values
 
@@ -117,7 +122,8 @@ def _read_column(table: Table, header: str) -> tuple[Floats, Mask]:
         cell = table.cell(header, int(np.argmax(table.failed[header])))
         raise InputError(f'{cell}: "failed" is not an amount. Empty the cell to leave the row out')
     numbers = table.numbers(header)
-    if (huge := np.abs(numbers) > _LARGEST).any():
+    huge = np.abs(numbers) > LARGEST_AMOUNT
+    if huge.any():
         raise InputError(f"{table.cell(header, int(np.argmax(huge)))}: {numbers[huge][0]} is not an amount")
     if header in table.bounds:
         undetected |= table.bounds[header] < 0
@@ -137,10 +143,15 @@ def _balance_places(table: Table, columns: list[ElementHeader], gaps: Mask, name
 
 
 def _fill_balance(
-    table: Table, columns: list[ElementHeader], values: Floats, beside: Floats, places: Mask, basis: Basis | None
+    table: Table,
+    columns: list[ElementHeader],
+    values: Floats,
+    left_out_totals: Floats,
+    places: Mask,
+    basis: Basis | None,
 ) -> dict[int, str]:
     """Write what each row leaves of the whole into its place in `values`. Returns why some rows were made zeros."""
-    totals = values.sum(axis=1) + beside
+    totals = values.sum(axis=1) + left_out_totals
     rest = rest_of_whole(totals, whole_of(table, columns, totals, basis))
     counts = places.sum(axis=1)
     too_much = (counts == 1) & np.isnan(rest)
@@ -153,8 +164,9 @@ def _fill_balance(
 def _unit_of(table: Table, totals: Floats, used: Mask) -> str:
     """What the rows' sums show the amounts to be. Warns where they are not one whole."""
     percent = used & (totals > 10)
-    off = used & (miss_of_whole(totals) > WHOLE)
-    if (off.any() or 0 < percent.sum() < used.sum()) and not table.elements:
+    off = used & (distance_from_whole(totals) > WHOLE)
+    has_both_wholes = 0 < percent.sum() < used.sum()
+    if (off.any() or has_both_wholes) and not table.elements:
         odd = off if off.any() else min(percent, used & ~percent, key=np.count_nonzero)
         low, high = f"{totals[used].min():.3g}", f"{totals[used].max():.3g}"
         table.warn(
@@ -178,17 +190,20 @@ def _faint_rows(table: Table, own: Floats, totals: Floats, used: Mask) -> Mask:
     return faint
 
 
-def _unknown_rows(table: Table, gaps: Mask, values: Floats, miss: Floats, used: Mask) -> Mask:
+def _unknown_rows(table: Table, gaps: Mask, values: Floats, distances: Floats, used: Mask) -> Mask:
     """The rows in which an empty cell cannot be taken for zero, because the other elements leave room for more."""
     gapped = used & gaps.any(axis=1)
     complete = used & ~gapped
     # Some people leave absent elements empty. They then do it often, and write no zeros.
-    habit = 4 * gapped.sum() >= used.sum() and gapped.sum() > 1 and not ((values == 0) & ~gaps)[used].any()
-    if habit and np.median(miss[used]) > WHOLE and not (miss[complete] <= WHOLE).any():
+    are_gaps_common = gapped.sum() > 1 and 4 * gapped.sum() >= used.sum()
+    has_written_zeros = ((values == 0) & ~gaps)[used].any()
+    empty_means_absent = are_gaps_common and not has_written_zeros
+    if empty_means_absent and np.median(distances[used]) > WHOLE and not (distances[complete] <= WHOLE).any():
         unknown = np.zeros_like(used)  # numbers of atoms, as in Fe 2, O 3: there is no whole to compare with
     else:
-        rounding = np.quantile(miss[complete], 0.95) if complete.any() and not habit else WHOLE
-        unknown = gapped & (miss > np.clip(rounding, 0.002, WHOLE))
-    if (zeros := gapped & ~unknown).any():
+        rounding = np.quantile(distances[complete], 0.95) if complete.any() and not empty_means_absent else WHOLE
+        unknown = gapped & (distances > np.clip(rounding, 0.002, WHOLE))
+    zeros = gapped & ~unknown
+    if zeros.any():
         table.warn(f"element cells without a number were read as zero in {some_rows(table.rows[zeros])}")
     return unknown

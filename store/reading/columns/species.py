@@ -1,7 +1,7 @@
 """Columns that hold a part of the composition which is no element, as MA and FA do in a halide perovskite."""
 
 import re
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from compsieve.store.reading.arrays import is_text
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
 
-from .headers import ElementHeader, axis, is_bookkeeping, is_counter, split_unit
+from .element_headers import ElementHeader
+from .headers import axis, is_bookkeeping, is_counter, split_unit
 
 _IONS = re.compile(r"(?:x[_ ]?)?(?:MA|FA|GA|GUA|Gua|BA|PEA|DMA|EA|NH4|SCN|CH3NH3|(?i:methylammonium|formamidinium))\+?")
 _HALIDE_METALS = frozenset({"Pb", "Sn", "Ge", "Bi", "Cs", "I", "Br", "Cl"})
@@ -47,7 +48,7 @@ def refuse_other_species(table: Table, columns: list[ElementHeader]) -> None:
 
 def _completing_the_sum(table: Table, columns: list[ElementHeader], others: list[str]) -> list[str]:
     """The fewest other columns that make the elements' varying sums the same round number in every row."""
-    amounts = [np.clip(np.nan_to_num(table.numbers(each.header)[:_SAMPLED_ROWS]), 0, 1e9) for each in columns]
+    amounts = [table.amounts(each.header)[:_SAMPLED_ROWS] for each in columns]
     totals = np.sum(amounts, axis=0)
     if len(totals) < 3 or np.ptp(totals) <= 10 * _CONSTANT * totals.max():
         return []
@@ -57,8 +58,9 @@ def _completing_the_sum(table: Table, columns: list[ElementHeader], others: list
         has_other_role = axis(header) or is_counter(header) or is_bookkeeping(header) or _REMAINDER.search(header)
         if not has_other_role and column.min() >= 0 and 0 < column.max() <= 100 and len(values) < _MOST_TRIED:
             values[header] = column
-    for chosen in sorted(product((False, True), repeat=len(values)), key=sum)[1:]:
-        headers = [header for header, is_chosen in zip(values, chosen, strict=True) if is_chosen]
+    _, *subsets = sorted(product((False, True), repeat=len(values)), key=sum)  # the first is empty
+    for subset in subsets:
+        headers = list(compress(values, subset))
         sums = totals + np.sum([values[header] for header in headers], axis=0)
         usual = round(float(np.median(sums)))
         if (usual <= 10 or usual % 100 == 0) and (np.abs(sums - usual) <= _CONSTANT * usual).all():

@@ -21,9 +21,9 @@ from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table, new_table
 from compsieve.store.wording import listing, some_rows
 
+from .data_rows import keep_data_rows
 from .encodings import to_utf8
 from .layout import HEAD_ROWS, Layout, find_layout
-from .notes import keep_data_rows
 
 _HEAD_BYTES = 1 << 19
 _SEPARATORS = ("\t", ";", "|", ",", " ", "  ")  # two spaces stand for two or more, which lets a cell hold one
@@ -41,18 +41,26 @@ def read_delimited(label: str, data: bytes, options: ReadOptions) -> Table:
         marks = frozenset(".")
 
     columns = None
-    # Arrow takes neither runs of spaces nor a space before a quote, and lets an unclosed quote swallow the file.
-    if " " not in head.separator and (
-        b'"' not in data or (data.count(b'"', offset) % 2 == 0 and b' "' not in data[offset:])
-    ):
-        columns = _read_regular(data, offset, head.separator, layout, max(marks, default=options.decimal or "."))
+    if _suits_arrow(data, offset, head.separator):
+        decimal = max(marks, default=options.decimal or ".")  # of both marks, the point
+        columns = _read_regular(data, offset, head.separator, layout, decimal)
     if columns is None:
         rows = _split(io.StringIO(data[offset:].decode(), newline=""), head.separator, strict=True)
         table = from_rows(label, layout, rows, aligned=" " in head.separator)
     else:
         table = _lay_out(label, layout, columns)
-    table.marks = marks
+    table.decimal_marks = marks
     return table
+
+
+def _suits_arrow(data: bytes, offset: int, separator: str) -> bool:
+    """Whether Arrow reads the rows from `offset` on rightly.
+
+    It takes neither runs of spaces nor a space before a quote, and lets an unclosed quote swallow the file.
+    """
+    if " " in separator:
+        return False
+    return b'"' not in data or (data.count(b'"', offset) % 2 == 0 and b' "' not in data[offset:])
 
 
 def from_rows(label: str, layout: Layout, rows: Iterable[list[str]], aligned: bool = False) -> Table:
@@ -82,6 +90,7 @@ def from_rows(label: str, layout: Layout, rows: Iterable[list[str]], aligned: bo
 
 
 def _lay_out(label: str, layout: Layout, columns: list[pa.ChunkedArray]) -> Table:
+    """The table of these columns, without the rows that hold no data."""
     if all(is_number(header) for header in layout.headers if header):
         raise InputError(f"{label} has no header row: add a first row that names the columns")
     if _is_bare_list(layout):
@@ -108,6 +117,7 @@ def _is_bare_list(layout: Layout) -> bool:
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    """Lines as rows of stripped cells."""
     if " " in separator:
         lines = (line.strip() for line in lines)
     if separator == "  ":
@@ -128,23 +138,26 @@ class _Head:
     """Some of the data rows."""
 
     def fit(self) -> tuple[int, int]:
-        """The right separator leaves the most numbers, or else the most rows, under a header that covers them."""
-        headers, spaced = self.layout.headers, " " in self.separator
+        """A score for the separator: the numbers, and then the rows, that it leaves under a header that covers them."""
+        headers = self.layout.headers
+        spaced = " " in self.separator
         if len(headers) < 2 or (spaced and re.search("[\t;|,]", "".join(headers))):
             return 0, 0
         rows = [row for row in self.body if len(row) == len(headers) or not spaced]
         numbers = sum(is_number(cell) for row in rows for cell in row[: len(headers)])
-        return numbers, (not spaced) + sum(len(row) == len(headers) for row in rows)
+        full_rows = sum(len(row) == len(headers) for row in rows)
+        return numbers, full_rows if spaced else full_rows + 1  # a space loses a tie
 
 
 def _find_head(label: str, data: bytes) -> _Head:
+    """The top of a file, split by the separator that fits it best."""
     found = re.finditer(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", data[:_HEAD_BYTES])
     lines = [line[0].decode(errors="ignore") for line in islice(found, HEAD_ROWS)]
     text = "".join(lines)
     if not re.search(r'[^\s,;|"]', text):
         raise InputError(f"{label} is empty")
-    heads = [head for separator in _SEPARATORS if separator in text and (head := _split_head(lines, separator))]
-    best = max(heads, key=_Head.fit, default=None)
+    heads = [_split_head(lines, separator) for separator in _SEPARATORS if separator in text]
+    best = max(filter(None, heads), key=_Head.fit, default=None)
     if best and any(best.fit()):
         return best
     if single_column := _split_head(lines, "\t"):
@@ -153,7 +166,9 @@ def _find_head(label: str, data: bytes) -> _Head:
 
 
 def _split_head(lines: list[str], separator: str) -> _Head | None:
-    rows, ends, remaining = [], [], iter(lines)
+    """The first lines under one separator. None if a cell is then too long for the csv module."""
+    rows, ends = [], []
+    remaining = iter(lines)
     try:
         for row in _split(remaining, separator):
             rows.append(row[1:] if separator == " " and row[:1] == ["#"] and row[1:] else row)

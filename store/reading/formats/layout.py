@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from compsieve.store.reading.cells import MISSING, is_number, is_word
-from compsieve.store.reading.columns.headers import Odds, axis, element_header, is_formula, is_id
+from compsieve.store.reading.columns.element_headers import Odds, element_header
+from compsieve.store.reading.columns.headers import axis, is_formula, is_id
 
 HEAD_ROWS = 300
 """The header must lie within this many rows of the top."""
@@ -30,15 +31,17 @@ def find_layout(rows: list[list[str]]) -> Layout:
     used = [index for index, row in enumerate(rows) if any(row)]
     body = _typical_rows([rows[index] for index in used])
     numeric = _numeric_places(body)
-    top = _header_row(rows, used, numeric, reach=max(map(_reach, body)))
+    top = _header_row(rows, used, numeric, width=max(map(_filled_width, body)))
 
-    headers, units, start = list(rows[top]), [""] * len(rows[top]), top + 1
+    headers = list(rows[top])
+    units = [""] * len(headers)
+    start = top + 1
     if top and sum(map(bool, rows[top - 1])) > 1:  # cells merged down from a row of group names
         headers = [cell or above for cell, above in zip(headers, [*rows[top - 1], *headers], strict=False)]
     for below in [index for index in used if index > top][:2]:
         if not _is_units(rows[below], numeric):
             break
-        _take_in(rows[below], headers, units)
+        _add_to_headers(rows[below], headers, units)
         start = below + 1
     headers[0] = re.sub(r"^#\s*(?=[^\W\d])", "", headers[0])  # as numpy.savetxt writes it
     return Layout(headers, units, rows[:top], start, numeric)
@@ -62,7 +65,7 @@ def _numeric_places(body: list[list[str]]) -> frozenset[int]:
     return frozenset(places)
 
 
-def _header_row(rows: list[list[str]], used: list[int], numeric: frozenset[int], reach: int) -> int:
+def _header_row(rows: list[list[str]], used: list[int], numeric: frozenset[int], width: int) -> int:
     """The row with words over the most columns of numbers. Titles are narrower, and data has no words there."""
     probed = sorted(numeric)[:12]
     words = {index: _count_words(rows[index], probed) for index in used}
@@ -70,12 +73,12 @@ def _header_row(rows: list[list[str]], used: list[int], numeric: frozenset[int],
     enough = min(most, max(1, most // 2))
 
     def likeness(index: int) -> tuple[int, int, int, int]:
-        return _familiar(rows[index], numeric), words[index], min(_reach(rows[index]), reach), -index
+        return _count_familiar(rows[index], numeric), words[index], min(_filled_width(rows[index]), width), -index
 
     return max((index for index in used if words[index] >= enough), key=likeness)
 
 
-def _take_in(row: list[str], headers: list[str], units: list[str]) -> None:
+def _add_to_headers(row: list[str], headers: list[str], units: list[str]) -> None:
     """Add a row under the header to the units, or to the headers where it is their lower half."""
     for place, cell in enumerate(row[: len(headers)]):
         element = element_header(cell)
@@ -91,19 +94,17 @@ def _count_words(row: list[str], places: list[int]) -> int:
     return sum(map(is_word, cells)) if "".join(cells).strip("0123456789.,-") else 0
 
 
-def _reach(row: list[str]) -> int:
+def _filled_width(row: list[str]) -> int:
     return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
 
 
-def _familiar(row: list[str], numeric: frozenset[int]) -> int:
+def _count_familiar(row: list[str], numeric: frozenset[int]) -> int:
     """How many different cells read as the headers of a library."""
-    return len(
-        {
-            cell
-            for place, cell in enumerate(row[:50])
-            if is_id(cell) or is_formula(cell) or axis(cell) or (place in numeric and _is_element(cell))
-        }
-    )
+    familiar = set()
+    for place, cell in enumerate(row[:50]):
+        if is_id(cell) or is_formula(cell) or axis(cell) or (place in numeric and _is_element(cell)):
+            familiar.add(cell)
+    return len(familiar)
 
 
 def _is_element(cell: str) -> bool:
@@ -112,14 +113,17 @@ def _is_element(cell: str) -> bool:
 
 
 def _is_units(row: list[str], numeric: frozenset[int]) -> bool:
-    """A units row has no number, names no sample, and does not tell of a failed measurement."""
+    """Whether a row holds units: it has no number, names no sample, and does not tell of a failed measurement."""
     units = [cell for place, cell in enumerate(row) if place in numeric and cell]
-    if not units or any(map(is_number, row)) or any(_FAILED.fullmatch(c) or (c in MISSING and c != "-") for c in units):
+    if not units or any(map(is_number, row)) or any(map(_is_no_value, units)):
         return False
+    others = [cell for place, cell in enumerate(row) if place not in numeric and not _NO_UNIT.fullmatch(cell)]
     # Beside real units, an id column's cell may be a word such as `name`. Beside dashes alone, that is a sample.
-    worded = any(map(is_word, units))
-    return all(
-        _NO_UNIT.fullmatch(cell) or (worded and (is_id(cell) or (cell.islower() and not re.search(r"\d", cell))))
-        for place, cell in enumerate(row)
-        if place not in numeric
-    )
+    if not any(map(is_word, units)):
+        return not others
+    return all(is_id(cell) or (cell.islower() and not re.search(r"\d", cell)) for cell in others)
+
+
+def _is_no_value(cell: str) -> bool:
+    """Whether a cell stands for a value that is missing. A dash may also stand for no unit."""
+    return bool(_FAILED.fullmatch(cell)) or (cell in MISSING and cell != "-")

@@ -10,7 +10,8 @@ import pyarrow as pa
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import SYMBOLS
 from compsieve.store.reading.arrays import from_texts
-from compsieve.store.reading.columns.headers import Odds, axis, element_header, is_the_formula
+from compsieve.store.reading.columns.element_headers import Odds, element_header
+from compsieve.store.reading.columns.headers import axis, is_the_formula
 
 _ELEMENT_OF = {symbol: symbol for symbol in SYMBOLS} | {"D": "H"}
 _ION = re.compile(r"([A-Z][a-z]?)[0-9.]*[-+](?:,spin=.*)?")
@@ -88,10 +89,11 @@ def _element_keys(headers: list[str]) -> tuple[str, ...]:
     if "X" in headers and "y" not in map(axis, set(headers) - {"Y"}):
         symbols = [symbol for symbol in symbols if symbol != "Y"]  # a position on the wafer
     others = [header for header in headers if header not in symbols]
+    if not others:
+        return tuple(symbols)
     # In {"formula": "MgB2", "Tc": 39} and {"row": 3, "V": 1.5}, the symbols are what was measured.
-    if others and (any(map(is_the_formula, others)) or not any(map(_is_sure, symbols)) or any(map(_is_sure, others))):
-        return ()
-    return tuple(symbols)
+    others_give_composition = any(map(is_the_formula, others)) or any(map(_is_sure, others))
+    return () if others_give_composition or not any(map(_is_sure, symbols)) else tuple(symbols)
 
 
 def _is_sure(header: str) -> bool:

@@ -33,6 +33,7 @@ def compound_amounts(compound: str, notes: set[Note]) -> list[tuple[str, float]]
 
 
 def _parse(compound: str, notes: set[Note]) -> list[Term]:
+    """A compound's terms, with those in brackets nested."""
     levels: list[list[Term]] = [[]]
     for symbol, written, other in _TOKEN.findall(compound):
         if symbol in ELEMENTS:
@@ -72,6 +73,7 @@ def _why_not(compound: str, token: str) -> str:
 
 
 def _multiply_out(terms: list[Term], notes: set[Note]) -> list[tuple[str, float]]:
+    """Each symbol with its amount, times the amounts of the brackets round it."""
     amounts = []
     for term in terms:
         if term.symbol:

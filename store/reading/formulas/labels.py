@@ -80,7 +80,7 @@ def _is_remark(remark: str, formula: str, after_space: bool) -> bool:
     initials = {symbol[0] for symbol in symbols}
     words = re.findall("[A-Za-z]*[A-Z]{2}[A-Za-z]*", re.sub("[0-9.]", "", remark))
     capitals = [re.findall("[A-Z]", word) for word in words]
-    is_abbreviation = any(3 * sum(letter in initials for letter in each) >= 2 * len(each) for each in capitals)
+    is_abbreviation = any(3 * sum(letter in initials for letter in letters) >= 2 * len(letters) for letters in capitals)
     if not is_abbreviation or "%" in remark or _CHANGES_COMPOSITION.search(remark):
         raise UnreadableError("its last bracket may be a remark, an additive or part of the formula")
     return True

@@ -12,7 +12,11 @@ _ALLOY_NAME = "such names are usually by weight and leave the balance out. Put a
 
 _ONE = "[A-Z][a-z]?"
 _PERCENT = r"(?: ?(?:at|mol)?\.? ?%)"
-_ENTRY = re.compile(rf"({_ONE}) ?[-_:=]? ?(?:({NUMBER})|\(({NUMBER}){_PERCENT}?\)){_PERCENT}?( ?[-_,;/|+] ?| |)")
+_ENTRY = re.compile(
+    rf"(?P<symbol>{_ONE})(?P<mark> ?[-_:=]? ?)"
+    rf"(?:(?P<amount>{NUMBER})|\((?P<bracketed>{NUMBER}){_PERCENT}?\)){_PERCENT}?"
+    r"(?P<gap> ?[-_,;/|+] ?| |)"
+)
 _SHARE = re.compile(rf"(?:({AMOUNT}){_PERCENT}? ?)?(.*)")
 _RAISED_DOT = re.compile(r"(?<![0-9.])([0-9]+)·(?=([0-9]+)(?![0-9./]))")
 _LARGEST_COEFFICIENT = 30
@@ -40,20 +44,22 @@ def split_mixture(text: str) -> list[tuple[float, str]]:
 
 def _listed_elements(text: str) -> str | None:
     """`Ag-0.25-Pd-0.75`, `Ag: 25%, Pd: 75%` and their like as `Ag25Pd75`. None unless every symbol has an amount."""
-    entries, place = [], 0
+    entries = []
+    place = 0
     while entry := _ENTRY.match(text, place):
         entries.append(entry)
         place = entry.end()
-    if place < len(text) or not entries or entries[-1][4]:
+    if place < len(text) or not entries or entries[-1]["gap"]:
         return None
-    amounts = [entry[2] or entry[3] for entry in entries]
+    symbols = [entry["symbol"] for entry in entries]
+    amounts = [entry["amount"] or entry["bracketed"] for entry in entries]
     total = sum(map(float, amounts))
-    gaps = [entry[4].strip() for entry in entries[:-1]]
-    inner_marks = [text[entry.end(1) : entry.start(2 if entry[2] else 3)].strip(" _") for entry in entries]
+    gaps = [entry["gap"].strip() for entry in entries[:-1]]
+    inner_marks = [(entry["mark"] + ("(" if entry["bracketed"] else "")).strip(" _") for entry in entries]
     # Al2O3-Y2O3 has an amount after every symbol too, but its marks do not set every element apart alike.
     is_even = len(set(gaps)) <= 1 and len(set(inner_marks)) == 1
     is_even = is_even and not {"/", "+"} & set(gaps)  # H2/O2 is a pair of gases
-    has_repeats = len({entry[1] for entry in entries}) < len(entries)
+    has_repeats = len(set(symbols)) < len(symbols)
     is_bare = not any(gaps) and not any(inner_marks) and "%" not in text
     if is_bare or has_repeats or not (is_even or is_whole(total)):
         return None
@@ -61,7 +67,7 @@ def _listed_elements(text: str) -> str | None:
         raise UnreadableError("it is the name of a family, grade or sample, not a formula")
     if "%" in text and abs(total - 100) > 5:
         raise UnreadableError("its percentages do not sum to 100")
-    return "".join(entry[1] + amount for entry, amount in zip(entries, amounts, strict=True))
+    return "".join(symbol + amount for symbol, amount in zip(symbols, amounts, strict=True))
 
 
 def _with_decimal_points(text: str) -> str:

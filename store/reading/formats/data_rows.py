@@ -18,13 +18,13 @@ def keep_data_rows(table: Table) -> None:
     if not table.columns:
         return
     first, *others = table.columns.values()
-    goes_on = np.zeros(len(table.rows), bool)
+    has_more_cells = np.zeros(len(table.rows), bool)
     for column in others:
-        goes_on |= filled(column)
-    is_data = (goes_on | filled(first)) & ~_repeated_headers(table)
+        has_more_cells |= filled(column)
+    is_data = (has_more_cells | filled(first)) & ~_repeated_headers(table)
 
     if is_text(first):
-        is_note = _notes(first, is_data, goes_on)
+        is_note = _notes(first, is_data, has_more_cells)
         notes = keep(first, is_note).to_pylist()
         if notes:
             table.warn(f"skipped {counted(len(notes), 'line')} of comment: {listing(notes, 2)}")
@@ -46,18 +46,18 @@ def _repeated_headers(table: Table) -> Mask:
     return repeated
 
 
-def _notes(first: pa.ChunkedArray, is_data: Mask, goes_on: Mask) -> Mask:
+def _notes(first: pa.ChunkedArray, is_data: Mask, has_more_cells: Mask) -> Mask:
     """The comments and footnotes, given the first column and the rows that have further cells."""
     # A whole row may be commented out, but where most rows start with "# 1" and so on, those are ids.
-    is_note = to_mask(compute("starts_with", first, "# ")) & is_data & goes_on
-    if 2 * is_note.sum() > goes_on.sum():
+    is_note = to_mask(compute("starts_with", first, "# ")) & is_data & has_more_cells
+    if 2 * is_note.sum() > has_more_cells.sum():
         is_note[:] = False
-    is_lone = is_data & ~goes_on
+    is_lone = is_data & ~has_more_cells
     if not is_lone.any():
         return is_note
     is_note |= is_lone & matches(first, _COMMENT)
-    if goes_on.any():
-        is_below = np.arange(len(goes_on)) > np.flatnonzero(goes_on)[-1]
-        is_worded = strays(first) if mostly_numbers(keep(first, goes_on)) else matches(first, _SENTENCE)
+    if has_more_cells.any():
+        is_below = np.arange(len(has_more_cells)) > np.flatnonzero(has_more_cells)[-1]
+        is_worded = strays(first) if mostly_numbers(keep(first, has_more_cells)) else matches(first, _SENTENCE)
         is_note |= is_lone & is_below & is_worded
     return is_note

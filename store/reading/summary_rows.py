@@ -33,7 +33,9 @@ def drop_statistics(table: Table) -> None:
     """Move the rows of statistics from a table to its `left_out`. A sample that is only named `max` stays."""
     for place, header in enumerate(table.columns):
         column = table.columns[header]
-        if not is_text(column) or not (place == 0 or is_id(header) or is_counter(header) or mostly_numbers(column)):
+        if not is_text(column):
+            continue
+        if not (place == 0 or is_id(header) or is_counter(header) or mostly_numbers(column)):
             continue
         found = among(column, _NAMES)
         names = {position: column[position].as_py() for position in np.flatnonzero(found).tolist()}
@@ -57,10 +59,11 @@ def _samples_among(table: Table, header: str, names: dict[int, str]) -> Mask:
         is_once = len(names) < 1000 and list(names.values()).count(name) == 1
         has_formula = any(symbols_in(column[position].as_py() or "") for column in formulas)
         if is_once and (has_formula or is_lone):
-            verdict = _is_computed(table, header, position, name, list(names))
-            samples[position] = verdict is False or (
-                has_formula and (verdict is None or _is_unique(formulas, position))
-            )
+            is_computed = _is_computed(table, header, position, name, list(names))
+            if is_computed is None:
+                samples[position] = has_formula
+            else:
+                samples[position] = not is_computed or (has_formula and _is_unique(formulas, position))
     return samples
 
 
