@@ -65,7 +65,8 @@ def _check_target(target: Path, overwrite: bool) -> None:
     if not target.parent.is_dir():
         raise InputError(f"cannot write {target}: there is no folder {target.parent}")
     contents = list(target.iterdir()) if target.is_dir() else []
-    only_ours = all(file.suffix == ".parquet" or file.name == _LOADER for file in contents)
+    our_names = {_LOADER, *(f"{view}.parquet" for view in VIEWS)}
+    only_ours = all(file.name in our_names and file.is_file() for file in contents)
     if contents and not (only_ours and target / _LOADER in contents):
         raise InputError(f"{target} holds files that are not an export's: choose an empty or a new folder")
     if (contents or target.is_file()) and not overwrite:

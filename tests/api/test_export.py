@@ -46,12 +46,13 @@ def test_selections_keep_the_users_columns_and_run_no_formula(workspace, run, tm
     assert (table["'=note"].tolist(), table.R[0]) == (["'=1+1", "{=A1}", "1", "2"], -1.5)
 
 
-def test_an_export_replaces_only_an_export_and_only_when_told(workspace, wafer, tmp_path):
+@pytest.mark.parametrize("own_file", ["notes.txt", "my_analysis.parquet"])
+def test_an_export_replaces_only_an_export_and_only_when_told(own_file, workspace, wafer, tmp_path):
     workspace.screen(wafer)
     workspace.export(tmp_path / "out")
     with pytest.raises(InputError, match="overwrite"):
         workspace.export(tmp_path / "out")
     workspace.export(tmp_path / "out", overwrite=True)
-    (tmp_path / "out" / "notes.txt").write_text("mine")
+    (tmp_path / "out" / own_file).write_text("mine")
     with pytest.raises(InputError, match="not an export's"):
         workspace.export(tmp_path / "out", overwrite=True)
