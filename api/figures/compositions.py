@@ -9,6 +9,7 @@ from compsieve.query.surrogate.chemistry import mixing_entropy
 from compsieve.store.model.composition import Floats
 
 from . import marks, style
+from .geometry import TERNARY_SHARES, polygon_corners, ternary_line
 from .scene import Colouring, Scene, Subject, scene_of
 
 if TYPE_CHECKING:
@@ -29,8 +30,7 @@ def composition_plot(subject: Subject) -> "Figure":
     if len(present) < 3:
         return element_trends(scene) if scene.predicted is None else _predicted_binary(scene)
     elements = [scene.samples.elements[column] for column in present]
-    angles = np.pi / 2 + 2 * np.pi * np.arange(len(present)) / len(present)
-    corners = np.column_stack([np.cos(angles), np.sin(angles)])
+    corners = polygon_corners(len(present))
     points = scene.samples.fractions[:, present] @ corners
     size = float(np.clip(_TERNARY_AREA / len(points), 3, 45)) if scene.predicted else None
 
@@ -49,8 +49,8 @@ def element_trends(subject: Subject) -> "Figure":
     """The measurement, or without one the similarity to the first concept, against each element's share."""
     scene = scene_of(subject)
     samples, present = scene.samples, scene.elements_present
-    spreads = samples.fractions[:, present].std(axis=0)
-    shown = present[-1:] if len(present) < 3 else present[np.sort(np.argsort(-spreads)[:_MOST_PANELS])]
+    most_varied = np.argsort(-samples.fractions[:, present].std(axis=0))[:_MOST_PANELS]
+    shown = present[-1:] if len(present) < 3 else present[np.sort(most_varied)]
     values, label, dots = _heights(scene)
     across = min(len(shown), 2 if len(shown) == 4 else 3)
     down = math.ceil(len(shown) / across)
@@ -97,7 +97,7 @@ def _share_label(scene: Scene, column: int) -> str:
 
 
 def _heights(scene: Scene) -> tuple[Floats, str, str]:
-    """A value that the picks have too, or they could not be drawn, with the labels of its axis and of its dots."""
+    """Each sample's height, with the labels of that axis and of the dots. It is a value that the picks have too."""
     values, screen = scene.measured, scene.screen
     if values is not None and (screen is None or np.isfinite(values[scene.picks]).any()):
         return values, scene.metric_label, "measured"
@@ -129,8 +129,8 @@ def _ternary_scales(axes: style.Axes, corners: Floats, elements: list[str]) -> N
     for index, element in enumerate(elements):
         own, start, other = np.roll(corners, -index, axis=0)
         outward = (start - other) / np.linalg.norm(start - other)
-        for share in (0.2, 0.4, 0.6, 0.8):
-            near, far = (share * own + (1 - share) * end for end in (start, other))
+        for share in TERNARY_SHARES:
+            near, far = ternary_line(corners, index, share)
             axes.plot(*np.array([near, far]).T, color=style.PALE, lw=0.6, zorder=0)
             axes.plot(*np.array([near, near + 0.05 * outward]).T, color=style.GREY, lw=0.8)
             axes.text(

@@ -11,19 +11,17 @@ from compsieve.api.stores import Stores
 from compsieve.indexer.prompts import PromptOptions
 from compsieve.query.scoring import Scoring
 from compsieve.store.errors import InputError, ModelError
-from compsieve.store.model.composition import Floats, Ints, Vectors
+from compsieve.store.model.composition import Ints
 from compsieve.store.model.library import Library
 
 from . import marks, style
+from .geometry import principal_plane, wafer_column
 from .scene import Colouring, Subject, scene_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from compsieve.api.results.screen import Screen
-
-_MOST_WAFERS = 24
-_FITTED = 5_000  # vectors that the principal components are taken from
 
 
 def concept_plane(screen: "Screen") -> "Figure":
@@ -90,32 +88,6 @@ def embedding_projection(stores: Stores, screen: "Screen") -> "Figure":
         marks.draw_samples(axes, scene, points, colouring)
 
     return marks.panels(scene, draw, f"the vectors of {style.text(without_folder(screen.model), 30)}")
-
-
-def principal_plane(vectors: Vectors | Floats) -> tuple[Floats, list[str]]:
-    """Coordinates along the first two principal components, and the labels of those axes."""
-    centred = vectors - vectors.mean(axis=0, dtype=np.float64)
-    fitted = centred[style.thinned(np.arange(len(centred)), _FITTED)]
-    variances, directions = np.linalg.eigh(fitted.T @ fitted)
-    shares = np.abs(variances[:-3:-1]) / (variances.sum() or 1)
-    labels = [f"Principal component {number} ({share:.0%} of variance)" for number, share in enumerate(shares, 1)]
-    return centred @ directions[:, :-3:-1], labels
-
-
-def wafer_column(samples: Library) -> str | None:
-    """Where a third of the positions or more repeat, the first column that tells their wafers apart."""
-    if samples.position is None:
-        return None
-    x, y = (samples.values(name) for name in samples.position)
-    _, spots = np.unique(x + 1j * y, return_inverse=True)
-    if spots.max() + 1 > 2 / 3 * len(samples):
-        return None
-    for name, column in samples.columns.items():
-        wafers = column.combine_chunks().dictionary_encode(null_encoding="encode")
-        few = name not in samples.position and len(wafers.dictionary) <= _MOST_WAFERS
-        if few and len(np.unique(spots * _MOST_WAFERS + wafers.indices.to_numpy())) == len(samples):
-            return name
-    return None
 
 
 def _wafers(samples: Library) -> list[tuple[str, Ints]]:

@@ -12,7 +12,7 @@ from compsieve.query.similarity import unit
 from compsieve.store.model.composition import Floats
 
 from . import style
-from .maps import principal_plane
+from .geometry import principal_plane
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

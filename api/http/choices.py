@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from compsieve.api.inputs.library_names import by_name
+from compsieve.api.inputs.library_names import Purpose, by_name
 from compsieve.api.requests.choosing import CandidateRequest, PredictRequest, ScreenRequest, SuggestRequest
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.systems import SystemBatch
 from compsieve.api.workspace import Workspace
-from compsieve.store.errors import InputError
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.method import Mode
@@ -23,8 +22,7 @@ from .limits import Limits
 from .predictions import PredictBody, PredictedSamples, predictions_reply
 from .registered import registered
 from .replies import json_reply, stream_reply
-from .requests import Choice, ScreenBody, SuggestBody
-from .systems import SystemsReply
+from .requests import Choice, ScreenBody, SuggestBody, check_one_source
 
 Result = TypeVar("Result")
 
@@ -37,7 +35,7 @@ def router(workspace: Workspace, limits: Limits) -> APIRouter:
         """Select the samples worth measuring from a stored library, inline compositions or a grid."""
         return _reply(run(body, ScreenRequest, workspace.screen), body, limits)
 
-    @routes.post("/suggest", response_model=shapes.Selection | SystemsReply)
+    @routes.post("/suggest", response_model=shapes.Selection | shapes.SystemsReply)
     def suggest(body: SuggestBody) -> Response:
         """Choose the next batch from the measurements so far."""
         return _reply(run(body, SuggestRequest, workspace.suggest), body, limits)
@@ -61,33 +59,42 @@ def router(workspace: Workspace, limits: Limits) -> APIRouter:
 
 
 def _source(workspace: Workspace, body: Choice, request: CandidateRequest, limits: Limits) -> Any:
-    if (body.library is None) == (body.compositions is None) or (body.compositions and request.step is not None):
-        raise InputError('give either "library", a stored name or a system with its "step", or "compositions"')
-    given = ProcessVariable.several(request.process)
-    combinations = math.prod(len(variable.values) or 1 for variable in given)
+    """The body's compositions, or the library or grid that it names. One that is past a limit is refused."""
+    check_one_source(body.library, body.compositions, request.step)
+    is_prompted = request.mode is Mode.PROMPT
+    variables = ProcessVariable.several(request.process)
+    combinations = math.prod(len(variable.values) or 1 for variable in variables)
     if body.library is None:
-        if request.mode is Mode.PROMPT and given:
+        if is_prompted and variables:
             limits.check_prompts("The crossed list", len(body.compositions or ()) * combinations)
         return body.compositions
-    stored = by_name(
-        workspace.project, body.library, request.step, "screen" if isinstance(request, ScreenRequest) else "suggest"
-    )
+
+    purpose: Purpose = "screen" if isinstance(request, ScreenRequest) else "suggest"
+    stored = by_name(workspace.project, body.library, request.step, purpose)
     if isinstance(request, SuggestRequest) and request.systems:  # samples its systems, and has limits of its own
         return stored
-    if request.mode is Mode.PROMPT and combinations > 1:
+    if is_prompted and combinations > 1:
         limits.check_prompts(f'"{stored.name}", crossed,', stored.size * combinations)
     if isinstance(stored.data, Grid):
-        limit, job = (limits.prompts, "prompt mode over HTTP") if request.mode is Mode.PROMPT else (limits.grid, "HTTP")
-        most = min(filter(None, (request.max_elements, getattr(request, "systems", None))), default=None)
-        stored.data.check_size(limit, job, Constraints.parse(request.bounds, request.require, most))
-    elif request.mode is Mode.PROMPT:
+        _check_grid(stored.data, request, limits)
+    elif is_prompted:
         limits.check_prompts(f'"{stored.name}"', stored.size)
     return stored
+
+
+def _check_grid(grid: Grid, request: CandidateRequest, limits: Limits) -> None:
+    """Refuse a grid of which the constraints allow too many compositions."""
+    system_size = request.systems if isinstance(request, ScreenRequest) else None
+    max_elements = min(filter(None, (request.max_elements, system_size)), default=None)
+    constraints = Constraints.parse(request.bounds, request.require, max_elements)
+    if request.mode is Mode.PROMPT:
+        grid.check_size(limits.prompts, "prompt mode over HTTP", constraints)
+    else:
+        grid.check_size(limits.grid, "HTTP", constraints)
 
 
 def _reply(result: Screen | SystemBatch, body: Choice, limits: Limits) -> Response:
     if body.format != "json":
         return stream_reply(result.to_arrow(body.all).slice(body.offset, body.limit), body.format)
-    rows = result.count(body.all) - body.offset
-    limits.check_json_rows(min(rows, body.limit or rows), '"offset" and "limit"')
+    limits.check_json_page(result.count(body.all), body.offset, body.limit)
     return json_reply(result.to_json(body.all, body.offset, body.limit))

@@ -12,14 +12,13 @@ from compsieve.api.requests.groups import FormatGroup
 from compsieve.api.requests.vectors import EmbedRequest
 from compsieve.api.workspace import Workspace
 from compsieve.indexer.registry import DEFAULT_MODEL
-from compsieve.store.errors import InputError
 from compsieve.store.model.method import Mode
 
 from . import shapes
 from .limits import Limits
 from .registered import all_registered
 from .replies import ARROW, arrow_chunks
-from .requests import Body, Compositions, Format, Name, body_of
+from .requests import Body, Compositions, Format, Name, body_of, check_one_source
 
 Several = Name | Annotated[list[Name], Field(min_length=1, max_length=8)]
 
@@ -74,8 +73,7 @@ def router(workspace: Workspace, limits: Limits) -> APIRouter:
         return StreamingResponse(result.json_chunks(), media_type="application/json")
 
     def _source(body: EmbedBody, step: float | None, request: EmbedRequest) -> Any:
-        if (body.library is None) == (body.compositions is None) or (body.compositions and step is not None):
-            raise InputError('give either "library", a stored name or a system with its "step", or "compositions"')
+        check_one_source(body.library, body.compositions, step)
         source: Any = body.compositions or by_name(workspace.project, str(body.library), step)
         size = len(source) if body.compositions else source.size
         if request.mode is Mode.PROMPT:

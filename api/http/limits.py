@@ -27,3 +27,7 @@ class Limits:
         if rows > self.json_rows:
             ways_out = f"use {how_to_page}, or {option('format', 'csv')}"
             raise LimitError(f"{rows:,} rows are past the limit of {self.json_rows:,} for JSON: {ways_out}")
+
+    def check_json_page(self, total: int, offset: int, limit: int | None) -> None:
+        rows = total - offset
+        self.check_json_rows(min(rows, limit or rows), '"offset" and "limit"')

@@ -59,6 +59,5 @@ class PredictedSamples(Reply):
 def predictions_reply(result: Predictions, body: Choice, limits: Limits) -> Response:
     if body.format != "json":
         return stream_reply(result.to_arrow(body.offset, body.limit), body.format)
-    rows = len(result) - body.offset
-    limits.check_json_rows(min(rows, body.limit or rows), '"offset" and "limit"')
+    limits.check_json_page(len(result), body.offset, body.limit)
     return json_reply(result.to_json(body.offset, body.limit))

@@ -11,6 +11,7 @@ from compsieve.api.requests.choosing import ScreenRequest, SourceRequest, Sugges
 from compsieve.api.requests.groups import FormatGroup, JoinGroup
 from compsieve.api.requests.option import Kind, Request, option_of
 from compsieve.indexer.embedder import MAX_TEXT
+from compsieve.store.errors import InputError
 from compsieve.store.model.objective import NAMED_GOALS
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
@@ -75,6 +76,11 @@ def _field(declared: Declared[Any]) -> Any:
     if declared.default:
         return annotation, Field(declared.default, description=option.help, alias=alias)
     return annotation | None, Field(None, description=option.help, alias=alias)
+
+
+def check_one_source(library: str | None, compositions: list[Any] | None, step: float | None) -> None:
+    if (library is None) == (compositions is None) or (compositions and step is not None):
+        raise InputError('give either "library", a stored name or a system with its "step", or "compositions"')
 
 
 class Choice(Body):

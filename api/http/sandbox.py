@@ -65,23 +65,27 @@ class _Worker:
         theirs.close()
         self._pipe.recv()  # its imports do not count against the first query's time
 
-    def ask(self, query: str, parameters: Parameters, limits: Limits) -> Any:
+    def ask(self, query: str, parameters: Parameters, limits: Limits) -> pa.Buffer | CompsieveError:
+        """The query's result or its error. A worker that passes a limit or crashes is stopped."""
+        try:
+            self._send_and_wait(query, parameters, limits)
+            return self._pipe.recv()
+        except LimitError as error:
+            self.stop()
+            return error
+        except (EOFError, OSError, psutil.Error):
+            self.stop()
+            return InputError("the query crashed the SQL engine")
+
+    def _send_and_wait(self, query: str, parameters: Parameters, limits: Limits) -> None:
         deadline = time.monotonic() + limits.sql_seconds
-        verdict: CompsieveError = InputError("the query crashed the SQL engine")
-        with suppress(EOFError, OSError, psutil.Error):
-            self._pipe.send((query, parameters))
-            watched = psutil.Process(self.process.pid)
-            while not self._pipe.poll(_POLL_SECONDS):
-                if time.monotonic() > deadline:
-                    verdict = LimitError(f"the query was stopped at the time limit of {limits.sql_seconds:g} s")
-                    break
-                if watched.memory_info().rss > limits.sql_memory_bytes:
-                    verdict = _too_much_memory(limits)
-                    break
-            else:
-                return self._pipe.recv()
-        self.stop()
-        return verdict
+        self._pipe.send((query, parameters))
+        watched = psutil.Process(self.process.pid)
+        while not self._pipe.poll(_POLL_SECONDS):
+            if time.monotonic() > deadline:
+                raise LimitError(f"the query was stopped at the time limit of {limits.sql_seconds:g} s")
+            if watched.memory_info().rss > limits.sql_memory_bytes:
+                raise _too_much_memory(limits)
 
     def stop(self) -> None:
         self.process.kill()

@@ -96,6 +96,22 @@ class Selection(Reply):
     rows: list[Sample]
 
 
+class System(Reply):
+    rank: int
+    elements: list[str]
+    expected_best: float
+    aim: dict[str, float]
+    region: dict[str, list[float]]
+    reason: str
+
+
+class SystemsReply(Reply):
+    library: str
+    summary: str
+    notes: list[str]
+    systems: list[System]
+
+
 class Pair(Reply):
     pair: list[str]
     low: float

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from compsieve.api.figures.maps import principal_plane, wafer_column
+from compsieve.api.figures.geometry import TERNARY_SHARES, polygon_corners, principal_plane, ternary_line, wafer_column
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import Library
 
@@ -37,7 +37,8 @@ class Layout:
 def layouts(library: Library) -> list[Layout]:
     """The wafer, if there is one, and the compositions."""
     present = np.flatnonzero(library.fractions.max(axis=0) > 0)
-    elements, fractions = [library.elements[column] for column in present], library.fractions[:, present]
+    elements = [library.elements[column] for column in present]
+    fractions = library.fractions[:, present]
     if len(elements) <= 2:
         compositions = _line(elements, fractions)
     elif len(elements) <= _MOST_CORNERS:
@@ -77,19 +78,14 @@ def _line(elements: list[str], fractions: Floats) -> Layout:
 
 def _polygon(elements: list[str], fractions: Floats) -> Layout:
     """An element at each corner, and each sample at the mean of the corners, weighted by its fractions."""
-    angles = np.pi / 2 + 2 * np.pi * np.arange(len(elements)) / len(elements)
-    corners = np.column_stack([np.cos(angles), np.sin(angles)])
+    corners = polygon_corners(len(elements))
     texts = [Text(x, y, element) for element, (x, y) in zip(elements, (1.13 * corners).tolist(), strict=True)]
     outline = [*corners.tolist(), corners[0].tolist()]
     if len(elements) > 3:
         spokes = [[[0.0, 0.0], corner] for corner in corners.tolist()]
         note = "The nearer to a corner, the more of that element. Unlike samples can coincide."
         return Layout("Composition", fractions @ corners, None, outline, spokes, texts, note)
-    rules = []
-    for index in range(3):
-        own, start, other = np.roll(corners, -index, axis=0)
-        for share in (0.2, 0.4, 0.6, 0.8):
-            rules.append([(share * own + (1 - share) * end).tolist() for end in (start, other)])
+    rules = [ternary_line(corners, element, share).tolist() for element in range(3) for share in TERNARY_SHARES]
     return Layout("Ternary", fractions @ corners, None, outline, rules, texts, "The lines are 20 at.% apart.")
 
 

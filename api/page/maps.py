@@ -38,7 +38,8 @@ def map_of(
     is_failed = is_valued = np.zeros(len(library), bool)
     if metric in library.metrics:
         layers.append(Layer(f"Measured {metric}", library.values(metric), "measured"))
-        is_failed, is_valued = library.marked(failure_name(metric)), np.isfinite(library.values(metric))
+        is_failed = library.marked(failure_name(metric))
+        is_valued = np.isfinite(library.values(metric))
     if len(library.elements) <= _MOST_ELEMENT_LAYERS:
         layers += [
             Layer(f"{name} (at.%)", 100 * library.fractions[:, i], "element") for i, name in enumerate(library.elements)
@@ -58,11 +59,12 @@ def map_of(
 def _view(
     library: Library, layout: Layout, layers: list[Layer], kept: Ints, is_valued: Mask, is_failed: Mask
 ) -> dict[str, Any]:
+    """One layout's points, with their words and their values in each layer. The `kept` positions are all drawn."""
     placed = np.flatnonzero(np.isfinite(layout.points).all(axis=1))
-    groups = placed, placed[is_valued[placed]], placed[is_failed[placed]]
-    drawn = np.unique(
-        np.concatenate([*(_thinned(layout.points, group) for group in groups), np.intersect1d(kept, placed)])
-    )
+    # Each group is thinned apart, so that few measured or failed samples are not lost among many others.
+    groups = [placed, placed[is_valued[placed]], placed[is_failed[placed]]]
+    thinned = [_thinned(layout.points, group) for group in groups]
+    drawn = np.union1d(np.concatenate(thinned), np.intersect1d(kept, placed))
     samples = described(library, drawn)
     return {
         "title": layout.title,

@@ -9,8 +9,10 @@ import numpy as np
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
 from compsieve.api.results.predictions import PredictedMap
+from compsieve.api.results.progress import are_wild
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import track_record
+from compsieve.api.results.trust import Level, trust_in_model
 from compsieve.api.stores import Stores
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.fit import FitRecord
@@ -24,7 +26,6 @@ from .samples import Sample, at_rows, described
 
 _PROMISING = 5
 _MOST_POINTS = 400  # of a chart, or of one round in it
-_FEW_SAMPLES = 10
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,13 @@ def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: st
     fit, goal = predicted.fit, predicted.goal
     values = _sound_values(library, fit)
     record = track_record(stores.project, campaign.stored, fit.metric)
-    verdict, is_encouraging = _verdict(fit)
+    trust = trust_in_model(fit, campaign.name, record)
     return Outlook(
         metric=fit.metric,
         goal=goal,
         layers=_layers(library, predicted),
-        verdict=verdict,
-        is_encouraging=is_encouraging,
+        verdict=trust.headline,
+        is_encouraging=trust.level is Level.GOOD,
         reasons=list(filter(None, [about_error(fit), record.summary if record else "", about_model(fit)])),
         warnings=fit_warnings(fit),
         best=_best(library, values, goal) if goal else None,
@@ -87,32 +88,11 @@ def _thinning(count: int) -> slice:
 
 
 def _sound_values(library: Library, fit: FitRecord) -> Floats:
-    """Each sample's mean, less the readings that look like slips."""
+    """Each sample's mean, without its wild readings."""
     if fit.metric not in library.metrics:
         return np.full(len(library), np.nan)
     readings = library.readings(fit.metric)
-    is_sound = np.ones(len(readings), bool)
-    for slip in fit.wild:
-        is_sound &= (
-            (slip.library != library.name)
-            | (library.rows[readings.samples] != slip.row)
-            | (readings.values != slip.value)
-        )
-    return readings.take(is_sound).means(len(library))
-
-
-def _verdict(fit: FitRecord) -> tuple[str, bool]:
-    """The cross-validation in a few words, and whether it speaks for the predictions."""
-    checked = fit.validation
-    if checked is None:
-        return "Too few values to check the predictions", False
-    if checked.error >= checked.error_of_mean:
-        return "No better than guessing the mean, so far", False
-    if checked.samples < _FEW_SAMPLES:
-        return f"Rough: checked on only {checked.samples} samples", False
-    if checked.error > checked.error_of_mean / 2:
-        return "Somewhat better than guessing the mean", False
-    return "Clearly better than guessing the mean", True
+    return readings.take(~are_wild(library, readings, fit.wild)).means(len(library))
 
 
 def _layers(library: Library, predicted: PredictedMap) -> list[Layer]:
@@ -161,7 +141,8 @@ def _progress(campaign: Campaign, library: Library, values: Floats, goal: Goal |
 
 def _spread(values: Floats) -> Floats:
     """All of them or, of many, evenly spaced ones from the lowest to the highest."""
-    return np.sort(values)[np.linspace(0, len(values) - 1, min(len(values), _MOST_POINTS)).round().astype(int)]
+    ranks = np.linspace(0, len(values) - 1, min(len(values), _MOST_POINTS))
+    return np.sort(values)[ranks.round().astype(int)]
 
 
 def _validation(predicted: PredictedMap) -> dict[str, Any] | None:
@@ -169,8 +150,6 @@ def _validation(predicted: PredictedMap) -> dict[str, Any] | None:
     if checked is None:
         return None
     shown = _thinning(len(checked.measured))
-    columns = {
-        "measured": checked.measured,
-        **{name: getattr(checked.prediction, name) for name in ("predicted", "low", "high")},
-    }
+    guess = checked.prediction
+    columns = {"measured": checked.measured, "predicted": guess.predicted, "low": guess.low, "high": guess.high}
     return {name: numbers(column[shown]) for name, column in columns.items()}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
+from compsieve.api.templates import templates_in
 from compsieve.store.version import VERSION
 from compsieve.store.wording import counted
 
@@ -42,15 +43,7 @@ def sentence(message: str) -> str:
 
 @cache
 def _environment() -> "jinja2.Environment":
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates_in(Path(__file__).with_name("templates"))
     environment.globals |= {"link": link, "label": label, "choices": CHOICES, "version": VERSION}
     environment.filters |= {"number": number, "counted": counted, "sentence": sentence}
     return environment

@@ -24,7 +24,7 @@ class Sample:
     composition: str
     """In at.%, or as the user's file writes it."""
     amounts: dict[str, float]
-    said: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
     """What a screen says about it: rank, reason and the like."""
 
     @property
@@ -32,30 +32,41 @@ class Sample:
         return formula(self.amounts)
 
 
-def described(library: Library, positions: Ints, said: list[dict[str, Any]] | None = None) -> list[Sample]:
-    def column(name: str | None) -> list[Any]:
-        return library.columns[name].take(positions).to_pylist() if name else [None] * len(positions)
-
-    axes = dict(zip(library.position, "xy", strict=True)) if library.position else {}
-    places = {axes.get(name, name): column(name) for name in (*axes, *library.process)}
-    rows, fractions = library.rows[positions].tolist(), library.fractions[positions].tolist()
-    columns = column(library.id_column), column(library.formula_column)
+def described(library: Library, positions: Ints, details: list[dict[str, Any]] | None = None) -> list[Sample]:
+    """The samples at these positions, each with its entry of `details`."""
+    rows = library.rows[positions].tolist()
+    fractions = library.fractions[positions].tolist()
+    ids = _cells(library, library.id_column, positions)
+    formulas = _cells(library, library.formula_column, positions)
+    places = _places(library, positions)
     samples = []
-    for index, (name, written) in enumerate(zip(*columns, strict=True)):
+    for index, row in enumerate(rows):
         amounts = {element: share for element, share in zip(library.elements, fractions[index], strict=True) if share}
         samples.append(
             Sample(
-                row=rows[index],
-                name=f"row {rows[index]}" if name is None else _plain(name),
-                place=", ".join(
-                    f"{key} {_plain(cells[index])}" for key, cells in places.items() if cells[index] is not None
-                ),
-                composition=str(written or _in_percent(amounts)),
+                row=row,
+                name=f"row {row}" if ids[index] is None else _plain(ids[index]),
+                place=places[index],
+                composition=str(formulas[index] or _in_percent(amounts)),
                 amounts=amounts,
-                said=said[index] if said else {},
+                details=details[index] if details else {},
             )
         )
     return samples
+
+
+def _cells(library: Library, header: str | None, positions: Ints) -> list[Any]:
+    return library.columns[header].take(positions).to_pylist() if header else [None] * len(positions)
+
+
+def _places(library: Library, positions: Ints) -> list[str]:
+    """For each sample, such as `x 3, y 4, anneal_C 600`."""
+    axes = dict(zip(library.position, "xy", strict=True)) if library.position else {}
+    columns = {axes.get(header, header): _cells(library, header, positions) for header in (*axes, *library.process)}
+    return [
+        ", ".join(f"{label} {_plain(cells[index])}" for label, cells in columns.items() if cells[index] is not None)
+        for index in range(len(positions))
+    ]
 
 
 def picks_of(screen: Screen) -> list[Sample]:
@@ -71,8 +82,8 @@ def forecasts_of(screen: Screen) -> dict[str, list[dict[str, Any]]]:
     return {metric: [pick | {"predicted": pick["value"]} for pick in part] for metric, part in parts.items()}
 
 
-def at_rows(library: Library, rows: Ints, said: list[dict[str, Any]] | None = None) -> list[Sample]:
-    return described(library, np.searchsorted(library.rows, rows), said)
+def at_rows(library: Library, rows: Ints, details: list[dict[str, Any]] | None = None) -> list[Sample]:
+    return described(library, np.searchsorted(library.rows, rows), details)
 
 
 def cautions_of(screen: Screen) -> list[str]:

@@ -12,6 +12,7 @@ from compsieve.api.commands.study import recorded_study
 from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.api.results.model_names import without_folder
 from compsieve.api.stores import Stores
+from compsieve.api.templates import templates_in
 from compsieve.store.arguments import listed
 from compsieve.store.errors import LimitError, NotFoundError
 from compsieve.store.progress import progress
@@ -82,15 +83,7 @@ def _presented(stores: Stores, keys: list[str]) -> list[dict[str, Any]]:
 
 
 def _rendered(**parts: Any) -> str:
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates_in(Path(__file__).parent)
     written = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
     return environment.get_template("report.html").render(version=VERSION, written=written, **parts)
 

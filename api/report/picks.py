@@ -1,23 +1,25 @@
-"""A screen's selected samples, as the page lists them and as its CSV file holds them."""
+"""A screen's selected samples, as the report lists them and as its CSV file holds them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from compsieve.api.figures.maps import wafer_column
+from compsieve.api.figures.geometry import wafer_column
 from compsieve.api.figures.scene import scene_of
 from compsieve.api.figures.style import with_unit
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.spreadsheets import csv_file
-from compsieve.api.results.tables import distinct_names
-from compsieve.store.model.composition import Floats
+from compsieve.api.results.tables import Columns, columns_of, table_of
+from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.library import Library
 from compsieve.store.model.trade_offs import Role, TradeOffs
 
 _ELEMENT_COLUMNS = 8  # with more, the compositions go into one column
 _PERCENTAGES = {"confidence": "Confidence (%)", "chance_within": "Within limits (%)"}
+_TEXTS = {"front": "Front", "reason": "Why"}
 
 
 def picks_csv(screen: Screen, most: int) -> bytes:
@@ -34,46 +36,60 @@ def picks_csv(screen: Screen, most: int) -> bytes:
 
 def picks_table(screen: Screen, most: int) -> pa.Table:
     """Where each pick is, what it is made of, and what the method and the measurements say about it."""
-    picks = screen.selection.picks[:most]
-    samples = screen.selection.samples.take(screen.selection.positions[:most])
-    said = dict(zip(picks.column_names, picks.columns, strict=True))
+    selection = screen.selection
+    positions = selection.positions[:most]
+    samples = selection.samples.take(positions)
+    picks = columns_of(selection.picks[:most])
 
-    columns: list[tuple[str, Any]] = [(name.capitalize(), said[name]) for name in ("rank", "row") if name in said]
-    places = _places(screen.selection.samples)
-    columns += [(with_unit(name, samples.units.get(name)), samples.columns[name]) for name in places]
+    columns: Columns = [(name.capitalize(), picks[name]) for name in ("rank", "row") if name in picks]
+    for name in _places(selection.samples):
+        columns.append((with_unit(name, samples.units.get(name)), samples.columns[name]))
+    columns += _compositions(samples, scene_of(screen).elements_present)
+    if selection.trade_offs:
+        columns += _forecasts(selection.trade_offs, most)
+    else:
+        columns += _values(samples, picks, screen.metric or "")
+    if selection.literature is not None:
+        scores = selection.literature["literature_score"].to_numpy()[positions]
+        columns.append(("Literature score", np.round(scores, 2)))
+    for name, header in _PERCENTAGES.items():
+        if name in picks and not picks[name].null_count:
+            columns.append((header, np.rint(100 * picks[name].to_numpy()).astype(np.int64)))
+    columns += [(header, picks[name]) for name, header in _TEXTS.items() if name in picks]
+    return table_of(columns)
+
+
+def _compositions(samples: Library, elements: Ints) -> Columns:
+    """The formula as its file writes it, and the at.% of the elements in these columns."""
+    columns: Columns = []
     if samples.formula_column:
         columns.append((samples.formula_column, samples.columns[samples.formula_column]))
     percent = np.round(100 * samples.fractions, 10)  # or 35 at.% would be 35.00000000000001
-    shares = {samples.elements[column]: percent[:, column] for column in scene_of(screen).elements_present}
+    shares = {samples.elements[column]: percent[:, column] for column in elements}
     if len(shares) > _ELEMENT_COLUMNS:
-        columns.append(("Composition (at.%)", [_mix(shares, position) for position in range(len(samples))]))
-    else:
-        columns += [(f"{element} (at.%)", share) for element, share in shares.items()]
-    metric = screen.metric or ""
+        return [*columns, ("Composition (at.%)", [_mix(shares, position) for position in range(len(samples))])]
+    return columns + [(f"{element} (at.%)", share) for element, share in shares.items()]
+
+
+def _values(samples: Library, picks: Mapping[str, Any], metric: str) -> Columns:
+    """One metric's measured values and its predictions, as far as there are any."""
     label = with_unit(metric, samples.units.get(metric))
-    if metric in samples.columns and np.isfinite(samples.values(metric)).any() and not screen.selection.trade_offs:
+    columns: Columns = []
+    if metric in samples.columns and np.isfinite(samples.values(metric)).any():
         columns.append((label, pa.array(samples.values(metric), from_pandas=True)))
-    if screen.selection.trade_offs:
-        columns += _forecasts(screen.selection.trade_offs, most)
-    elif "low" in said:
-        columns += [(f"Predicted {label}", said["predicted"]), ("90% from", said["low"]), ("90% to", said["high"])]
-    elif "predicted" in said:  # as format version 1 recorded a batch
-        columns += [(f"Predicted {label}", said["predicted"]), ("± 1 SD", said["uncertainty"])]
-    if (literature := screen.selection.literature) is not None:
-        scores = literature["literature_score"].to_numpy()[screen.selection.positions[:most]]
-        columns.append(("Literature score", np.round(scores, 2)))
-    for name, header in _PERCENTAGES.items():
-        if name in said and not said[name].null_count:
-            columns.append((header, np.rint(100 * said[name].to_numpy()).astype(np.int64)))
-    columns += [(header, said[name]) for name, header in (("front", "Front"), ("reason", "Why")) if name in said]
-    return pa.table([column for _, column in columns], names=distinct_names([header for header, _ in columns]))
+    if "low" in picks:
+        columns += [(f"Predicted {label}", picks["predicted"]), ("90% from", picks["low"]), ("90% to", picks["high"])]
+    elif "predicted" in picks:  # as format version 1 recorded a batch
+        columns += [(f"Predicted {label}", picks["predicted"]), ("± 1 SD", picks["uncertainty"])]
+    return columns
 
 
-def _forecasts(trade_offs: TradeOffs, most: int) -> list[tuple[str, Any]]:
+def _forecasts(trade_offs: TradeOffs, most: int) -> Columns:
     """Each metric's known value, or its prediction with one standard deviation."""
     columns = []
     for metric in trade_offs.metrics:
-        part, label = trade_offs.part(Role.PICK, metric)[:most], with_unit(metric, trade_offs.unit(metric))
+        part = trade_offs.part(Role.PICK, metric)[:most]
+        label = with_unit(metric, trade_offs.unit(metric))
         if trade_offs.is_known(metric):
             columns.append((label, part["value"]))
         elif part["value"].null_count < len(part):

@@ -18,6 +18,7 @@ from compsieve.api.results.printed import cells
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.study import Study
 from compsieve.api.results.track_record import track_record
+from compsieve.api.results.trust import trust_in_model
 from compsieve.api.stores import Stores
 from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.studies import Studies
@@ -26,7 +27,7 @@ from .gallery import map_gallery, model_gallery, screen_gallery
 from .picks import picks_csv, picks_table
 from .provenance import map_provenance, screen_provenance, study_provenance
 from .sources import sources_of
-from .trust import trust, trust_in_model
+from .trust import trust
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -136,7 +137,7 @@ def _of_fronts(study: Study) -> dict[str, Any]:
     }
 
 
-def _study_table(rows: pa.Table) -> Any:
+def _study_table(rows: pa.Table) -> Table:
     headers = [_STUDY_HEADERS.get(name, name.replace("_", " ").capitalize()) for name in rows.column_names]
     return table(rounded(rows.rename_columns(headers)[:_FOLDED_ROWS]))
 

@@ -1,18 +1,18 @@
 """How far to trust a screen, in a headline and the reasons behind it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from compsieve.api.figures.scene import scene_of
 from compsieve.api.inputs.aims import Aims
 from compsieve.api.results.cautions import Outdated
-from compsieve.api.results.fit_wording import about_error, about_stopping, fit_warnings
+from compsieve.api.results.fit_wording import about_stopping
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import TrackRecord
+from compsieve.api.results.trust import Level, Trust, trust_in_model
 from compsieve.api.results.verdict import mostly_unmeasured
 from compsieve.store.model.evaluation import Evaluation
-from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Goal
 from compsieve.store.model.topic import TopicRecord
@@ -20,20 +20,10 @@ from compsieve.store.wording import counted, option
 
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
-_LEVELS = ("poor", "unknown", "fair", "good")
-_FEW_MEASUREMENTS = 10
-_CLEARLY_BETTER, _BETTER = 0.5, 0.85  # the cross-validated error, over that of guessing the mean
-
-
-@dataclass(frozen=True)
-class Trust:
-    level: str
-    """`good`, `fair`, `poor` or `unknown`."""
-    headline: str
-    reasons: list[str]
 
 
 def trust(screen: Screen, record: TrackRecord | None) -> Trust:
+    """The verdict on a screen: by its models, by its evaluation, or else that it is unchecked."""
     picks = screen.selection.picks
     if screen.selection.trade_offs and screen.fits:
         verdict = _of_trade_offs(screen, record)
@@ -44,7 +34,8 @@ def trust(screen: Screen, record: TrackRecord | None) -> Trust:
     else:
         verdict = _unchecked(screen)
     reasons = list(verdict.reasons)
-    if (topic := screen.record.topic) and not topic.is_hardly_known:
+    topic = screen.record.topic
+    if topic and not topic.is_hardly_known:
         reasons.append(_of_literature(topic, is_first=not screen.fits and "predicted" not in picks.column_names))
     if "confidence" in picks.column_names:
         firm = int(np.sum(picks["confidence"].to_numpy() >= _FIRM))
@@ -55,7 +46,7 @@ def trust(screen: Screen, record: TrackRecord | None) -> Trust:
         )
     cautions = [str(caution) for caution in screen.cautions if not isinstance(caution, Outdated)]
     if screen.is_outdated:
-        return Trust("poor", "Out of date", [str(Outdated()), *reasons, *cautions])
+        return Trust(Level.POOR, "Out of date", [str(Outdated()), *reasons, *cautions])
     return replace(verdict, reasons=[*reasons, *cautions])
 
 
@@ -72,19 +63,19 @@ def _of_literature(topic: TopicRecord, is_first: bool) -> str:
 def _of_evaluation(result: Evaluation, candidates: int) -> Trust:
     if result.measured_selected == result.measured:
         return Trust(
-            "unknown", "No comparison with chance is possible", ["Every measured sample is among the selected."]
+            Level.UNKNOWN, "No comparison with chance is possible", ["Every measured sample is among the selected."]
         )
     reason = (
         f"The best selected sample ranks {result.best_selected_rank:,} of {result.measured:,} measured, where the "
         f"{result.goal.best_is} counts as best. The measurements played no part in the choice."
     )
     if mostly_unmeasured(result, candidates):
-        return Trust("unknown", "Too few samples are measured to compare with chance", [reason])
+        return Trust(Level.UNKNOWN, "Too few samples are measured to compare with chance", [reason])
     if result.chance_probability < _UNLIKELY:
-        return Trust("good", "Clearly better than random picks on this library", [reason])
+        return Trust(Level.GOOD, "Clearly better than random picks on this library", [reason])
     if result.error_abs < result.chance_error_abs:
-        return Trust("fair", "Ahead of random picks, but within luck", [reason])
-    return Trust("poor", "No better than random picks on this library", [reason])
+        return Trust(Level.FAIR, "Ahead of random picks, but within luck", [reason])
+    return Trust(Level.POOR, "No better than random picks on this library", [reason])
 
 
 def _unchecked(screen: Screen) -> Trust:
@@ -104,7 +95,7 @@ def _unchecked(screen: Screen) -> Trust:
     reason = (
         f"This choice rests on {basis}. It is a reasoned place to start, and it can miss the best sample. {next_step}"
     )
-    return Trust("unknown", "Not checked against measurements", [reason])
+    return Trust(Level.UNKNOWN, "Not checked against measurements", [reason])
 
 
 def _of_batch(screen: Screen, record: TrackRecord | None) -> Trust:
@@ -118,7 +109,7 @@ def _of_batch(screen: Screen, record: TrackRecord | None) -> Trust:
         aim += f" Among these candidates that is {scene.trusted[scene.best]:.4g} ({scene.samples.label(scene.best)})."
     if fit is None:  # as format version 1 recorded a batch
         basis = counted(screen.record.parameters.measured, "measurement")
-        return Trust("unknown", f"Predictions from {basis}", [aim, *([record.summary] if record else [])])
+        return Trust(Level.UNKNOWN, f"Predictions from {basis}", [aim, *([record.summary] if record else [])])
     found = trust_in_model(fit, screen.library, record)
     return replace(found, reasons=list(filter(None, [aim, *found.reasons, about_stopping(fit)])))
 
@@ -130,24 +121,6 @@ def _of_trade_offs(screen: Screen, record: TrackRecord | None) -> Trust:
     each = {
         fit.metric: trust_in_model(fit, screen.library, record if fit is screen.fit else None) for fit in screen.fits
     }
-    metric, weakest = min(each.items(), key=lambda item: _LEVELS.index(item[1].level))
+    metric, weakest = min(each.items(), key=lambda item: list(Level).index(item[1].level))
     reasons = [f"{name}: {' '.join(found.reasons)}" for name, found in each.items()]
     return Trust(weakest.level, f"{weakest.headline} ({metric})", [aim, *reasons])
-
-
-def trust_in_model(fit: FitRecord, library: str, record: TrackRecord | None) -> Trust:
-    """By the cross-validated error, and by how the earlier predictions fared. No other library is named."""
-    own = replace(fit, wild=tuple(one for one in fit.wild if one.library == library))
-    reasons = [about_error(fit), *([record.summary] if record else []), *fit_warnings(own)]
-    basis, checked = counted(fit.readings, "measurement"), fit.validation
-    if not fit.own_readings:
-        return Trust("unknown", f"Predictions from {basis} of other libraries, not checked on this one", reasons)
-    if checked is None or checked.samples < _FEW_MEASUREMENTS:
-        return Trust("unknown", f"Rough predictions, from only {counted(fit.own_readings, 'measurement')}", reasons)
-    if record and record.is_poor:
-        return Trust("poor", f"Predictions from {basis}; earlier ones missed by more than they said", reasons)
-    if checked.relative_error <= _CLEARLY_BETTER:
-        return Trust("good", f"Predictions from {basis}, clearly better than guessing the mean", reasons)
-    if checked.relative_error <= _BETTER:
-        return Trust("fair", f"Predictions from {basis}, somewhat better than guessing the mean", reasons)
-    return Trust("poor", f"Predictions from {basis}, hardly better than guessing the mean", reasons)

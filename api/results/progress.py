@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compsieve.store.model.composition import Ints
+from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.fit import WildReading
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Measurements, Status, name_under
@@ -34,15 +34,15 @@ def progress(library: Library, metric: str, goal: Goal, wild: Sequence[WildReadi
     if metric not in library.metrics:
         return []
     readings, steps = _readings_with_steps(library, metric)
-    counts = readings.kinds == Kind.VALUE
-    rows = library.rows[readings.samples]
-    for slip in wild:
-        counts &= (slip.library != library.name) | (rows != slip.row) | (readings.values != slip.value)
-    values, rows, steps = readings.values[counts], rows[counts], steps[counts]
+    is_counted = (readings.kinds == Kind.VALUE) & ~are_wild(library, readings, wild)
+    values = readings.values[is_counted]
+    rows = library.rows[readings.samples[is_counted]]
+    steps = steps[is_counted]
 
     rounds = []
     for number, step in enumerate(np.unique(steps), start=1):
-        new, so_far = values[steps == step], np.flatnonzero(steps <= step)
+        new = values[steps == step]
+        so_far = np.flatnonzero(steps <= step)
         leader = so_far[goal.best(values[so_far])]
         entered = library.measurements.steps[step] if library.measurements else None
         rounds.append(
@@ -60,6 +60,16 @@ def progress(library: Library, metric: str, goal: Goal, wild: Sequence[WildReadi
     return rounds
 
 
+def are_wild(library: Library, readings: Readings, wild: Sequence[WildReading]) -> Mask:
+    """Which of a library's readings are among those that a model found wild."""
+    rows = library.rows[readings.samples]
+    is_wild = np.zeros(len(readings), np.bool_)
+    for one in wild:
+        if one.library == library.name:
+            is_wild |= (rows == one.row) & (readings.values == one.value)
+    return is_wild
+
+
 def _readings_with_steps(library: Library, metric: str) -> tuple[Readings, Ints]:
     """The metric's current readings, and for each the first step of the command that first entered it."""
     ledger = library.measurements
@@ -70,7 +80,8 @@ def _readings_with_steps(library: Library, metric: str) -> tuple[Readings, Ints]
     numbers = numbers[library.positions_of_serials[ledger.entries.samples[numbers]] >= 0]
     starts = np.maximum.accumulate([0 if step.continues else number for number, step in enumerate(ledger.steps)])
     readings = ledger.entries.as_readings().take(numbers).moved(library.positions_of_serials)
-    return readings, starts[ledger.entries.steps[ledger.entries.readings[numbers]]]
+    first_entries = ledger.entries.readings[numbers]
+    return readings, starts[ledger.entries.steps[first_entries]]
 
 
 def _current_entries(ledger: Measurements, metric: str) -> Ints:

@@ -8,9 +8,12 @@ import pandas as pd
 import pytest
 
 from compsieve.api import Workspace
+from compsieve.api.page.campaign import Campaign
+from compsieve.api.page.outlook import outlook_for
 from compsieve.api.report import page, report, sections
-from compsieve.api.report.trust import trust, trust_in_model
+from compsieve.api.report.trust import trust
 from compsieve.api.results.track_record import TrackRecord
+from compsieve.api.results.trust import trust_in_model
 from compsieve.store.model.fit import CrossValidation, FitRecord
 
 
@@ -191,3 +194,11 @@ def test_trust_in_predictions_follows_their_error_and_their_track_record():
 
     assert [level(0.2), level(0.7), level(1.1), level(0.2, samples=5)] == ["good", "fair", "poor", "unknown"]
     assert level(0.2, record=TrackRecord(checked=8, within_one=1, within_two=3)) == "poor"
+
+
+def test_the_page_does_not_vouch_for_predictions_that_were_checked_only_on_another_library(workspace, wafer):
+    batch = workspace.suggest("Ag-Pd-Pt", step=10, learn_from=wafer, batch=2)
+    assert batch.fit.validation.relative_error < 0.5
+    campaign = Campaign(workspace, batch.library)
+    shown = outlook_for(workspace, campaign, campaign.samples, batch.metric)
+    assert "not checked on this one" in shown.verdict and not shown.is_encouraging
