@@ -1,13 +1,12 @@
-"""Rerun both papers' studies on a folder of libraries, and print the tables of docs/papers.md.
+"""Rerun both papers' studies on a folder of libraries, and print their tables. docs/benchmarks.md has the main ones.
 
-    python scripts/rerun_papers.py DATA/libraries --update docs/papers.md
+    python scripts/rerun_papers.py DATA/libraries
 
 The folder holds the files named below; those that it lacks are left out. Each --encoder runs in both modes. The
 studies are recorded in a workspace that is thrown away, unless --workspace names one to keep.
 """
 
 import argparse
-import re
 import tempfile
 from pathlib import Path
 
@@ -152,15 +151,9 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--encoder", nargs="*", default=STAND_INS, help="the papers' own are: matscibert qwen")
     parser.add_argument("--workspace", type=Path, help="keep the studies here, for SQL, figures and the report")
-    parser.add_argument("--update", type=Path, metavar="FILE", help="also put the tables between this page's markers")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        printed = "\n".join(tables(Workspace(given.workspace or scratch), given.folder, given.encoder))
-    print(printed)
-    if given.update:
-        between = re.compile(r"(?<=<!-- tables -->\n).*(?=<!-- end of tables -->)", re.DOTALL)
-        page = between.sub(lambda _: f"\n{printed}\n", given.update.read_text(encoding="utf-8"))
-        given.update.write_text(page, encoding="utf-8")
+        print("\n".join(tables(Workspace(given.workspace or scratch), given.folder, given.encoder)))
 
 
 if __name__ == "__main__":

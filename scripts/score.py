@@ -3,7 +3,7 @@
     python scripts/score.py FOLDER library compsieve
 
 FOLDER holds `benchmark/tables.csv`, which lists the tables, and `data/element-vectors/magpie.csv`.
-docs/choosing.md explains the figures.
+docs/benchmarks.md explains the figures.
 """
 
 import argparse

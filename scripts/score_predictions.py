@@ -1,4 +1,4 @@
-"""Measure the model on the benchmark's tables. docs/model.md explains the figures.
+"""Measure the model on the benchmark's tables. docs/benchmarks.md explains the figures.
 
     python scripts/score_predictions.py FOLDER errors
 

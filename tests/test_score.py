@@ -1,4 +1,4 @@
-"""The benchmark behind docs/choosing.md must keep up with the code that it calls."""
+"""The benchmark behind docs/benchmarks.md must keep up with the code that it calls."""
 
 from itertools import combinations
 from pathlib import Path

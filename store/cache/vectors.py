@@ -1,4 +1,4 @@
-"""The vector cache that all of a user's projects share. docs/storage.md describes its files."""
+"""The vector cache that all of a user's projects share. docs/reference/storage.md describes its files."""
 
 import hashlib
 import os

@@ -63,7 +63,7 @@ def test_nothing_is_loaded_from_the_internet(client):
 
 
 def test_every_route_is_in_the_manual(client):
-    manual = (DOCS / "http.md").read_text(encoding="utf-8")
+    manual = (DOCS / "reference" / "http.md").read_text(encoding="utf-8")
     paths = client.get("/openapi.json").json()["paths"]
     assert [path for path in paths if f"{path}`" not in manual] == []
 
@@ -166,7 +166,7 @@ def test_the_history_tells_what_happened(client, workspace):
 
 
 def test_the_sql_box_has_the_manuals_recipes_and_every_query_runs(workspace, wafer):
-    recipes = (DOCS / "sql.md").read_text(encoding="utf-8").partition("## Recipes")[2].partition("\n## ")[0]
+    recipes = (DOCS / "sql-and-http.md").read_text(encoding="utf-8")
     offered = [one.sql.replace("$library", "'wafer'") for one in (*queries.recipes(), *queries.views())]
     assert [sql for sql in re.findall(r"```sql\n(.*?)\n```", recipes, re.DOTALL) if sql not in offered] == []
     workspace.screen(wafer)

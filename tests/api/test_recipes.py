@@ -1,19 +1,17 @@
 """The manual's recipes for other packages, each of which runs where its package is installed."""
 
-import re
 from pathlib import Path
 
 import pytest
 from served import served
 
-PAGE = (Path(__file__).parents[2] / "docs" / "features.md").read_text()
-RECIPES = re.findall(r"^```py\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
+RECIPES = Path(__file__).parents[2] / "docs" / "recipes"
 
 
 @pytest.mark.parametrize("package", ["pymatgen", "baybe", "lancedb", "langchain_openai"])
 def test_the_recipe_runs(package, workspace, tmp_path, monkeypatch):
     pytest.importorskip(package)
-    (recipe,) = (code for code in RECIPES if f"from {package}" in code)
+    recipe = (RECIPES / f"with_{package}.py").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COMPSIEVE_TOKEN", "a-token-for-this-test")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")

@@ -23,7 +23,7 @@ from . import vector_files
 from .casing import Casing, casing_of, spelling
 
 BUNDLED = Path(__file__).parents[2] / "bundled" / "w2v.npz"
-RARE_BELOW = 200  # mentions; docs/w2v.md gives the measurement behind it
+RARE_BELOW = 200  # mentions; with fewer, two training runs agree less on a word (scripts/w2v_stability.py)
 
 _SUGGESTED_FROM = 50_000  # most frequent words, so that an error comes quickly from any vocabulary
 
