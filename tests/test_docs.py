@@ -140,7 +140,7 @@ def test_every_option_is_documented():
     owners = {}
     for name, command in [("compsieve", cli), *commands()]:
         for option in options(command):
-            assert option.help, (name, option.opts)
+            assert option.help and not option.help.startswith("["), (name, option.opts)
             owners.setdefault((tuple(option.opts), option.help), []).append(name)
     pages = [text_of(page) for page in MANUAL]
     missing = [
@@ -166,6 +166,11 @@ def test_every_command_has_an_example_in_the_manual_and_in_its_help():
     for name, command in commands():
         assert any(re.match(rf"compsieve {name}( |$)", piece) for piece in code), name
         assert f"compsieve {name}" in command.help
+
+
+def test_the_help_lists_every_command_under_a_purpose(run):
+    _, _, purposes = run("--help").out.partition("Run a campaign:")
+    assert sorted(re.findall(r"^  (\w+)  ", purposes, re.MULTILINE)) == sorted(cli.commands)
 
 
 def test_every_method_of_the_workspace_is_documented():

@@ -14,23 +14,29 @@ from compsieve.store.version import VERSION
 from compsieve.store.wording import spelling_options
 
 from .console import prepare_streams
-from .repeats import RefusingRepeats
+from .overview import CommandsByPurpose
 from .spelling import as_flag
 
 
-@click.group(cls=RefusingRepeats, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(cls=CommandsByPurpose, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.option(
-    "--workspace", metavar="DIR", help="The project's data. [default: $COMPSIEVE_WORKSPACE or ./compsieve-data]"
+    "--workspace", metavar="DIR", help="The project's folder. [default: $COMPSIEVE_WORKSPACE or ./compsieve-data]"
 )
-@click.option("--cache", metavar="DIR|URI", help="The shared vectors. [default: $COMPSIEVE_CACHE or your data folder]")
+@click.option(
+    "--cache",
+    metavar="DIR|URI",
+    help="The folder that all projects share. [default: $COMPSIEVE_CACHE or your data folder]",
+)
 @click.version_option(VERSION, prog_name="compsieve")
 def cli(workspace: str | None, cache: str | None) -> None:
     """Choose which compositions to measure, and know how far to trust the choice.
 
     \b
-    compsieve screen Ag-Pd-Pt --budget 20
-    compsieve screen wafer.csv
-    compsieve sql "FROM selections"
+    compsieve screen wafer.csv --budget 8 --for "oxygen reduction" -o batch.csv
+    compsieve add wafer --measurements batch.csv
+    compsieve suggest wafer --metric Current --goal min --batch 4
+
+    To do the same in the browser, run `compsieve serve --open`. Each command has its own --help.
     """
 
 

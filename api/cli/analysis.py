@@ -16,10 +16,10 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command(cls=options.Command)
 @click.argument("phrase", nargs=-1, required=True, metavar="PHRASE")
 @options.options_of(DescriptorsRequest)
-@click.option("--all", "everything", is_flag=True, help="Print the whole front, as the other formats do.")
+@click.option("--all", "everything", is_flag=True, help="Print every good pair. A file always has them all.")
 @prints_rows
 def descriptors(phrase: tuple[str, ...], everything: bool, output: Output, **keywords: Any) -> None:
-    """Choose two concepts for a performance metric from the literature.
+    """Let the literature choose the two words of the Pareto fronts, for a metric.
 
     \b
     compsieve descriptors "current density"
@@ -63,11 +63,11 @@ def similar(output: Output, **keywords: Any) -> None:
 @click.option(
     "--table",
     type=click.Choice(["errors", "replays", "fronts"]),
-    help="The one that CSV or a workbook gets. [default: the first that the study has]",
+    help="Which table to write to CSV or a workbook. [default: the first that the study has]",
 )
 @prints_rows
 def study(summary: bool, table: str | None, output: Output, **keywords: Any) -> None:
-    """Compare models, modes and descriptors on measured libraries.
+    """Compare models and methods on your measured libraries.
 
     Repeat an option to add to the comparison. Without a SOURCE, the stored libraries are used.
 
@@ -95,23 +95,39 @@ def study(summary: bool, table: str | None, output: Output, **keywords: Any) -> 
 @click.command(cls=options.Command)
 @click.argument("kind")
 @click.argument("of", required=False)
-@click.option("-o", "--output", required=True, type=_FILE, metavar="FILE", help="Ends in .png, .svg or .pdf.")
-@click.option("--model", help="For pairs and words. [default: w2v]")
-@click.option("--metric", metavar="COLUMN", help="For a library. [default: the one used last, or the only one]")
-@click.option("--goal", metavar="GOAL", help="For a library: which value is best. [default: the one used last]")
+@click.option("-o", "--output", required=True, type=_FILE, metavar="FILE", help="A .png, .svg or .pdf file.")
+@click.option("--model", help="The text model, for pairs and words. [default: w2v]")
+@click.option("--metric", metavar="COLUMN", help="The measurement to show. [default: the one used last]")
+@click.option("--goal", metavar="GOAL", help="Which value is best, such as min or max. [default: the one used last]")
 def figure(kind: str, of: str | None, output: Path, model: str | None, metric: str | None, goal: str | None) -> None:
-    """Export a figure of a library, a screen, a study or a choice of descriptors.
+    """Draw a map or another figure, as PNG, SVG or PDF.
 
     After `predict` or `suggest`, wafer and composition show the predicted map and its uncertainty.
 
     \b
-    KIND                                        OF
-    wafer, composition, elements,               a library or a screen's id [default: the latest]
-      progress, validation, effects
-    plane, embedding, chance, predictions,
-    front                                       a screen's id or a library [default: the latest screen]
-    errors, retained, trade-off                 a study's id [default: the latest]
-    pairs, words                                a metric's phrase
+    If OF is a library or a screen's id (by default the latest), KIND may be
+      wafer        the samples at their x and y
+      composition  the samples on a line, a triangle or a polygon
+      progress     each round's values, and the best so far
+      elements     the measurement against each element's share
+      effects      the predicted effect of 10 at.% more of each element
+      validation   predicted against measured values
+      predictions  a suggested batch's intervals
+      front        the trade-off between several objectives
+      chance       a selection's error beside that of random picks
+      plane        the similarity to the two concepts, with the fronts or the picks
+      embedding    the first two principal components of the samples' vectors
+
+    \b
+    If OF is a study's id (by default the latest):
+      errors       each method's error on each library
+      retained     the share of the samples that each method keeps
+      trade-off    the error against that share
+
+    \b
+    If OF is a metric's phrase:
+      pairs        the pairs of words that `descriptors` chose among
+      words        a map of the vocabulary
 
     \b
     compsieve figure composition -o ternary.pdf
@@ -126,11 +142,11 @@ def figure(kind: str, of: str | None, output: Path, model: str | None, metric: s
 
 @click.command(cls=options.Command)
 @click.argument("screens", nargs=-1, metavar="[SCREEN|LIBRARY]...")
-@click.option("-o", "--output", required=True, type=_FILE, metavar="FILE.html")
+@click.option("-o", "--output", required=True, type=_FILE, metavar="FILE.html", help="The file to write.")
 def report(screens: tuple[str, ...], output: Path) -> None:
     """Write one HTML file: what to measure, and how far to trust it.
 
-    It presents the screens or libraries that you name, or else each library's latest screen.
+    It presents the screens or libraries that you name, or else the six libraries that you chose from last.
 
     \b
     compsieve report -o report.html

@@ -15,7 +15,7 @@ from .output import Output, prints_rows
 
 @click.group()
 def cache() -> None:
-    """Inspect, check, shrink and share the cached vectors.
+    """Check and repair the stored data, free space, or share the vectors.
 
     \b
     compsieve cache stats
@@ -40,7 +40,7 @@ def stats(output: Output) -> None:
 
 
 @cache.command()
-@click.option("--repair", is_flag=True, help="Keep what is readable, and derive the rest again.")
+@click.option("--repair", is_flag=True, help="Mend the damage, keeping all that can be read.")
 @prints_rows
 def verify(repair: bool, output: Output) -> None:
     """Check every file of the cache and the workspace. Exits with 1 if damage remains.
@@ -77,7 +77,7 @@ def compact() -> None:
 
 @cache.command("export")
 @click.argument("file")
-@click.option("--model", "models", multiple=True, help="[default: those that this workspace has used]")
+@click.option("--model", "models", multiple=True, help="A model to include. [default: those used here]")
 @click.option("--all-projects", is_flag=True, help="Also the texts and models of your other projects.")
 @click.option("--abstracts", is_flag=True, help="Also the abstracts of a trained model's papers. Mind their licence.")
 @prints_rows
@@ -133,7 +133,7 @@ _GOES_TOO = {
 @click.command()
 @click.argument("what", type=click.Choice(list(_GOES_TOO)))
 @click.argument("name")
-@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 def remove(what: str, name: str, yes: bool) -> None:
     """Remove a library, a screen or a model for good, and reclaim its space.
 

@@ -20,7 +20,7 @@ from .output import Output, prints_rows
 @prints_rows
 @options.options_of(SourceRequest)
 def add(files: tuple[str, ...], output: Output, **keywords: Any) -> None:
-    """Store libraries, or join measurements to a stored one.
+    """Add measurements to a library, or store a file as a new one.
 
     \b
     compsieve add wafer1.csv wafer2.xlsx
@@ -43,11 +43,11 @@ def add(files: tuple[str, ...], output: Output, **keywords: Any) -> None:
 
 
 @click.command(cls=options.Command)
-@click.option("--model", "models", multiple=True, help="[default: w2v and the models that this workspace has used]")
+@click.option("--model", "models", multiple=True, help="A model to cover. [default: w2v and those used here]")
 @options.options_of(IndexRequest)
 @prints_rows
 def index(output: Output, **keywords: Any) -> None:
-    """Precompute element, concept and prompt vectors.
+    """Encode elements, concepts and prompts ahead of time.
 
     Only missing texts are encoded, so an interrupted run resumes.
 
@@ -70,7 +70,7 @@ def index(output: Output, **keywords: Any) -> None:
 @click.argument("query")
 @prints_rows
 def sql(query: str, output: Output) -> None:
-    """Query libraries, scores, selections and vectors in DuckDB's SQL.
+    """Query the samples, measurements and batches in DuckDB's SQL.
 
     With - as QUERY, it is read from standard input.
 
@@ -95,7 +95,7 @@ def sql(query: str, output: Output) -> None:
 @click.command()
 @click.argument("library")
 def undo(library: str) -> None:
-    """Undo the last joining of measurements to a library.
+    """Take back the measurements that were last added to a library.
 
     \b
     compsieve undo wafer

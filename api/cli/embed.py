@@ -29,7 +29,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     "--format",
     "style",
     type=click.Choice(["table", *_FILE_FORMATS], case_sensitive=False),
-    help="[default: table, or by FILE's ending]",
+    help="How to write the result. [default: table, or by FILE's ending]",
 )
 @click.option("-o", "--output", type=_FILE, metavar="FILE", help="Write to a file.")
 def embed(source: str, style: str | None, output: Path | None, **keywords: Any) -> None:

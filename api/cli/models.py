@@ -37,7 +37,9 @@ def models(output: Output) -> None:
 @click.argument("source", required=False)
 @options.options_of(AddModelRequest)
 def add_model(name: str, source: str | None, **keywords: Any) -> None:
-    """Name a hub id, a folder or a file of word vectors (SOURCE), or a remote model.
+    """Give a model a name.
+
+    SOURCE is a Hugging Face id, a folder, a file of word vectors or a table of elements. A remote model has none.
 
     \b
     compsieve models add mini sentence-transformers/all-MiniLM-L6-v2
@@ -63,10 +65,10 @@ def update(name: str) -> None:
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("--name", required=True, help="What --model will call it.")
+@click.option("--name", required=True, help="The name to give later, as --literature or --model.")
 @options.options_of(TrainRequest)
 def train(files: tuple[str, ...], name: str, **settings: Any) -> None:
-    """Train Word2Vec on your field's literature, and index it for --for and `why`.
+    """Learn from your own papers, so that --for and `why` can use them.
 
     FILE is a Scopus, Web of Science, OpenAlex, RIS or BibTeX export, JSON Lines, plain text, or a folder of them.
 
@@ -81,7 +83,7 @@ def train(files: tuple[str, ...], name: str, **settings: Any) -> None:
 
 @click.group()
 def corpus() -> None:
-    """Collect abstracts to train on.
+    """Fetch abstracts from arXiv, OpenAlex or Scopus, for `train`.
 
     \b
     compsieve corpus fetch arxiv "high entropy alloy" -o papers.jsonl
@@ -91,11 +93,18 @@ def corpus() -> None:
 @corpus.command()
 @click.argument("service", type=click.Choice(["arxiv", "openalex", "scopus"], case_sensitive=False))
 @click.argument("keywords", nargs=-1, required=True, metavar="KEYWORD...")
-@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), metavar="FILE")
-@click.option("--years", default="-", metavar="FROM-TO", help="As in 2015-2024, 2015- or 2020.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="A .jsonl file. An existing one is added to.",
+)
+@click.option("--years", default="-", metavar="FROM-TO", help="The years to search, as in 2015-2024, 2015- or 2020.")
 @click.option("--open-access", is_flag=True, help="Only open-access papers.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Stop after this many papers.")
-@click.option("--url", help="A mirror of, or proxy for, the service.")
+@click.option("--url", help="Another address for the service. It receives your key.")
 def fetch(years: str, **arguments: Any) -> None:
     """Fetch abstracts into a JSON Lines file. Running it again resumes.
 

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from compsieve.api.requests.groups import ObjectivesGroup
 from compsieve.api.requests.option import Kind, Request, option_of
+from compsieve.api.requests.purpose import PurposeGroup
 
 from .spelling import flag
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 _COMMON = "Options"
+_MOST_USED = (ObjectivesGroup, PurposeGroup)
 
 
 def locations() -> tuple[str | None, str | None]:
@@ -62,9 +65,10 @@ class _GroupedOption(click.Option):
 def options_of(request_type: type[Request]) -> Decorator:
     """Gives a command a flag for each of the request's options, which it receives under their Python names."""
     declared = {one.name: one for one in fields(request_type)}
+    groups = sorted(request_type.__mro__, key=lambda group: group not in _MOST_USED)
     flags = [
         _flag(declared[name], _COMMON if group is request_type else group.__doc__ or _COMMON)
-        for group in request_type.__mro__
+        for group in groups
         for name in vars(group).get("__annotations__", ())
     ]
 

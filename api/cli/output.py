@@ -70,10 +70,14 @@ def prints_rows(command: Callable[..., None]) -> Callable[..., None]:
         "--format",
         "style",
         type=click.Choice(["table", "csv", "json"], case_sensitive=False),
-        help="[default: table, or by FILE's ending]",
+        help="How to write the result. [default: table, or by FILE's ending]",
     )
     @click.option(
-        "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Write to a file."
+        "-o",
+        "--output",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="Write to a .csv, .xlsx, .json or .txt file.",
     )
     @wraps(command)
     def run(style: str | None, output: Path | None, **arguments: Any) -> None:

@@ -22,14 +22,16 @@ _ALL = click.option("--all", "everything", is_flag=True, help="List every candid
 @_ALL
 @prints_rows
 def screen(source: str, everything: bool, output: Output, **keywords: Any) -> None:
-    """Select the samples worth measuring, using no measurement.
+    """Choose the first samples, before anything is measured.
 
-    SOURCE is a file (- for standard input), a stored library, or a system such as Ag-Pd-Pt. With --budget, --for
-    makes the batch lean on the literature. Without it, --for chooses the two concepts of the Pareto fronts.
+    SOURCE is a file (- for standard input), a stored library, or a system such as Ag-Pd-Pt. Say how many samples
+    you can measure with --budget, and what the material is for with --for.
+
+    Without --budget, you get the Pareto fronts of the similarity to two words, and --for chooses those words.
 
     \b
     compsieve screen Co-Fe-Mn-Ni --budget 20 --for "oxygen evolution"
-    compsieve screen wafer.csv --metric Resistance --goal min
+    compsieve screen wafer.csv --budget 8 --for "oxygen reduction" -o batch.csv
     """
     from compsieve.api.commands import screen as command
 
@@ -44,7 +46,7 @@ def screen(source: str, everything: bool, output: Output, **keywords: Any) -> No
 def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> None:
     """Choose the next batch from the measurements so far.
 
-    The rows of SOURCE without a value are the candidates.
+    SOURCE is a file, a stored library, or a system such as Ag-Pd-Pt. Its unmeasured samples are the candidates.
 
     \b
     compsieve suggest wafer.csv --metric Resistance --goal min --batch 5

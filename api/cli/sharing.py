@@ -13,10 +13,16 @@ from . import options
 @click.option(
     "-o", "--output", "path", required=True, metavar="PATH", help="A .duckdb, .csv or .xlsx file, or a folder."
 )
-@click.option("--screen", "screens", multiple=True, metavar="ID", help="For .csv and .xlsx. [default: all]")
+@click.option(
+    "--screen",
+    "screens",
+    multiple=True,
+    metavar="ID",
+    help="The one batch to put in a .csv or .xlsx file. [default: all]",
+)
 @click.option("--overwrite", is_flag=True, help="Write although PATH exists. A spreadsheet is kept as NAME.old1.")
 def export(**keywords: Any) -> None:
-    """Write the views for plain DuckDB, or the selections for a spreadsheet.
+    """Write the batches for Excel, or all tables for other programs.
 
     \b
     compsieve export -o project.duckdb
@@ -30,12 +36,30 @@ def export(**keywords: Any) -> None:
 
 @click.command()
 @click.option("--open", "open_page", is_flag=True, help="Open the page in your browser.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs $COMPSIEVE_TOKEN.")
-@click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="A further name that clients call it by.")
-@click.option("--no-token", is_flag=True, help="Let in every user of this machine. For loopback only.")
 @click.option(
-    "--sql-seconds", type=click.FloatRange(min=0.1), default=Limits.sql_seconds, show_default=True, help="For a query."
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, metavar="N", help="The port to listen on."
+)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Give 0.0.0.0 to let other computers in. That needs $COMPSIEVE_TOKEN.",
+)
+@click.option(
+    "--allow-host",
+    "hosts",
+    multiple=True,
+    metavar="NAME",
+    help="A further name by which clients may call this computer.",
+)
+@click.option("--no-token", is_flag=True, help="Let in every user of this computer, without a token.")
+@click.option(
+    "--sql-seconds",
+    type=click.FloatRange(min=0.1),
+    default=Limits.sql_seconds,
+    show_default=True,
+    metavar="N",
+    help="The most time for a query.",
 )
 @click.option(
     "--sql-memory",
@@ -43,12 +67,12 @@ def export(**keywords: Any) -> None:
     default=Limits.sql_memory_bytes // 2**20,
     show_default=True,
     metavar="MIB",
-    help="For a query.",
+    help="The most memory for a query.",
 )
 def serve(
     port: int, host: str, hosts: tuple[str, ...], no_token: bool, open_page: bool, sql_seconds: float, sql_memory: int
 ) -> None:
-    """Serve the workspace as a page for the browser, and with the cache's models over HTTP.
+    """Work in the browser, or let other programs call over HTTP.
 
     Clients need a token: $COMPSIEVE_TOKEN, or else the new one in the printed link.
 

@@ -12,7 +12,7 @@ from .option import Kind, declare
 
 @dataclass(frozen=True, kw_only=True)
 class DescriptorsRequest(ModelOption, WordGroup):
-    anchor: str = declare(Kind.TEXT, "The word that decides within the front.", default="performance")
+    anchor: str = declare(Kind.TEXT, "Of the good pairs, the one nearest to this word wins.", default="performance")
     rule: str = declare(
         Kind.CHOICE,
         "How a pair's two similarities to the anchor make its score.",
@@ -47,11 +47,13 @@ class StudyRequest(ObjectiveGroup, WordGroup, PromptGroup):
     pairs: Sequence[Sequence[str]] = declare(
         Kind.PAIRS, "Two concepts to compare. [default: conductivity dielectric]", "A B", default=()
     )
-    for_metrics: Sequence[str] = declare(Kind.TEXTS, "Add the descriptors for this metric.", "PHRASE", default=())
-    random: int = declare(Kind.COUNT, "Add N seeded random pairs of words.", "N", default=0, least=0)
+    for_metrics: Sequence[str] = declare(
+        Kind.TEXTS, "Add the two words that the literature chooses for this metric.", "PHRASE", default=()
+    )
+    random: int = declare(Kind.COUNT, "Add N random pairs of words.", "N", default=0, least=0)
     changes: Sequence[Sequence[str]] = declare(
         Kind.PAIRS, "Judge by stability, the percentage change between two columns.", "BEFORE AFTER", default=()
     )
-    validate: bool = declare(Kind.FLAG, "Cross-validate predictions of the metric under each model.", default=False)
-    by_system: bool = declare(Kind.FLAG, "The same, with whole chemical systems held out.", default=False)
-    replay: int | None = declare(Kind.COUNT, "Replay a budget of N, at once and in three rounds of suggest.", "N")
+    validate: bool = declare(Kind.FLAG, "Give each model's error on samples that it has not seen.", default=False)
+    by_system: bool = declare(Kind.FLAG, "The same, on combinations of elements that it has not seen.", default=False)
+    replay: int | None = declare(Kind.COUNT, "Hide the values, and see how good N picks would have been.", "N")

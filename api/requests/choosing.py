@@ -26,7 +26,7 @@ from .purpose import PurposeGroup
 
 
 @dataclass(frozen=True, kw_only=True)
-class SourceRequest(NamingGroup, CompositionGroup, FormatGroup, JoinGroup):
+class SourceRequest(JoinGroup, NamingGroup, CompositionGroup, FormatGroup):
     """How to read a source, and what to join to it."""
 
 
@@ -49,26 +49,37 @@ class LearningRequest(CandidateRequest):
     learn_from: Any = declare(
         Kind.SOURCES, "Another file or library with measurements. [default: those given last]", "SOURCE", default=()
     )
-    no_learn_from: bool = declare(Kind.FLAG, "Drop those that are remembered for the library.", default=False)
+    no_learn_from: bool = declare(Kind.FLAG, "Forget the libraries that were given earlier.", default=False)
     scale: ScaleChoice = declare(
-        Kind.CHOICE, "The scale on which the metric varies evenly.", choices=ScaleChoice, default=ScaleChoice.AUTO
+        Kind.CHOICE,
+        "Model the values as they are, or by their logarithm.",
+        choices=ScaleChoice,
+        default=ScaleChoice.AUTO,
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScreenRequest(ObjectiveGroup, ChoiceRequest):
-    budget: int | None = declare(Kind.COUNT, "Choose exactly N samples, ranked. [default: the Pareto fronts]", "N")
-    confidence: bool = declare(Kind.FLAG, "Say how often each sample of the fronts stays selected.", default=False)
-    systems: int | None = declare(Kind.COUNT, "Screen every K-element system of the source's elements.", "K")
+    budget: int | None = declare(
+        Kind.COUNT, "How many samples you can measure. [default: all on the Pareto fronts]", "N"
+    )
+    confidence: bool = declare(
+        Kind.FLAG, "Without a budget, say how firmly each sample is on the fronts.", default=False
+    )
+    systems: int | None = declare(Kind.COUNT, "Find the fronts of every system of K of the elements.", "K")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SuggestRequest(ObjectivesGroup, LearningRequest, ChoiceRequest):
     batch: int = declare(Kind.COUNT, "How many samples to measure next, or systems to make.", "N", is_required=True)
-    systems: int | None = declare(Kind.COUNT, "Choose K-element systems of the source's elements to make.", "K")
-    pending: Any = declare(Kind.SAMPLES, "Being measured now: a file, rows, ids or a formula.", "SAMPLES", default=())
+    systems: int | None = declare(Kind.COUNT, "Choose which K of the elements to combine, instead of samples.", "K")
+    pending: Any = declare(
+        Kind.SAMPLES, "Samples that are still in the lab: a batch file, rows, ids or a formula.", "SAMPLES", default=()
+    )
     margin: float | None = declare(
-        Kind.NUMBER, "The gain that is worth more rounds. [default: a tenth of the best's lead on the median]", "VALUE"
+        Kind.NUMBER,
+        "The gain that would be worth another round. [default: a tenth of the way from the median to the best]",
+        "VALUE",
     )
 
 

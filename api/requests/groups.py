@@ -9,7 +9,7 @@ from compsieve.store.model.objective import GOAL_CHOICES, Goal
 
 from .option import Kind, Request, declare
 
-MODEL_HELP = "w2v, properties, matscibert, qwen, a name that you added, a hub id or a path."
+MODEL_HELP = "w2v, properties, matscibert, qwen, a name that you added, a Hugging Face id or a path."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +24,10 @@ class ModeOption(Request):
     """The text model"""
 
     mode: Mode = declare(
-        Kind.CHOICE, "Mix element vectors, or embed each composition.", choices=Mode, default=Mode.ELEMENTS
+        Kind.CHOICE,
+        "Mix the elements' vectors, or encode each composition as a sentence (a prompt).",
+        choices=Mode,
+        default=Mode.ELEMENTS,
     )
 
 
@@ -33,7 +36,10 @@ class ConceptOption(Request):
     """The text model"""
 
     concepts: Sequence[str] = declare(
-        Kind.PAIR, "The two concepts to compare with. [default: conductivity dielectric]", "A B", default=()
+        Kind.PAIR,
+        "The two words that the Pareto fronts compare with. [default: conductivity dielectric]",
+        "A B",
+        default=(),
     )
 
 
@@ -46,24 +52,24 @@ class RayOption(Request):
 
 @dataclass(frozen=True, kw_only=True)
 class PromptGroup(Request):
-    """Prompts"""
+    """Prompts, for a transformer"""
 
     template: str | None = declare(Kind.TEXT, 'The sentence. [default: "material composition: {composition}"]')
     digits: int | None = declare(Kind.COUNT, "Decimals of a fraction in a prompt. [default: 3]", "N")
     tags: Mapping[str, object] | Sequence[str] = declare(
-        Kind.TAGS, "A process tag for every prompt, as in anneal=500C.", "KEY=VALUE", default=()
+        Kind.TAGS, "A note to add to every prompt, as in anneal=500C.", "KEY=VALUE", default=()
     )
-    tag_columns: Sequence[str] = declare(Kind.TEXTS, "A column of tags for prompts.", "COLUMN", default=())
+    tag_columns: Sequence[str] = declare(Kind.TEXTS, "A column with each row's own note.", "COLUMN", default=())
 
 
 @dataclass(frozen=True, kw_only=True)
 class ObjectiveGroup(Request):
-    """What is best"""
+    """Judging the choice, if the samples are measured"""
 
     metric: str | None = declare(
         Kind.TEXT, "The measurement that matters. [default: a lone Current_at_* column]", "COLUMN"
     )
-    goal: Goal | None = declare(Kind.GOAL, f"Which value is best: {GOAL_CHOICES}.")
+    goal: Goal | None = declare(Kind.GOAL, f"Which value is best: {GOAL_CHOICES}.", "GOAL")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,9 +77,14 @@ class ObjectivesGroup(Request):
     """What is best"""
 
     metric: Sequence[str] = declare(
-        Kind.TEXTS, "A measurement that matters; up to four. [default: the last suggestion's]", "COLUMN", default=()
+        Kind.TEXTS,
+        "The measurement that matters. Repeat it for up to four. [default: the last suggestion's]",
+        "COLUMN",
+        default=(),
     )
-    goal: Sequence[Goal] = declare(Kind.GOALS, f"For each metric in turn: {GOAL_CHOICES}.", default=())
+    goal: Sequence[Goal] = declare(
+        Kind.GOALS, f"Which value is best, for each metric in turn: {GOAL_CHOICES}.", "GOAL", default=()
+    )
     within: Mapping[str, Any] | Sequence[str] = declare(
         Kind.BOUNDS, "A limit on a metric, as in Drift=:5 or Gap=1.1:1.7.", "M=LOW:HIGH", default=()
     )
@@ -98,7 +109,7 @@ class ProcessGroup(Request):
         "COLUMN[=V,V]",
         default=(),
     )
-    no_process: bool = declare(Kind.FLAG, "Take no other column for a process variable.", default=False)
+    no_process: bool = declare(Kind.FLAG, "Use only the named columns, and look for no others.", default=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,10 +125,10 @@ class ConstraintGroup(Request):
 
 @dataclass(frozen=True, kw_only=True)
 class NamingGroup(Request):
-    """The source"""
+    """The library"""
 
-    step: float | None = declare(Kind.NUMBER, "A grid's step in at.%. [default: 5]", "PCT")
-    name: str | None = declare(Kind.TEXT, "What to store the samples as. [default: the file's stem]")
+    step: float | None = declare(Kind.NUMBER, "For a system such as Ag-Pd-Pt, the step in at.%. [default: 5]", "PCT")
+    name: str | None = declare(Kind.TEXT, "The name to store it under. [default: the file's name]")
     left_out: bool = declare(Kind.FLAG, "List every row that is left out, with its reason.", default=False)
 
 
@@ -125,8 +136,10 @@ class NamingGroup(Request):
 class CompositionGroup(Request):
     """Reading a file"""
 
-    elements: Sequence[str] = declare(Kind.NAMES, "The element columns, if they are not plain.", "EL,...", default=())
-    exclude: Sequence[str] = declare(Kind.NAMES, "Elements to leave out of the mix, such as O.", "EL,...", default=())
+    elements: Sequence[str] = declare(
+        Kind.NAMES, "The only elements or columns that make up the composition.", "EL,...", default=()
+    )
+    exclude: Sequence[str] = declare(Kind.NAMES, "Elements that should not count, such as O.", "EL,...", default=())
     formula_column: str | None = declare(Kind.TEXT, "The column of formulas to use.", "COLUMN")
     balance: str | None = declare(Kind.TEXT, "The element that makes up the rest, such as Fe in a steel.", "EL")
     weight_percent: bool = declare(Kind.FLAG, "The amounts are by weight.", default=False)
@@ -137,29 +150,35 @@ class FormatGroup(Request):
     """Reading a file"""
 
     sheet: str | None = declare(Kind.TEXT, "A workbook's sheet, by name or number. [default: the first]")
-    decimal: str | None = declare(Kind.TEXT, "The decimal mark, where the file leaves it open.", ".|,")
-    encoding: str | None = declare(Kind.TEXT, "The text encoding, where the file leaves it open.")
+    decimal: str | None = declare(Kind.TEXT, "The decimal mark, if the numbers do not show it.", ".|,")
+    encoding: str | None = declare(Kind.TEXT, "The encoding of a text file, such as gbk or cp1251.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class JoinGroup(Request):
-    """Joining measurements"""
+    """Adding measurements"""
 
-    measurements: Any = declare(Kind.SOURCES, "Measurements to join to the samples.", "FILE", default=(), is_local=True)
+    measurements: Any = declare(
+        Kind.SOURCES, "A file of measurements for these samples.", "FILE", default=(), is_local=True
+    )
     join: str | None = declare(
-        Kind.TEXT, "Match them by row, id, position, composition, order, source-order or a column.", "KEY"
+        Kind.TEXT,
+        "Match its rows to samples by row, id, position, composition, order, source-order or a column.",
+        "KEY",
     )
     remeasured: str | None = declare(
         Kind.CHOICE,
-        "The values correct earlier ones, repeat them, or are to be taken back.",
+        "Whether its values correct earlier ones, are further measurements, or are to be taken back.",
         choices=("replace", "repeat", "withdraw"),
     )
-    tolerance: float | None = declare(Kind.NUMBER, "How far a measurement may lie from its sample, in x and y.")
+    tolerance: float | None = declare(
+        Kind.NUMBER, "How far a measurement may lie from its sample, in x and y.", "DISTANCE"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class WordGroup(Request):
-    """Which words may be descriptors"""
+    """Which words may be chosen"""
 
     min_count: int | None = declare(
         Kind.COUNT, "Mentions that a word needs in the corpus. [default: 200]", "N", is_local=True

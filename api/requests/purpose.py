@@ -12,7 +12,9 @@ class LiteratureOption(Request):
     """What the material is for"""
 
     literature: str | None = declare(
-        Kind.TEXT, "Ask the papers of this trained model. [default: the model's own, or the bundled ones]", "MODEL"
+        Kind.TEXT,
+        "Use your own papers, by the name that you trained them under. [default: the model's own, or the bundled ones]",
+        "MODEL",
     )
 
 
@@ -23,11 +25,11 @@ class PurposeGroup(LiteratureOption):
     for_metric: str | None = declare(
         Kind.TEXT, 'In a few words, such as "oxygen evolution". [default: the library\'s last phrase]', "PHRASE"
     )
-    no_phrase: bool = declare(Kind.FLAG, "Drop the phrase that is remembered for the library.", default=False)
+    no_phrase: bool = declare(Kind.FLAG, "Forget the phrase that was given earlier.", default=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class WhyRequest(LiteratureOption, ModelOption):
     for_metric: str = declare(Kind.TEXT, "What the material is for, in a few words.", "PHRASE", is_required=True)
     top: int = declare(Kind.COUNT, "How many papers to list.", "N", default=10, least=0)
-    exclude: Sequence[str] = declare(Kind.NAMES, "Elements to leave out of the mix, such as O.", "EL,...", default=())
+    exclude: Sequence[str] = declare(Kind.NAMES, "Elements that should not count, such as O.", "EL,...", default=())

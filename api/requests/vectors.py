@@ -36,7 +36,7 @@ class FeatureGroup(Request):
     )
     on_error: OnError | None = declare(
         Kind.CHOICE,
-        "For a row that has no vector. [default: raise; the command line skips it wherever it numbers the rows]",
+        "Stop at a row without a vector, leave it empty, or skip it. [default: raise; the command line skips]",
         choices=OnError,
     )
 
@@ -44,9 +44,9 @@ class FeatureGroup(Request):
 @dataclass(frozen=True, kw_only=True)
 class EmbedRequest(FeatureGroup, CompositionGroup, FormatGroup, ModeOption, PromptGroup):
     model: Sequence[str] = declare(
-        Kind.TEXTS, f"{MODEL_HELP} Several stand side by side. [default: w2v]", "MODEL", default=()
+        Kind.TEXTS, f"{MODEL_HELP} Repeat it to put several side by side. [default: w2v]", "MODEL", default=()
     )
-    step: float | None = declare(Kind.NUMBER, "A grid's step in at.%. [default: 5]", "PCT")
+    step: float | None = declare(Kind.NUMBER, "For a system such as Ag-Pd-Pt, the step in at.%. [default: 5]", "PCT")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +73,7 @@ class TransformerGroup(Request):
     revision: str | None = declare(Kind.TEXT, "A hub model's branch, tag or commit.")
     pooling: str | None = declare(Kind.TEXT, "How tokens make a vector. [default: as configured, else mean]")
     instruction: str | None = declare(Kind.TEXT, "Text to put before every text.")
-    max_length: int | None = declare(Kind.COUNT, "The longest text.", "TOKENS")
+    max_length: int | None = declare(Kind.COUNT, "Longer texts are cut to this length.", "TOKENS")
     precision: str | None = declare(
         Kind.TEXT, "float32, bfloat16 or float16. Each is a model of its own. [default: float32]"
     )
@@ -86,6 +86,6 @@ class AddModelRequest(EndpointGroup, TransformerGroup):
 
 @dataclass(frozen=True, kw_only=True)
 class TrainRequest(Request):
-    runs: int | None = declare(Kind.COUNT, "Average this many of the paper's random runs instead.", "N")
-    seed: int = declare(Kind.COUNT, "For those runs.", "N", default=0, least=0)
+    runs: int | None = declare(Kind.COUNT, "Train with gensim as the first paper does, and average N runs.", "N")
+    seed: int = declare(Kind.COUNT, "The random seed of those runs.", "N", default=0, least=0)
     vocabulary: int | None = declare(Kind.COUNT, "Words to keep. [default: 15,000]", "N")
