@@ -4,7 +4,8 @@
     python scripts/benchmark_encoders.py DATA/libraries/Ag_Au_Pd_Pt_Rh_material_system.csv
 
 Both get the same sorted run of prompts: the middle of a grid's or a wafer's, as in one chunk of `compsieve index`.
-The two take turns, and each keeps its best round. Loading is not timed.
+The two take turns, and each keeps its best round. Loading is not timed. The limit is the rate at which this machine
+could do the model's matrix products alone, for every token.
 """
 
 import argparse
@@ -28,6 +29,8 @@ MODELS = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": 64,
 }
 
+clock = time.perf_counter if torch.accelerator.is_available() else time.process_time
+
 
 def middle(library, count):
     prompts = sorted(set(composition_prompts(library, PromptOptions())))
@@ -35,8 +38,7 @@ def middle(library, count):
 
 
 def race(encoders, texts, rounds):
-    """Each encoder's least seconds, and its unit vectors. On a CPU the seconds are process time."""
-    clock = time.perf_counter if torch.accelerator.is_available() else time.process_time
+    """Each encoder's least seconds, and its unit vectors."""
     seconds, vectors = np.full(len(encoders), np.inf), [None] * len(encoders)
     for _ in range(rounds):
         for side, encoder in enumerate(encoders):
@@ -45,6 +47,20 @@ def race(encoders, texts, rounds):
             seconds[side] = min(seconds[side], clock() - start)
             vectors[side] = found / np.linalg.norm(found, axis=1, keepdims=True)
     return seconds, vectors
+
+
+def limit(network, texts):
+    """Prompts a second, if only the linear layers cost anything, and they ran as fast as one large product does."""
+    square = torch.randn(2048, 2048, device=network.device)
+    rates = []
+    for _ in range(5):
+        start = clock()
+        float((square @ square)[0, 0])
+        rates.append(len(square) ** 3 / (clock() - start))
+    layers = [layer for layer in network.model.modules() if isinstance(layer, torch.nn.Linear)]
+    products_per_token = sum(layer.weight.numel() for layer in layers)
+    tokens = np.mean([len(ids) for ids in network.tokenizer(texts)["input_ids"]])
+    return max(rates) / (products_per_token * tokens)
 
 
 def load_peer(model, identity):
@@ -68,8 +84,8 @@ def main():
     wafer = read_library(options.wafer, options.wafer.stem).library
     libraries = {"5 at.% grid": Grid.parse("-".join(wafer.elements), 5).library(), "wafer": wafer}
 
-    print("| model | prompts | compsieve, a second | sentence-transformers, a second | ratio | largest difference |")
-    print("|---|---|--:|--:|--:|--:|")
+    print("| model | prompts | compsieve | sentence-transformers | ratio | limit | largest difference |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for model in options.model or MODELS:
         identity = transformer.identify(model)
         encoders = [transformer.load(model, identity), load_peer(model, identity)]
@@ -79,7 +95,8 @@ def main():
             (ours, theirs), vectors = race(encoders, texts, options.rounds)
             print(
                 f"| {model} | {len(texts)} of a {name} | {len(texts) / ours:.1f} | {len(texts) / theirs:.1f} "
-                f"| {theirs / ours:.2f} | {np.abs(vectors[0] - vectors[1]).max():.0e} |",
+                f"| {theirs / ours:.2f} | {limit(encoders[0], texts):.1f} "
+                f"| {np.abs(vectors[0] - vectors[1]).max():.0e} |",
                 flush=True,
             )
 
