@@ -37,7 +37,8 @@ def nearest(library: Library, among: Mask, scoring: Scoring, target: Vectors, co
     positions = np.flatnonzero(among)
     if scoring.mode is Mode.ELEMENTS and len(positions) > count:
         rough = _rough_cosines(library, scoring.model, target)[positions]
-        positions = positions[rough >= rough[highest(rough, count)[-1]] - _ROUGHNESS]
+        last_place = rough[highest(rough, count)[-1]]
+        positions = positions[rough >= last_place - _ROUGHNESS]
     shortlist = library.take(positions)
     is_present = shortlist.fractions.sum(axis=0) > 0
     elements = tuple(compress(library.elements, is_present))
@@ -53,7 +54,8 @@ def _rough_cosines(library: Library, model: Model, target: Vectors) -> Floats:
     is_known = ~np.isin(library.elements, unknown)
     vectors = np.zeros((len(library.elements), len(target)))
     vectors[is_known] = model.element_vectors(list(compress(library.elements, is_known)))
-    gram, projections = vectors @ vectors.T, vectors @ unit(target[None])[0]
+    gram = vectors @ vectors.T
+    projections = vectors @ unit(target[None])[0]
     scores = np.empty(len(library))
     for start in range(0, len(library), _BLOCK):
         x = library.fractions[start : start + _BLOCK].T

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from compsieve.query.similarity import cosines, unit
+from compsieve.query.tradeoffs.hypervolume import on_front
 from compsieve.store.model.composition import Floats, Ints, Vectors
 
 RULES: dict[str, Callable[..., Floats]] = {"mean": np.mean, "min": np.min, "max": np.max}
@@ -42,16 +43,11 @@ def measure(vectors: Vectors, metric: Vectors, words: Ints) -> Pairs:
 def pair_front(vectors: Vectors, metric: Vectors) -> Pairs:
     """Every pair of different words that no other pair dominates. Equal pairs are all kept."""
     order = np.argsort(cosines(vectors, metric[None])[:, 0], kind="stable")
-    pairs = measure(vectors, metric, order[_contenders(unit(vectors[order]).astype(np.float32))])
+    directions = unit(vectors[order]).astype(np.float32)
+    pairs = measure(vectors, metric, order[_contenders(directions)])
     costs = np.column_stack([pairs.cosine, pairs.low, -pairs.high])
-    # The first of the rest in lexicographic order is on the front, and takes with it all that it dominates.
-    rest, front = np.lexsort(costs.T[::-1]), []
-    while len(rest):
-        leader, rest = rest[0], rest[1:]
-        front.append(leader)
-        gaps = costs[rest] - costs[leader]
-        rest = rest[(gaps < 0).any(axis=1) | (gaps == 0).all(axis=1)]
-    return pairs.take(np.array(front))
+    cheapest_first = np.lexsort(costs.T[::-1])
+    return pairs.take(cheapest_first[on_front(-costs[cheapest_first])])
 
 
 def ranked(front: Pairs, vectors: Vectors, anchor: Vectors, rule: str) -> tuple[Pairs, Floats]:

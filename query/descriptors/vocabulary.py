@@ -27,11 +27,13 @@ class WordFilter:
         if self.vocabulary is not None:
             words = list(dict.fromkeys(filter(None, map(str.strip, self.vocabulary))))
         else:
-            words = [word for word in corpus.words[: self._frequent(corpus)] if _is_plain(word)][: self.max_words]
+            frequent = corpus.words[: self._frequent(corpus)]
+            words = list(filter(_is_plain, frequent))[: self.max_words]
         avoided = {word.lower() for word in self.avoid}
         return [word for word in words if word.lower() not in avoided]
 
     def _frequent(self, corpus: WordVectors) -> int:
+        """How many of the corpus's words, which come commonest first, are frequent enough."""
         if corpus.counts is None:
             return len(corpus.words)
         if self.min_count is None:

@@ -51,9 +51,15 @@ def evaluate(library: Library, selected: Mask, objective: Objective) -> Evaluati
 
 def iqr_narrowing(fractions: Floats, selected: Mask) -> float | None:
     """100 × the mean, over the elements that vary, of 1 − IQR of the selected / IQR of all."""
-    whole, part = (np.subtract(*np.percentile(rows, [75, 25], axis=0)) for rows in (fractions, fractions[selected]))
+    whole = _interquartile_ranges(fractions)
+    part = _interquartile_ranges(fractions[selected])
     varies = whole > 0
     return 100 * float(np.mean(1 - part[varies] / whole[varies])) if varies.any() else None
+
+
+def _interquartile_ranges(fractions: Floats) -> Floats:
+    lower, upper = np.percentile(fractions, [25, 75], axis=0)
+    return upper - lower
 
 
 def _misses(count: int, size: int) -> Floats:

@@ -74,13 +74,15 @@ class Error:
 
 def split(library: Library, metric: str, held_out: HeldOut) -> Split:
     """Folds of nearly equal size. Of a long list, a fair sample of `MOST_SAMPLES` is taken."""
-    values, hashes = library.values(metric), keys(library.elements, library.fractions)
+    values = library.values(metric)
+    hashes = keys(library.elements, library.fractions)
     order = np.lexsort((values, hashes))
     order = order[np.isfinite(values[order])][:MOST_SAMPLES]
     fractions = library.fractions[order]
     labels = keys(library.elements, np.sign(fractions)) if held_out is HeldOut.SYSTEMS else hashes[order]
     _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    fold_of_group, fold_sizes = np.zeros(len(sizes), np.int64), np.zeros(FOLDS)
+    fold_of_group = np.zeros(len(sizes), np.int64)
+    fold_sizes = np.zeros(FOLDS)
     for group in np.argsort(-sizes, kind="stable"):  # the largest first, each into the emptiest fold
         fold_of_group[group] = fold_sizes.argmin()
         fold_sizes[fold_of_group[group]] += sizes[group]
@@ -109,9 +111,11 @@ def errors(folded: Split, regressor: Regressor, predicted: Sequence[tuple[Scorin
     for test in folded.tests():
         medians[test] = np.nanmedian(folded.known(test))
     baseline = float(np.abs(medians - folded.values).mean())
-    misses = sorted(((scoring, np.abs(one - folded.values)) for scoring, one in predicted), key=lambda it: it[1].mean())
+    misses = [(scoring, np.abs(values - folded.values)) for scoring, values in predicted]
+    misses.sort(key=lambda pair: pair[1].mean())
+    _, least_misses = misses[0]
     return [
-        Error(scoring, regressor, float(own.mean()), baseline, _within_noise(own - misses[0][1], folded.groups))
+        Error(scoring, regressor, float(own.mean()), baseline, _within_noise(own - least_misses, folded.groups))
         for scoring, own in misses
     ]
 
@@ -145,5 +149,5 @@ def _by_trees(features: Vectors, known: Floats, test: Ints) -> Floats:
     unit = np.ptp(known[is_known]) or 1
     trees = ExtraTreesRegressor(_TREES, max_features=min(columns.shape[1], 30), random_state=0)
     trees.fit(columns[is_known], known[is_known] / unit)
-    votes = [tree.predict(columns[test]) for tree in trees.estimators_]
-    return unit * np.median(votes, axis=0)  # which suits an absolute error, where their mean would chase outliers
+    by_tree = [tree.predict(columns[test]) for tree in trees.estimators_]
+    return unit * np.median(by_tree, axis=0)  # which suits an absolute error, where their mean would chase outliers

@@ -12,7 +12,7 @@ import numpy as np
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.lattice import Lattice
 
-from .boxes import Mixing
+from .mixing import Mixing
 from .staircase import unbeaten
 
 _MOST_SCORED = 200_000_000  # compositions, in about five seconds

@@ -19,10 +19,11 @@ from compsieve.store.model.grid import UNCONSTRAINED, Grid
 from compsieve.store.model.lattice import Lattice
 from compsieve.store.progress import progress
 
-from .boxes import Boxes, Mixing, narrow
+from .boxes import Boxes, narrow
 from .dual import dual_front
 from .few_elements import has_few_elements, unbeaten_blocks
 from .local_search import climb
+from .mixing import Mixing
 from .staircase import Staircase, unbeaten
 
 MAX_COMPOSITIONS = 10**15
@@ -51,7 +52,8 @@ def grid_front_rows(
     grid.check_size(MAX_COMPOSITIONS, "a screen", constraints)
     mixing = Mixing.of(element_vectors, concepts, grid.divisions)
     rows = np.unique(grid.rows_of(contenders(grid.lattice(constraints), mixing, map_pieces)))
-    return rows[dual_front(mixed_cosines(grid.elements, grid.fractions_at(rows), element_vectors, concepts)) > 0]
+    scores = mixed_cosines(grid.elements, grid.fractions_at(rows), element_vectors, concepts)
+    return rows[dual_front(scores) > 0]
 
 
 def contenders(lattice: Lattice, mixing: Mixing, map_pieces: MapPieces = map) -> Ints:
@@ -76,30 +78,37 @@ def run_pieces(work: Callable[[Any], _Result], pieces: Sequence[Any], map_pieces
 
 @lru_cache(maxsize=6)  # the systems of a palette share a few lattices
 def _listed(lattice: Lattice) -> Floats | None:
-    return lattice.steps().T.astype(np.float64) if lattice.count() * len(lattice.low) <= LISTED_CELLS else None
+    """Every composition, as elements × compositions. None if they are too many."""
+    if lattice.count() * len(lattice.low) > LISTED_CELLS:
+        return None
+    return lattice.steps().T.astype(np.float64)
 
 
 class _Shortlist:
     """The compositions that may be on one front. What is found also raises the staircase."""
 
     def __init__(self, mixing: Mixing, stairs: Staircase) -> None:
-        self.mixing, self.stairs = mixing, stairs
+        self.mixing = mixing
+        self.stairs = stairs
         self._steps = np.empty((len(mixing.gram), 0), dtype=np.int16)
-        self._at_best = np.empty((2, 0))
+        self._upper_bounds = np.empty((2, 0))
         self._new: list[Floats] = []
 
     def add(self, steps: Floats) -> None:
         self._new.append(steps)
-        if sum(new.size for new in self._new) > _BATCH_CELLS + len(steps) * len(self.stairs):  # sifting costs a sort
-            self.sifted()
+        if sum(new.size for new in self._new) > _BATCH_CELLS + len(steps) * len(self.stairs):  # pruning costs a sort
+            self.pruned()
 
-    def sifted(self) -> Floats:
-        new, self._new = np.hstack([np.empty((len(self._steps), 0)), *self._new]), []
+    def pruned(self) -> Floats:
+        """Score the new compositions, drop all that are beaten by now, and return the rest."""
+        new = np.hstack([np.empty((len(self._steps), 0)), *self._new])
+        self._new = []
         scores, slack = self.mixing.scores(new)
         self.stairs = self.stairs.raised_by(scores - slack)
-        at_best = np.hstack([self._at_best, scores + slack])
-        kept = ~self.stairs.beats(at_best)
-        self._steps, self._at_best = np.hstack([self._steps, new.astype(np.int16)])[:, kept], at_best[:, kept]
+        upper_bounds = np.hstack([self._upper_bounds, scores + slack])
+        kept = ~self.stairs.beats(upper_bounds)
+        self._steps = np.hstack([self._steps, new.astype(np.int16)])[:, kept]
+        self._upper_bounds = upper_bounds[:, kept]
         if kept.sum() > MAX_FRONT:
             raise LargeFrontError(MAX_FRONT)
         return self._steps.astype(np.float64)
@@ -127,11 +136,11 @@ def _score_all(lattice: Lattice, mixing: Mixing) -> Ints:
 
 
 def _compositions(shortlists: list[_Shortlist]) -> Ints:
-    return np.vstack([shortlist.sifted().T.astype(np.int64) for shortlist in shortlists])
+    return np.vstack([shortlist.pruned().T.astype(np.int64) for shortlist in shortlists])
 
 
 def _search(lattice: Lattice, mixing: Mixing, map_pieces: MapPieces) -> Ints:
-    """Breadth first, which finishes most grids. What is still open after that is dealt out like cards."""
+    """Branch and bound, breadth first, which finishes most grids. The boxes still open then are split into pieces."""
     shortlists = [_Shortlist(signed, climb(lattice, signed)) for signed in (mixing, mixing.opposite())]
     pieces = []
     for front, shortlist in enumerate(shortlists):
@@ -139,19 +148,23 @@ def _search(lattice: Lattice, mixing: Mixing, map_pieces: MapPieces) -> Ints:
         while 0 < boxes.low.size < _FAN_OUT_CELLS:
             found, boxes = narrow(boxes, lattice, shortlist.mixing, shortlist.stairs)
             shortlist.add(found)
-        hands = (np.arange(first, len(boxes), _PIECES) for first in range(min(_PIECES, len(boxes))))
-        pieces += [_Piece(front, lattice, shortlist.mixing, shortlist.stairs, boxes.take(hand)) for hand in hands]
-    for front, found in run_pieces(_search_piece, pieces, map_pieces) if pieces else ():
-        shortlists[front].add(found)
+        for first in range(min(_PIECES, len(boxes))):
+            interleaved = boxes.take(np.arange(first, len(boxes), _PIECES))  # so that the pieces are equally hard
+            pieces.append(_Piece(front, lattice, shortlist.mixing, shortlist.stairs, interleaved))
+    if pieces:
+        for front, found in run_pieces(_search_piece, pieces, map_pieces):
+            shortlists[front].add(found)
     return _compositions(shortlists)
 
 
 def _search_piece(piece: _Piece) -> tuple[int, Floats]:
     """Depth first, so that memory does not grow with the grid."""
-    shortlist, stack = _Shortlist(piece.mixing, piece.stairs), [piece.boxes]
+    shortlist = _Shortlist(piece.mixing, piece.stairs)
+    stack = [piece.boxes]
     while stack:
         found, boxes = narrow(stack.pop(), piece.lattice, piece.mixing, shortlist.stairs)
         shortlist.add(found)
         if len(boxes):
-            stack += map(boxes.take, np.array_split(np.arange(len(boxes)), 1 + boxes.low.size // _BATCH_CELLS))
-    return piece.front, shortlist.sifted()
+            batches = np.array_split(np.arange(len(boxes)), 1 + boxes.low.size // _BATCH_CELLS)
+            stack += map(boxes.take, batches)
+    return piece.front, shortlist.pruned()

@@ -5,7 +5,7 @@ import numpy as np
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.lattice import Lattice
 
-from .boxes import Mixing
+from .mixing import Mixing
 from .staircase import Staircase, outermost
 
 _ROUNDS = 6  # for each stride
@@ -19,21 +19,32 @@ def climb(lattice: Lattice, mixing: Mixing) -> Staircase:
         steps = _into_sums(steps, lattice)
     if not steps.size:
         return Staircase.under(np.empty((2, 0)))
-    reached = np.subtract(*mixing.scores(steps))
+    scores = _lower_bounds(mixing, steps)
     for halvings in range(lattice.total.bit_length()):
-        fresh = steps
+        stride = lattice.total >> halvings
+        unexplored = steps
         for _ in range(_ROUNDS):
-            trials = _neighbours(fresh, lattice, lattice.total >> halvings)
+            trials = _neighbours(unexplored, lattice, stride)
             trials = trials.compress(lattice.meets_sums(trials), axis=1)
-            scores = np.subtract(*mixing.scores(trials))
-            promising = ~Staircase.under(reached).beats(scores)
-            tried = steps.shape[1]
-            steps, reached = np.hstack([steps, trials[:, promising]]), np.hstack([reached, scores[:, promising]])
-            best = outermost(reached)
-            fresh, steps, reached = steps[:, best[best >= tried]], steps[:, best], reached[:, best]
-            if not fresh.size:
+            trial_scores = _lower_bounds(mixing, trials)
+            is_promising = ~Staircase.under(scores).beats(trial_scores)
+            first_new = steps.shape[1]
+            steps = np.hstack([steps, trials[:, is_promising]])
+            scores = np.hstack([scores, trial_scores[:, is_promising]])
+
+            best = outermost(scores)
+            unexplored = steps[:, best[best >= first_new]]
+            steps = steps[:, best]
+            scores = scores[:, best]
+            if not unexplored.size:
                 break
-    return Staircase.under(reached)
+    return Staircase.under(scores)
+
+
+def _lower_bounds(mixing: Mixing, steps: Floats) -> Floats:
+    """Scores that these compositions reach whatever the rounding."""
+    scores, slack = mixing.scores(steps)
+    return scores - slack
 
 
 def _any_composition(lattice: Lattice) -> Floats:
@@ -62,12 +73,14 @@ def _into_sums(steps: Floats, lattice: Lattice) -> Floats:
 
 def _neighbours(steps: Floats, lattice: Lattice, stride: int) -> Floats:
     """The compositions one move away from these, or from an even sample if they are many. Sums are not checked."""
-    steps = steps[:, :: 1 + steps.size * len(steps) ** 2 // _TRIAL_CELLS]
+    every_nth = 1 + steps.size * len(steps) ** 2 // _TRIAL_CELLS
+    steps = steps[:, ::every_nth]
     can_give = np.minimum(steps - np.array(lattice.low)[:, None], stride)
     can_take = np.array(lattice.high)[:, None] - steps
     amounts = np.minimum(can_give[:, None], can_take) * (1 - np.eye(len(steps)))[:, :, None]
     giver, taker, origin = np.nonzero(amounts)
-    moved, moves = amounts[giver, taker, origin], np.arange(len(origin))
+    moved = amounts[giver, taker, origin]
+    moves = np.arange(len(origin))
     trials = steps.take(origin, axis=1)
     trials[giver, moves] -= moved
     trials[taker, moves] += moved

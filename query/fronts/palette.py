@@ -1,24 +1,22 @@
 """The fronts of every system of k elements from a palette."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import combinations
 
 import numpy as np
 
-from compsieve.query.refusals import LargeSystemFrontsError, ManySystemsError, SystemSizeError
+from compsieve.query.refusals import LargeSystemFrontsError
 from compsieve.query.similarity import mixed_cosines
 from compsieve.store.model.composition import Ints, Vectors
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.grid import UNCONSTRAINED, Grid
 from compsieve.store.model.lattice import Lattice
 
-from .boxes import Mixing
 from .dual import dual_front
 from .grids import LISTED_CELLS, MAX_COMPOSITIONS, MapPieces, contenders, run_pieces
+from .mixing import Mixing
+from .systems import check_system_size, systems_of
 
-MAX_SYSTEMS = 60_000
 MAX_SELECTED = 10_000_000
 """Selected compositions, summed over the systems."""
 
@@ -43,11 +41,16 @@ class PaletteFronts:
 
 
 @dataclass(frozen=True, eq=False)
-class _Palette:
+class _Piece:
+    """Some of the systems, and all that screening them needs."""
+
     grid: Grid
     element_vectors: Vectors
     concepts: Vectors
     lattice: Lattice
+    first: int
+    """The first one's position among all systems."""
+    systems: list[list[int]]
 
 
 def palette_fronts(
@@ -59,13 +62,23 @@ def palette_fronts(
     map_pieces: MapPieces = map,
 ) -> PaletteFronts:
     """Screen every system of `size` elements, each as `grid_front_rows` would screen it alone."""
-    palette = _Palette(grid, element_vectors, concepts, _lattice(grid, size, constraints))
-    systems = _systems(palette.lattice, size)
-    cells = min(size * Grid(grid.elements[:size], grid.divisions).size, LISTED_CELLS)
-    share = min(_PIECE_CELLS // cells, _PIECE_SYSTEMS)
-    pieces = [(palette, first, systems[first : first + share]) for first in range(0, len(systems), share)]
+    check_system_size(grid, size)
+    constraints = replace(constraints, max_elements=min(size, constraints.max_elements or size))
+    lattice = grid.lattice(constraints)
+    every_system = systems_of(lattice, size)
+    grid.check_size(MAX_COMPOSITIONS, "a screen", constraints)
+    count_compositions = lru_cache(Lattice.count)  # most systems share a lattice
+    systems = [members for members in every_system if count_compositions(lattice.among(members))]
 
-    selected, count = {}, 0
+    cells = min(size * Grid(grid.elements[:size], grid.divisions).size, LISTED_CELLS)
+    per_piece = min(_PIECE_CELLS // cells, _PIECE_SYSTEMS)
+    pieces = [
+        _Piece(grid, element_vectors, concepts, lattice, first, systems[first : first + per_piece])
+        for first in range(0, len(systems), per_piece)
+    ]
+
+    selected = {}
+    count = 0
     for first, table in run_pieces(_screen_systems, pieces, map_pieces):
         selected[first] = table
         count += table.shape[1]
@@ -73,47 +86,25 @@ def palette_fronts(
             raise LargeSystemFrontsError(MAX_SELECTED)
     system, rows, codes = np.hstack([selected[first] for first in sorted(selected)])
     names = tuple("-".join(grid.elements[element] for element in members) for members in systems)
-    return PaletteFronts(palette.lattice.count(), names, system, rows, codes)
+    return PaletteFronts(lattice.count(), names, system, rows, codes)
 
 
-def _lattice(grid: Grid, size: int, constraints: Constraints) -> Lattice:
-    """The allowed compositions of all the systems together. A job past a limit is refused."""
-    if not 2 <= size <= len(grid.elements):
-        raise SystemSizeError(grid.system, len(grid.elements), size)
-    constraints = replace(constraints, max_elements=min(size, constraints.max_elements or size))
-    constraints.check(grid.elements)
-    fixed = len(constraints.present)
-    systems = math.comb(len(grid.elements) - fixed, size - fixed)
-    if systems > MAX_SYSTEMS:
-        raise ManySystemsError(len(grid.elements), size, systems, MAX_SYSTEMS)
-    grid.check_size(MAX_COMPOSITIONS, "a screen", constraints)
-    return grid.lattice(constraints)
-
-
-def _systems(lattice: Lattice, size: int) -> list[list[int]]:
-    """The elements, by position, of each system that holds an allowed composition."""
-    fixed = [element for element, low in enumerate(lattice.low) if low]
-    free = [element for element, low in enumerate(lattice.low) if not low]
-    systems = (sorted([*fixed, *chosen]) for chosen in combinations(free, size - len(fixed)))
-    count = lru_cache(Lattice.count)
-    return [members for members in systems if count(lattice.among(members))]
-
-
-def _screen_systems(piece: tuple[_Palette, int, list[list[int]]]) -> tuple[int, Ints]:
+def _screen_systems(piece: _Piece) -> tuple[int, Ints]:
     """The piece's first system, and the systems, rows and codes of its fronts."""
-    palette, first, systems = piece
-    mixing = Mixing.of(palette.element_vectors, palette.concepts, palette.grid.divisions)
+    grid = piece.grid
+    mixing = Mixing.of(piece.element_vectors, piece.concepts, grid.divisions)
     found = []
-    for members in systems:
-        own = contenders(palette.lattice.among(members), mixing.among(members))
-        steps = np.zeros((len(own), len(palette.grid.elements)), dtype=np.int64)
+    for members in piece.systems:
+        own = contenders(piece.lattice.among(members), mixing.among(members))
+        steps = np.zeros((len(own), len(grid.elements)), dtype=np.int64)
         steps[:, members] = own
         found.append(steps)
-    distinct, where = np.unique(palette.grid.rows_of(np.vstack(found)), return_inverse=True)
-    system = first + np.repeat(np.arange(len(found)), list(map(len, found)))
-    system, where = np.divmod(np.unique(system * len(distinct) + where), len(distinct))  # in order, and each once
+
+    rows, row_index = np.unique(grid.rows_of(np.vstack(found)), return_inverse=True)
+    system = piece.first + np.repeat(np.arange(len(found)), list(map(len, found)))
+    distinct_pairs = np.unique(system * len(rows) + row_index)  # in order, and each once
+    system, row_index = np.divmod(distinct_pairs, len(rows))
     # An absent element adds an exact zero to each sum, so these equal the scores within any one system.
-    fractions = palette.grid.fractions_at(distinct)
-    scores = mixed_cosines(palette.grid.elements, fractions, palette.element_vectors, palette.concepts)
-    codes = dual_front(scores[where], system)
-    return first, np.array([system, distinct[where], codes])[:, codes > 0]
+    scores = mixed_cosines(grid.elements, grid.fractions_at(rows), piece.element_vectors, piece.concepts)
+    codes = dual_front(scores[row_index], system)
+    return piece.first, np.array([system, rows[row_index], codes])[:, codes > 0]

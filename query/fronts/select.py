@@ -1,5 +1,6 @@
 """The papers' selection, from a library, from a large grid, or from every system of a palette."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,5 +65,6 @@ def _front_names(codes: Ints, concepts: tuple[str, ...]) -> pa.Array:
     return pa.array([*concepts, "both"]).take(codes - 1)
 
 
-def _map_pieces(scoring: Scoring) -> Any:
+def _map_pieces(scoring: Scoring) -> Callable[..., Any]:
+    """The `map` of the model's Ray cluster, if it has one."""
     return scoring.model.cluster.map if scoring.model.cluster else map

@@ -1,4 +1,7 @@
-"""What all of an index's papers name, whatever the topic. A topic's papers are compared with this."""
+"""What all of an index's papers name, whatever the topic. A topic's papers are compared with this.
+
+Counts are fractional: a paper is shared out among the elements or the formulas that it names.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,19 +13,19 @@ from compsieve.indexer.encoders.element_tables.properties import element_propert
 from compsieve.indexer.literature.mentions.index import LiteratureIndex, bundled_index
 from compsieve.store.model.composition import SYMBOLS, Floats, Vectors
 
-from .lifts import PairVotes
+from .lifts import PairMentions
 from .trend import Discriminant, ranked, statistics
 
 
 @dataclass(frozen=True, eq=False)
 class Background:
-    pair_votes: PairVotes
+    pair_mentions: PairMentions
     pairs: Floats
-    """The votes of all papers, the index's elements × its elements."""
+    """Each pair's count in all papers: the index's elements × its elements."""
     formula_shares: Floats
-    """The vote of each entry of the index's mentions of formulas."""
+    """What each of the index's mentions of a formula counts for."""
     formulas: Floats
-    """The votes of all papers for each formula."""
+    """Each formula's count in all papers."""
     formula_roots: Vectors
     """√fractions, formulas × elements."""
     discriminant: Discriminant
@@ -31,19 +34,20 @@ class Background:
 @lru_cache(maxsize=3)
 def background_of(index: LiteratureIndex, *, with_bundled: bool) -> Background:
     """`with_bundled` adds the bundled corpus's papers, for a corpus that has too few besides the topic's."""
-    pair_votes = PairVotes.of(index)
-    pairs = pair_votes.table(np.ones(len(index)))
+    pair_mentions = PairMentions.of(index)
+    pairs = pair_mentions.table(np.ones(len(index)))
     shares = index.formulas.shares()
     formulas = np.bincount(index.formulas.rows, shares, len(index.formulas.names)).astype(np.float64)
-    compared, votes = _formula_statistics(index), formulas
+    compared = _formula_statistics(index)
+    counts = formulas
     if with_bundled:
         bundled = background_of(bundled_index(), with_bundled=False)
         same = same_elements(index.elements.names, bundled_index().elements.names)
         pairs = pairs + same @ bundled.pairs @ same.T
         compared = np.vstack([compared, _formula_statistics(bundled_index())])
-        votes = np.append(votes, bundled.formulas)
+        counts = np.append(counts, bundled.formulas)
     roots = np.sqrt(index.formula_fractions)
-    return Background(pair_votes, pairs, shares, formulas, roots, Discriminant.of(compared, votes))
+    return Background(pair_mentions, pairs, shares, formulas, roots, Discriminant.of(compared, counts))
 
 
 def same_elements(rows: Sequence[str], columns: Sequence[str]) -> Floats:

@@ -90,18 +90,18 @@ class LiteratureScore:
 
     @cached_property
     def _pair_lifts(self) -> Floats:
-        return log_lifts(self._background.pair_votes.table(self.topic.weights), self._background.pairs)
+        return log_lifts(self._background.pair_mentions.table(self.topic.weights), self._background.pairs)
 
     @cached_property
-    def _formula_votes(self) -> Floats:
+    def _formula_counts(self) -> Floats:
         formulas = self.index.formulas
-        votes = self._background.formula_shares * self.topic.weights[formulas.papers]
-        return np.bincount(formulas.rows, votes, len(formulas.names)).astype(np.float64)
+        counts = self._background.formula_shares * self.topic.weights[formulas.papers]
+        return np.bincount(formulas.rows, counts, len(formulas.names)).astype(np.float64)
 
     @cached_property
     def _named(self) -> NamedFormulas:
-        return NamedFormulas.of(self._background.formula_roots, self._formula_votes, self._background.formulas)
+        return NamedFormulas.of(self._background.formula_roots, self._formula_counts, self._background.formulas)
 
     @cached_property
     def _direction(self) -> Floats:
-        return self._background.discriminant.direction(self._formula_votes)
+        return self._background.discriminant.direction(self._formula_counts)

@@ -37,19 +37,19 @@ class Discriminant:
     inverse: Floats
     """Of their covariance, with the ridge."""
     damping: Floats
-    """A factor on each formula's votes, so that one with a hundred papers counts as ten with one each."""
+    """A factor on each formula's counts, so that one with a hundred papers counts as ten with one each."""
 
     @classmethod
-    def of(cls, formulas: Floats, votes: Floats) -> Self:
-        """From the formulas' statistics and their votes in all papers."""
-        weights = np.sqrt(votes) / max(np.sqrt(votes).sum(), 1e-12)
+    def of(cls, formulas: Floats, counts: Floats) -> Self:
+        """From the formulas' statistics and their counts in all papers."""
+        weights = np.sqrt(counts) / max(np.sqrt(counts).sum(), 1e-12)
         centre = weights @ formulas
         centred = formulas - centre
         covariance = (centred.T * weights) @ centred
         inverse = np.linalg.inv(covariance + np.diag(RIDGE * np.diag(covariance) + 1e-3))
-        return cls(centre, centred, inverse, 1 / np.sqrt(np.maximum(votes, 1e-12)))
+        return cls(centre, centred, inverse, 1 / np.sqrt(np.maximum(counts, 1e-12)))
 
     def direction(self, seen: Floats) -> Floats:
-        """The slopes of the log odds that a formula is the topic's, given the first formulas' votes in the topic."""
+        """The slopes of the log odds that a formula is the topic's, given the first formulas' counts in the topic."""
         weights = seen * self.damping[: len(seen)]
         return self.inverse @ (weights @ self.centred[: len(seen)] / (weights.sum() + 1))

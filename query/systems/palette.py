@@ -1,21 +1,19 @@
 """A palette's systems, and an even sample of each one's compositions."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import combinations
 from typing import Self
 
 import numpy as np
 
-from compsieve.query.refusals import FineStepError, ManySystemsError, SystemSizeError
+from compsieve.query.fronts.systems import check_system_size, systems_of
+from compsieve.query.refusals import FineStepError
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.lattice import Lattice
 from compsieve.store.model.library import Library
 
-MAX_SYSTEMS = 60_000
 _SAMPLE = 1024
 _MOST_LISTED = 2_000_000  # compositions of one system
 
@@ -33,18 +31,10 @@ class Palette:
     @classmethod
     def of(cls, grid: Grid, size: int, constraints: Constraints) -> Self:
         """All systems of `size` of the grid's elements."""
-        if not 2 <= size <= len(grid.elements):
-            raise SystemSizeError(grid.system, len(grid.elements), size)
+        check_system_size(grid, size)
         elements = tuple(sorted(grid.elements))
         lattice = Grid(elements, grid.divisions).lattice(constraints)
-        required = [position for position, low in enumerate(lattice.low) if low]
-        optional = [position for position, low in enumerate(lattice.low) if not low]
-        free_places = size - len(required)
-        count = math.comb(len(optional), free_places) if free_places >= 0 else 0
-        if count > MAX_SYSTEMS:
-            raise ManySystemsError(len(elements), size, count, MAX_SYSTEMS)
-        every = [sorted([*required, *chosen]) for chosen in combinations(optional, free_places)] if count else []
-        possible = [members for members in every if _count(_inside(lattice, members))]
+        possible = [members for members in systems_of(lattice, size) if _count(_inside(lattice, members))]
         return cls(elements, lattice, np.array(possible, dtype=np.int64).reshape(-1, size))
 
     def compositions(self, system: int, most: int) -> Floats:

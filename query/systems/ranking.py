@@ -3,7 +3,8 @@
 All systems are judged on a few compositions each, and the leaders again on many.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,19 @@ class RankedSystem:
     """Whether it resembles an earlier one, and is listed only because no other system is left."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Judged:
+    """A sample of one system's compositions, with their merits."""
+
+    fractions: Floats
+    merits: Floats
+
+    @property
+    def aim(self) -> Floats:
+        """The most promising composition."""
+        return self.fractions[self.merits.argmax()]
+
+
 def rank_systems(
     palette: Palette, judge: Judge, batch: int, made: Collection[frozenset[str]] = ()
 ) -> list[RankedSystem]:
@@ -44,12 +58,12 @@ def rank_systems(
         raise FewSystemsError(batch, len(systems))
     leaders = _leaders(palette, judge, systems, batch)
 
-    looks = list(_looks(palette, judge, leaders, judge.budget // 2))
-    bests = [judge.best(palette.elements, *look) for look in looks]
-    aims = np.array([fractions[merits.argmax()] for fractions, merits in looks])
+    samples = list(_judged(palette, judge, leaders, judge.budget // 2))
+    bests = [judge.best(palette.elements, sample.fractions, sample.merits) for sample in samples]
+    aims = np.array([sample.aim for sample in samples])
     distinct, copies = _distinct_first(palette, leaders, np.array([best.merit for best in bests]), aims, batch)
     return [
-        _described(palette, leaders[place], *looks[place], bests[place].value, place in copies)
+        _described(palette, leaders[place], samples[place], bests[place].value, place in copies)
         for place in (distinct + copies)[:batch]
     ]
 
@@ -59,23 +73,23 @@ def _leaders(palette: Palette, judge: Judge, systems: Ints, batch: int) -> Ints:
     count = _LEADERS + 2 * batch
     if len(systems) <= 2 * count:
         return systems
-    tops = [
-        (merits.max(), fractions[merits.argmax()].copy())
-        for fractions, merits in _looks(palette, judge, systems, judge.budget)
-    ]
-    merits = np.array([merit for merit, _ in tops])
-    distinct, _ = _distinct_first(palette, systems, merits, np.array([aim for _, aim in tops]), count)
+    merits = np.empty(len(systems))
+    aims = np.empty((len(systems), len(palette.elements)))
+    for place, sample in enumerate(_judged(palette, judge, systems, judge.budget)):
+        merits[place] = sample.merits.max()
+        aims[place] = sample.aim
+    distinct, _ = _distinct_first(palette, systems, merits, aims, count)
     return systems[np.union1d(distinct, np.argsort(-merits, kind="stable")[:count])]
 
 
-def _looks(palette: Palette, judge: Judge, systems: Ints, budget: int) -> Iterator[tuple[Floats, Floats]]:
+def _judged(palette: Palette, judge: Judge, systems: Ints, budget: int) -> Iterator[_Judged]:
     """Each system's share of `budget` compositions, with their merits."""
     each = int(np.clip(budget // len(systems), _FEWEST_EACH, _MOST_EACH))
-    for block in np.array_split(systems, -(-len(systems) * each // _BLOCK)):
+    for block in np.array_split(systems, math.ceil(len(systems) * each / _BLOCK)):
         compositions = [palette.compositions(system, each) for system in block]
         merits = judge.merits(palette.elements, np.vstack(compositions))
         ends = np.cumsum([len(one) for one in compositions])
-        yield from zip(compositions, np.split(merits, ends[:-1]), strict=True)
+        yield from map(_Judged, compositions, np.split(merits, ends[:-1]))
 
 
 def _distinct_first(
@@ -104,14 +118,14 @@ def _distinct_first(
 
 
 def _described(
-    palette: Palette, system: int, fractions: Floats, merits: Floats, expected_best: float, is_near_copy: bool
+    palette: Palette, system: int, sample: _Judged, expected_best: float, is_near_copy: bool
 ) -> RankedSystem:
-    names: Sequence[str] = palette.names(system)
-    best_first = fractions[np.argsort(-merits, kind="stable")][:, palette.systems[system]]
+    names = palette.names(system)
+    best_first = sample.fractions[np.argsort(-sample.merits, kind="stable")][:, palette.systems[system]]
     region = best_first[: max(1, round(_REGION * len(best_first)))]
     ranges = zip(region.min(axis=0).tolist(), region.max(axis=0).tolist(), strict=True)
     return RankedSystem(
-        elements=tuple(names),
+        elements=names,
         expected_best=expected_best,
         aim=dict(zip(names, best_first[0].tolist(), strict=True)),
         region=dict(zip(names, ranges, strict=True)),
