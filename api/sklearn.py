@@ -5,7 +5,7 @@
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -85,18 +85,21 @@ class CompositionEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc
         self.cache = cache
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        samples = as_samples(X)
-        self.fitted_ = self._settled(samples)
         for name in ("feature_names_in_", "n_features_in_"):
             self.__dict__.pop(name, None)
+        self.fitted_ = self._settled(self._samples(X))
         if isinstance(X, pd.DataFrame):
             self.n_features_in_ = X.shape[1]
             if all(isinstance(header, str) for header in X.columns):
                 self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         return self
 
+    def fit_transform(self, X: Any, y: Any = None) -> Vectors:
+        samples = list(X) if isinstance(X, Iterator) else X  # fitting would use an iterator up
+        return self.fit(samples).transform(samples)
+
     def transform(self, X: Any) -> Vectors:
-        samples = as_samples(X)
+        samples = self._samples(X)
         fitted = getattr(self, "fitted_", None) or self._settled(samples)
         featuriser = fitted.featuriser or _found_again(fitted)
         mixtures = read_samples(samples, fitted.layout)
@@ -116,6 +119,10 @@ class CompositionEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc
         tags.input_tags.string = tags.input_tags.dict = True
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+    def _samples(self, X: Any) -> Samples:
+        """An array's columns are those of the table that was fitted, or else the `elements`."""
+        return as_samples(X, getattr(self, "feature_names_in_", ()), EmbedRequest(elements=self.elements).elements)
 
     def _settled(self, samples: Samples) -> _Fitted:
         options = self.get_params()

@@ -1,6 +1,7 @@
 """`embed`: the vectors of texts or compositions, through the cache."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,6 +37,8 @@ def embed(
     several statistics, stand side by side.
     """
     if texts is not None and compositions is None:
+        if hasattr(texts, "columns") or isinstance(texts, Mapping | os.PathLike):  # its headers or keys are texts too
+            raise InputError(f"texts are a list of strings; a {type(texts).__name__} goes in compositions=")
         return _of_texts(stores, [texts] if isinstance(texts, str) else list(texts), request)
     if texts is None and compositions is not None:
         return embedded(stores, compositions, request).to_numpy()

@@ -1,6 +1,6 @@
-"""What scikit-learn hands to a transformer, as compositions. A table's columns are chosen once, in fitting."""
+"""What scikit-learn hands to a transformer, as compositions. How a table is read is settled in fitting."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -12,8 +12,9 @@ from compsieve.api.notes import warn
 from compsieve.store.errors import InputError
 from compsieve.store.model.mixtures import Mixtures
 from compsieve.store.reading import ReadOptions
+from compsieve.store.reading.columns.element_headers import element_header
 from compsieve.store.reading.formats.records import as_formula
-from compsieve.store.reading.mixtures import read_items, read_mixtures
+from compsieve.store.reading.mixtures import MixtureReading, read_items, read_mixtures
 from compsieve.store.wording import listing, option
 
 Samples: TypeAlias = list[Any] | pd.DataFrame
@@ -27,12 +28,19 @@ class Layout:
 
     options: ReadOptions
     """For a table, they name its column of formulas or its element columns."""
+    judged: frozenset[str] | None = None
+    """The columns that had values to be judged by. None if the user named the columns, or if there was no table."""
     blank_is_absent: bool = False
     """Whether an element's empty cell means none of it, as in a DataFrame that was made from dicts."""
+    whole: float | None = None
+    """100 or 1: what a balance fills the rows up to."""
 
 
-def as_samples(given: Any) -> Samples:
-    """A table as a DataFrame with text headers and no index, and anything else as a list of its items."""
+def as_samples(given: Any, *headers: Sequence[str]) -> Samples:
+    """A table as a DataFrame with text headers and no index, and anything else as a list of its items.
+
+    An array of several columns is a table under the first of the `headers` that are as many.
+    """
     if hasattr(given, "columns"):
         frame = given if isinstance(given, pd.DataFrame) else pa.table(given).to_pandas()
         return frame.reset_index(drop=True).rename(columns=str)
@@ -41,21 +49,48 @@ def as_samples(given: Any) -> Samples:
     items = given.tolist() if hasattr(given, "tolist") else list(given)
     if not items or not isinstance(items[0], list | tuple | np.ndarray):
         return items
-    if not all(isinstance(item, list | tuple | np.ndarray) and len(item) == 1 for item in items):
-        raise InputError("an array of several columns does not say which elements they are: give a DataFrame")
-    return [item[0] for item in items]
+    widths = {len(item) if isinstance(item, list | tuple | np.ndarray) else -1 for item in items}
+    if widths == {1}:
+        return [item[0] for item in items]
+    for names in headers:
+        if widths == {len(names)}:
+            return pd.DataFrame(items, columns=list(names))
+    raise InputError(
+        "an array of several columns does not say which elements they are: "
+        f"give a DataFrame, or one symbol for each column in {option('elements')}"
+    )
 
 
 def layout_of(samples: Samples, options: ReadOptions) -> Layout:
-    if not isinstance(samples, pd.DataFrame) or not len(samples):
-        return Layout(options)
-    frame = samples[:_JUDGED_BY]
-    options = _with_columns(frame, options)
+    """The layout that these samples show."""
+    layout = Layout(options)
+    if not len(samples):
+        return layout
+    may_have_balance = bool(options.balance)
+    if isinstance(samples, pd.DataFrame):
+        layout = _table_layout(samples[:_JUDGED_BY], options)
+        amounts = samples.filter(layout.options.elements or [])
+        may_have_balance |= any(dtype.kind not in "iuf" for dtype in amounts.dtypes)  # a cell may say `bal.`
+    return replace(layout, whole=_read(samples, layout).whole) if may_have_balance else layout
+
+
+def read_samples(samples: Samples, layout: Layout) -> Mixtures:
+    """A composition, or the reason for none, for each sample."""
+    return _read(samples, layout).mixtures if len(samples) else read_items([])
+
+
+def _table_layout(frame: pd.DataFrame, given: ReadOptions) -> Layout:
+    options = _with_columns(frame, given)
+    judged = None if options == given else frozenset(frame.columns[_has_value(frame).any()])
     has_blank = frame.filter(options.elements or []).isna().any(axis=1)
-    return Layout(options, bool(has_blank.any() and _every_row(frame, options).has_composition[has_blank].all()))
+    if not has_blank.any():
+        return Layout(options, judged)
+    is_read = _every_row(frame, options, whole=None).mixtures.has_composition
+    return Layout(options, judged, blank_is_absent=bool(is_read[has_blank].all()))
 
 
 def _with_columns(frame: pd.DataFrame, options: ReadOptions) -> ReadOptions:
+    """The options with the table's column of formulas or its element columns, unless they name some already."""
     if options.formula_column or options.elements:
         return options
     objects = [header for header, column in frame.items() if _holds_mappings(column)]
@@ -70,36 +105,65 @@ def _with_columns(frame: pd.DataFrame, options: ReadOptions) -> ReadOptions:
     return replace(options, elements=reading.element_columns)
 
 
-def read_samples(samples: Samples, layout: Layout) -> Mixtures:
-    options = layout.options
-    if not len(samples):
-        return read_items([])
+def _read(samples: Samples, layout: Layout) -> MixtureReading:
     if not isinstance(samples, pd.DataFrame):
-        return _read_list(samples, options, "formula")
-    options = _with_columns(samples[:_JUDGED_BY], options)
-    if layout.blank_is_absent:
-        samples = samples.fillna(dict.fromkeys(options.elements or (), 0))
-    header = options.formula_column
-    if header and header in samples.columns and _holds_mappings(samples[header]):
-        return _read_list(samples[header].tolist(), options, header)
-    used = [one for one in options.elements or [header] if one in samples.columns]
-    is_all = len(used) == len(options.elements or [header])  # if not, the reader finds the others or names them
-    return _every_row(samples[used] if is_all else samples, options)
+        return _read_list(samples, layout, "formula")
+    options = _with_columns(samples[:_JUDGED_BY], layout.options)
+    used = list(options.elements or [str(options.formula_column)])
+    lacking = [header for header in used if header not in samples.columns]
+    if lacking and layout.judged is not None:
+        raise InputError(f"the DataFrame lacks {listing(lacking)}, which the embedder was fitted with")
+    if lacking:  # the user's names need not be whole headers: the reader finds the columns, or says that it cannot
+        return _every_row(samples, options, layout.whole)
+    if options.formula_column and _holds_mappings(samples[options.formula_column]):
+        return _read_list(samples[options.formula_column].tolist(), layout, options.formula_column)
+
+    frame = samples[used]
+    if options.elements:
+        further = _further_elements(samples, layout)
+        frame = frame.fillna(0) if layout.blank_is_absent else frame
+        frame = frame.join(samples[further].fillna(0))
+        options = replace(options, elements=(*options.elements, *further))
+    return _every_row(frame, options, layout.whole)
 
 
-def _read_list(items: list[Any], options: ReadOptions, header: str) -> Mixtures:
-    mixtures = read_items(items)
+def _further_elements(frame: pd.DataFrame, layout: Layout) -> list[str]:
+    """The element columns that fitting could not judge: those that it never saw, or saw with only zeros and blanks."""
+    if layout.judged is None:
+        return []
+    known = list(layout.options.elements or ())
+    unjudged = [header for header in frame.columns if header not in layout.judged and header not in known]
+    candidates = [header for header in unjudged if element_header(header)]
+    telling = frame[_has_value(frame[candidates]).any(axis=1)]
+    if telling.empty:
+        return []
+    columns = [header for header in frame.columns if header in known or header in candidates]
+    reading = read_mixtures(
+        telling[columns].reset_index(drop=True), replace(layout.options, elements=None), layout.whole
+    )
+    return [header for header in candidates if header in reading.element_columns]
+
+
+def _read_list(items: list[Any], layout: Layout, header: str) -> MixtureReading:
+    options = layout.options
     if not (options.exclude or options.balance or options.weight_percent):
-        return mixtures
+        return MixtureReading(read_items(items))
     formulas = [as_formula(item) if isinstance(item, str | Mapping) else "" for item in items]
-    return _every_row(pd.DataFrame({header: formulas}), replace(options, formula_column=header, elements=None))
+    options = replace(options, formula_column=header, elements=None)
+    return _every_row(pd.DataFrame({header: formulas}), options, layout.whole)
 
 
-def _every_row(frame: pd.DataFrame, options: ReadOptions) -> Mixtures:
-    """The reader passes over empty rows, but a transformer must give a row for each."""
+def _every_row(frame: pd.DataFrame, options: ReadOptions, whole: float | None) -> MixtureReading:
+    """Read a table into as many rows as it has. The reader alone would pass over the empty ones."""
     numbered = frame.assign(row=np.arange(1, len(frame) + 1)) if "row" not in frame else frame
-    mixtures = read_mixtures(numbered, options).mixtures
-    return mixtures.at_rows(np.arange(1, len(mixtures) + 1), len(frame))
+    reading = read_mixtures(numbered, options, whole)
+    mixtures = reading.mixtures
+    return replace(reading, mixtures=mixtures.at_rows(np.arange(1, len(mixtures) + 1), len(frame)))
+
+
+def _has_value(frame: pd.DataFrame) -> pd.DataFrame:
+    """Where a cell is neither empty nor zero."""
+    return frame.notna() & ~frame.isin([0])
 
 
 def _holds_mappings(column: pd.Series) -> bool:

@@ -24,9 +24,11 @@ _PART = 50_000  # formulas that are held as a dense matrix at a time
 @dataclass(frozen=True)
 class MixtureReading:
     mixtures: Mixtures
-    element_columns: tuple[str, ...]
+    element_columns: tuple[str, ...] = ()
     """The headers that the amounts were under. Empty for formulas."""
-    warnings: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+    whole: float | None = None
+    """100 or 1: what a balance filled the rows up to."""
 
 
 def read_items(items: Sequence[Any]) -> Mixtures:
@@ -44,9 +46,13 @@ def read_items(items: Sequence[Any]) -> Mixtures:
     return Mixtures(vstack(parts, "csr"), {"formula": from_texts(texts)}, None, "formula", reasons)
 
 
-def read_mixtures(source: Source, options: ReadOptions) -> MixtureReading:
-    """Every data row of a file or a table, read as `read_library` reads it."""
+def read_mixtures(source: Source, options: ReadOptions, whole: float | None = None) -> MixtureReading:
+    """Every data row of a file or a table, read as `read_library` reads it.
+
+    A balance fills the rows up to `whole`. By default the rows show whether that is 100 or 1.
+    """
     table = read_rows(source, options)
+    table.whole = whole
     first, *others = _parts(table, options)
     amounts = read_amounts(first, options)
     if others and not amounts.formula_column:  # columns of amounts are judged as a whole, and are dense anyway
@@ -66,7 +72,8 @@ def read_mixtures(source: Source, options: ReadOptions) -> MixtureReading:
     mixtures = mixtures.at_rows(table.rows, max((one.row for one in table.left_out), default=0))
     mixtures = replace(mixtures, reasons={one.row - 1: one.reason for one in table.left_out} | dict(mixtures.reasons))
     warnings = [warning for part in (table, first, *others) for warning in part.warnings]
-    return MixtureReading(mixtures, amounts.headers + amounts.unused_columns, tuple(dict.fromkeys(warnings)))
+    element_columns = amounts.headers + amounts.unused_columns
+    return MixtureReading(mixtures, element_columns, tuple(dict.fromkeys(warnings)), table.whole)
 
 
 def _parts(table: Table, options: ReadOptions) -> list[Table]:

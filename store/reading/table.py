@@ -33,6 +33,8 @@ class Table:
     """The text above and below the table."""
     decimal_marks: frozenset[str] = frozenset()
     """The decimal marks that the file is known to use."""
+    whole: float | None = None
+    """100 or 1, once it is known what the listed elements and a balance make together."""
     index: str | None = None
     """The column that was a DataFrame's index."""
     sheet: str | None = None

@@ -201,3 +201,9 @@ def test_other_numbers_change_nothing_and_a_stale_vector_is_not_served(workspace
     ag, pd_, catalyst = model.word_vectors().encode(["Ag", "Pd", "catalyst"])
     expected = [(0.4 * ag + 1.6 * pd_ + catalyst) / 3, (1.6 * ag + 0.4 * pd_ + catalyst) / 3]
     assert np.allclose(workspace.embed(texts), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame({"Ag": [1, 2], "Pd": [2, 1]}), {"Ag": 1, "Pd": 4}])
+def test_a_tables_headers_are_not_embedded_as_texts(workspace, table):
+    with pytest.raises(InputError, match="goes in compositions="):
+        workspace.embed(table)

@@ -140,3 +140,49 @@ def test_prompts_go_through_the_cache(workspace, toy):
     assert np.array_equal(fitted.transform(DICTS), workspace.embed(compositions=FORMULAS, model="toy", mode="prompt"))
     clone(fitted).fit_transform(FORMULAS)
     assert toy.loads == 1
+
+
+def mean_atomic_numbers(fitted, samples, **options):
+    return CompositionEmbedder("properties", **options).fit(fitted).transform(samples)[:, 0]
+
+
+@pytest.mark.parametrize(("element", "number"), [("Ru", 44), ("V", 23), ("Y", 39), ("W", 74)])
+@pytest.mark.parametrize("in_fitting", [0, np.nan, "absent"])
+def test_an_element_that_fitting_never_met_is_not_dropped(element, number, in_fitting):
+    binaries = pd.DataFrame({"Fe": [0.5, 0.3], "Ni": [0.5, 0.7]})
+    fitted = binaries if in_fitting == "absent" else binaries.assign(**{element: in_fitting})
+    later = pd.concat([fitted, pd.DataFrame({"Fe": [0.25], "Ni": [0.25], element: [0.5]})])
+    assert mean_atomic_numbers(fitted, later) == pytest.approx([27, 27.4, 13.5 + number / 2])
+
+
+def test_an_element_far_down_a_sorted_table_is_not_dropped():
+    table = pd.DataFrame([(0.5, 0.5, 0)] * 5000 + [(0.25, 0.25, 0.5)], columns=["Fe", "Ni", "V"])
+    assert mean_atomic_numbers(table, table)[-2:] == pytest.approx([27, 25])
+
+
+def test_columns_that_are_no_elements_stay_out_and_those_that_are_must_be_there():
+    fitted = pd.DataFrame({"Fe": [0.5, 0.3], "Ni": [0.5, 0.7], "Y": 0})
+    assert mean_atomic_numbers(fitted, fitted.assign(Y=[4.5, 9], V=[1.2, 3])) == pytest.approx([27, 27.4])
+    assert mean_atomic_numbers(fitted, fitted.assign(Ru=1), elements="Fe,Ni") == pytest.approx([27, 27.4])
+    with pytest.raises(InputError, match='lacks "Ni", which the embedder was fitted with'):
+        mean_atomic_numbers(fitted, fitted.drop(columns="Ni"))
+
+
+@pytest.mark.parametrize(
+    ("steels", "options"),
+    [
+        (pd.DataFrame({"Cr": [18, 0.5], "Ni": [8, 0.25]}), {"balance": "Fe"}),
+        (pd.DataFrame({"Cr": [18, 0.5], "Ni": [8, 0.25], "Fe": "bal."}), {}),
+        (["Cr18Ni8", {"Cr": 0.5, "Ni": 0.25}], {"balance": "Fe"}),
+    ],
+)
+def test_percent_beside_a_balance_stays_percent_in_a_dilute_row_alone(steels, options):
+    assert mean_atomic_numbers(steels, steels[1:], **options) == pytest.approx([25.995])
+
+
+def test_it_takes_an_iterator_and_an_array_whose_columns_it_knows():
+    assert CompositionEmbedder().fit_transform(iter(FORMULAS)).shape == (4, 200)
+    table = pd.DataFrame({"x": [1, 2], "Ni": [0.5, 0.7], "Fe": [0.5, 0.3]})
+    assert mean_atomic_numbers(table, table.to_numpy()) == pytest.approx([27, 27.4])
+    amounts = table[["Ni", "Fe"]].to_numpy()
+    assert mean_atomic_numbers(amounts, amounts, elements=["Ni", "Fe"]) == pytest.approx([27, 27.4])

@@ -47,6 +47,12 @@ def has_balance(table: Table, options: ReadOptions) -> bool:
 
 def whole_of(table: Table, columns: list[ElementHeader], totals: Floats, basis: Basis | None) -> float:
     """100 or 1: what the listed elements, which sum to `totals`, and the balance make together."""
+    if table.whole is None and len(totals):
+        table.whole = _judged_whole(table, columns, totals, basis)
+    return table.whole or 1.0
+
+
+def _judged_whole(table: Table, columns: list[ElementHeader], totals: Floats, basis: Basis | None) -> float:
     if _says(table, columns, "%|pct|perc") or (totals > 1 + _ROUNDING).any():
         return 100.0
     if _says(table, columns, r"frac|^[xw][_( ]"):
@@ -58,10 +64,7 @@ def whole_of(table: Table, columns: list[ElementHeader], totals: Floats, basis: 
             f"{table.label}: the amounts beside the balance may be fractions or percent. "
             'Say which in the headers, as in "C (wt%)" or "C (fraction)"'
         )
-    if len(totals):
-        table.warn(
-            "no row sums to more than 1, so the balance fills up to 1; put % in the headers if these are percent"
-        )
+    table.warn("no row sums to more than 1, so the balance fills up to 1; put % in the headers if these are percent")
     return 1.0
 
 
