@@ -13,7 +13,7 @@ from compsieve.store.model.constraints import element_symbol
 from compsieve.store.model.prices import atomic_mass
 from compsieve.store.wording import listing
 
-from .arrays import compute, is_text
+from .arrays import compute, filled, is_text, keep
 from .formats.sources import read_table
 from .number_columns import type_columns
 from .options import DEFAULTS, Source
@@ -22,6 +22,8 @@ from .table import Table
 _PRICE = re.compile(r"(?i)price|cost|preis|usd|eur|[$€£]")
 _CURRENCY = "[$€£¥]"
 _PER_MOLE = re.compile(r"(?i)(?:per|/)[ _]*mol")
+
+_UNIT = re.compile(r"(?i)(?:.*[ _])?(?:units?|einheit|currency|währung|per|basis)")
 _HOW = "It needs a column of element symbols, and one of their prices by mass"
 
 
@@ -32,12 +34,13 @@ def read_prices(source: "Source | Mapping[str, Any]") -> tuple[dict[str, float],
     table = read_table(source, DEFAULTS)
     _drop_currency(table)
     if len(table.rows) == 1 and set(table.columns) <= set(SYMBOLS):  # the elements head the columns
-        return _checked([(header, table.numbers(header)[0]) for header in table.columns]), []
+        priced = [header for header, column in table.columns.items() if not column.null_count]
+        return _checked([(header, float(table.numbers(header)[0])) for header in priced]), []
     symbols = _symbol_column(table)
     header = _price_column(table)
     pairs = zip(table.columns[symbols].to_pylist(), table.columns[header].to_pylist(), strict=True)
     prices = _checked([(symbol, price) for symbol, price in pairs if symbol and price is not None])
-    if not _PER_MOLE.search(f"{header} {table.units.get(header, '')}"):
+    if not _PER_MOLE.search(" ".join([header, table.units.get(header, ""), *_stated_units(table, header)])):
         return prices, table.warnings
     per_kilogram = {element: 1000 * price / atomic_mass(element) for element, price in prices.items()}
     return per_kilogram, [*table.warnings, f"{table.label} gives prices per mole, which became prices per kilogram."]
@@ -72,6 +75,23 @@ def _price_column(table: Table) -> str:
     if len(named) == 1 and (stray := table.stray(named[0])):
         raise InputError(stray)
     raise InputError(f"which column of {table.label} holds the prices? {_HOW}, and has {listing(table.columns)}")
+
+
+def _stated_units(table: Table, price_header: str) -> list[str]:
+    """What the columns of units and currencies say. Refused if the priced rows differ in one of them."""
+    is_priced = filled(table.columns[price_header])
+    stated = []
+    for header, column in table.columns.items():
+        if header == price_header or not _UNIT.fullmatch(header):
+            continue
+        units = {"".join(cell.casefold().split()): cell for cell in _texts(keep(column, is_priced))}
+        if len(units) > 1:
+            raise InputError(
+                f'{table.label}: "{header}" holds {listing(units.values(), 4)}. '
+                "Convert the prices to one currency and one unit of mass"
+            )
+        stated += units.values()
+    return stated
 
 
 def _checked(pairs: list[tuple[Any, Any]]) -> dict[str, float]:
