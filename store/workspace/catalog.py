@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from compsieve.store.errors import StoreError
 
-from .manifest import Entry, Manifest, WorkspaceFiles
+from .entries import Entry, Manifest, Role, headers_with_role
+from .manifest import WorkspaceFiles
 from .predictions import is_outdated
 
 _TEXT, _TEXTS, _COUNT, _NUMBER = pa.string(), pa.list_(pa.string()), pa.int64(), pa.float64()
@@ -183,5 +184,5 @@ def _as_row(key: str, entry: Entry) -> dict[str, Any]:
     if "created" in entry:
         row["created"] = datetime.fromisoformat(entry["created"])
     if "columns" in entry:
-        row["metrics"] = [column["name"] for column in entry["columns"] if column["role"] == "metric"]
+        row["metrics"] = headers_with_role(entry, Role.METRIC)
     return row

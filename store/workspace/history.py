@@ -11,7 +11,8 @@ from typing import Any
 
 from compsieve.store.errors import StoreError
 
-from .manifest import Entry, Manifest, WorkspaceFiles
+from .entries import Entry, Manifest
+from .manifest import WorkspaceFiles
 
 _FILE = "repeated.json"
 
@@ -22,13 +23,14 @@ def now() -> str:
 
 def by_recency(files: WorkspaceFiles, entries: dict[str, Entry]) -> dict[str, Entry]:
     """A section of the manifest, with the latest entry last."""
-    return {key: entries[key] for key in _ordered(entries, _times(files))}
+    return {key: entries[key] for key in _ordered(entries, files.read_optional(_FILE))}
 
 
 def make_latest(files: WorkspaceFiles, manifest: Manifest, records: Sequence[tuple[str, str]]) -> None:
-    """`records` are sections and keys of the manifest."""
-    times = _times(files)
-    if older := [key for section, key in records if _ordered(manifest[section], times)[-1:] != [key]]:
+    """Note that these results were asked for now. `records` are sections and keys of the manifest."""
+    times = files.read_optional(_FILE)
+    older = [key for section, key in records if _ordered(manifest[section], times)[-1:] != [key]]
+    if older:
         kept = {key: time for key, time in times.items() if any(key in entries for entries in manifest.values())}
         with suppress(StoreError):  # a read-only workspace still repeats its results
             files.folder.write_json(_FILE, kept | dict.fromkeys(older, now()))
@@ -36,9 +38,3 @@ def make_latest(files: WorkspaceFiles, manifest: Manifest, records: Sequence[tup
 
 def _ordered(entries: dict[str, Entry], times: dict[str, Any]) -> list[str]:
     return sorted(entries, key=lambda key: max(entries[key]["created"], times.get(key, "")))
-
-
-def _times(files: WorkspaceFiles) -> dict[str, Any]:
-    with suppress(StoreError):
-        return files.folder.read_json(_FILE) or {}
-    return {}

@@ -15,9 +15,7 @@ _FILE = "indexed.json"
 
 def indexed_concepts(files: WorkspaceFiles) -> dict[str, list[str]]:
     """The concepts that were indexed, by the model's fingerprint."""
-    with suppress(StoreError):
-        return files.folder.read_json(_FILE) or {}
-    return {}
+    return files.read_optional(_FILE)
 
 
 def note_indexed(files: WorkspaceFiles, fingerprint: str, concepts: Iterable[str]) -> None:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from .manifest import Entry, WorkspaceFiles
+from .entries import Entry, Role, headers_with_role, lineage_of
+from .manifest import WorkspaceFiles
 from .stored import is_displaced, is_named_after
 
 
@@ -44,11 +45,11 @@ def _record(key: str, entry: Entry) -> LibraryRecord:
         name=entry["name"],
         samples=entry["samples"],
         elements=tuple(entry["elements"]),
-        metrics=tuple(column["name"] for column in entry["columns"] if column["role"] == "metric"),
+        metrics=headers_with_role(entry, Role.METRIC),
         divisions=entry["divisions"],
         source=entry["source"],
         digest=entry["digest"],
         created=entry["created"],
         has_joins=entry.get("joined", False),
-        lineage=entry.get("lineage") or key,
+        lineage=lineage_of(key, entry),
     )

@@ -6,7 +6,6 @@ else, so `spares` holds a second copy of both.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import pyarrow as pa
 
@@ -14,11 +13,10 @@ from compsieve.store.model.derived import dated, with_ledger
 from compsieve.store.model.library import Library
 
 from . import ledger_file, library_file
+from .entries import Entry, Manifest
 
-_Entry = dict[str, Any]
-_Manifest = dict[str, dict[str, _Entry]]
-Reader = Callable[[_Entry], pa.Table | None]
-Writer = Callable[[str, pa.Table], _Entry]
+Reader = Callable[[Entry], pa.Table | None]
+Writer = Callable[[str, pa.Table], Entry]
 
 SPARED = ("sources", "ledgers")
 
@@ -28,7 +26,7 @@ def spare_key(section: str, key: str) -> str:
 
 
 def put(
-    manifest: _Manifest, key: str, entry: _Entry, library: Library, write: Writer, keeps_source: bool = False
+    manifest: Manifest, key: str, entry: Entry, library: Library, write: Writer, keeps_source: bool = False
 ) -> None:
     """Enter a library that has a ledger, in place of what its key had. `entry` has its name, digests and time."""
     assert library.measurements is not None and library.source is not None
@@ -44,7 +42,8 @@ def put(
         "ledgers": (ledger_file.describe(ledger), ledger_file.to_table(ledger, library)),
     }
     for section, (described, table) in parts.items():
-        spare, is_kept = spare_key(section, key), keeps_source and section == "sources"
+        spare = spare_key(section, key)
+        is_kept = keeps_source and section == "sources"
         if not is_kept:
             manifest[section][key] = {"library": key, **described, **write(key, table)}
         if not library.has_joins:
@@ -53,21 +52,23 @@ def put(
             manifest["spares"][spare] = {"library": key, **write(key, table)}
 
 
-def get(manifest: _Manifest, key: str, read: Reader) -> Library | None:
+def get(manifest: Manifest, key: str, read: Reader) -> Library | None:
     """The library, or None if a file that it needs is damaged and has no spare."""
     entry = manifest["libraries"][key]
     if key not in manifest["ledgers"]:
         table = read(entry)
         return None if table is None else library_file.from_table(entry, table)
-    cells, entries = (read_spared(manifest, section, key, read) for section in SPARED)
+    cells = _read_or_spare(manifest, "sources", key, read)
+    entries = _read_or_spare(manifest, "ledgers", key, read)
     if cells is None or entries is None:
         return None
     source = library_file.from_table(manifest["sources"][key] | {"name": entry["name"]}, cells)
     return with_ledger(source, ledger_file.from_table(manifest["ledgers"][key], entries), cells["serial"].to_numpy())
 
 
-def read_spared(manifest: _Manifest, section: str, key: str, read: Reader) -> pa.Table | None:
-    table, spare = read(manifest[section][key]), manifest["spares"].get(spare_key(section, key))
+def _read_or_spare(manifest: Manifest, section: str, key: str, read: Reader) -> pa.Table | None:
+    table = read(manifest[section][key])
+    spare = manifest["spares"].get(spare_key(section, key))
     return read(spare) if table is None and spare else table
 
 

@@ -6,7 +6,8 @@ from compsieve.store.keys import short_key
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.topic import TopicRecord
 
-from .manifest import Entry, WorkspaceFiles
+from .entries import Entry
+from .manifest import WorkspaceFiles
 from .recording import Item
 from .scores import stored_rows
 from .stored import Stored

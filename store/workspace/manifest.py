@@ -18,6 +18,8 @@ from compsieve.store.files.folder import REPAIR, DamageError, Folder, sealed, un
 from compsieve.store.files.local import DRAFT
 
 from .data_files import as_parquet, write_to_scratch
+from .entries import Entry as Entry
+from .entries import Manifest as Manifest
 
 FORMAT = 2
 SECTIONS = (
@@ -31,11 +33,6 @@ SPARE = "manifest.spare.json"
 
 _DATA_FILES = "data/" + "[0-9a-f]" * 32 + ".parquet"
 _SUPERSEDED_S = 24 * 3600  # an open SQL connection still reads the files that it began with
-
-Entry = dict[str, Any]
-"""JSON. `library` and `screen` hold the keys of the entries that own it; `file`, `bytes` and `crc32` its data."""
-Manifest = dict[str, dict[str, Entry]]
-"""Section, then key. Treat one that was read as frozen."""
 
 
 class WorkspaceFiles:
@@ -109,9 +106,21 @@ class WorkspaceFiles:
         file = pq.ParquetFile(pa.BufferReader(data))
         return file.read(file.schema_arrow.names[1:])
 
+    def recorded(self, section: str, key: str) -> pa.Table | None:
+        """The table under a key, or None if there is none or it is damaged."""
+        entry = self.manifest()[section].get(key)
+        return self.read(entry) if entry else None
+
+    def read_optional(self, name: str) -> dict[str, Any]:
+        """A JSON file beside the manifest that can be done without. Empty if it is missing or damaged."""
+        with suppress(StoreError):
+            return self.folder.read_json(name) or {}
+        return {}
+
     def verified(self, entry: Entry) -> bytes | None:
         """An entry's file, if it is as it was written."""
-        state, data = self._state(entry), self.folder.read(entry["file"])
+        state = self._state(entry)
+        data = self.folder.read(entry["file"])
         sound = data is not None and len(data) == entry["bytes"] and zlib.crc32(data) == entry["crc32"]
         if state:
             self._verdicts[state] = sound
@@ -128,7 +137,8 @@ class WorkspaceFiles:
             return 0
         if any(map(_expired, self.manifest()["superseded"].values())) or self._is_outdated:
             with self.editing() as manifest:
-                manifest["superseded"] = {k: e for k, e in manifest["superseded"].items() if not _expired(e)}
+                superseded = manifest["superseded"]
+                manifest["superseded"] = {file: entry for file, entry in superseded.items() if not _expired(entry)}
         with self.folder.lock("manifest"), self.folder.reporting("write to"):
             manifest, _ = self._parse(self.folder.read("manifest.json"))
             named = {entry.get("file") for section in manifest.values() for entry in section.values()}
@@ -174,13 +184,17 @@ class WorkspaceFiles:
 
 def _superseded(before: Manifest, after: Manifest) -> dict[str, Entry]:
     """The files of entries that now have another. They go when they expire, or with their library or screen."""
-    return {
-        old["file"]: {"file": old["file"], "since": time.time()}
-        | ({"library": key} if section == "libraries" else {k: old[k] for k in ("library", "screen") if k in old})
-        for section, entries in before.items()
-        for key, old in entries.items()
-        if old.get("file") != after[section].get(key, old).get("file")
-    }
+    superseded = {}
+    for section, entries in before.items():
+        for key, old in entries.items():
+            new = after[section].get(key, old)
+            if old.get("file") == new.get("file"):
+                continue
+            owners = {owner: old[owner] for owner in ("library", "screen") if owner in old}
+            if section == "libraries":
+                owners = {"library": key}
+            superseded[old["file"]] = {"file": old["file"], "since": time.time(), **owners}
+    return superseded
 
 
 def _expired(entry: Entry) -> bool:

@@ -7,11 +7,8 @@ so every recorded result still belongs to its library.
 
 import time
 from dataclasses import replace
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from compsieve.store.joining.changes import Changes, cells_by_sample, entries_by_sample, pair_up
 from compsieve.store.joining.notes import note_entries
@@ -22,13 +19,11 @@ from compsieve.store.model.measurements import Action, Entries, Measurements, St
 from compsieve.store.model.readings import Kind, Readings
 
 from . import library_file, library_parts
+from .entries import Entry, Manifest
 from .library_parts import Reader, Writer
 
-_Entry = dict[str, Any]
-_Manifest = dict[str, dict[str, _Entry]]
 
-
-def upgrade(manifest: _Manifest, read: Reader, write: Writer) -> None:
+def upgrade(manifest: Manifest, read: Reader, write: Writer) -> None:
     """Convert the libraries that version 1 stored. One whose latest state is damaged waits until that is mended."""
     for key, entry in list(manifest["libraries"].items()):
         if "revision" in entry:
@@ -51,29 +46,29 @@ def upgrade(manifest: _Manifest, read: Reader, write: Writer) -> None:
             manifest["superseded"][old["file"]] = {"file": old["file"], "since": time.time(), "library": key}
 
 
-def earlier_versions(manifest: _Manifest, key: str) -> list[_Entry]:
-    """Oldest first."""
+def earlier_versions(manifest: Manifest, key: str) -> list[Entry]:
+    """The states of a library before each of its joins, oldest first."""
     return [version for version in manifest["versions"].values() if version["library"] == key]
 
 
-def _has_marks(entry: _Entry) -> bool:
+def _has_marks(entry: Entry) -> bool:
+    """Whether a library has columns of failures or of repeats."""
     names = {column["name"] for column in entry["columns"]}
     return any(failure_name(name) in names or repeat_name(name, 1) in names for name in names)
 
 
-def _with_history(states: list[tuple[_Entry, Library]], key: str) -> tuple[Library, str]:
+def _with_history(states: list[tuple[Entry, Library]], key: str) -> tuple[Library, str]:
     """The last state with a ledger of them all, and the digest that the library's own file now has when it is read."""
     first, source = states[0]
     origin = first["origin"]
     if first["digest"] != origin:  # the file's own state is lost, so every value must count as joined
         states = [(first, _unmeasured(source)), *states]
         source = states[0][1]
-    library = with_ledger(
-        source, first_ledger({metric: _readings(source, metric) for metric in source.metrics}, source)
-    )
+    typed = {metric: _readings(source, metric) for metric in source.metrics}
+    library = with_ledger(source, first_ledger(typed, source))
     if first["digest"] == origin and _has_marks(first):
         origin = library.digest
-    for number, (_, (entry, state)) in enumerate(pairwise(states)):
+    for number, (entry, state) in enumerate(states[1:]):
         assert library.measurements is not None
         position = None if library.position else state.position
         step = Step(StepKind.JOINED, averaged=True, position=position, id=f"{key}-{number}", time=entry["created"])
@@ -89,7 +84,8 @@ def _parts_of_metrics(state: Library) -> set[str]:
 
 def _unmeasured(state: Library) -> Library:
     measured = _parts_of_metrics(state)
-    return replace(state, metrics=(), columns={n: cells for n, cells in state.columns.items() if n not in measured})
+    columns = {name: cells for name, cells in state.columns.items() if name not in measured}
+    return replace(state, metrics=(), columns=columns)
 
 
 def _readings(state: Library, metric: str) -> Readings:
@@ -103,17 +99,18 @@ def _readings(state: Library, metric: str) -> Readings:
 def _changed_readings(ledger: Measurements, state: Library) -> list[Entries]:
     parts = []
     for metric in dict.fromkeys([*ledger.numbers_by_metric, *state.metrics]):
-        numbers, changes = ledger.numbers_of(metric), Changes(metric)
-        held = entries_by_sample(ledger, numbers[ledger.statuses[numbers] == Status.CURRENT])
+        numbers = ledger.numbers_of(metric)
+        changes = Changes(metric)
+        current = entries_by_sample(ledger, numbers[ledger.statuses[numbers] == Status.CURRENT])
         cells = cells_by_sample(_readings(state, metric).moved(state.rows))
-        for sample in sorted({*held, *cells}):
-            pairing = pair_up(cells[sample], held[sample], is_exactly)
+        for sample in sorted({*current, *cells}):
+            pairing = pair_up(cells[sample], current[sample], is_exactly)
             changes.restate(sample, pairing.unmatched_entries, pairing.unmatched_cells, Action.WITHDRAWN)
         parts.append(changes.entries())
     return parts
 
 
 def _changed_notes(library: Library, state: Library) -> list[Entries]:
-    samples, measured = np.arange(len(state)), _parts_of_metrics(state)
-    columns: dict[str, pa.ChunkedArray] = {name: cells for name, cells in state.columns.items() if name not in measured}
+    samples = np.arange(len(state))
+    columns = _unmeasured(state).columns
     return [note_entries(library, name, cells, samples, replaces=True) for name, cells in columns.items()]

@@ -12,8 +12,9 @@ from compsieve.store.keys import canonical, short_key
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.version import VERSION
 
+from .entries import Entry, Manifest
 from .history import by_recency, make_latest, now
-from .manifest import Entry, Manifest, WorkspaceFiles
+from .manifest import WorkspaceFiles
 from .recording import Item
 from .stored import Stored
 
@@ -45,7 +46,7 @@ def latest_prediction(files: WorkspaceFiles, library: str, metric: str | None = 
 def predictions_item(
     stored: Stored, others: Mapping[str, str], options: Mapping[str, Any], fit: FitRecord, table: pa.Table
 ) -> Item:
-    """`others` holds the digest of each stored library that was learned from, under its name."""
+    """Predictions, ready to be recorded. `others` has the digest of each stored library learned from, by name."""
     entry: Entry = {
         "library": stored.key,
         "metric": fit.metric,

@@ -14,8 +14,9 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.variables import grid_named
 
 from . import library_parts, recording
+from .entries import Manifest, Role, headers_with_role, lineage_of
 from .following import continued
-from .manifest import Entry, Manifest, WorkspaceFiles
+from .manifest import WorkspaceFiles
 from .recording import Item
 from .stored import Stored, identify, is_displaced
 
@@ -31,25 +32,19 @@ class Project:
         return next((key for key, entry in self.files.manifest()["libraries"].items() if entry["name"] == name), None)
 
     def require(self, name: str) -> str:
+        """The key of the library of this name. Raises NotFoundError if there is none."""
         key = self.key_of(name)
         if key is None:
             raise NotFoundError(f'there is no library "{name}" in this workspace{self.hint(name)}')
         return key
 
-    def screen(self, key: str) -> Entry:
-        entry = self.files.manifest()["screens"].get(key)
-        if entry is None:
-            raise NotFoundError(f'there is no screen "{key}"; the SQL view `screens` lists them')
-        return entry
-
     def open(self, name: str) -> Stored:
-        key = self.require(name)
-        return self.load(key, self.files.manifest()["libraries"][key])
+        return self.by_key(self.require(name))
 
     def current(self) -> list[Stored]:
         """Every library but those that newer data has displaced."""
         entries = self.files.manifest()["libraries"].items()
-        return [self.load(key, entry) for key, entry in entries if not is_displaced(key, entry["name"])]
+        return [self.by_key(key) for key, entry in entries if not is_displaced(key, entry["name"])]
 
     def grids(self, elements: Sequence[str]) -> dict[str, Grid]:
         """By key, the stored grids of these elements, in any order and at any step, measured or not."""
@@ -65,33 +60,33 @@ class Project:
         """By key, the stored libraries that are a grid of these elements crossed with process variables."""
         found = {}
         for key, entry in self.files.manifest()["libraries"].items():
-            process = [column["name"] for column in entry["columns"] if column["role"] == "process"]
+            process = headers_with_role(entry, Role.PROCESS)
             grid = grid_named(entry["name"], process) if process and set(entry["elements"]) == set(elements) else None
             if grid:
                 found[key] = grid
         return found
 
     def by_key(self, key: str) -> Stored:
-        return self.load(key, self.files.manifest()["libraries"][key])
-
-    def load(self, key: str, entry: Entry) -> Stored:
-        """The library as it is now, or the grid that the entry describes."""
+        """The library or grid with this key, as it is now."""
         manifest = self.files.manifest()
-        entry = manifest["libraries"].get(key, entry)
-        data = (
-            Grid(tuple(entry["elements"]), entry["divisions"]) if entry["divisions"] else self._samples(manifest, key)
-        )
+        entry = manifest["libraries"].get(key)
+        if entry is None:
+            raise NotFoundError("the library was removed meanwhile")
+        is_grid = bool(entry["divisions"])
         return Stored(
-            *(key, entry["name"], data, entry["digest"], entry["origin"], entry["source"]),
+            key=key,
+            name=entry["name"],
+            data=Grid(tuple(entry["elements"]), entry["divisions"]) if is_grid else self._samples(manifest, key),
+            digest=entry["digest"],
+            origin=entry["origin"],
+            source=entry["source"],
             is_new=False,
             revision=entry.get("revision"),
             lineage=entry.get("lineage"),
         )
 
     def _samples(self, manifest: Manifest, key: str) -> Library:
-        entry = manifest["libraries"].get(key)
-        if entry is None:
-            raise NotFoundError("the library was removed meanwhile")
+        entry = manifest["libraries"][key]
         library = self._loaded.get(entry["file"])
         if library is None:
             library = library_parts.get(manifest, key, self.files.read)
@@ -118,23 +113,22 @@ class Project:
         """The keys of the library and of the other forms of its file, whose samples have the same serial numbers."""
         lineage = stored.lineage or stored.key
         entries = self.files.manifest()["libraries"].items()
-        return {stored.key, *(key for key, entry in entries if (entry.get("lineage") or key) == lineage)}
+        return {stored.key, *(key for key, entry in entries if lineage_of(key, entry) == lineage)}
 
     def hint(self, name: str) -> str:
+        """Advice in brackets, to end a message on a name that no library has."""
         names = [entry["name"] for entry in self.files.manifest()["libraries"].values()]
-        near = difflib.get_close_matches(name, names, n=3)
         if not names:
             return " (the workspace is empty: is this the project's folder?)"
-        return (
-            f" (did you mean {', '.join(near)}?)"
-            if near
-            else f" (it has {', '.join(names[-5:])}{', …' * (len(names) > 5)})"
-        )
+        near = difflib.get_close_matches(name, names, n=3)
+        if near:
+            return f" (did you mean {', '.join(near)}?)"
+        more = ", …" if len(names) > 5 else ""
+        return f" (it has {', '.join(names[-5:])}{more})"
 
     def read(self, section: str, key: str) -> pa.Table | None:
         """A recorded table, or None if there is none or it is damaged and must be derived again."""
-        entry = self.files.manifest()[section].get(key)
-        return self.files.read(entry) if entry else None
+        return self.files.recorded(section, key)
 
     def has(self, section: str, key: str) -> bool:
         entry = self.files.manifest()[section].get(key)
@@ -151,17 +145,22 @@ class Project:
             except ChangedError:  # another writer came first, so the file now continues what that one stored
                 if stored.as_read is None:
                     raise
-                earlier, stored = stored, self.continued(stored.as_read)
-                items = [item for item in items if item.section != "evaluations" or stored.digest == earlier.digest]
+                digest = stored.digest
+                stored = self.continued(stored.as_read)
+                if stored.digest != digest:
+                    items = [item for item in items if item.section != "evaluations"]
 
     def remove(self, section: str, key: str) -> None:
         """Remove an entry with all that belongs to it. `WorkspaceFiles.sweep` frees the space."""
         with self.files.editing() as manifest:
             manifest[section].pop(key, None)
-            for owner, field_name in (("libraries", "library"), ("screens", "screen")):
-                for entries in manifest.values():
-                    orphans = [
-                        k for k, e in entries.items() if field_name in e and e[field_name] not in manifest[owner]
-                    ]
-                    for orphan in orphans:
-                        del entries[orphan]
+            _remove_orphans(manifest, "library", "libraries")
+            _remove_orphans(manifest, "screen", "screens")
+
+
+def _remove_orphans(manifest: Manifest, owner: str, owners: str) -> None:
+    """Remove the entries whose field `owner` holds a key that the section `owners` lacks."""
+    for entries in manifest.values():
+        orphans = [key for key, entry in entries.items() if owner in entry and entry[owner] not in manifest[owners]]
+        for orphan in orphans:
+            del entries[orphan]

@@ -10,7 +10,8 @@ from compsieve.store.keys import short_key
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.method import Mode
 
-from .manifest import Entry, WorkspaceFiles
+from .entries import Entry
+from .manifest import WorkspaceFiles
 from .recording import Item
 from .stored import Stored
 
@@ -55,8 +56,7 @@ class Scores:
 
 def stored_rows(files: WorkspaceFiles, section: str, wanted: Entry, rows: Ints) -> tuple[pa.Table, Ints] | None:
     """An entry's table and where these rows stand in it, or None unless it is sound and has them all."""
-    entry = files.manifest()[section].get(short_key(wanted))
-    table = files.read(entry) if entry else None
+    table = files.recorded(section, short_key(wanted))
     if table is None or not len(table):
         return None
     present = table["row"].to_numpy()

@@ -19,8 +19,9 @@ from compsieve.store.model.topic import TopicRecord
 from compsieve.store.model.variables import ProcessVariable
 from compsieve.store.version import VERSION
 
+from .entries import Entry
 from .history import by_recency, make_latest
-from .manifest import Entry, WorkspaceFiles
+from .manifest import WorkspaceFiles
 from .recording import Item
 from .scores import Embedding
 
@@ -142,15 +143,15 @@ class Screens:
 
     def picks(self, screen: str) -> pa.Table | None:
         """A row for each selected sample, or None if the file is damaged."""
-        return self._table("screens", screen)
+        return self._files.recorded("screens", screen)
 
     def systems(self, screen: str) -> pa.Table | None:
         """Each system's own fronts, or None if the screen has none or the file is damaged."""
-        return self._table("systems", screen)
+        return self._files.recorded("systems", screen)
 
     def trade_offs(self, screen: str) -> pa.Table | None:
         """The table of `TradeOffs`, or None if the screen has none or the file is damaged."""
-        return self._table("trade_offs", screen)
+        return self._files.recorded("trade_offs", screen)
 
     def evaluations(self) -> dict[str, Evaluation]:
         """The latest evaluation of each screen that has one."""
@@ -160,10 +161,6 @@ class Screens:
     def make_latest(self, items: Sequence[Item]) -> None:
         """Note that these results, which may have been recorded long ago, were asked for now."""
         make_latest(self._files, self._files.manifest(), [(item.section, item.key) for item in items])
-
-    def _table(self, section: str, screen: str) -> pa.Table | None:
-        entry = self._files.manifest()[section].get(screen)
-        return self._files.read(entry) if entry else None
 
 
 def screen_item(record: ScreenRecord, picks: pa.Table) -> Item:

@@ -1,14 +1,15 @@
 """Recorded choices of systems to make."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import pyarrow as pa
 
 from compsieve.store.keys import short_key
 from compsieve.store.version import VERSION
 
+from .entries import Entry
 from .history import by_recency
-from .manifest import Entry, WorkspaceFiles
+from .manifest import WorkspaceFiles
 from .recording import Item
 
 
@@ -47,6 +48,8 @@ def latest_system_batches(files: WorkspaceFiles) -> list[SystemBatchRecord]:
         latest.setdefault(entry["library"], entry)
     records = []
     for palette, entry in latest.items():
-        if (systems := files.read(entry)) is not None:
-            records.append(SystemBatchRecord(palette, Basis(*(entry[name] for name in Basis.__annotations__)), systems))
+        systems = files.read(entry)
+        if systems is not None:
+            basis = Basis(**{field.name: entry[field.name] for field in fields(Basis)})
+            records.append(SystemBatchRecord(palette, basis, systems))
     return records

@@ -14,8 +14,9 @@ from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.model.method import Mode
 
 from . import library_parts
+from .entries import Entry, Manifest
 from .library_parts import SPARED, spare_key
-from .manifest import SPARE, Entry, Manifest, WorkspaceFiles
+from .manifest import SPARE, WorkspaceFiles
 from .migrations import earlier_versions
 from .project import Project
 from .recording import drop_evaluations
@@ -43,7 +44,7 @@ Deriver = Callable[[LostScores], None]
 
 
 def workspace_faults(project: Project, derive: Deriver) -> Iterator[Fault]:
-    """Reads every file. Libraries come first, and a fault may be repaired before the next is asked for."""
+    """The faults that reading every file shows. Libraries come first, and one may be repaired before the next comes."""
     files = project.files
     try:
         files.manifest()
@@ -73,20 +74,23 @@ def workspace_faults(project: Project, derive: Deriver) -> Iterator[Fault]:
 
 
 def _library_fault(project: Project, manifest: Manifest, key: str, file: str) -> Fault:
-    files, entry = project.files, manifest["libraries"][key]
-    name, problem = entry["name"], f"{file} is missing or damaged"
+    """The fault of a library whose file is damaged, with the best remedy that its other files allow."""
+    files = project.files
+    entry = manifest["libraries"][key]
+    name = entry["name"]
+    subject = f"library {name}"
+    problem = f"{file} is missing or damaged"
     if entry["divisions"]:
         return Fault(f"grid {name}", problem, "derive it again", partial(_derive_grid, project, key))
     if key in manifest["ledgers"] and all(_has_a_copy(files, manifest, section, key) for section in SPARED):
-        return Fault(
-            f"library {name}", problem, "restore it from its other files", partial(_rewrite_library, files, key)
-        )
+        return Fault(subject, problem, "restore it from its other files", partial(_rewrite_library, files, key))
     if any(map(files.intact, earlier_versions(manifest, key))):
         remedy = "go back to its last intact state, after which the later measurements must be joined again"
-        return Fault(f"library {name}", problem, remedy, partial(_go_back, files, key))
-    source, removal = entry["source"] or "its source", f"compsieve remove library {shlex.quote(name)}"
+        return Fault(subject, problem, remedy, partial(_go_back, files, key))
+    source = entry["source"] or "its source"
+    removal = f"compsieve remove library {shlex.quote(name)}"
     remedy = f'add {source} again as "{name}", which keeps its screens, or run `{removal}`'
-    return Fault(f"library {name}", problem, remedy)
+    return Fault(subject, problem, remedy)
 
 
 def _has_a_copy(files: WorkspaceFiles, manifest: Manifest, section: str, key: str) -> bool:
@@ -95,7 +99,10 @@ def _has_a_copy(files: WorkspaceFiles, manifest: Manifest, section: str, key: st
 
 
 def _result_fault(project: Project, manifest: Manifest, section: str, key: str, derive: Deriver) -> Fault:
-    """Scores follow from their model. A screen or a study records a choice, which a later version might not repeat."""
+    """The fault of a result whose file is damaged.
+
+    Scores follow from their model. A screen or a study records a choice, which a later version might not repeat.
+    """
     entry = manifest[section][key]
     problem = f"{entry['file']} is missing or damaged"
     if section in ("systems", "trade_offs"):  # they are part of their screen
@@ -104,9 +111,8 @@ def _result_fault(project: Project, manifest: Manifest, section: str, key: str, 
     subject = f"screen {key}" if section == "screens" else section
     subject += f" of {library['name']}" if library else ""
     if section not in _DERIVABLE:
-        return Fault(
-            subject, problem, "forget it, and say how it was made", partial(_forget, project, section, key, entry)
-        )
+        remedy = "forget it, and say how it was made"
+        return Fault(subject, problem, remedy, partial(_forget, project, section, key, entry))
     if not library["divisions"] and not project.files.intact(library):
         return Fault(subject, problem, f'mend the library "{library["name"]}" first')
     remedy = "derive it again or, failing that, forget it"
@@ -127,7 +133,7 @@ def _rewrite_library(files: WorkspaceFiles, key: str) -> None:
 
 
 def _go_back(files: WorkspaceFiles, key: str) -> None:
-    """For a library of format version 1, which kept its earlier states whole."""
+    """Return a library of format version 1, which kept its earlier states whole, to the last intact one."""
     with files.editing() as manifest:
         *_, last = filter(files.intact, earlier_versions(manifest, key))
         del manifest["versions"][last["file"]]
@@ -137,24 +143,32 @@ def _go_back(files: WorkspaceFiles, key: str) -> None:
 
 
 def _derive_grid(project: Project, key: str) -> None:
-    """Of a large grid, SQL sees the rows that results refer to."""
-    stored, manifest = project.by_key(key), project.files.manifest()
+    """Write a grid's rows again. Of a large one, those are the rows that results refer to."""
+    stored = project.by_key(key)
+    manifest = project.files.manifest()
     assert isinstance(stored.data, Grid)
     rows = None
     if stored.size > STORED_GRID:
         results = [entry for section in ("scores", "screens") for entry in manifest[section].values()]
         tables = [project.files.read(entry) for entry in results if entry["library"] == key]
-        rows = np.unique(
-            np.concatenate([np.empty(0, np.int64), *(table["row"].to_numpy() for table in tables if table)])
-        )
+        referred = [table["row"].to_numpy() for table in tables if table]
+        rows = np.unique(np.concatenate([np.empty(0, np.int64), *referred]))
     project.record(stored, samples=stored.data.library(rows))
 
 
 def _derive(project: Project, section: str, key: str, entry: Entry, derive: Deriver) -> str:
+    """Derive scores or prompts again or, failing that, forget them. Returns which was done."""
     why = "this version derives them differently"
-    fingerprint, mode, concept = entry.get("fingerprint", ""), Mode(entry.get("mode", "prompt")), entry.get("concept")
+    lost = LostScores(
+        library=entry["library"],
+        model=entry["model"],
+        fingerprint=entry.get("fingerprint", ""),
+        mode=Mode(entry.get("mode", Mode.PROMPT)),
+        options=entry["options"],
+        concept=entry.get("concept"),
+    )
     try:
-        derive(LostScores(entry["library"], entry["model"], fingerprint, mode, entry["options"], concept))
+        derive(lost)
     except StoreError:
         raise
     except CompsieveError as error:
@@ -165,6 +179,7 @@ def _derive(project: Project, section: str, key: str, entry: Entry, derive: Deri
 
 
 def _forget(project: Project, section: str, key: str, entry: Entry, why: str = "run it again") -> str:
+    """Remove a result. Returns a sentence that says how it was made."""
     studies = project.files.manifest()["studies"]
     if section == "studies":  # a part of a study would pass for the whole
         for part in [part for part, other in studies.items() if other["study"] == entry["study"] and part != key]:
