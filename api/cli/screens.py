@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import ScreenRequest, SuggestRequest
 
 from . import options
@@ -36,6 +37,8 @@ def screen(source: str, everything: bool, output: Output, **keywords: Any) -> No
     from compsieve.api.commands import screen as command
 
     _show(command.screen(options.stores(), options.file_or_stdin(source), **keywords), everything, output)
+    if output.format == "table" and keywords["budget"] is None and keywords["systems"] is None:
+        tell("These are the Pareto fronts. To choose what to measure, --budget N with --for PHRASE does better.")
 
 
 @click.command(cls=options.Command)

@@ -11,23 +11,20 @@ from typing import Any
 import pyarrow as pa
 
 from compsieve.store.errors import LimitError
+from compsieve.store.threads import map_blocks
 
 from .tables import cell_text, python_values, records
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠](?![\d.]+(?:[eE][+-]?\d+)?\Z)")
+_CHUNK_ROWS = 10_000
 _SHEET_ROWS = 2**20
 _NO_DATE = datetime(1980, 1, 1)  # in place of the time of writing, so that equal tables give equal workbooks
 
 
 def csv_chunks(table: pa.Table) -> Iterator[str]:
     """CSV with every digit, in which no text would run as a spreadsheet formula."""
-    import pyarrow.compute as pc
-
     yield _csv([table.column_names])
-    for batch in table.to_batches(max_chunksize=10_000):
-        lines = pc.binary_join_element_wise(*map(_csv_fields, batch.columns), ",", null_handling="replace")
-        lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # an empty line would be no row
-        yield "\r\n".join([*lines.to_numpy(zero_copy_only=False), ""])
+    yield from map(_csv_lines, table.to_batches(_CHUNK_ROWS))
 
 
 def csv_file(table: pa.Table) -> bytes:
@@ -36,7 +33,8 @@ def csv_file(table: pa.Table) -> bytes:
     Without a byte-order mark, Excel on Windows reads µ as Âµ. Some programs take the mark for part of the first header,
     so it is left out where all the text is ASCII.
     """
-    data = "".join(csv_chunks(table)).encode()
+    chunks = map_blocks(_csv_lines, table.to_batches(_CHUNK_ROWS))
+    data = "".join([_csv([table.column_names]), *chunks]).encode()
     return data if data.isascii() else codecs.BOM_UTF8 + data
 
 
@@ -64,6 +62,14 @@ def workbook(sheets: Mapping[str, pa.Table]) -> bytes:
 def inert(cell: Any) -> Any:
     """A cell that a spreadsheet will not run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _csv_lines(batch: pa.RecordBatch) -> str:
+    import pyarrow.compute as pc
+
+    lines = pc.binary_join_element_wise(*map(_csv_fields, batch.columns), ",", null_handling="replace")
+    lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # an empty line would be no row
+    return "\r\n".join([*lines.to_numpy(zero_copy_only=False), ""])
 
 
 def _csv_fields(column: pa.Array) -> pa.Array:

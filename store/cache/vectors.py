@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -31,9 +32,13 @@ SUBFOLDERS = ("models", "fingerprints", "vectors", "shortcuts", "files", "litera
 
 
 def default_location() -> str:
-    from platformdirs import user_data_dir
+    return os.environ.get("COMPSIEVE_CACHE") or str(_users_own_folder())
 
-    return os.environ.get("COMPSIEVE_CACHE") or user_data_dir("compsieve", appauthor=False)
+
+def _users_own_folder() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("compsieve", appauthor=False).resolve()
 
 
 class VectorCache:
@@ -164,10 +169,17 @@ class VectorCache:
         return [match[1] for match in matches if match]
 
     def _write_format(self) -> None:
-        """Write the format's version before the first other file."""
-        if not self._has_format:
-            self.folder.write("format.json", b'{"format": %d}' % FORMAT)
-            self._has_format = True
+        """Begin a new cache with its format's version.
+
+        It will hold unpublished compositions and licensed abstracts, so one in the user's own folder is theirs alone.
+        """
+        if self._has_format:
+            return
+        self.folder.write("format.json", b'{"format": %d}' % FORMAT)
+        if self.folder.path == _users_own_folder():
+            with self.folder.reporting("write to"):
+                _users_own_folder().chmod(0o700)
+        self._has_format = True
 
 
 def model_file(name: str) -> str:

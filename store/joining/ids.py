@@ -1,7 +1,5 @@
 """Comparing the ids of two files."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyarrow as pa
 
@@ -13,10 +11,10 @@ from .matches import NONE, SEVERAL
 
 def match_ids(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> Ints:
     """For each of their ids, the position of ours that is equal or, failing that, equal once normalised."""
-    samples = _look_up(ours.cast(pa.string()).to_pylist(), theirs.cast(pa.string()).to_pylist())
+    samples = _look_up(ours.cast(pa.string()), theirs.cast(pa.string()))
     if (samples != NONE).all():
         return samples
-    alike = _look_up(normalised_ids(ours).to_pylist(), normalised_ids(theirs).to_pylist())
+    alike = _look_up(normalised_ids(ours), normalised_ids(theirs))
     return np.where(samples == NONE, alike, samples)
 
 
@@ -26,9 +24,24 @@ def normalised_ids(ids: pa.ChunkedArray) -> pa.ChunkedArray:
     return compute("utf8_lower", unpadded)
 
 
-def _look_up(keys: Sequence[object], wanted: Sequence[object]) -> Ints:
-    """Each wanted key's position, or NONE or SEVERAL."""
-    places: dict[object, int] = {}
-    for place, key in enumerate(keys):
-        places[key] = SEVERAL if key in places else place
-    return np.array([NONE if key is None else places.get(key, NONE) for key in wanted], np.int64)
+def off_by_one(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> bool:
+    """Whether two columns count the same number of things, one from 0 and the other from 1."""
+    ours, theirs = ours.cast(pa.string()), theirs.cast(pa.string())
+    ours_has_zero, theirs_has_zero = (compute("index", ids, "0").as_py() >= 0 for ids in (ours, theirs))
+    if ours_has_zero == theirs_has_zero:
+        return False
+    from_zero, from_one = (ours.unique(), theirs.unique()) if ours_has_zero else (theirs.unique(), ours.unique())
+    numbers = pa.array(np.arange(len(from_zero) + 1)).cast(pa.string())
+    return from_zero.sort().equals(numbers[:-1].sort()) and from_one.sort().equals(numbers[1:].sort())
+
+
+def _look_up(keys: pa.ChunkedArray, wanted: pa.ChunkedArray) -> Ints:
+    """Each wanted text's position among the keys, or NONE or SEVERAL. An empty cell matches nothing."""
+    both = pa.chunked_array([*keys.chunks, *wanted.chunks], pa.string()).combine_chunks().dictionary_encode()
+    empty = len(both.dictionary)
+    key_codes, wanted_codes = np.split(both.indices.fill_null(empty).to_numpy(), [len(keys)])
+    places = np.full(empty + 1, NONE, np.int64)
+    places[key_codes] = np.arange(len(keys))
+    places[np.bincount(key_codes, minlength=len(places)) > 1] = SEVERAL
+    places[empty] = NONE
+    return places[wanted_codes]
