@@ -1,7 +1,7 @@
 """`index`: fill the cache ahead of need."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from compsieve.api.inputs.candidates import all_samples, unplaced_note, without
 from compsieve.api.notes import tell, warn
@@ -21,7 +21,7 @@ from compsieve.store.workspace.indexed import note_indexed
 from compsieve.store.workspace.scores import Scores
 from compsieve.store.workspace.stored import Stored
 
-from .scores import checked_scoring, prompt_options, score
+from .scores import checked_scoring, prompt_options, score, with_process_tags
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,11 @@ def _used_models(stores: Stores, mode: Mode | None) -> list[str]:
 def _index_model(stores: Stores, model: Model, libraries: list[Stored], request: IndexRequest) -> Indexed:
     model.cluster = Cluster(request.ray) if request.ray else None
     concepts = tuple(request.concepts) or DEFAULT_CONCEPTS
-    possible = list(Mode) if model.has_prompts else [Mode.ELEMENTS]
-    scorings = [
-        checked_scoring(model, mode, prompt_options(request) if mode is Mode.PROMPT else PromptOptions(), concepts)
-        for mode in ([request.mode] if request.mode else possible)
-    ]
+    possible_modes = list(Mode) if model.has_prompts else [Mode.ELEMENTS]
+    scorings = []
+    for mode in [request.mode] if request.mode else possible_modes:
+        prompt = prompt_options(request) if mode is Mode.PROMPT else PromptOptions()
+        scorings.append(checked_scoring(model, mode, prompt, concepts))
     known = model.known_elements()
     model.element_vectors(known)
     scorings[0].concept_vectors()
@@ -88,8 +88,6 @@ def _score_library(stores: Stores, stored: Stored, model: Model, scorings: list[
     if not len(placed):
         return False
     for scoring in scorings:
-        if scoring.mode is Mode.PROMPT:
-            scoring = replace(scoring, prompt=scoring.prompt.tagging(placed.process))
-        _, items = score(stores, stored, placed, scoring)
+        _, items = score(stores, stored, placed, with_process_tags(scoring, placed))
         stores.project.record(stored, items, samples)
     return True

@@ -1,5 +1,7 @@
 """Scores through the workspace: read where it has them, and otherwise computed and made ready to record."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
@@ -38,6 +40,13 @@ def checked_scoring(
     elif not model.has_concepts:
         model.concept_vectors(concepts)  # raises the reason
     return Scoring(model, mode, concepts, prompt)
+
+
+def with_process_tags(scoring: Scoring, samples: Library) -> Scoring:
+    """In mode `prompt`, the scoring with the samples' process variables among its tags, as a screen has them."""
+    if scoring.mode is not Mode.PROMPT:
+        return scoring
+    return replace(scoring, prompt=scoring.prompt.tagging(samples.process))
 
 
 def embedding_of(scoring: Scoring) -> Embedding:

@@ -29,7 +29,7 @@ from compsieve.store.progress import progress
 from compsieve.store.workspace.studies import Studies, study_item
 
 from .descriptors import describe, vocabulary, word_filter
-from .scores import checked_scoring, embedding_of, prompt_options
+from .scores import checked_scoring, embedding_of, prompt_options, with_process_tags
 from .sql import connect
 from .study_models import Row, check_budget, error_rows, placed_by_all, replay_rows
 
@@ -48,21 +48,19 @@ def study(
     `libraries` are files, stored names or tables, or a dict that gives each its own (metric, goal); the default is the
     stored ones. Word2Vec skips the mode `prompt`. An element table has no fronts, so naming one implies `validate`.
     """
-    if not 0 <= request.random <= MAX_RANDOM:
-        kind = InputError if request.random < 0 else LimitError
-        raise kind(f"a study takes 0 to {MAX_RANDOM:,} random pairs, not {request.random}")
+    _check_random(request.random)
     given = [_given_pair(words) for words in request.pairs or [DEFAULT_CONCEPTS]]
     check_budget(request.replay)
     models = {model.name: model for model in map(stores.catalogue.resolve, request.models or [DEFAULT_MODEL])}
     has_table = not all(model.has_concepts for model in models.values())
-    request = replace(request, validate=request.validate or request.by_system or (has_table and not request.replay))
+    if request.by_system or (has_table and not request.replay):
+        request = replace(request, validate=True)
     subjects = study_subjects(stores.project, libraries, request)
     scorings = _scorings(stores, list(models.values()), request)
-    used = {scoring.model.name: scoring.model for scoring in scorings if scoring.model.has_concepts}
-    pairs = {name: list(dict.fromkeys(given + _model_pairs(stores, model, request))) for name, model in used.items()}
+    text_models = {scoring.model.name: scoring.model for scoring in scorings if scoring.model.has_concepts}
+    pairs = {name: _pairs(stores, model, given, request) for name, model in text_models.items()}
 
-    runs = sum(1 + 2 * len(one.metrics) * (request.validate + bool(request.replay)) for one in subjects) * len(scorings)
-    with progress(runs, "studying", "runs") as bar, worded_refusals():
+    with progress(_run_count(subjects, scorings, request), "studying", "runs") as bar, worded_refusals():
         results = [list(_trials(subject, scorings, pairs, request, bar.update)) for subject in subjects]
     recorded = recorded_study(stores, _record(stores, subjects, results))
     return replace(recorded, encoded=sum(model.encoded for model in models.values()))
@@ -82,6 +80,18 @@ def recorded_study(stores: Stores, study: str | None = None) -> Study:
     return Study(record.id, results, summaries, record.chance_curves, errors, replays)
 
 
+def _check_random(count: int) -> None:
+    if not 0 <= count <= MAX_RANDOM:
+        error = InputError if count < 0 else LimitError
+        raise error(f"a study takes 0 to {MAX_RANDOM:,} random pairs, not {count}")
+
+
+def _run_count(subjects: list[Subject], scorings: list[Scoring], request: StudyRequest) -> int:
+    """How often `_trials` advances: once for the fronts, and twice for each cross-validation and each replay."""
+    comparisons = request.validate + bool(request.replay)
+    return len(scorings) * sum(1 + 2 * comparisons * len(subject.metrics) for subject in subjects)
+
+
 def _trials(
     subject: Subject,
     scorings: list[Scoring],
@@ -90,9 +100,10 @@ def _trials(
     advance: Callable[[], object],
 ) -> Iterator[Row]:
     """One library's rows: the fronts, the cross-validated errors and the replays."""
+    scorings = [with_process_tags(scoring, subject.library) for scoring in scorings]
     for scoring in scorings:
         if subject.objectives and scoring.model.has_concepts:
-            yield from _rows(subject, scoring, pairs[scoring.model.name])
+            yield from _front_rows(subject, scoring, pairs[scoring.model.name])
         advance()
     library = placed_by_all(subject.library, scorings) if request.validate or request.replay else subject.library
     if request.validate:
@@ -112,6 +123,7 @@ def _given_pair(words: Sequence[str]) -> Pair:
 
 
 def _scorings(stores: Stores, models: list[Model], request: StudyRequest) -> list[Scoring]:
+    """Each model in each mode that it can run in."""
     modes = list(dict.fromkeys(request.modes)) or [Mode.ELEMENTS]
     wanted = [(model, mode) for model in models for mode in modes]
     possible = [(model, mode) for model, mode in wanted if model.has_prompts or mode is Mode.ELEMENTS]
@@ -122,16 +134,19 @@ def _scorings(stores: Stores, models: list[Model], request: StudyRequest) -> lis
     return [checked_scoring(model, mode, prompt if mode is Mode.PROMPT else for_elements) for model, mode in possible]
 
 
-def _model_pairs(stores: Stores, model: Model, request: StudyRequest) -> list[Pair]:
-    """The pairs that depend on the model: the literature's for each metric, and the random ones."""
+def _pairs(stores: Stores, model: Model, given: list[Pair], request: StudyRequest) -> list[Pair]:
+    """The given pairs, and those that depend on the model: the literature's for each metric, and the random ones."""
     words = DescriptorsRequest(**request.given(WordGroup))
-    pairs = [Pair(describe(stores, model, one, words).pair, Origin.LITERATURE, one) for one in request.for_metrics]
+    pairs = list(given)
+    for metric in request.for_metrics:
+        pairs.append(Pair(describe(stores, model, metric, words).pair, Origin.LITERATURE, metric))
     if request.random:
         pairs += random_pairs(vocabulary(stores, model, word_filter(words)), request.random)
-    return pairs
+    return list(dict.fromkeys(pairs))
 
 
-def _rows(subject: Subject, scoring: Scoring, pairs: list[Pair]) -> list[Row]:
+def _front_rows(subject: Subject, scoring: Scoring, pairs: list[Pair]) -> list[Row]:
+    """Rows of the view `studies`: one for each pair and objective."""
     unknown = unknown_elements(subject.library, scoring.model)
     if unknown:
         warn(unplaced_note(subject.library, unknown, scoring.model.name))

@@ -99,3 +99,12 @@ def test_bad_input_is_named_and_records_nothing(workspace, wafer, options, messa
     with pytest.raises(InputError, match=message):
         workspace.study(**{"libraries": wafer} | options)
     assert not workspace.files.manifest()["libraries"]
+
+
+def test_a_study_puts_process_variables_into_prompts_as_a_screen_does(workspace, wafer, toy):
+    table = pd.read_csv(wafer).drop(columns=["id", "x", "y"])
+    annealed = pd.concat([table.assign(anneal_C=25), table.assign(anneal_C=600)])
+    screen = workspace.screen(annealed, name="annealed", model="toy", mode="prompt")
+    assert screen.selection.samples.process == ("anneal_C",)
+    (row,) = workspace.study("annealed", models="toy", modes="prompt").to_frame().itertuples()
+    assert (row.selected, row.options) == (screen.selected, screen.record.embedding.options)
