@@ -21,7 +21,7 @@ from .predict import fit_maps
 
 
 def current_map(stores: Stores, library: str, metric: str | None = None, most: int | None = None) -> PredictedMap:
-    """From today's readings, with the options of the library's latest `predict` or `suggest`.
+    """The map that today's readings give, with the options of the library's latest `predict` or `suggest`.
 
     Of more than `most` candidates, only a fair sample is predicted.
     """
@@ -34,7 +34,7 @@ def current_map(stores: Stores, library: str, metric: str | None = None, most: i
 
 
 def _latest_options(stores: Stores, stored: Stored, metric: str | None) -> dict[str, Any]:
-    """The keywords of `predict` that repeat the later of the two."""
+    """The keywords of `predict` that repeat the library's latest prediction or suggestion, whichever is later."""
     own = stored.data
     headers = columns_called(own, metric) if metric and isinstance(own, Library) else []
     predicted = latest_prediction(stores.files, stored.key, headers[0] if len(headers) == 1 else metric)
@@ -51,6 +51,7 @@ def _latest_options(stores: Stores, stored: Stored, metric: str | None) -> dict[
 
 
 def _options_of(screen: ScreenRecord) -> dict[str, Any]:
+    """A suggestion's options, as far as `predict` has them too."""
     shared = {field.name for field in fields(PredictRequest)} - {"learn_from"}  # which is remembered anyway
     parameters = {name: value for name, value in screen.parameters.given().items() if name in shared}
     model = {"model": screen.embedding.model, "mode": screen.embedding.mode, **json.loads(screen.embedding.options)}

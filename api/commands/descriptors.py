@@ -29,7 +29,8 @@ def descriptors(stores: Stores, phrase: str, *, request: DescriptorsRequest) -> 
 
 def describe(stores: Stores, model: Model, phrase: str, request: DescriptorsRequest) -> Descriptors:
     """As `descriptors`, with a model that is already resolved."""
-    phrase, anchor, rule = phrase.strip(), request.anchor.strip(), request.rule
+    phrase = phrase.strip()
+    anchor = request.anchor.strip()
     among = word_filter(request)
     if not phrase or not anchor:
         raise InputError('the metric and the anchor must each be a word or phrase, such as "current density"')
@@ -38,11 +39,11 @@ def describe(stores: Stores, model: Model, phrase: str, request: DescriptorsRequ
     own = [phrase, anchor, *(word for text in (phrase, anchor) for word in _spellings(model, text))]
     words = vocabulary(stores, model, replace(among, avoid=[*among.avoid, *own]))
     vectors = word_vectors(model, words)
-    front, scores = ranked(pair_front(vectors, metric_vector), vectors, anchor_vector, rule)
+    front, scores = ranked(pair_front(vectors, metric_vector), vectors, anchor_vector, request.rule)
     return Descriptors(
         metric=phrase,
         anchor=anchor,
-        rule=rule,
+        rule=request.rule,
         model=model.name,
         fingerprint=model.fingerprint,
         encoded=model.encoded,
@@ -65,7 +66,7 @@ def word_filter(request: WordGroup) -> WordFilter:
 
 
 def vocabulary(stores: Stores, model: Model, among: WordFilter) -> list[str]:
-    """A transformer has no vocabulary of whole words, so it takes the bundled model's."""
+    """The model's words that pass the filter. A transformer has no whole words, so it takes the bundled model's."""
     corpus = model if model.is_word_model else stores.catalogue.resolve(DEFAULT_MODEL)
     words = among.apply(corpus.word_vectors())
     if len(words) < 2:

@@ -67,8 +67,6 @@ def _of_step(step: Step, entries: Entries) -> str:
     if not len(entries):
         return "" if step.kind is StepKind.TYPED else f"Added notes from {step.file or 'a table'}."
     counts = np.bincount(entries.actions, minlength=len(Action)).tolist()
-    deeds = ", ".join(
-        f"{verb} {counted(counts[action], 'reading')}" for action, verb in _VERBS.items() if counts[action]
-    )
+    changes = [f"{verb} {counted(counts[action], 'reading')}" for action, verb in _VERBS.items() if counts[action]]
     source = f" from {step.file}" if step.file else ""
-    return f"{deeds.capitalize()} of {listing(dict.fromkeys(entries.metrics), 3)}{source}."
+    return f"{', '.join(changes).capitalize()} of {listing(dict.fromkeys(entries.metrics), 3)}{source}."

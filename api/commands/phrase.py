@@ -94,6 +94,7 @@ def look_up(stores: Stores, phrase: str, literature: str | None, model: str) -> 
 
 
 def _similar_words(score: LiteratureScore) -> list[str]:
+    """For the first few words that the corpus lacks, one that it has and that is spelled nearly alike."""
     vocabulary = score.index.directions.words
     unknown = score.topic.unknown_words[:_SPELLINGS_CHECKED]
     return [near for word in unknown for near in difflib.get_close_matches(word.lower(), vocabulary, 1, 0.85)]
@@ -101,7 +102,7 @@ def _similar_words(score: LiteratureScore) -> list[str]:
 
 @lru_cache(maxsize=2)
 def _scored(index: LiteratureIndex, phrase: str) -> LiteratureScore:
-    """Kept, since every round of a campaign asks about the same phrase."""
+    """The phrase's score. It is kept, since every round of a campaign asks about the same phrase."""
     return LiteratureScore.of(index, phrase)
 
 
@@ -122,7 +123,7 @@ def _checked(phrase: str) -> str:
 
 
 def _last_topic(stores: Stores, stored: Stored) -> TopicRecord | None:
-    """That of the latest batch for the library, or for an earlier form of its file."""
+    """The topic of the latest batch for the library, or for an earlier form of its file."""
     keys = keys_named_after(stores.files, stored.name)
     batches = [screen for screen in Screens(stores.files).all(keys) if screen.method is not Method.FRONTS]
     if not any(batch.topic for batch in batches):
@@ -139,9 +140,10 @@ def _is_form_of(project: Project, stored: Stored, key: str) -> bool:
     if key in project.forms(stored):
         return True
     try:
-        old, new = project.by_key(key).data, stored.data
+        old = project.by_key(key).data
     except DamageError:
         return False
+    new = stored.data
     if not (isinstance(old, Library) and isinstance(new, Library)):
         return False
     shared = int(np.count_nonzero(same_samples(old, new) >= 0))

@@ -24,39 +24,46 @@ def recorded(stores: Stores, screen: str) -> Screen:
     screens = Screens(stores.files)
     record = screens.get(screen)
     stored = stores.project.open(library_records(stores.files)[record.library].name)
-    damaged = StoreError(f'the results of screen {screen} are damaged: screen "{stored.name}" again in the same way')
-    picks, systems = screens.picks(screen), screens.systems(screen)
-    trade_offs = screens.trade_offs(screen)
-    asked = record.parameters
-    if picks is None or (asked.systems and systems is None) or (asked.objectives and trade_offs is None):
-        raise damaged
-    samples = _scored_samples(stored.data, record, picks, systems)
-    scores = Scores(stores.files).read(record.library, record.embedding, record.concepts, samples.rows)
-    if scores is None:
-        raise damaged
+    selection = _read_selection(stores, record, stored.data)
+    if selection is None:
+        raise StoreError(f'the results of screen {screen} are damaged: screen "{stored.name}" again in the same way')
 
-    topic = record.topic
-    literature = read_literature_scores(stores.files, record.library, topic, samples.rows) if topic else None
     evaluation = screens.evaluations().get(screen)
     model = stores.cache.model(record.embedding.model)
     is_same_model = model and model.fingerprint == record.embedding.fingerprint
-    picks = picks.drop_columns(["similarity_a", "similarity_b"])
     return Screen(
         record=record,
         library=stored.name,
-        selection=Selection(
-            samples,
-            record.candidates,
-            scores,
-            picks,
-            systems,
-            literature,
-            None if trade_offs is None else TradeOffs(trade_offs),
-        ),
+        selection=selection,
         objective=Objective(evaluation.metric, evaluation.goal) if evaluation else record.parameters.objective,
         evaluation=evaluation,
         rare_elements=model.rare_elements if model and is_same_model else {},
         is_outdated=record.digest not in (None, stored.digest),
+    )
+
+
+def _read_selection(stores: Stores, record: ScreenRecord, data: Library | Grid) -> Selection | None:
+    """The screen's picks among its scored samples. None if a part of them is lost."""
+    screens = Screens(stores.files)
+    picks = screens.picks(record.id)
+    systems = screens.systems(record.id)
+    trade_offs = screens.trade_offs(record.id)
+    asked = record.parameters
+    if picks is None or (asked.systems and systems is None) or (asked.objectives and trade_offs is None):
+        return None
+    samples = _scored_samples(data, record, picks, systems)
+    scores = Scores(stores.files).read(record.library, record.embedding, record.concepts, samples.rows)
+    if scores is None:
+        return None
+    topic = record.topic
+    return Selection(
+        samples=samples,
+        candidates=record.candidates,
+        scores=scores,
+        picks=picks.drop_columns(["similarity_a", "similarity_b"]),
+        systems=systems,
+        literature=read_literature_scores(stores.files, record.library, topic, samples.rows) if topic else None,
+        trade_offs=None if trade_offs is None else TradeOffs(trade_offs),
     )
 
 

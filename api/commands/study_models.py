@@ -10,6 +10,7 @@ from compsieve.query.evaluation.cross_validation import FOLDS, HeldOut, Regresso
 from compsieve.query.evaluation.replay import ROUNDS, distinct_compositions, pools, replay
 from compsieve.query.scoring import Scoring
 from compsieve.store.errors import InputError, LimitError
+from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Objective
@@ -38,11 +39,11 @@ def error_rows(
     folded = split(library, metric, held_out)
     if folded.group_count < FOLDS:
         groups = counted(folded.group_count, held_out.removesuffix("s"))
-        way_out = f": leave out {option('by_system')}" * (held_out is HeldOut.SYSTEMS)
+        way_out = f": leave out {option('by_system')}" if held_out is HeldOut.SYSTEMS else ""
         raise InputError(f'"{library.name}" has {metric} for {groups}, and cross-validation needs {FOLDS}{way_out}')
     about = {"trial": "error", "metric": metric, "unit": library.units.get(metric), "measured": len(folded.values)}
     for regressor in Regressor:
-        predicted: list[tuple[Scoring | None, Any]] = []
+        predicted: list[tuple[Scoring | None, Floats]] = []
         for scoring in scorings:
             predicted.append((scoring, predictions(folded, scoring, regressor)))
             advance()
@@ -60,11 +61,9 @@ def replay_rows(
 ) -> Iterator[Row]:
     """Rows of the view `replays`. `advance` is called twice for each scoring."""
     repeats = pools(library, objective.metric)
-    most = distinct_compositions(repeats[0]) - 1
-    if budget > min(most, MAX_REPLAY):
-        raise LimitError(
-            f'a replay on "{library.name}" takes a budget of at most {min(most, MAX_REPLAY):,}, not {budget:,}'
-        )
+    most = min(distinct_compositions(repeats[0]) - 1, MAX_REPLAY)
+    if budget > most:
+        raise LimitError(f'a replay on "{library.name}" takes a budget of at most {most:,}, not {budget:,}')
     about = {"trial": "replay", **asdict(objective), "unit": library.units.get(objective.metric), "selected": budget}
     for method in (Method.BUDGET, Method.SUGGEST):
         for scoring in scorings:

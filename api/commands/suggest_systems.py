@@ -50,19 +50,20 @@ def suggest_systems(job: Job, request: SuggestRequest, size: int, others: OtherL
             raise InputError(f"no system of {size} of these elements meets the constraints with all of them present")
         judge = _judge(job, request, palette, evidence, objective, literature)
         systems = rank_systems(palette, judge, request.batch, made)
-    if left_out := sorted("-".join(sorted(one)) for one in made if len(one) == size and one <= set(grid.elements)):
+    left_out = sorted("-".join(sorted(one)) for one in made if len(one) == size and one <= set(grid.elements))
+    if left_out:
         job.tell(f"Left out as already made: {', '.join(left_out)}.")
 
-    by_model = objective if isinstance(judge, ModelJudge) else None
+    used = evidence if isinstance(judge, ModelJudge) else Evidence()
     basis = Basis(
         phrase=job.topic.phrase if job.topic else None,
-        metric=evidence.metric if by_model else None,
-        goal=str(by_model.goal) if by_model else None,
-        unit=evidence.unit if by_model else None,
-        measured=evidence.count if by_model else 0,
+        metric=used.metric,
+        goal=str(judge.goal) if isinstance(judge, ModelJudge) else None,
+        unit=used.unit,
+        measured=used.count,
         candidates=len(palette.systems) - len(left_out),
     )
-    reasons = _reasons(palette, systems, literature, evidence if by_model else None)
+    reasons = _reasons(palette, systems, literature, used)
     samples = stored.data if isinstance(stored.data, Library) else stored.data.library(np.empty(0, np.int64))
     job.record([*others.items, system_batch_item(stored.key, basis, systems_table(systems, reasons))], samples)
     return SystemBatch(
@@ -74,8 +75,8 @@ def _check(request: SuggestRequest, size: int) -> None:
     if request.pending or request.mode is not Mode.ELEMENTS:
         raise InputError(f"{option('systems')} takes neither {option('pending')} nor {option('mode', 'prompt')}")
     has_several = max(len(request.metric), len(request.goal)) > 1
-    if has_several or request.within or request.prices is not None or request.process:
-        others = ", ".join(map(option, ("within", "prices", "process")))
+    if has_several or request.within or request.process or request.prices is not None or request.margin is not None:
+        others = ", ".join(map(option, ("within", "prices", "process", "margin")))
         raise InputError(f"{option('systems')} takes one metric and goal, and none of {others}")
     if request.max_elements is not None and request.max_elements < size:
         raise InputError(f"a system of {size} elements needs {option('max_elements')} to be {size} or more")
@@ -109,11 +110,12 @@ def _judge(
 
 
 def _reasons(
-    palette: Palette, systems: Sequence[RankedSystem], literature: LiteratureScore | None, evidence: Evidence | None
+    palette: Palette, systems: Sequence[RankedSystem], literature: LiteratureScore | None, evidence: Evidence
 ) -> list[str]:
+    """For each system, what the readings and the papers have for it."""
     aims = np.array([[system.aim.get(element, 0.0) for element in palette.elements] for system in systems])
     parts: list[list[str]] = [[] for _ in systems]
-    if evidence:
+    if evidence.measured:
         for words, system in zip(parts, systems, strict=True):
             words.append(_measured_before(system, evidence))
     if literature and literature.confidence:

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 _MOST_PICKS = 30  # that get a number and an interval
 _COLUMNS = 3
-_PANEL = (4.1, 3.7)  # inches
+_PANEL_WIDTH = 4.1  # inches
+_PANEL_HEIGHT = 3.7
 
 
 def front_metrics(screen: "Screen") -> list[str]:
@@ -38,14 +39,16 @@ def front_metrics(screen: "Screen") -> list[str]:
 
 def pareto_front(screen: "Screen") -> "Figure":
     """A panel for each pair of the objectives and limited metrics."""
-    points, pairs = screen.selection.trade_offs, list(combinations(front_metrics(screen), 2))
+    points = screen.selection.trade_offs
+    pairs = list(combinations(front_metrics(screen), 2))
     if points is None or not pairs:
         raise InputError(
             f"screen {screen.id} has no front: that comes from `suggest` with a second {option('metric')}, "
             f"{option('prices')} or {option('within')}, once they are measured"
         )
-    rows, columns = math.ceil(len(pairs) / _COLUMNS), min(len(pairs), _COLUMNS)
-    figure = style.canvas(*(style.SIZE if len(pairs) == 1 else (_PANEL[0] * columns, _PANEL[1] * rows + 0.8)))
+    rows = math.ceil(len(pairs) / _COLUMNS)
+    columns = min(len(pairs), _COLUMNS)
+    figure = style.canvas() if len(pairs) == 1 else style.canvas(_PANEL_WIDTH * columns, _PANEL_HEIGHT * rows + 0.8)
     goals = {objective.metric: objective.goal for objective in screen.objectives}
     for place, pair in enumerate(pairs, start=1):
         x, y = (_label(points, metric, goals.get(metric)) for metric in pair)

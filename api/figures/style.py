@@ -50,9 +50,11 @@ def axes(figure: "Figure", *place: int, x: str = "", y: str = "", **keywords: An
 
 
 def legend(figure: "Figure", columns: int = 2) -> None:
-    """Below the axes, where it hides no data. A label that several panels share appears once."""
-    labelled = (zip(*drawn.get_legend_handles_labels(), strict=True) for drawn in figure.axes)
-    entries = {label: handle for pairs in labelled for handle, label in pairs}
+    """Put the legend below the axes, where it hides no data. A label that several panels share appears once."""
+    entries: dict[str, Any] = {}
+    for panel in figure.axes:
+        handles, labels = panel.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
     if not entries:
         return
     box = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
@@ -96,9 +98,10 @@ def quantity(name: str, unit: str | None) -> str:
 
 
 def title(figure: "Figure", words: str, caveat: str = "") -> None:
-    """One that is too long for a line breaks after its colon. `caveat` says what the figure leaves out."""
+    """Set the title, which breaks after its colon if it is too long. `caveat` says what the figure leaves out."""
     width = int(11 * figure.get_figwidth())
-    parts = [*(words.rpartition(": ")[::2] if len(words) > width else [words]), caveat]
+    subject, _, rest = words.rpartition(": ")
+    parts = [subject, rest, caveat] if len(words) > width else [words, caveat]
     lines = [line for part in parts for line in textwrap.wrap(part, width)]
     figure.suptitle("\n".join(lines), fontsize=11)
 
@@ -117,13 +120,14 @@ def dots(count: int, size: float | None = None) -> dict[str, Any]:
 
 
 def image_format(path: Path) -> str:
-    if (ending := path.suffix.lower().lstrip(".")) not in FORMATS:
+    ending = path.suffix.lower().lstrip(".")
+    if ending not in FORMATS:
         raise InputError(f"{path.name} does not end in .png, .svg or .pdf, so its format is unclear")
     return ending
 
 
 def image(figure: "Figure", format: str) -> bytes:
-    """Text stays editable in SVG and PDF, and equal figures give equal bytes."""
+    """The figure as a file's bytes. Text stays editable in SVG and PDF, and equal figures give equal bytes."""
     import matplotlib
 
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)

@@ -30,14 +30,16 @@ def against_chance(screen: "Screen") -> "Figure":
             f"with {option('metric')} and {option('goal')}"
         )
     merits = result.goal.merit(values)
-    known, picked = np.sort(merits[np.isfinite(merits)]), merits[screen.selection.positions]
+    known = np.sort(merits[np.isfinite(merits)])
+    picked = merits[screen.selection.positions]
     picked = picked[np.isfinite(picked)]
     relative = result.error_pct is not None
     scale = 100 / abs(result.best) if relative else 1.0
     figure = style.canvas()
     shortfall = "Shortfall from the best (%)" if relative else f"Shortfall in {scene.metric_label}"
     axes = style.axes(figure, x=f"Samples measured (of {len(known):,})", y=shortfall, xscale="log")
-    sizes = np.unique(np.append(np.rint(np.geomspace(1, len(known), 30)).astype(np.int64), len(picked)))
+    even_steps = np.rint(np.geomspace(1, len(known), 30)).astype(np.int64)
+    sizes = np.union1d(even_steps, [len(picked)])
     expected = [scale * chance(known, int(size)) for size in sizes]
     axes.plot(sizes, expected, color=style.GREY, ls="--", label="random picks, on average")
     if screen.method is not Method.FRONTS:

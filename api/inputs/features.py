@@ -55,8 +55,9 @@ def models_of(catalogue: Models, request: EmbedRequest) -> list[Model]:
 
 
 def featuriser_of(models: Sequence[Model], request: EmbedRequest, elements: Sequence[str]) -> Featuriser:
-    """For compositions of these elements."""
-    statistics, prompt = statistics_of(request.pool), PromptOptions.parse(**request.given(PromptGroup))
+    """What turns compositions of these elements into the request's vectors."""
+    statistics = statistics_of(request.pool)
+    prompt = PromptOptions.parse(**request.given(PromptGroup))
     if request.mode is Mode.PROMPT:
         if statistics:
             raise InputError(f"a prompt has one vector, so {option('pool')} needs {option('mode', 'elements')}")

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from compsieve.api.requests.choosing import SourceRequest
-from compsieve.store.arguments import whole
+from compsieve.store.arguments import listed, whole
 from compsieve.store.errors import InputError, NotFoundError
 from compsieve.store.joining.join import find_samples
 from compsieve.store.model.grid import Grid
@@ -23,7 +23,8 @@ def under_way(
     project: Project, own: Library | Grid, pending: Sequence[Any], reading: SourceRequest
 ) -> tuple[list[int], list[Library]]:
     """The source's own rows that are pending, and the pending samples that are known only by their compositions."""
-    rows, libraries = set(), []
+    rows = set()
+    libraries = []
     for item in pending:
         found = _own_rows(own, item)
         if found is not None:
@@ -50,6 +51,7 @@ def at_rows(own: Library | Grid, rows: list[int]) -> Library:
 
 
 def _own_rows(own: Library | Grid, item: Any) -> list[int] | None:
+    """The rows of the source that a number, a text or a table names. None if it names other samples."""
     if isinstance(item, Real):  # a column of rows turns float as soon as pandas meets a gap
         return [whole(int(float(item)) if float(item).is_integer() else item, "pending row")]
     if hasattr(item, "columns") and not len(item):
@@ -61,20 +63,32 @@ def _own_rows(own: Library | Grid, item: Any) -> list[int] | None:
 
 
 def _typed_rows(own: Library | Grid, text: str) -> list[int] | None:
-    """Of `3,17` or `A3,A17`, with `row=` or `id=` in front where need be. None for a text that is neither."""
-    kind, _, names = text.partition("=") if text.startswith(("row=", "id=")) else ("", "", text)
-    numbers = [int(n) for n in re.findall("[0-9]+", names)] if re.fullmatch(r"[0-9][0-9,\s]*", names) else None
-    if kind == "row" or not (isinstance(own, Library) and own.id_column):
-        return None if kind == "id" else numbers
+    """The rows of `3,17` or `A3,A17`, with `row=` or `id=` in front where need be. None for a text that is neither."""
+    if text.startswith("row="):
+        return _numbers(text.removeprefix("row="))
+    are_ids = text.startswith("id=")
+    names = text.removeprefix("id=")
+    numbers = None if are_ids else _numbers(names)
+    if not (isinstance(own, Library) and own.id_column):
+        return numbers
+
     ids = own.columns[own.id_column].cast(pa.string()).to_numpy()
-    wanted = [names] if names in ids else [name.strip() for name in names.split(",") if name.strip()]
-    unknown, by_id = [name for name in wanted if name not in ids], own.rows[np.isin(ids, wanted)].tolist()
-    if numbers and not kind:
-        if not unknown and set(by_id) != set(numbers):
+    wanted = [names] if names in ids else listed(names, split=True)
+    unknown = [name for name in wanted if name not in ids]
+    rows_of_ids = own.rows[np.isin(ids, wanted)].tolist()
+    if numbers:
+        if not unknown and set(rows_of_ids) != set(numbers):
             raise InputError(
                 f'pending {names} may be rows or values of "{own.id_column}": write row={names} or id={names}'
             )
         return numbers
-    if unknown and (kind or by_id):
+    if unknown and (are_ids or rows_of_ids):
         raise InputError(f'"{unknown[0]}" is pending, but "{own.name}" has no such {own.id_column}')
-    return by_id or None
+    return rows_of_ids or None
+
+
+def _numbers(text: str) -> list[int] | None:
+    """Whole numbers with commas or spaces between them. None for any other text."""
+    if not re.fullmatch(r"[0-9][0-9,\s]*", text):
+        return None
+    return [int(number) for number in re.findall("[0-9]+", text)]

@@ -38,9 +38,14 @@ class Study:
         return (self.summaries if summary else self.results).to_pandas()
 
     def to_json(self) -> dict[str, Any]:
-        tables = {"summaries": records(self.summaries), "results": records(self.results)}
-        tables |= {"errors": records(self.errors), "replays": records(self.replays)}
-        return {"study": self.id, "encoded": self.encoded, **tables}
+        return {
+            "study": self.id,
+            "encoded": self.encoded,
+            "summaries": records(self.summaries),
+            "results": records(self.results),
+            "errors": records(self.errors),
+            "replays": records(self.replays),
+        }
 
     def brief(self, summary: bool = False) -> pa.Table:
         """What fits a printed table. Random pairs appear in the summary alone."""

@@ -44,14 +44,16 @@ def track_record(project: Project, stored: Stored, metric: str) -> TrackRecord |
     predicted, uncertainty = made.reshape(-1, 2).T
     misses = np.abs(library.values(metric)[measured] - predicted)
     checked = int(np.isfinite(misses).sum())
-    return TrackRecord(checked, *(int(np.sum(misses <= width * uncertainty)) for width in (1, 2))) if checked else None
+    if not checked:
+        return None
+    return TrackRecord(checked, int(np.sum(misses <= uncertainty)), int(np.sum(misses <= 2 * uncertainty)))
 
 
 def _forecasts(project: Project, stored: Stored, metric: str) -> dict[int, tuple[float, float]]:
     """By the samples' serial numbers, which outlast edits of the file: the latest prediction and its uncertainty."""
     forecasts: dict[int, tuple[float, float]] = {}
-    screens, forms = Screens(project.files), project.forms(stored)
-    for screen in screens.all(forms):
+    screens = Screens(project.files)
+    for screen in screens.all(project.forms(stored)):
         picks = screens.picks(screen.id) if screen.parameters.metric == metric else None
         if not picks or "uncertainty" not in picks.column_names or picks["uncertainty"].null_count:
             continue

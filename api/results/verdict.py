@@ -5,6 +5,7 @@ from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Objective
 from compsieve.store.wording import option
 
+from .fit_wording import quantity
 from .reasons import percent
 from .selection import Selection
 
@@ -34,30 +35,29 @@ def mostly_unmeasured(result: Evaluation, candidates: int) -> bool:
 
 
 def _against_chance(result: Evaluation, selected: int, candidates: int) -> str:
-    picks, best = result.measured_selected, _value(result.best, result)
+    """How close the selection came to the best sample, and how close as many random picks come."""
+    picks = result.measured_selected
+    best = quantity(result.best, result.unit)
     if picks == result.measured:
         return f"the best {result.metric} is {best}, and no other candidate is measured to compare with"
     whose = "their best" if picks == selected else f"of the {picks:,} measured, the best"
-    found = f"{whose} {result.metric}, {_value(result.best_selected, result)}, is "
+    found = f"{whose} {result.metric}, {quantity(result.best_selected, result.unit)}, is "
     if result.error_abs == 0:
         found += f"the best of all {result.measured:,} measured candidates"
     else:
-        found += f"{_gap(result.error_pct, result.error_abs, result)} short of the best candidate ({best})"
+        found += f"{_gap(result.error_pct, result.error_abs, result.unit)} short of the best candidate ({best})"
     if mostly_unmeasured(result, candidates):
         return f"{found}, but {result.measured:,} measured samples are too few to stand for random picks"
     often = percent(result.chance_probability)
-    gap = _gap(result.chance_error_pct, result.chance_error_abs, result)
+    gap = _gap(result.chance_error_pct, result.chance_error_abs, result.unit)
     random, do = (f"{picks:,} random picks fall", "do") if picks > 1 else ("a random pick falls", "does")
     return f"{found}, while {random} {gap} short on average and {do} at least as well {often} of the time"
 
 
-def _gap(relative: float | None, absolute: float, result: Evaluation) -> str:
-    return _value(absolute, result) if relative is None else _decimal(relative)
+def _gap(relative: float | None, absolute: float, unit: str | None) -> str:
+    """In percent where there is such a figure, and otherwise in the metric's unit."""
+    return quantity(absolute, unit) if relative is None else _decimal(relative)
 
 
 def _decimal(value: float) -> str:
     return "under 0.1%" if 0 < value < 0.1 else f"{value:.1f}%"
-
-
-def _value(value: float, result: Evaluation) -> str:
-    return f"{value:.4g} {result.unit or ''}".strip()

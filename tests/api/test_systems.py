@@ -74,6 +74,7 @@ def test_measured_libraries_point_to_a_new_system_and_are_not_proposed_again(wor
         (OER | {"systems": 5}, "2 to 4 elements"),
         (OER | {"require": "Ni,Fe,Co,Mn"}, "no system of 3"),
         (OER | {"pending": [1]}, "neither pending"),
+        (OER | {"margin": 1}, "none of .* margin"),
     ],
 )
 def test_what_cannot_be_ranked_is_named(workspace, options, cause):
