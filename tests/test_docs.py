@@ -11,6 +11,7 @@ import pytest
 from compsieve.api import Workspace
 from compsieve.api.cli import cli
 from compsieve.query.sql.views import VIEWS
+from compsieve.store.reading import read_compositions
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
@@ -180,3 +181,12 @@ def test_every_method_of_the_workspace_is_documented():
 
 def test_every_view_is_documented():
     assert set(VIEWS) - set(code_in(text_of(DOCS / "reference" / "results.md"))) == set()
+
+
+def test_the_formulas_of_the_reference_are_read_as_it_says():
+    section = text_of(DOCS / "reference" / "reading.md").partition("## Formulas")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| (`.*`) \| (.*) \|$", section, re.MULTILINE)
+    is_left_out = {formula: "left out" in reading for formulas, reading in rows for formula in code_in(formulas)}
+    _, _, reasons = read_compositions(list(is_left_out))
+    assert set(is_left_out.values()) == {True, False}
+    assert {formula: row in reasons for row, formula in enumerate(is_left_out)} == is_left_out
