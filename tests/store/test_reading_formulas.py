@@ -28,7 +28,7 @@ READINGS = {
         *("Au02Cu08", "Au: 0.2, Cu: 0.8", "Au20%-Cu80%", "Au$_{20}$Cu<sub>80</sub>", "20Au-80Cu", "Au(20)Cu(80)"),
         *("Au20/Cu80", "Au_20_Cu_80", "{'Au': 0.2, 'Cu': 0.8}", "“Au₂₀Cu₈₀”", "Au 20 at.% Cu 80 at.%", "Au2e-1Cu8e-1"),
     ],
-    "Cu 1": ["Au0Cu1", "Cu100", "Cu1.00000", "Cu-1.0", "fcc-Cu", "Cu (s)"],
+    "Cu 1": ["Au0Cu1", "Cu100", "Cu1.00000", "Cu-1.0", "fcc-Cu", "Cu (s)", "Cu(fcc)", "Cu(foil)"],
     "Ca 3 P 2 O 8": ["Ca3(PO4)2", "Ca3 (PO4)2", "β-Ca3[PO4]2", r"\ce{Ca3(PO4)2}", "3CaO·P2O5"],
     # Raised dots
     "Pr 0.6 Ca 0.4 Mn 1 O 3": ["Pr0·6Ca0·4MnO3", "Pr0∙6Ca0.4MnO3"],
@@ -64,6 +64,9 @@ READINGS = {
     "Ba 3 Zr 1 Sn 1 Ti 1 O 9": ["Ba(ZrSnTi)O3"],
     "N 2 H 8 S 1 O 4": ["(NH4)2SO4"],
     "Ba 1 Al 2 Si 2": ["Ba(AlSi)2"],
+    "Rb 2 Zn 1 Br 2 Cl 2": ["Rb2Zn(BrCl)2"],
+    "Tl 1 V 5 Se 4 S 4": ["TlV5(SeS)4"],
+    "Li 0.34 La 0.51 Ti 1 O 2.94": ["Li0.34(1)La0.51(12)TiO2.94(2)"],
     "Al 1 O 2 H 1": ["AlO(OH)", "AlOOH", "γ-AlO (OH)"],
     "Na 1 N 1": ["Na1N1"],
 }
@@ -77,7 +80,7 @@ def test_spellings(text, amounts):
 @pytest.mark.parametrize(
     "text",
     "BN KF WC CO KOH KCN YOF HCOOH YBO3 KHCO3 YB66 B105 C60 Si136 CsMg149 Ba8Ga16Ge30 LaFeAsO BiCuSeO NiFeOOH LuNiBC "  # noqa: SIM905
-    "Ba2Cu3O7Y CsVI3 InI Au05Cu95 B0.50000N0.50000 Ti6Si2B Dy2O3-y".split(),
+    "Ba2Cu3O7Y CsVI3 InI Au05Cu95 B0.50000N0.50000 Ti6Si2B Dy2O3-y Gd2CI H6PbCI3N CH3I Ti3CIn Li1C1 LiC12 Mg2B105 KHS".split(),
 )
 def test_formulas_that_look_like_names_are_read(text):
     assert sum(parse_formula(text).values()) == pytest.approx(1)
@@ -86,10 +89,14 @@ def test_formulas_that_look_like_names_are_read(text):
 REFUSALS = {
     "family": ["Tl-2212", "LiPON", "Y123", "Bi 2212", "CuTl1223", "NiCoMn622", "Al6061", "SS304", "Fe203"],
     "abbreviation": ["BSCCO", "GdBCO", "YBCO7", "BFO", "BSCF", "KNN", "FCC", "AuNP", "CVD", "B S C C O"],
+    "an abbreviation": ["KBN", "KSN", "BCY"],
+    "ligand": ["Fe(acac)", "NiCl2(dme)", "NaFSI", "LiDFOB", "Mg(FSI)2", "KOAc", "AcONa"],
+    "l of Cl": ["NaCI", "Li3InCI6", "BiOCI", "Li6PS5C1", "KC1"],
+    "no share": ["BaTiO3-0.2BiFeO3", "3LiBH4-LiI"],
     "trade name": ["Ti6Al4V", "AlSi10Mg"],
     "oxide without": ["YBaCuO"],
     "open amount": ["Au1-xCux", "NiOx", "LaFeAsO1-xFx", "CoCl2·xH2O", "Bi2Sr2CaCu2OY", "Fe100-xB20"],
-    "letter O": ["Ti02", "BaTi03"],
+    "letter O": ["Ti02", "BaTi03", "LiMn204", "Y3Al5012", "La0.7Sr0.3Mn03"],
     "missing value, or sodium": ["NaN"],
     "decimal point or mark a hydrate": ["CuSO4.5H2O", "Al2O3.2SiO2"],
     "raised dot": ["Na3PS4·2NaI"],
@@ -100,6 +107,7 @@ REFUSALS = {
     "by weight": ["Ti-6Al-4V", "WC-10Co", "18Cr-8Ni"],
     "label": ["NiTi B2", "CoCrNi FCC", "O3 NaFeO2", "O3NaFeO2", "(P2)NaCoO2"],
     "share one site": ["Pb(ZrTi)O3", "(BiSb)2Te3", "CsPb(BrI)3", "Al0.3(CoCrFeNi)", "(HfTaZr)(CN)", "(CoCrNi)C0.1"],
+    "count once each": ["Cu2ZnSn(SeS)4", "Cs3Bi2(IBr)9", "Co9(SeS)8", "Pb(IBr)2"],
     "oxidation state": ["FeIII2O3", "Pb(I)2", "MnIVO2"],
     "ions": ["Fe(III)"],
     "ratio": ["NiCr80/20"],

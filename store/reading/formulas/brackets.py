@@ -9,7 +9,18 @@ from typing import NamedTuple
 from compsieve.store.reading.limits import BRACKET_DEPTH
 
 from .mixtures import NO_SHARES
-from .tokens import AMOUNT, CHALCOGENS, ELEMENTS, HALOGENS, NON_METALS, Note, UnreadableError, is_whole, to_amount
+from .tokens import (
+    AMOUNT,
+    CHALCOGENS,
+    ELEMENTS,
+    HALOGENS,
+    MONOVALENT,
+    NON_METALS,
+    Note,
+    UnreadableError,
+    is_whole,
+    to_amount,
+)
 
 _TOKEN = re.compile(rf"([A-Z][a-z]?|\))({AMOUNT})?|(.)", re.DOTALL)
 _OPEN_SHARES = "the members of a bracket may share one site or count once each. Give each its amount"
@@ -130,13 +141,17 @@ def _is_site(bracket: Term, terms: list[Term], notes: set[Note]) -> bool:
     metals = symbols - NON_METALS
     if "" in symbols or len(symbols) < len(bracket.members) or (has_amounts and (len(metals) < 4 or counted_once < 2)):
         return False
+    # Databases write BaAl2Si2 as Ba(AlSi)2, with the pair last.
+    is_last_pair = len(symbols) == 2 and bracket.amount >= 2 and bracket.amount.is_integer() and bracket is terms[-1]
     if symbols <= CHALCOGENS or symbols <= HALOGENS:
+        charge_if_shared = bracket.amount * (1 if symbols <= HALOGENS else 2)
+        if is_last_pair and _least_charge(terms[:-1]) > charge_if_shared:  # Rb2Cd(IBr)2 needs all four halides
+            return False
         raise UnreadableError(_OPEN_SHARES)
     if len(metals) < 2 or (len(metals) == 2 and metals != symbols):
         return False
     if len(symbols) == 2:
-        # Databases write BaAl2Si2 as Ba(AlSi)2, with the pair last.
-        if bracket.amount >= 2 and bracket.amount.is_integer() and bracket is terms[-1]:
+        if is_last_pair:
             return False
         raise UnreadableError(_OPEN_SHARES)
     others = [term for term in terms if term is not bracket]
@@ -148,6 +163,13 @@ def _is_site(bracket: Term, terms: list[Term], notes: set[Note]) -> bool:
         raise UnreadableError(_OPEN_SHARES)
     notes.add(Note.SHARED_SITE)
     return True
+
+
+def _least_charge(cations: list[Term]) -> float:
+    """The lowest charge of two or more metals in a salt. 0 for other terms: one metal may be in excess, as in Co9S8."""
+    if len(cations) < 2 or any(not term.symbol or term.symbol in NON_METALS for term in cations):
+        return 0
+    return sum(term.amount * (1 if term.symbol in MONOVALENT else 2) for term in cations)
 
 
 def _holds_a_site(bracket: Term, others: list[Term]) -> bool:

@@ -9,7 +9,7 @@ from compsieve.store.reading.limits import FORMULA_LENGTH
 from compsieve.store.wording import option, shorten
 
 from .brackets import compound_amounts
-from .labels import drop_labels, drop_open_amounts, drop_oxidation_states, spell_out_cations
+from .labels import drop_labels, drop_open_amounts, drop_oxidation_states, drop_uncertainties, spell_out_cations
 from .mixtures import split_mixture
 from .names import refuse_names
 from .tokens import Note, UnreadableError
@@ -58,7 +58,7 @@ def read_formula(text: str, decimal_comma: bool = False) -> Formula:
 
 def _unmarked(text: str, decimal_comma: bool, notes: set[Note]) -> str:
     """The text in plain characters, without what is written on a formula but is no part of it."""
-    text = drop_oxidation_states(plain_characters(text))
+    text = drop_oxidation_states(drop_uncertainties(plain_characters(text)))
     text = drop_labels(text, notes)
     if decimal_comma:
         text = re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text)

@@ -2,7 +2,8 @@
 
 import re
 
-from .tokens import ANIONS, DECIMAL, Note, UnreadableError
+from .names import LIGAND
+from .tokens import ANIONS, DECIMAL, MONOVALENT, Note, UnreadableError
 
 _GREEK = "[α-ω]|(?i:alpha|beta|gamma|delta|epsilon|kappa|lambda|theta)"
 _LATTICE = "FCC|BCC|HCP|BCT|DHCP"
@@ -19,6 +20,11 @@ _PREFIX = re.compile(
 
 _REMARK = re.compile(r"(?P<formula>.*[^ ])(?P<space> ?)\((?P<remark>[^()]*)\)")
 _PLAIN_REMARK = re.compile(rf"(?:{_GREEK})'*|[sg]|[a-z]{{2}}[a-z -]*|[0-9]+ ?°C|at\.? ?%|mp-[0-9]+")
+# Any other short word that is joined to a formula may be a ligand, as in Li(acac) and NiCl2(dme).
+_SHORT_REMARK = re.compile(
+    rf"{_GREEK}|{_WORD}|(?i:{_LATTICE})|aq|cr|am|liq|gas|solid|glass|bulk|film|foil|foam|wire|pure|dry|ortho|mono|hex"
+    "|red|black|white|gr[ae]y|high|low|old|new|ref|exp|calc"
+)
 _CHANGES_COMPOSITION = re.compile(
     r"dop|with|coat|rich|poor|defic|excess|substit|load|composite|hydrat|wt|weight|mass|^on |^in "
 )
@@ -32,7 +38,7 @@ _OXIDATION_STATE = re.compile(
 )
 # (I) and (V) are also iodine and vanadium, so they are states only after an element that takes them.
 _TAKES_STATE = {
-    "I": {"Li", "Na", "K", "Rb", "Cs", "Cu", "Ag", "Au", "Hg", "Ga", "In", "Tl"},
+    "I": MONOVALENT,
     "V": {"V", "Nb", "Ta", "P", "As", "Sb", "Bi", "Mo", "W", "Re", "U"},
 }
 _OPEN_AMOUNT = re.compile(
@@ -68,6 +74,8 @@ def _is_labelled(rest: str, may_be_element: bool) -> bool:
 
 def _is_remark(remark: str, formula: str, after_space: bool) -> bool:
     """Whether a last bracket holds a phase, a condition or the formula's own abbreviation."""
+    if not after_space and re.fullmatch("[a-z]{2,5}", remark) and not _SHORT_REMARK.fullmatch(remark):
+        raise UnreadableError(LIGAND)
     if _PLAIN_REMARK.fullmatch(remark):
         return not _CHANGES_COMPOSITION.search(remark)
     if re.fullmatch(_LATTICE + "|" + _POLYTYPE, remark):
@@ -84,6 +92,11 @@ def _is_remark(remark: str, formula: str, after_space: bool) -> bool:
     if not is_abbreviation or "%" in remark or _CHANGES_COMPOSITION.search(remark):
         raise UnreadableError("its last bracket may be a remark, an additive or part of the formula")
     return True
+
+
+def drop_uncertainties(text: str) -> str:
+    """A refined formula such as `Li0.34(1)La0.51(1)TiO3` without the errors of its last digits."""
+    return re.sub(r"(\.[0-9]+)\([0-9]{1,2}\)(?![0-9.])", r"\1", text)
 
 
 def drop_oxidation_states(text: str) -> str:

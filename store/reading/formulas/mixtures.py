@@ -8,6 +8,7 @@ from .tokens import AMOUNT, ANIONS, DECIMAL, NUMBER, UnreadableError, is_whole, 
 
 NO_SHARES = "it lists elements or compounds without their shares. Put an amount after every symbol"
 _DOPANT = "it names a dopant or additive without saying what it replaces. Write it out, as in Zn0.97Ga0.03O"
+_OPEN_SHARE = "one of its compounds has no share. Give each its own, as in 0.9BaTiO3-0.1BiFeO3"
 _ALLOY_NAME = "such names are usually by weight and leave the balance out. Put an amount after every symbol"
 
 _ONE = "[A-Z][a-z]?"
@@ -127,6 +128,8 @@ def _check_shares(text: str, parts: list[tuple[str, str]]) -> None:
     if has_dashes and not all(shares):
         if any(re.match("[a-zα-ω]", compound) for _, compound in parts):
             raise UnreadableError("it has a word or an open amount, such as x")
+        if any(shares) and not any(re.fullmatch(_ONE, compound) for _, compound in parts):
+            raise UnreadableError(_OPEN_SHARE)
         raise UnreadableError(_ALLOY_NAME if any(shares[1:]) and not shares[0] else NO_SHARES)
     lone_elements = [bool(re.fullmatch(_ONE, compound)) for _, compound in parts]
     if any(lone_elements) and not all(shares):

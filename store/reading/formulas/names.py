@@ -10,7 +10,11 @@ from .tokens import UnreadableError
 
 _FAMILY = "it is the name of a family or grade, not a formula"
 _ABBREVIATION = "it reads as an abbreviation, not a formula"
+LIGAND = "it abbreviates a ligand or an anion, such as acetate. Write out its atoms"
+_ZERO = "it may have a zero in place of the letter O"
+_CHLORINE = "it may have a capital I or a one in place of the l of Cl"
 _ONE = "[A-Z][a-z]?"
+_NO_OXYGEN = "[A-NP-Z][a-z]?"
 SOLVENT = "(?:H2O2?|D2O|NH3|HCl|CH3OH|C2H5OH|CH3CN)"
 
 
@@ -41,11 +45,14 @@ _RULES = (
     _Rule(
         r"[A-Z]{3,}",
         _ABBREVIATION,
-        unless=r"BCN|COS|C?H[CHNO]*O[CHNO]*|CHN|HCN|HNO?S|[KUVWY][A-Z][FHNS]|[BCFHIN][A-Z][KUY]|HK[OS]|KHO|K[OS]CN",
+        # Beside potassium or yttrium, B and N are the initials of barium or bismuth, and of niobate.
+        unless=r"BCN|COS|C?H[CHNO]*O[CHNO]*|CHN|HCN|HNO?S|HK[OS]|KHO|K[OS]CN"
+        r"|(?![KY]B|K[^C]N|B.[KY])(?:[KUVWY][A-Z][FHNS]|[BCFHIN][A-Z][KUY])",
     ),
     _Rule(r"[A-Z]*(?:BB|CC|FF|HH|KK|NN|PP|SS|VV|WW)[A-Z]*|[BCFINPS]{3,}[0-9]*\.[0-9]+", _ABBREVIATION),
     _Rule(r"[A-Z]*D[A-Z]*[0-9]?", _ABBREVIATION, unless=r"[BCKNPUVY]D[2-4]"),
-    _Rule(r".*\((?:O?Ac|OTs|OPr)\).*|.*[a-z]OAc", "it abbreviates a ligand, such as acetate"),
+    _Rule(r".*\((?:O?Ac|AcO|OTs|OPr)\).*|.+OAc|AcO(?:H|Li|Na|K|Rb|Cs|Ag|NH4)", LIGAND),
+    _Rule(r"[A-Z][a-z]?\(?(?:FSI|BOB|DFOB|ODFB|DFP)\)?[23]?", LIGAND),  # the salts of battery electrolytes
     _Rule(r"(?:Ag|Au|Pt|Pd|Cu|Si)(?:NP|NW|NCs)|[A-Z]{2,}(?:Cs|Os|As|Ts|Ds|Es|Hs)", _ABBREVIATION),
     # No neutral oxide has three metals to one oxygen.
     _Rule(
@@ -55,11 +62,20 @@ _RULES = (
     ),
     _Rule(r".*[O)][0-9]{2,}H2O", "it may be a hydrate that has lost its dot"),
     _Rule(r".*[0-9]OY", "its last letter may be yttrium, or an open amount of oxygen"),
+    # LiCo02, LiMn204 and Li4Ti5012. Boron and carbon do have cells of hundreds of atoms.
     _Rule(
-        r"(?:[A-NP-Z][a-z]?[1-9]?)*[A-NP-Z][a-z]?[1-9]?0[1-9]",
-        "it may have a zero in place of the letter O",
-        unless=rf"{_ONE}[1-9]0[1-9]|.*[0-9]{{3}}",
+        rf"(?:{_NO_OXYGEN}[0-9]?(?:\.[0-9]+)?)*{_NO_OXYGEN}[1-9]?0[1-9][0-9]?",
+        _ZERO,
+        unless=rf"{_ONE}[1-9]0[1-9]|.*[BC][1-9]0[1-9]",
     ),
+    # Carbide iodides are those of the rare earths and zirconium, or organic.
+    _Rule(
+        r".*[a-zA-Z0-9)]CI(?:[^nr].*)?",
+        _CHLORINE,
+        unless=r".*H(?:[^a-z].*)?|(?:K|Rb|Cs)?(?:Sc|Y|Zr|La|Ce|Pr|Nd|Gd|Tb|Dy|Ho|Er|Lu)[0-9]+CI[0-9]*",
+    ),
+    # Whoever writes the 1 of C1 gives every symbol an amount.
+    _Rule(r"(?:Li|Na|K|Rb|Cs|Ag).*C1(?:[A-Z].*)?", _CHLORINE, unless=rf"(?:{_ONE}[0-9.]+)+"),
     _Rule(r".*II(?:[^nr].*)?|.*[a-z](?:IV|VI)[23]?O[0-9]*", "an oxidation state needs brackets, as in Fe(III)2O3"),
     _Rule(
         rf".*\.[0-9]+{SOLVENT}|[^.]*O[0-9]*\.[0-9]+[A-Z][^.]*O[0-9]*",

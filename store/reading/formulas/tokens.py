@@ -16,6 +16,8 @@ CHALCOGENS = frozenset({"S", "Se", "Te"})
 ANIONS = HALOGENS | CHALCOGENS | {"O", "N", "H"}
 """The elements that end the formula of a salt."""
 NON_METALS = ANIONS | {"B", "C", "P", "As"}
+MONOVALENT = frozenset({"Li", "Na", "K", "Rb", "Cs", "Cu", "Ag", "Au", "Hg", "Ga", "In", "Tl"})
+"""The metals that may carry a single charge in a salt. The others carry two or more."""
 
 _ROUNDING = 0.011
 
