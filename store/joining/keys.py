@@ -25,6 +25,7 @@ from .process import setting_codes, setting_headers
 from .wafers import own_wafers, wafer_headers
 
 BY_ORDER = ("order", "source-order")
+_EQUAL_DECIMALS = 6  # of the fractions of one compound, however it is written
 _UNNAMED = re.compile(r"column1|unnamed\d+|row|indexlevel\d+")
 
 
@@ -45,7 +46,8 @@ def by_each_key(
     if asked in (None, "position"):
         found += _by_position(library, table, roles, options.tolerance)
     if asked in (None, "composition") and fractions is not None:
-        found.append(_by_composition(library, table, fractions))
+        is_only_key = not any(match.count() for match in found)
+        found.append(_by_composition(library, table, fractions, is_only_key))
     return found
 
 
@@ -181,13 +183,30 @@ def _by_position(library: Library, table: Table, roles: Roles, tolerance: float 
     return [Match(samples, f"position ({how})", "position")]
 
 
-def _by_composition(library: Library, table: Table, fractions: Floats) -> Match:
-    """Match by the nearest composition. The settings are a further coordinate, which sets other samples far apart."""
+def _by_composition(library: Library, table: Table, fractions: Floats, is_only_key: bool) -> Match:
+    """Match by the nearest composition. The settings are a further coordinate, which sets other samples far apart.
+
+    A list of formulas may name a compound twice. Where no other key tells which row is meant, it is the first.
+    """
     ours, theirs = setting_codes(library, table)
     known = np.column_stack([library.fractions, ours])
     wanted = np.column_stack([fractions, theirs])
     key = " and ".join(["composition", *setting_headers(library, table)])
-    return Match(nearest(known, wanted, SAME_COMPOSITION, np.inf), key, "composition")
+    samples = nearest(known, wanted, SAME_COMPOSITION, np.inf)
+    repeated = np.flatnonzero(samples == SEVERAL)
+    if len(repeated) and is_only_key and _is_plain_list(library, table):
+        _, firsts = np.unique(known.round(_EQUAL_DECIMALS), axis=0, return_index=True)
+        found = nearest(known[firsts], wanted[repeated], SAME_COMPOSITION, np.inf)
+        samples[repeated] = np.where(found >= 0, firsts[np.maximum(found, 0)], SEVERAL)
+        if (found >= 0).any():
+            key += " (to the first row, where a compound has several)"
+    return Match(samples, key, "composition")
+
+
+def _is_plain_list(library: Library, table: Table) -> bool:
+    """Whether the library lists formulas, with no position or setting beyond the table's to tell equal ones apart."""
+    has_every_setting = len(setting_headers(library, table)) == len(library.process)
+    return bool(library.formula_column) and not library.position and has_every_setting
 
 
 def _by_order(library: Library, table: Table, roles: Roles, key: str) -> Match:

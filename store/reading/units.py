@@ -10,8 +10,11 @@ _OTHERS = (
     "au a.u. arb.u. arb.units sq □ dec decade cycles at.% wt.% at% wt% mol% vol% atom f.u. - 1"
 )
 _PREFIX = f"[{''.join(_EXPONENTS)}]"
-_FACTOR = f"(?:{_PREFIX}?(?:{'|'.join(_PREFIXABLE.split())})|{'|'.join(map(re.escape, _OTHERS.split()))})(?:-?[1-3])?"
+_BASES = "|".join(sorted(_PREFIXABLE.split(), key=len, reverse=True))
+_FACTOR = f"(?:{_PREFIX}?(?:{_BASES})|{'|'.join(map(re.escape, _OTHERS.split()))})(?:-?[1-3])?"
 _UNIT = re.compile(rf"(?:[x×]?10-?\d+ ?|1[eE]-?\d+ ?)?{_FACTOR}(?:[ /*·⋅.-]{_FACTOR}){{0,4}}(?:[ _]vs\.? .*|[ _]RHE)?")
+# The `cm-2` of `mA cm-2` or `mAcm-2`, but not the `m-1` of `cm-1`.
+_DIVISOR = re.compile(rf"(?:(?<=\w)[ *·⋅.]|(?<=[A-ZΩ]))({_PREFIX}?(?:{_BASES})|h|min|dec)-([1-3])(?![\d.])")
 _RUN_TOGETHER = re.compile(f"{_PREFIX}?Ω{_PREFIX}?m|.*/{_FACTOR}{_FACTOR}")  # mΩcm, W/mK
 
 
@@ -22,8 +25,12 @@ def is_unit(text: str) -> bool:
 
 
 def plain_unit(unit: str) -> str:
-    """One spelling for `Ohm` and `Ω`, `uA` and `µA`, `cm^2` and `cm²`. Other letter case counts: mΩ is not MΩ."""
-    return "".join(_respelled(unit).split())
+    """One spelling for `Ohm` and `Ω`, `uA` and `µA`, `cm^2` and `cm²`, `S cm-1` and `S/cm`.
+
+    Other letter case counts: mΩ is not MΩ.
+    """
+    divided = _DIVISOR.sub(lambda found: f"/{found[1]}{found[2].replace('1', '')}", _respelled(unit))
+    return "".join(divided.split())
 
 
 def without_prefixes(unit: str) -> str:
@@ -43,8 +50,7 @@ def _by_base(unit: str) -> dict[str, int]:
     """The units that this one is a multiple of, with the exponents: `mA` is 1e-3 `A`, and `mm2` is 1e-6 `m2`."""
     plain = plain_unit(unit)
     found = {plain: 0}
-    bases = "|".join(sorted(_PREFIXABLE.split(), key=len, reverse=True))
-    if prefixed := re.match(f"({_PREFIX})(?:{bases})(-?[1-3])?", plain):
+    if prefixed := re.match(f"({_PREFIX})(?:{_BASES})(-?[1-3])?", plain):
         found[plain[1:]] = _EXPONENTS[prefixed[1]] * int(prefixed[2] or 1)
     return found
 

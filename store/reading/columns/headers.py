@@ -28,6 +28,7 @@ def header_words(header: str) -> str:
 _THING = "(?:sample|specimen|spectrum|point|spot|site|area|run|batch|wafer|plate|well|library|experiment|measurement)"
 _ID = re.compile(
     rf"(?:.* )?(?:id|uuid)|name|label|sid|sample|specimen|spectrum|{_THING} ?(?:id|name|label|code|no|nr|num|number|#)"
+    r"|code|(?:lab|compound|material) (?:code|no|nr|number|#)"
 )
 _COUNTER = re.compile(
     rf"(?!area|measurement){_THING}|p|no|nr|#|number|index|idx|row|col|column(?: \d+)?|rep|replicate|repeat|"
