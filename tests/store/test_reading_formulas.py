@@ -80,7 +80,8 @@ def test_spellings(text, amounts):
 @pytest.mark.parametrize(
     "text",
     "BN KF WC CO KOH KCN YOF HCOOH YBO3 KHCO3 YB66 B105 C60 Si136 CsMg149 Ba8Ga16Ge30 LaFeAsO BiCuSeO NiFeOOH LuNiBC "  # noqa: SIM905
-    "Ba2Cu3O7Y CsVI3 InI Au05Cu95 B0.50000N0.50000 Ti6Si2B Dy2O3-y Gd2CI H6PbCI3N CH3I Ti3CIn Li1C1 LiC12 Mg2B105 KHS".split(),
+    "Ba2Cu3O7Y CsVI3 InI Au05Cu95 B0.50000N0.50000 Ti6Si2B Dy2O3-y "
+    "Gd2CI H6PbCI3N CH3I Ti3CIn Li1C1 LiC12 Mg2B105 KHS".split(),
 )
 def test_formulas_that_look_like_names_are_read(text):
     assert sum(parse_formula(text).values()) == pytest.approx(1)
