@@ -1,11 +1,12 @@
 """Files in a local folder or under an S3 URI, written whole or not at all."""
 
 import json
+import logging
 import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from typing import Any, BinaryIO
 
@@ -18,6 +19,7 @@ from .windows import retry_while_held
 REPAIR = "run `compsieve cache verify --repair`"
 
 _SEAL = b', "crc32": '
+_QUIET_WAIT_S = 5.0
 
 
 class DamageError(StoreError):
@@ -66,8 +68,8 @@ class Folder:
                 with drafting(self.path / name) as file:
                     yield file
             else:
-                with self._filesystem.open_output_stream(self._arrow_path(name), compression=None) as stream:
-                    yield stream
+                with s3.uploading(self._filesystem, self._arrow_path(name)) as file:
+                    yield file
 
     def reading(self, name: str) -> BinaryIO:
         """Open a file as a stream. Raises FileNotFoundError if there is none."""
@@ -112,15 +114,18 @@ class Folder:
         if not self.path:
             yield
             return
-        from filelock import FileLock
+        from filelock import FileLock, Timeout
 
-        lock = FileLock(self.path / "locks" / name)
-        with self.reporting("write to"):
-            lock.acquire(poll_interval=0.01)
-        try:
+        lock = FileLock(self.path / "locks" / name, poll_interval=0.01)
+        with ExitStack() as holding:
+            with self.reporting("write to"):
+                try:
+                    holding.enter_context(lock.acquire(timeout=_QUIET_WAIT_S))
+                except Timeout:
+                    waiting = f"Waiting for another command that writes to the {self.what}: it holds {lock.lock_file}"
+                    logging.getLogger("compsieve").info(waiting)
+                    holding.enter_context(lock)
             yield
-        finally:
-            lock.release()
 
     @contextmanager
     def syncing(self, subfolder: str) -> Iterator[None]:

@@ -4,7 +4,11 @@ Each finds the credentials by itself, in AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KE
 """
 
 import os
-from typing import Any
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
 
 
 def filesystem(uri: str) -> Any:
@@ -14,6 +18,21 @@ def filesystem(uri: str) -> Any:
     # Left to itself, Arrow would ask AWS for the region of a bucket that is on another server.
     region = _region() or fs.resolve_s3_region(uri.split("/")[2])
     return fs.S3FileSystem(region=region, endpoint_override=_endpoint(), connect_timeout=10, request_timeout=60)
+
+
+@contextmanager
+def uploading(destination: Any, path: str) -> Iterator[BinaryIO]:
+    """Open a local draft, which is uploaded to a path of Arrow's file system only if the block ends well.
+
+    Arrow's own output stream cannot be abandoned: after an error or Ctrl-C it would publish what it has so far.
+    """
+    from pyarrow import fs
+
+    with tempfile.TemporaryDirectory(prefix="compsieve-") as scratch:
+        draft = Path(scratch, "draft")
+        with draft.open("wb") as file:
+            yield file
+        fs.copy_files(str(draft), path, source_filesystem=fs.LocalFileSystem(), destination_filesystem=destination)
 
 
 def lance_options() -> dict[str, str]:

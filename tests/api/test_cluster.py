@@ -2,13 +2,15 @@
 
 import os
 import signal
+import socket
+import time
 
 import numpy as np
 import pytest
 
 from compsieve.api import Workspace
 from compsieve.indexer.ray import Cluster
-from compsieve.store.errors import LimitError
+from compsieve.store.errors import LimitError, ServiceError
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -46,6 +48,36 @@ def test_a_workers_message_reaches_the_user(address):
 
     with pytest.raises(LimitError, match=r"^too many$"):
         list(Cluster(address).map(work, [1]))
+
+
+def test_a_failure_cancels_the_other_pieces(address, tmp_path):
+    def work(piece):
+        if piece == 0:
+            raise LimitError("too many")
+        for _ in range(300):
+            time.sleep(0.1)
+        (tmp_path / "went on").touch()
+
+    with pytest.raises(LimitError):
+        list(Cluster(address).map(work, range(2)))
+    assert list(Cluster(address).map(abs, [-1])) == [1]  # on the only CPU, so the others are over
+    assert not (tmp_path / "went on").exists()
+
+
+def test_a_worker_of_another_version_is_refused(address, monkeypatch):
+    monkeypatch.setattr("compsieve.indexer.ray.VERSION", "0.0.1")
+    with pytest.raises(ServiceError, match=r"install 0\.0\.1 there"):
+        list(Cluster(address).map(abs, [1]))
+
+
+def test_an_address_where_nothing_listens_is_refused_at_once(address, monkeypatch):
+    monkeypatch.setattr("ray.is_initialized", lambda: False)
+    monkeypatch.setattr("ray.util.get_node_ip_address", lambda: "127.0.0.1")
+    monkeypatch.delattr("ray.init")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(ServiceError, match=r"cannot connect to a Ray cluster at 127\.0\.0\.1"):
+            list(Cluster(f"127.0.0.1:{deaf.getsockname()[1]}").map(abs, [1]))
 
 
 def test_a_palette_gives_the_same_fronts(address, workspace, tmp_path):

@@ -47,6 +47,19 @@ def test_an_index_of_papers_is_kept_read_and_removed(workspace, tmp_path):
     assert workspace.cache.folder.names("literature") == []
 
 
+def test_an_interrupted_write_leaves_the_old_object(workspace):
+    def interrupted():
+        with folder.writing("models/record") as file:
+            file.write(b"ha")
+            raise KeyboardInterrupt
+
+    folder = workspace.cache.folder
+    folder.write("models/record", b"whole")
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    assert folder.read("models/record") == b"whole"
+
+
 def test_export_removal_and_import(workspace, toy, tmp_path):
     first = np.concatenate([workspace.embed([text], model="toy") for text in "ab"])
     upkeep.compact(workspace)
