@@ -36,6 +36,7 @@ BUILT_IN = {
 BUNDLED = (DEFAULT_MODEL, "properties")
 """The built-in models that come with the package, and follow it when it is upgraded."""
 
+_NAMES_LOCK = "names"  # or of two models that take one name at once, one would be left with none
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
 
 
@@ -114,14 +115,25 @@ class Models:
         self.cache.pin(record)
         return record
 
+    def name_imported(self, record: ModelRecord) -> ModelRecord:
+        """Pin a record, as `name@hash` if another model has taken its name meanwhile. One that is pinned stays."""
+        with self.cache.folder.lock(_NAMES_LOCK):
+            here = self.cache.model(record.name)
+            if here and here.fingerprint != record.fingerprint:
+                record = _moved_aside(record)
+            if self.cache.model(record.name) is None:
+                self.cache.pin(record)
+        return record
+
     def _take_name(self, record: ModelRecord) -> ModelRecord:
         """Pin a record. A different model that had its name is kept as `name@hash`."""
-        old = self.cache.model(record.name)
-        if old and old.fingerprint != record.fingerprint:  # it may have taken hours, and other projects may use it
-            moved = replace(old, name=displaced_name(old.fingerprint, old.name))
-            self.cache.pin(moved)
-            logging.getLogger("compsieve").warning(f"The earlier {old.name} is now {moved.name}.")
-        self.cache.pin(record)
+        with self.cache.folder.lock(_NAMES_LOCK):
+            old = self.cache.model(record.name)
+            if old and old.fingerprint != record.fingerprint:  # it may have taken hours, and other projects may use it
+                moved = _moved_aside(old)
+                self.cache.pin(moved)
+                logging.getLogger("compsieve").warning(f"The earlier {old.name} is now {moved.name}.")
+            self.cache.pin(record)
         return record
 
     def _look_up(self, name: str) -> tuple[str, ModelRecord | None]:
@@ -190,3 +202,7 @@ def _with_vocabulary(record: ModelRecord, vectors: word2vec.WordVectors) -> Mode
     """The record of word vectors, completed with what only their vocabulary shows."""
     identity = record.identity | vectors.casing_identity()
     return replace(record, identity=identity, rare_elements=vectors.rare_elements())
+
+
+def _moved_aside(record: ModelRecord) -> ModelRecord:
+    return replace(record, name=displaced_name(record.fingerprint, record.name))

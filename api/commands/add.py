@@ -1,7 +1,6 @@
 """`add`: store libraries, or join measurements to one."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from compsieve.api.inputs.candidates import all_samples
@@ -10,11 +9,9 @@ from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import SourceRequest
 from compsieve.api.requests.keywords import taking
 from compsieve.api.stores import Stores
-from compsieve.store.errors import ChangedError
 from compsieve.store.model.library import Library
 from compsieve.store.reading.options import LeftOut
-
-_RETRIES = 100  # each is lost to another writer's success
+from compsieve.store.workspace.recording import retry_if_changed
 
 
 @dataclass(frozen=True)
@@ -46,10 +43,7 @@ def add_all(stores: Stores, sources: Sequence[Source], request: SourceRequest) -
         opened = [open_source(stores.project, source, request) for source in sources]
         return [_store(stores, one) for one in opened]
 
-    for _ in range(_RETRIES):
-        with suppress(ChangedError):  # then these measurements are joined to what the other writer stored
-            return attempt()
-    return attempt()
+    return retry_if_changed(attempt)  # which joins these measurements to what the other writer stored
 
 
 def _store(stores: Stores, opened: Opened) -> Added:

@@ -7,10 +7,16 @@ from compsieve.api.stores import Stores
 from compsieve.store.joining.typed import TypedValue, with_typed
 from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.wording import counted
+from compsieve.store.workspace.recording import retry_if_changed
 
 
 def enter(stores: Stores, library: str, metric: str, values: Sequence[TypedValue]) -> dict[str, str]:
     """Store typed values as one step, which `undo` takes back. Nothing is stored unless every one can be read."""
+    # Another writer's step is no obstacle: each value's `was` tells whether it touched that sample.
+    return retry_if_changed(lambda: _enter_once(stores, library, metric, values))
+
+
+def _enter_once(stores: Stores, library: str, metric: str, values: Sequence[TypedValue]) -> dict[str, str]:
     stored = stores.project.open(library)
     if isinstance(stored.data, Grid):
         stored.data.check_size(STORED_GRID, "storing measurements")

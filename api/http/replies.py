@@ -18,6 +18,7 @@ from compsieve.api.page.rendering import render
 from compsieve.api.results.spreadsheets import csv_chunks
 from compsieve.store.errors import (
     AmbiguityError,
+    ChangedError,
     CompsieveError,
     LimitError,
     ModelError,
@@ -28,7 +29,14 @@ from compsieve.store.errors import (
 
 ARROW = "application/vnd.apache.arrow.stream"
 OPENAI_PREFIX = "/v1"
-_STATUSES = {NotFoundError: 404, LimitError: 413, ModelError: 502, ServiceError: 502, StoreError: 503}
+_STATUSES = {
+    NotFoundError: 404,
+    ChangedError: 409,
+    LimitError: 413,
+    ModelError: 502,
+    ServiceError: 502,
+    StoreError: 503,
+}
 _UNION_MEMBER = re.compile(r"constrained-str|float|int|bool|(list|dict)\[.*\]")  # pydantic puts these in a field's path
 _PAGE_HEADERS = {
     # Only our own script files run, and nothing is fetched from elsewhere. Plotly needs the inline styles.

@@ -148,5 +148,5 @@ class Embeddings(Reply):
     usage: dict[str, int]
 
 
-ERRORS: dict[int | str, dict[str, Any]] = {status: {"model": Problem} for status in (400, 401, 403, 404, 413, 422)}
+ERRORS: dict[int | str, dict[str, Any]] = {status: {"model": Problem} for status in (400, 401, 403, 404, 409, 413, 422)}
 STREAMS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}, ARROW: {}}}}

@@ -1,7 +1,9 @@
 """Storing a library and its results in one replacement of the manifest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +16,10 @@ from . import library_file, library_parts
 from .history import now
 from .manifest import Entry, Manifest, WorkspaceFiles
 from .stored import Revisions, Stored, displaced_name, is_named_after
+
+T = TypeVar("T")
+
+_RETRIES = 100  # each is lost to another writer's success
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,14 @@ def record(files: WorkspaceFiles, stored: Stored, items: Sequence[Item], samples
             if _lacks(files, manifest, item):
                 _put(files, manifest, item)
         return [*_claim_name(manifest, stored), *stored.notes] if stored.is_new else []
+
+
+def retry_if_changed(attempt: Callable[[], T]) -> T:
+    """Run what reads a library and then records it, again whenever another writer came in between."""
+    for _ in range(_RETRIES):
+        with suppress(ChangedError):
+            return attempt()
+    return attempt()
 
 
 def drop_evaluations(manifest: Manifest, key: str) -> None:

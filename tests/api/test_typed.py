@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from compsieve.api import Workspace
 from compsieve.api.commands.enter import enter
 from compsieve.store.errors import InputError
 from compsieve.store.joining.typed import TypedValue, texts_of
@@ -65,6 +66,18 @@ def test_a_value_that_came_from_elsewhere_is_not_overwritten_unseen(workspace):
     type_in(workspace, "1")
     with pytest.raises(InputError, match="is now 1"):
         enter(workspace, "film", "R (ohm)", [TypedValue(1, "2", was="")])
+
+
+def test_a_save_of_another_sample_in_between_is_no_obstacle(workspace, monkeypatch):
+    def record_after_a_colleague(stored):
+        monkeypatch.setattr(workspace.project, "record", record)
+        enter(Workspace(), "film", "R (ohm)", [TypedValue(2, "20")])
+        return record(stored)
+
+    record = workspace.project.record
+    monkeypatch.setattr(workspace.project, "record", record_after_a_colleague)
+    enter(workspace, "film", "R (ohm)", [TypedValue(1, "10")])
+    assert texts(workspace) == ["10", "20", ""]
 
 
 def test_a_name_continues_its_metric_and_never_takes_another_column(workspace):

@@ -93,6 +93,8 @@ def test_nearest_agrees_with_numpy_also_after_later_writes(indexed_from, monkeyp
     for _ in range(2):
         assert sorted(cache.nearest(ONE.fingerprint, vectors[7], 10, "word")["text"].to_pylist()) == words
         cache.table(ONE.fingerprint).compact()
+    cache.get(ONE.fingerprint, "concept", [texts[7]])  # relabels an indexed row, which moves it to another file
+    assert cache.nearest(ONE.fingerprint, vectors[7], 10, "concept")["text"].to_pylist() == [texts[7]]
     with pytest.raises(InputError, match="kind"):
         cache.nearest(ONE.fingerprint, vectors[7], 10, "' OR true --")
 

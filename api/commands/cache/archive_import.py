@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -56,9 +56,11 @@ def import_cache(stores: Stores, path: str | os.PathLike[str]) -> list[Imported]
                     cache.indexes.keep(record.fingerprint, index)
                 added = cache.put_rows(record, partial(_rows, archive, packed, bar)) if packed.vectors else 0
                 imported.append(Imported(record.name, record.fingerprint, packed.vectors, added))
-        for packed, record in zip(archive.models, records, strict=True):  # last, so that a name has all its vectors
-            if packed.current and not is_bundled(record) and cache.model(record.name) is None:
-                cache.pin(record)
+        for place, packed in enumerate(archive.models):  # last, so that a name has all its vectors
+            record = records[place]
+            if packed.current and not is_bundled(record):
+                record = stores.catalogue.name_imported(record)
+                imported[place] = replace(imported[place], model=record.name)
             if packed.current and record.name != packed.record.name:
                 warn(f'"{packed.record.name}" is taken here, so the imported model is "{record.name}".')
     return imported
