@@ -1,9 +1,7 @@
-"""Real processes for scripts/faults.py, forked from one that has done the imports and nothing else."""
+"""Real processes, forked from one that has done the imports and nothing else."""
 
 import ctypes
-import hashlib
 import importlib
-import json
 import os
 import pickle
 import sys
@@ -15,11 +13,12 @@ from contextlib import chdir, suppress
 
 import numpy as np
 
-from compsieve.api import Workspace
 from compsieve.api.cli import main
 from compsieve.indexer import registry as models
 
-for _module in ("duckdb", "filelock", "lancedb", "pyarrow.parquet", "compsieve.api.commands.cache"):
+_LIBRARIES = ("duckdb", "fastapi.testclient", "filelock", "lancedb", "pandas", "pyarrow.parquet", "scipy.sparse.linalg")
+_OWN = ("api.commands.cache", "api.http.server", "indexer.literature.training.train")
+for _module in (*_LIBRARIES, *(f"compsieve.{name}" for name in _OWN)):
     importlib.import_module(_module)
 warnings.filterwarnings("ignore", "lancedb fork support")  # it is imported here, but first used after the fork
 
@@ -54,13 +53,17 @@ class Process:
         """Returns once the process opens a file of the store to write, or ends."""
         os.read(self._writes, 1)
 
+    def printed(self):
+        """What it has printed so far."""
+        return os.pread(self._output.fileno(), 1 << 20, 0).decode()
+
     def wait(self):
         status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         os.close(self._writes)
         with self._output, self._result:
-            self._output.seek(0)
+            self.output = self.printed()
             self._result.seek(0)
-            self.output, returned = self._output.read().decode(), self._result.read()
+            returned = self._result.read()
         self.result = pickle.loads(returned) if returned and status == 0 else None
         return status
 
@@ -95,9 +98,19 @@ def call(folder, action):
     return process.result
 
 
-def command(line, prepare=lambda: None):
+def results(processes):
+    """The results of processes that must all succeed."""
+    failures = [process.output for process in processes if process.wait() != 0]
+    assert not failures, failures[0]
+    return [process.result for process in processes]
+
+
+def command(line, prepare=None):
+    """An action that runs a compsieve command, after the action `prepare`."""
+
     def action():
-        prepare()
+        if prepare:
+            prepare()
         main(["--workspace", "workspace", "--cache", "cache", *line.split()])
 
     return action
@@ -115,24 +128,3 @@ def obey_permissions():
     """Root writes to read-only files unless it gives up its capabilities, which is Linux's `capset` with none set."""
     if os.geteuid() == 0:
         assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()) == 0
-
-
-_PARTS = {
-    "library": "SELECT library, * FROM samples LEFT JOIN measurements USING (library, row)",
-    "readings": "SELECT library, * EXCLUDE (time) FROM readings",
-    "scores": "SELECT library || model || mode, * FROM similarities",
-    "prompts": "SELECT library || model, * FROM prompts",
-    "screen": "SELECT screen, * FROM selections LEFT JOIN evaluations USING (screen)",
-    "vector": "SELECT fingerprint || ' ' || text, model, kind, hash(vector) FROM vectors",
-}
-
-
-def contents():
-    """All that a user can see, as a digest for each thing that must be there whole or not at all."""
-    workspace, parts = Workspace("workspace", "cache"), {}
-    with workspace.connect() as connection:
-        for part, query in _PARTS.items():
-            for key, *row in connection.sql(f"{query} ORDER BY ALL").fetchall():
-                parts.setdefault((part, key), hashlib.sha256()).update(json.dumps(row).encode())
-    named = {("model", record.name): record.fingerprint for record in workspace.cache.models()}
-    return named | {key: digest.hexdigest() for key, digest in parts.items()}
