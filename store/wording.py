@@ -40,7 +40,8 @@ def printable(text: str) -> str:
 
 def shorten(text: str) -> str:
     """A user's text, fit for one line of a message."""
-    return printable(text[:60]) + "…" * (len(text) > 60)
+    start = "".join(letter if letter.isprintable() else " " for letter in text[:60])
+    return f"{start}…" if len(text) > 60 else start
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
@@ -51,11 +52,13 @@ def listing(names: Iterable[str], most: int = 12) -> str:
 
 def counted(count: int, thing: str) -> str:
     """`1 sample`, or `1,200 samples`."""
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
 def some_rows(rows: Sequence[int] | Any) -> str:
     """`row 4`, or `7 rows (4, 9, 12, 13, 20, …)`."""
     if len(rows) == 1:
         return f"row {rows[0]}"
-    return f"{len(rows):,} rows ({', '.join(map(str, rows[:5]))}{', …' * (len(rows) > 5)})"
+    first = ", ".join(map(str, rows[:5]))
+    more = ", …" if len(rows) > 5 else ""
+    return f"{len(rows):,} rows ({first}{more})"

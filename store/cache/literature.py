@@ -4,7 +4,6 @@ literature/FINGERPRINT.json  the checksum of a model's index
 literature/CHECKSUM.zip      the index, which is never rewritten, since its readers open it again for each part
 """
 
-import hashlib
 import re
 import shutil
 import tempfile
@@ -12,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from compsieve.store.files.folder import DamageError, Folder
-from compsieve.store.files.local import drafting
+from compsieve.store.files.local import checksum_of, drafting
 
 from .model_record import ModelRecord
 
@@ -63,12 +62,13 @@ class IndexFiles:
         self._folder.delete(_entry_file(fingerprint))
 
     def _delete_unless_needed(self, file: str | None, but_by: str | None = None) -> None:
+        """Delete an index file, unless a model has it other than the one with the fingerprint `but_by`."""
         entries = (name.removesuffix(".json") for name in self._folder.names(SUBFOLDER) if name.endswith(".json"))
         if file and all(self._file_of(fingerprint) != file for fingerprint in entries if fingerprint != but_by):
             self._folder.delete(file)
 
     def _file_of(self, fingerprint: str) -> str | None:
-        """None also if the entry is damaged."""
+        """The name of a model's index file. None if it has none, or if its entry is damaged."""
         try:
             entry = self._folder.read_json(_entry_file(fingerprint)) or {}
         except DamageError:
@@ -87,11 +87,6 @@ class IndexFiles:
     def _downloads(self) -> tempfile.TemporaryDirectory[str]:
         """Goes when this object does."""
         return tempfile.TemporaryDirectory(prefix="compsieve-")
-
-
-def checksum_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _entry_file(fingerprint: str) -> str:

@@ -1,6 +1,7 @@
 """Local files: the paths that users type, and writing whole or not at all."""
 
 import errno
+import hashlib
 import os
 import re
 import shutil
@@ -94,3 +95,9 @@ def lacks_hard_links(folder: Path) -> bool:
         except OSError as error:
             return error.errno not in (errno.ENOSPC, errno.EDQUOT)
     return False
+
+
+def checksum_of(path: Path) -> str:
+    """A file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from compsieve.store.arguments import listed
+from compsieve.store.arguments import listed, named_values
 from compsieve.store.errors import InputError
 
 from .composition import SYMBOLS, Floats, Mask
@@ -34,7 +34,8 @@ class Constraints:
             required = sorted(set(terms(name)) & set(self.require))
             if high == 0 and required:
                 raise InputError(f"{required[0]} is required, but its upper bound is 0 at.%")
-        if (least := sum(low for low, _ in self.element_bounds.values())) > 100 + SLACK:
+        least = sum(low for low, _ in self.element_bounds.values())
+        if least > 100 + SLACK:
             raise InputError(f"the lower bounds add up to {least:g} at.%, so no composition meets them")
         if self.max_elements is not None and self.max_elements < len(self.present):
             raise InputError(
@@ -53,14 +54,10 @@ class Constraints:
         max_elements: int | None = None,
     ) -> Self:
         """From options such as `["Pt=10:40", "Pd+Ru=:5"]` or `{"Pt": (None, 40)}`, and `["Ag,Pd"]`."""
-        pairs = (
-            bounds.items()
-            if isinstance(bounds, Mapping)
-            else [text.partition("=")[::2] for text in listed(bounds, split=True)]
-        )
         ranges: dict[str, tuple[float, float]] = {}
-        for name, ends in pairs:
-            ends, bounded = _range(name, ends), _sum_name(name)
+        for name, typed in named_values(bounds, split=True):
+            ends = _range(name, typed)
+            bounded = _sum_name(name)
             if ranges.setdefault(bounded, ends) != ends:
                 raise InputError(f"{bounded} has two bounds: give both ends in one, as in {bounded}=10:40")
         if max_elements is not None and not (isinstance(max_elements, Integral) and max_elements >= 1):
@@ -84,10 +81,12 @@ class Constraints:
     def check(self, elements: Sequence[str]) -> None:
         """Refuse constraints that name another element, or that no mix of these elements can meet."""
         bounded = {element for name in self.bounds for element in terms(name)}
-        if unknown := sorted({*bounded, *self.require} - set(elements)):
+        unknown = sorted({*bounded, *self.require} - set(elements))
+        if unknown:
             raise InputError(f"a constraint names {', '.join(unknown)}, but the elements are {', '.join(elements)}")
         highs = sorted((self.bounds.get(element, (0, 100))[1] for element in elements), reverse=True)
-        if (most := sum(highs[: self.max_elements])) < 100 - SLACK:
+        most = sum(highs[: self.max_elements])
+        if most < 100 - SLACK:
             raise InputError(f"the upper bounds reach only {most:g} at.% together, so no composition meets them")
 
     def allows(self, elements: Sequence[str], fractions: Floats) -> Mask:
@@ -96,7 +95,8 @@ class Constraints:
         allowed = np.ones(len(fractions), dtype=np.bool_)
         for name, (low, high) in self.bounds.items():
             percent = 100 * fractions[:, [elements.index(element) for element in terms(name)]].sum(axis=1)
-            allowed &= (percent >= low - SLACK) & (percent <= high + SLACK if high else percent == 0)
+            allowed &= percent >= low - SLACK
+            allowed &= (percent <= high + SLACK) if high else (percent == 0)
         for element in self.present:
             allowed &= fractions[:, elements.index(element)] > 0
         if self.max_elements is not None:
@@ -134,6 +134,7 @@ def _sum_name(text: str) -> str:
 
 
 def _range(element: str, ends: Any) -> tuple[float, float]:
+    """The lowest and highest at.%, from `"10:40"`, `":40"` or `(10, None)`."""
     try:
         low, high = (end.strip() or None for end in ends.split(":")) if isinstance(ends, str) else ends
         return 0.0 if low is None else float(low), 100.0 if high is None else float(high)

@@ -52,7 +52,8 @@ class Grid:
     def parse(cls, system: str, step: float) -> Self:
         """The grid of a system such as `Ag-Pd-Pt`, with a step in at.%."""
         elements = tuple(element_symbol(part) for part in _DASH.split(system.strip()))
-        if repeated := sorted({element for element in elements if elements.count(element) > 1}):
+        repeated = sorted({element for element in elements if elements.count(element) > 1})
+        if repeated:
             raise InputError(f"{system} names {', '.join(repeated)} more than once")
         if len(elements) < 2:
             raise InputError(f'a system needs two elements or more, as in Ag-Pd-Pt, but "{system}" has one')
@@ -90,14 +91,17 @@ class Grid:
     def fractions_at(self, rows: Ints) -> Floats:
         """The compositions with these row numbers: rows × elements."""
         table = self._later_rows
-        if (outside := rows[(rows < 1) | (rows > self.size)]).size:
+        outside = rows[(rows < 1) | (rows > self.size)]
+        if len(outside):
             raise InputError(f"{self.name} has rows 1 to {self.size:,}, so there is no row {outside[0]}")
         steps = np.empty((len(self.elements), len(rows)))
-        later, left = self.size - rows.astype(np.int64), np.full(len(rows), self.divisions)
+        later = self.size - rows.astype(np.int64)  # how many rows follow each
+        left = np.full(len(rows), self.divisions)  # the steps that no element has yet
         for element, thresholds in enumerate(table):
             rest = np.searchsorted(thresholds, later, side="right") - 1
             steps[element] = left - rest
-            later, left = later - thresholds[rest], rest
+            later = later - thresholds[rest]
+            left = rest
         steps[-1] = left
         steps /= self.divisions
         return steps.T
@@ -105,7 +109,8 @@ class Grid:
     def rows_of(self, steps: Ints) -> Ints:
         """The row numbers of compositions given in whole steps: compositions × elements."""
         table = self._later_rows
-        rows, left = np.full(len(steps), self.size), np.full(len(steps), self.divisions)
+        rows = np.full(len(steps), self.size)
+        left = np.full(len(steps), self.divisions)
         for element, thresholds in enumerate(table):
             left -= steps[:, element]
             rows -= thresholds[left]
@@ -122,7 +127,9 @@ class Grid:
         percent = 100 * (np.arange(self.divisions + 1) / self.divisions)  # rounded as `Constraints.allows` rounds
 
         def in_steps(low: float, high: float) -> tuple[int, int]:
-            return int(np.searchsorted(percent, low - SLACK)), int(np.searchsorted(percent, high + SLACK, "right")) - 1
+            fewest = np.searchsorted(percent, low - SLACK)
+            most = np.searchsorted(percent, high + SLACK, "right") - 1
+            return int(fewest), int(most)
 
         low, high = np.array([in_steps(*constraints.bounds.get(element, (0, 100))) for element in self.elements]).T
         low = np.maximum(low, np.isin(self.elements, constraints.present))
@@ -171,5 +178,6 @@ class Grid:
         table = np.empty((len(self.elements) - 1, self.divisions + 1), dtype=np.int64)
         line = np.arange(self.divisions + 1)
         for element in reversed(range(len(table))):
-            table[element], line = line, line.cumsum()
+            table[element] = line
+            line = line.cumsum()
         return table

@@ -69,38 +69,56 @@ class Lattice:
         splits = self._splits(groups)
         ways = self._ways(groups[0])[:, splits[:, 0]]
         for group, parts in zip(groups[1:], splits.T[1:], strict=True):
-            further, before = self._ways(group)[:, parts], ways
+            further = self._ways(group)[:, parts]
+            before = ways
             ways = np.zeros_like(before)
             for present in range(len(ways)):
                 ways[present:] += before[: len(ways) - present] * further[present]
         return int(ways.sum())
 
     def steps(self) -> Ints:
-        """Every composition, in ascending lexicographic order: compositions × elements."""
-        left, places = np.array([self.total]), np.array([self.max_elements])
-        choices, summed = [], np.zeros((len(self.sums), 1), dtype=np.int64)
-        for element, (low, high) in enumerate(zip(self.low, self.high, strict=True)):
-            # Only choices that the later elements can complete are made, so no list outgrows the result.
-            least, most = sum(self.low[element + 1 :]), self._capacity(element + 1)
-            absent = (low == 0) & (least <= left) & (left <= most[places + 1])
-            first = np.maximum(left - most[places], max(low, 1))
-            options = absent + np.maximum(np.minimum(left - least, high) - first + 1, 0)
-            parents = np.repeat(np.arange(len(left)), options)
-            offset = np.arange(len(parents)) - (options.cumsum() - options + absent)[parents]
-            chosen = np.where(offset < 0, 0, first[parents] + offset)
-            left, places = left[parents] - chosen, places[parents] - (chosen > 0)
+        """Every composition, in ascending lexicographic order: compositions × elements.
+
+        Compositions grow by one element at a time. Only choices that the later elements can complete are made, so no
+        list outgrows the result.
+        """
+        # For each unfinished composition: the steps that are left, how many more elements may be present, and its sums.
+        left = np.array([self.total])
+        places = np.array([self.max_elements])
+        summed = np.zeros((len(self.sums), 1), dtype=np.int64)
+        choices = []
+        for element in range(len(self.low)):
+            parents, chosen = self._choices(element, left, places)
+            left = left[parents] - chosen
+            places = places[parents] - (chosen > 0)
             if self.sums:
                 summed = summed[:, parents] + np.outer([element in one.members for one in self.sums], chosen)
                 kept = self._can_meet_sums(summed, left, element + 1)
                 parents, chosen, left, places = parents[kept], chosen[kept], left[kept], places[kept]
                 summed = summed[:, kept]
             choices.append((parents, chosen.astype(np.int16)))
+
+        # Follow each finished composition back through its parents.
         steps = np.empty((len(choices), len(left)), dtype=np.int64)
-        line = np.arange(len(left))
+        ancestors = np.arange(len(left))
         for column in steps[::-1]:
             parents, chosen = choices.pop()
-            column[:], line = chosen[line], parents[line]
+            column[:] = chosen[ancestors]
+            ancestors = parents[ancestors]
         return steps.T
+
+    def _choices(self, element: int, left: Ints, places: Ints) -> tuple[Ints, Ints]:
+        """Each way to go on with this element: the unfinished composition that it extends, and the element's steps."""
+        low = self.low[element]
+        later_least = sum(self.low[element + 1 :])
+        later_most = self._capacity(element + 1)
+        may_be_absent = (low == 0) & (later_least <= left) & (left <= later_most[places + 1])
+        fewest = np.maximum(left - later_most[places], max(low, 1))
+        most = np.minimum(left - later_least, self.high[element])
+        counts = may_be_absent + np.maximum(most - fewest + 1, 0)
+        parents = np.repeat(np.arange(len(left)), counts)
+        above_fewest = np.arange(len(parents)) - (counts.cumsum() - counts + may_be_absent)[parents]  # -1 for absent
+        return parents, np.where(above_fewest < 0, 0, fewest[parents] + above_fewest)
 
     def _can_meet_sums(self, summed: Ints, left: Ints, start: int) -> Mask:
         """Whether the elements from `start` on can take the steps that are left, and bring each sum into its bounds."""
@@ -115,6 +133,7 @@ class Lattice:
         return possible
 
     def _groups(self) -> list[list[int]]:
+        """The elements, grouped by the sums that they are in."""
         by_sums = defaultdict(list)
         for element in range(len(self.low)):
             by_sums[tuple(element in one.members for one in self.sums)].append(element)
@@ -142,6 +161,7 @@ class Lattice:
         totals = np.arange(self.total + 1)
         for element in elements:
             low, high = self.low[element], self.high[element]
+            # The ways in which it is present: those of the others, summed over the steps that it may take.
             below = np.concatenate([np.zeros_like(ways[:, :1]), ways.cumsum(axis=1)], axis=1)
             added = below[:, np.maximum(totals - max(low, 1) + 1, 0)] - below[:, np.maximum(totals - high, 0)]
             ways = np.zeros_like(ways) if low else ways

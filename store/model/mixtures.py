@@ -64,8 +64,10 @@ class Mixtures:
         count = max(count, int(rows.max(initial=0)))
         if count == len(self):
             return self
-        sizes, places = np.zeros(count + 1, np.int64), np.full(count, -1)
-        sizes[rows], places[rows - 1] = np.diff(self.fractions.indptr), np.arange(len(rows))
+        sizes = np.zeros(count + 1, np.int64)
+        sizes[rows] = np.diff(self.fractions.indptr)
+        places = np.full(count, -1)
+        places[rows - 1] = np.arange(len(rows))
         fractions = csr_array((self.fractions.data, self.fractions.indices, sizes.cumsum()), (count, len(ELEMENTS)))
         order = pa.array(places, mask=places < 0)
         return replace(

@@ -96,10 +96,8 @@ class Limit:
         unreadable = InputError(f'cannot read the limit "{typed:.80}": write cost=10:40, cost=:40 or cost=10:')
         if not metric.strip() or not isinstance(sides, list | tuple) or len(sides) != 2:
             raise unreadable
-        low, high = (
-            open_end if side is None or not str(side).strip() else _number(str(side))
-            for side, open_end in zip(sides, (-math.inf, math.inf), strict=True)
-        )
+        low = _end(sides[0], -math.inf)
+        high = _end(sides[1], math.inf)
         if low is None or high is None or (math.isinf(low) and math.isinf(high)):
             raise unreadable
         if low > high:
@@ -121,6 +119,11 @@ class Limit:
         if math.isinf(self.high):
             return f"{self.metric} at least {self.low:g}"
         return f"{self.metric} from {self.low:g} to {self.high:g}"
+
+
+def _end(typed: Any, open_end: float) -> float | None:
+    """One end of a limit: `open_end` if it was left out, and None if it is no number."""
+    return open_end if typed is None or not str(typed).strip() else _number(str(typed))
 
 
 def _number(text: str) -> float | None:

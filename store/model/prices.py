@@ -14,7 +14,8 @@ def price_of(prices: Prices, elements: tuple[str, ...], fractions: Floats) -> Fl
     """The price of that mass of each composition. NaN for one that holds an element without a price."""
     masses = np.array([atomic_mass(element) for element in elements])
     each = np.array([prices.get(element, np.nan) for element in elements])
-    totals = fractions @ (np.nan_to_num(each) * masses) / (fractions @ masses)
+    per_mole = fractions @ (np.nan_to_num(each) * masses)
+    totals = per_mole / (fractions @ masses)
     return np.where(fractions[:, np.isnan(each)].any(axis=1), np.nan, totals)
 
 
