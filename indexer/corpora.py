@@ -21,7 +21,7 @@ class Corpora:
     def __init__(self, models: Models) -> None:
         self._models = models
         self._cache = models.cache
-        self._latest: tuple[str, LiteratureIndex] | None = None
+        self._latest: dict[str, LiteratureIndex] = {}  # holds one index at most
 
     def names(self) -> list[str]:
         """The bundled one, and then the user's own."""
@@ -35,7 +35,8 @@ class Corpora:
         """The index of that name. A name is never taken for a path or a hub id."""
         if name == DEFAULT_MODEL:
             return bundled_index()
-        record, checksum = self._cache.model(name), self._checksum(name)
+        record = self._cache.model(name)
+        checksum = self._checksum(name)
         if record is None:
             raise NotFoundError(f'there is no model "{name}"; those with papers are {", ".join(self.names())}')
         if checksum is None:
@@ -43,11 +44,13 @@ class Corpora:
                 f"{name} has no index of papers, which `compsieve train` builds; those with one are "
                 f"{', '.join(self.names())}"
             )
-        key, latest = record.fingerprint + checksum, self._latest
-        if latest is None or latest[0] != key:
+        key = record.fingerprint + checksum
+        index = self._latest.get(key)
+        if index is None:
             vectors = self._models.resolve(name).word_vectors()
-            latest = self._latest = (key, LiteratureIndex(self._cache.indexes.local_path(record), vectors))
-        return latest[1]
+            index = LiteratureIndex(self._cache.indexes.local_path(record), vectors)
+            self._latest = {key: index}
+        return index
 
     def train(self, name: str, papers: Iterable[Record], **settings: Any) -> ModelRecord:
         """Train word vectors on the papers and index them, and keep both in the cache. They are read only once."""
@@ -71,6 +74,7 @@ class Corpora:
 
 
 def _spooled_texts(papers: Iterable[Record], spool: TextIO) -> Iterator[str]:
+    """Each paper's text. The whole paper is written to `spool` meanwhile, to be read a second time."""
     for paper in papers:
         spool.write(json.dumps(astuple(paper)) + "\n")
         yield paper.text

@@ -129,10 +129,11 @@ class Model:
         """
         from .encoders.word2vec.amounts import mentions_amounts, weighted_vector, without_compounds
 
-        stating = [text for text in texts if len(text) <= MAX_TEXT and mentions_amounts(text)]
-        compounds = [text for text in stating if not mentions_amounts(without_compounds(text))]
+        with_amounts = [text for text in texts if len(text) <= MAX_TEXT and mentions_amounts(text)]
+        # Amounts within one word, as in Fe2O3, were never dropped, so the cache is right about those texts.
+        compounds = [text for text in with_amounts if not mentions_amounts(without_compounds(text))]
         cached = set(compounds).difference(self._cache.missing(self.fingerprint, compounds))
-        return {text: weighted_vector(self.word_vectors(), text) for text in stating if text not in cached}
+        return {text: weighted_vector(self.word_vectors(), text) for text in with_amounts if text not in cached}
 
     def _encode(self, texts: list[str], kind: str) -> None:
         """Send texts to the model, and commit each batch of vectors to the cache."""

@@ -113,7 +113,8 @@ class Featuriser:
     def __init__(self, parts: Sequence[Part]) -> None:
         self.parts = tuple(parts)
         names = [part.names for part in parts]
-        self.names = [f"{label}_{name}" for label, own in zip(_labels(parts), names, strict=True) for name in own]
+        labelled = zip(_labels(parts), names, strict=True)
+        self.names = [f"{label}_{name}" for label, own in labelled for name in own]
         self._ends = np.cumsum([0, *map(len, names)]).tolist()
 
     def faults(self, mixtures: Mixtures) -> dict[int, str]:
@@ -144,14 +145,15 @@ class Featuriser:
             sound = is_sound[some]
             block = self._of_sound(mixtures.take(some[sound]))
             if not sound.all():
-                block, known = np.full((len(some), len(self.names)), np.nan, np.float32), block
+                known = block
+                block = np.full((len(some), len(self.names)), np.nan, np.float32)
                 block[sound] = known
             yield some, block
 
     def _of_sound(self, mixtures: Mixtures) -> Vectors:
         block = np.empty((len(mixtures), len(self.names)), np.float32)
         if len(mixtures):
-            for part, start, end in zip(self.parts, self._ends, self._ends[1:], strict=False):
+            for part, start, end in zip(self.parts, self._ends[:-1], self._ends[1:], strict=True):
                 part.fill(mixtures, block[:, start:end])
         return block
 
@@ -167,5 +169,6 @@ def _label(part: Part) -> str:
 
 
 def _labels(parts: Sequence[Part]) -> list[str]:
+    """The models' names, numbered where two are alike."""
     labels = [_label(part) for part in parts]
     return [f"{label}#{place + 1}" if labels.count(label) > 1 else label for place, label in enumerate(labels)]

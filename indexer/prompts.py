@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from compsieve.store.arguments import listed
+from compsieve.store.arguments import listed, named_values
 from compsieve.store.errors import InputError
 from compsieve.store.keys import canonical
 from compsieve.store.model.composition import alphabetical
@@ -41,7 +41,8 @@ class PromptOptions:
         tags: Mapping[str, object] | Sequence[str] | None = None,
         tag_columns: Sequence[str] | None = None,
     ) -> Self:
-        pairs = tags.items() if isinstance(tags, Mapping) else [tag.partition("=")[::2] for tag in listed(tags)]
+        """From a user's options, any of which may be missing. Tags are a mapping, or texts such as `anneal=500C`."""
+        pairs = named_values(tags)
         named = {name.strip(): str(value).strip() for name, value in pairs}
         if not all(name and value for name, value in named.items()) or len(named) < len(pairs):
             raise InputError("each tag needs a name of its own and a value, as in anneal=500C")
@@ -56,8 +57,8 @@ class PromptOptions:
     def to_text(self) -> str:
         """Canonical JSON of what differs from the defaults: the `options` column in SQL."""
         given = {
-            "template": self.template != TEMPLATE and self.template,
-            "digits": self.digits != DIGITS and self.digits,
+            "template": None if self.template == TEMPLATE else self.template,
+            "digits": None if self.digits == DIGITS else self.digits,
             "tags": dict(self.tags),
             "tag_columns": sorted(set(self.tag_columns)),
         }
@@ -68,17 +69,18 @@ def composition_prompts(library: Library, options: PromptOptions) -> list[str]:
     """One prompt for each sample: `material composition: Ag=0.500, Pd=0.500 [tags: anneal=500C]`."""
     order = alphabetical(library.elements)
     formats = [f"{library.elements[column]}=%.{options.digits}f" for column in order]
-    prompts = [
-        options.template.replace("{composition}", ", ".join(f % x for f, x in zip(formats, row, strict=True) if x > 0))
-        for row in library.fractions[:, order].tolist()
-    ]
+    prompts = []
+    for fractions in library.fractions[:, order].tolist():
+        terms = [term % fraction for term, fraction in zip(formats, fractions, strict=True) if fraction > 0]
+        prompts.append(options.template.replace("{composition}", ", ".join(terms)))
     if not options.tags and not options.tag_columns:
         return prompts
+
     columns = {name: _cells(library, name) for name in options.tag_columns}
-    return [
-        prompt + _tag_suffix({**options.tags, **{name: cells[index] for name, cells in columns.items()}})
-        for index, prompt in enumerate(prompts)
-    ]
+    for position in range(len(prompts)):
+        own_tags = {name: cells[position] for name, cells in columns.items()}
+        prompts[position] += _tag_suffix({**options.tags, **own_tags})
+    return prompts
 
 
 def _cells(library: Library, name: str) -> list[str]:
@@ -90,5 +92,5 @@ def _cells(library: Library, name: str) -> list[str]:
 
 
 def _tag_suffix(tags: Mapping[str, str]) -> str:
-    listed = "; ".join(f"{name}={value}" for name, value in sorted(tags.items()) if value != "")
-    return f" [tags: {listed}]" if listed else ""
+    written = "; ".join(f"{name}={value}" for name, value in sorted(tags.items()) if value != "")
+    return f" [tags: {written}]" if written else ""

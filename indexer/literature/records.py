@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(r"\W*+((?i:no (abstract|title)( is)?( available)?|abst
 _WORLDWIDE_ID = re.compile(r"\b10\.\d{4,}/\S+|\barxiv:\S+", re.I)
 _NOT_WORDING = re.compile(r"</?[a-z][^<>]*>|\\[a-z]+|&[a-z]+;|[\W_]")
 # Different papers share titles such as "High-entropy alloys", but hardly one with this many letters.
-_TELLING_TITLE_LETTERS = 40
+_DISTINCTIVE_TITLE_LETTERS = 40
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,15 @@ def record_from(fields: Mapping[str, object]) -> Record:
 
 
 def _first(fields: Mapping[str, object], names: Iterable[str]) -> str:
-    for name in names:
-        if value := fields.get(name):
-            text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
-            if _PLACEHOLDER.fullmatch(text):
-                continue
-            if text.isprintable() and "  " not in text:
-                return text.strip()
-            # JSON can spell half a surrogate pair, which nothing downstream could write.
-            return " ".join(text.encode(errors="ignore").decode().split())
+    """The first of these fields that holds more than a placeholder, with single spaces."""
+    for value in filter(None, map(fields.get, names)):
+        text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+        if _PLACEHOLDER.fullmatch(text):
+            continue
+        if text.isprintable() and "  " not in text:
+            return text.strip()
+        # JSON can spell half a surrogate pair, which nothing downstream could write.
+        return " ".join(text.encode(errors="ignore").decode().split())
     return ""
 
 
@@ -75,7 +75,7 @@ class SeenPapers:
     def is_new(self, record: Record) -> bool:
         """Note the paper, and tell whether no earlier record had its DOI, its long title or its whole text."""
         title = _wording(record.title)
-        marks = [title if len(title) >= _TELLING_TITLE_LETTERS else title + _wording(record.abstract)]
+        marks = [title if len(title) >= _DISTINCTIVE_TITLE_LETTERS else title + _wording(record.abstract)]
         if _WORLDWIDE_ID.fullmatch(record.id):
             marks.append(record.id.lower())
         digests = [(hashlib.blake2b(mark.encode(), digest_size=16).digest(),) for mark in marks]

@@ -2,14 +2,11 @@
 
 import csv
 import io
-import json
 import statistics
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import compress, islice
 from pathlib import Path
-from typing import Any
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import SYMBOLS
@@ -22,9 +19,9 @@ from compsieve.store.reading.formats.workbooks import workbook_rows
 from compsieve.store.reading.number_columns import type_columns
 from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table, new_table
-from compsieve.store.wording import listing
 
-_BY_NUMBER = {str(number): symbol for number, symbol in enumerate(SYMBOLS, start=1)}
+from .json_tables import json_rows
+
 _TRUTH_VALUES = {"True": "1", "False": "0"}
 
 
@@ -34,7 +31,7 @@ def typed_cells(path: Path) -> Table:
         case ".parquet":
             return read_rows(path, ReadOptions())
         case ".json":
-            rows = _json_rows(path)
+            rows = json_rows(path)
         case ".csv" | ".tsv":
             rows = _text_rows(path)
         case _:
@@ -93,44 +90,3 @@ def _text_rows(path: Path) -> list[list[str]]:
 def _sheet_rows(path: Path) -> list[list[str]]:
     rows = workbook_rows(path.name, path.read_bytes())
     return [[_TRUTH_VALUES.get(cell, cell) for cell in row] for row in rows]
-
-
-def _json_rows(path: Path) -> list[list[str]]:
-    try:
-        records = _records(json.loads(path.read_bytes(), object_pairs_hook=_without_repeats))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path.name} cannot be read as an element table: {error}") from error
-    headers = list(dict.fromkeys(header for record in records for header in record))
-    return [list(map(_as_text, headers)), *([_as_text(one.get(header)) for header in headers] for one in records)]
-
-
-def _records(data: Any) -> list[dict[str, Any]]:
-    """A record for each element, from a list of records, from rows by element, or from columns by name."""
-    if data and isinstance(data, list) and all(isinstance(record, dict) for record in data):
-        return data
-    if not (data and isinstance(data, dict) and all(isinstance(part, dict | list) for part in data.values())):
-        raise ValueError('it must be like {"H": [1.0, 2.2], …} or {"H": {"radius": 31, …}, …}')
-    if all(isinstance(part, list) for part in data.values()):
-        if len(set(map(len, data.values()))) > 1:
-            raise ValueError("its lists differ in length")
-        data = {key: {str(place): cell for place, cell in enumerate(part)} for key, part in data.items()}
-        if data.keys() <= _BY_NUMBER.keys():  # as CGCNN's atom_init.json
-            data = {_BY_NUMBER[number]: row for number, row in data.items()}
-    if not all(isinstance(part, dict) for part in data.values()):
-        raise ValueError("it mixes lists and objects")
-    if 2 * sum(key in SYMBOLS for key in data) > len(data):
-        return [{**row, "element": symbol} for symbol, row in data.items()]
-    keys = dict.fromkeys(key for column in data.values() for key in column)
-    return [{"element": key if key in SYMBOLS else None} | {name: data[name].get(key) for name in data} for key in keys]
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
-        raise ValueError(f"it gives {listing(repeated)} more than once")
-    return dict(pairs)
-
-
-def _as_text(cell: Any) -> str:
-    if cell is None:
-        return ""
-    return str(int(cell) if isinstance(cell, bool) else cell).encode(errors="replace").decode()

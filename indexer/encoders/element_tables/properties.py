@@ -38,9 +38,9 @@ def element_properties() -> ElementProperties:
     for element, *cells in rows:
         values[SYMBOLS.index(element)] = [float(cell or "nan") for cell in cells]
 
-    evened = values.copy()
+    logged = values.copy()
     wide = [names.index(name) for name in _SPAN_DECADES]
-    evened[:, wide] = np.log(values[:, wide])
-    filled = np.where(np.isnan(evened), np.nanmedian(evened, axis=0), evened)
-    standardised = (filled - np.nanmean(evened, axis=0)) / np.nanstd(evened, axis=0)
+    logged[:, wide] = np.log(values[:, wide])
+    filled = np.where(np.isnan(logged), np.nanmedian(logged, axis=0), logged)
+    standardised = (filled - np.nanmean(logged, axis=0)) / np.nanstd(logged, axis=0)
     return ElementProperties(names, values, standardised)

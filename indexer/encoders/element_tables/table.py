@@ -37,9 +37,11 @@ class ElementTable:
     @cached_property
     def holds_properties(self) -> bool:
         """Whether the columns have units of their own, unlike the numbered dimensions of a learned vector."""
-        are_numbered = len({re.sub(r"\d+", "", name) for name in self.names}) == 1 < len(self.names)
+        stems = {re.sub(r"\d+", "", name) for name in self.names}
+        are_numbered = len(stems) == 1 and len(self.names) > 1
         spreads = self.filled.std(axis=0)
-        return not are_numbered or bool(spreads.max() > _UNLIKE_SPREADS * spreads[spreads > 0].min(initial=np.inf))
+        narrowest = spreads[spreads > 0].min(initial=np.inf)
+        return not are_numbered or bool(spreads.max() > _UNLIKE_SPREADS * narrowest)
 
     @cached_property
     def scaled(self) -> Floats:
@@ -50,7 +52,7 @@ class ElementTable:
         """
         if not self.holds_properties:
             return self.filled
-        columns = [_standardised(_evened(column)) for column in self.filled.T if np.ptp(column) > 0]
+        columns = [_standardised(_less_skewed(column)) for column in self.filled.T if np.ptp(column) > 0]
         return np.column_stack([*columns, np.full(len(self.elements), np.sqrt(len(columns)))])
 
     def rows(self, elements: Sequence[str]) -> list[int]:
@@ -87,7 +89,7 @@ class ElementTable:
         )
 
 
-def _evened(column: Floats) -> Floats:
+def _less_skewed(column: Floats) -> Floats:
     """A property that spans decades as its logarithm, if that is less skewed. Any other as it is."""
     if column.min() <= 0 or column.max() < _DECADES * column.min():
         return column

@@ -35,7 +35,8 @@ def read(path: Path) -> ElementTable:
     values = np.column_stack(list(columns.values()))
     has_values = np.count_nonzero(~np.isnan(values), axis=1) > 0
     row_of = {label: row for row, label in enumerate(labels) if has_values[row]}
-    if others := [label for label in row_of if label not in SYMBOLS]:
+    others = [label for label in row_of if label not in SYMBOLS]
+    if others:
         log.warning(f"{table.label}: left out the rows {listing(others)}, which are not element symbols.")
     elements = tuple(symbol for symbol in SYMBOLS if symbol in row_of)
     values = values[[row_of[element] for element in elements]]
@@ -66,7 +67,8 @@ def _labels(table: Table) -> list[str]:
 
 
 def _refuse_repeats(table: Table, labels: list[str]) -> None:
-    if repeated := [label for label, count in Counter(labels).items() if count > 1 and label in SYMBOLS]:
+    repeated = [label for label, count in Counter(labels).items() if count > 1 and label in SYMBOLS]
+    if repeated:
         raise InputError(f"{table.label} has more than one row for {listing(repeated)}: keep one for each element")
 
 
@@ -86,6 +88,7 @@ def _numeric_columns(table: Table) -> dict[str, Floats]:
         raise InputError(f"{table.label} has no column of numbers")
     check_limit(table.label, len(columns), MAX_COLUMNS, "columns in an element table", "keep fewer")
     for header, numbers in columns.items():
-        if len(huge := np.flatnonzero(np.abs(numbers) > LARGEST)):
+        huge = np.flatnonzero(np.abs(numbers) > LARGEST)
+        if len(huge):
             raise LimitError(f"{table.cell(header, huge[0])} is past the limit of {LARGEST:g}: use a larger unit")
     return columns

@@ -97,15 +97,16 @@ def _are_known_compounds(vocabulary: WordVectors, run: str) -> bool:
 
 
 def _amounts(run: str) -> dict[str, float]:
+    """The elements of a stretch that states a composition, each with its amount. Refused if it cannot be read."""
     written = re.sub(r"[{}_$\"']", "", _QUANTITY.sub("", run)).strip(" ,;:").removesuffix(".")
     if re.fullmatch(r"\([^()]*\)", written):
         written = written[1:-1]
     if re.fullmatch(rf"(?:{_LEADING_AMOUNT.pattern}[ ,;+/-]*)+", written):
         written = _LEADING_AMOUNT.sub(r"\3\1\2", written)
     with suppress(UnreadableError):
-        amounts = {element: amount for element, amount in read_formula(written, True).amounts.items() if amount}
+        amounts = read_formula(written, decimal_comma=True).amounts
         if len(set(_ELEMENT.findall(written))) > 1:
-            return amounts
+            return {element: amount for element, amount in amounts.items() if amount}
     raise _unreadable(run)
 
 

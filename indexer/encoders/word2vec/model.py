@@ -2,7 +2,6 @@
 
 import difflib
 import glob
-import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from compsieve.indexer.literature.text import tokens
 from compsieve.indexer.literature.text.chemistry import ALSO_WORDS, without_lookalikes
 from compsieve.indexer.literature.text.sentences import folded
 from compsieve.store.errors import InputError, NotFoundError
+from compsieve.store.files.local import checksum_of
 from compsieve.store.model.composition import SYMBOLS, Ints, Vectors
 
 from . import vector_files
@@ -159,10 +159,7 @@ def files(source: str) -> list[Path]:
 
 def identify(source: str) -> Identity:
     """Hashes of the model's files, and the version of the rules by which a text finds its words."""
-    digests = []
-    for path in files(source):
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    digests = [checksum_of(path) for path in files(source)]
     return {"backend": "word2vec", "sha256": digests, "tokeniser": tokens.VERSION}
 
 

@@ -16,21 +16,28 @@ def entries(text: str) -> Iterator[dict[str, str]]:
     position = 0
     while opening := _OPENING.search(text, position):
         has_fields = opening[1].lower() not in _NO_PAPERS
-        (_key, *fields), position = _parts(text, opening.end(), "}" if opening[2] == "{" else ")", has_fields)
+        closing = "}" if opening[2] == "{" else ")"
+        parts, position = _parts(text, opening.end(), closing, heed_quotes=has_fields)
         if has_fields:
+            _key, *fields = parts
             yield dict(_named(field) for field in fields if field.strip())
 
 
 def _named(field: str) -> tuple[str, str]:
+    """A field's name and value."""
     name, value = (part.strip() for part in field.split("=", 1))
-    if value.startswith("{") and "=" in value[_parts(value, 1, "}", heed_quotes=False)[1] :]:
-        raise ValueError("a comma is missing")
+    if value.startswith("{"):
+        _, end = _parts(value, 1, "}", heed_quotes=False)
+        if "=" in value[end:]:
+            raise ValueError("a comma is missing")
     return name, value
 
 
 def _parts(text: str, start: int, closing: str, heed_quotes: bool) -> tuple[list[str], int]:
     """An entry's body, cut at the commas that are outside braces and quotes, and the position after its end."""
-    parts, depth, is_quoted = [], 0, False
+    parts = []
+    depth = 0
+    is_quoted = False
     for mark in _MARK.finditer(text, start):
         if mark[0] in (",", closing) and depth == 0 and not is_quoted:
             parts.append(text[start : mark.start()])

@@ -45,8 +45,9 @@ def read_papers(paths: Sequence[Path]) -> Iterator[Record]:
 def read_records(path: Path) -> Iterator[Record]:
     """Every record of one export, in its order."""
     records = abstracts = 0
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
-        for record in _parse(_lines(path), Path(path.name.lower().removesuffix(".gz")).suffix, path):
+        for record in _parse(_lines(path), suffix, path):
             records += 1
             abstracts += bool(record.abstract)
             yield record
@@ -65,6 +66,7 @@ def read_records(path: Path) -> Iterator[Record]:
 
 
 def _files(path: Path) -> list[Path]:
+    """A file itself, or all the files below a folder that are not hidden."""
     if not path.exists():
         raise NotFoundError(f"{path} does not exist")
     if not path.is_dir():
@@ -86,8 +88,10 @@ def _lines(path: Path) -> Iterator[str]:
 
 
 def _parse(lines: Iterator[str], suffix: str, path: Path) -> Iterator[Record]:
+    """The records in a file's lines, by the format that its first lines show."""
     head = list(islice(lines, _HEAD_LINES))
-    lines, start = chain(head, lines), "".join(head).lstrip()
+    lines = chain(head, lines)
+    start = "".join(head).lstrip()
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'(\[\s*)?\{\s*"', start):
         return json_records.read_json(lines, start, path)
     if re.match(r"<\?xml|<feed\b", start):

@@ -26,12 +26,14 @@ BIBTEX_ENTRY = re.compile(r"^[ \t]*@\w+\s*[{(]", re.M)
 def read_tagged(lines: Iterable[str], layout: Layout) -> Iterator[Record]:
     """The papers of a RIS or Web of Science file, in which the tag ER ends each record."""
     fields: dict[str, list[str]] = {}
-    tag, opened = "", 0
+    tag = ""
+    opened = 0  # the line at which the record began, or 0 between records
     for number, line in enumerate(lines, 1):
         if layout.opening.match(line):
             if opened:
                 break
-            fields, opened = {}, number
+            fields = {}
+            opened = number
         if opened:
             labelled = layout.field.match(line)
             tag, value = labelled.groups() if labelled else (tag, line)
@@ -56,6 +58,7 @@ def read_bibtex(lines: Iterable[str]) -> Iterator[Record]:
 
 
 def _bibtex_entries(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """The text of each entry, with the number of its first line."""
     entry: list[str] = []
     first = 1
     for number, line in enumerate(lines, 1):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from compsieve.indexer.literature.text import tokens
 
@@ -11,16 +12,25 @@ _LONGEST = 100  # characters of a long form
 _LEAST_DEFINITIONS = 2
 
 
+class Meaning(NamedTuple):
+    """An abbreviation's most common long form."""
+
+    terms: tuple[str, ...]
+    share: float
+    """Of the abbreviation's definitions."""
+
+
 def definitions(sentence: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each abbreviation that the sentence defines, with the terms of its long form."""
     for found in _DEFINITION.finditer(sentence):
         before = sentence[max(0, found.start() - _LONGEST) : found.start()]
-        if long_form := tuple(tokens.terms(_long_form(found[1], before))):
+        long_form = tuple(tokens.terms(_long_form(found[1], before)))
+        if long_form:
             yield found[1], long_form
 
 
-def meanings(defined: Counter[tuple[str, tuple[str, ...]]]) -> dict[str, tuple[tuple[str, ...], float]]:
-    """Each abbreviation's most common long form, and the share of its definitions that give that one."""
+def meanings(defined: Counter[tuple[str, tuple[str, ...]]]) -> dict[str, Meaning]:
+    """What each abbreviation stands for, from how often each of its definitions was given."""
     long_forms: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
     for (abbreviation, long_form), count in sorted(defined.items()):
         long_forms[abbreviation][long_form] = count
@@ -28,7 +38,7 @@ def meanings(defined: Counter[tuple[str, tuple[str, ...]]]) -> dict[str, tuple[t
     for abbreviation, counts in long_forms.items():
         long_form, count = counts.most_common(1)[0]
         if count >= _LEAST_DEFINITIONS and abbreviation not in long_form:
-            found[abbreviation] = long_form, count / counts.total()
+            found[abbreviation] = Meaning(long_form, count / counts.total())
     return found
 
 

@@ -18,11 +18,11 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Vectors
 
 from .abbreviations import meanings
-from .index import FORMAT_VERSION, TEXTS_PER_PART, Kind, WordDirections, rarity
+from .index import FORMAT_VERSION, TEXTS_PER_PART, Kind, WordDirections, idf
 from .materials import composition_of, element_names
-from .reading import Reader, pairs_of
+from .paper_reader import PaperReader, pairs_of
 
-_DATABASE_MEMORY = "800MB"
+_DATABASE_SETTINGS: dict[str, Any] = {"memory_limit": "800MB", "threads": 2}
 _ROWS_AT_A_TIME = 500_000
 _PAPERS_PER_PAIR = 12_000  # a pair of words is kept if one paper in this many has it, and two at least
 _UNAMBIGUOUS = 0.75  # share of an abbreviation's definitions that must agree for it to count as its long form
@@ -37,11 +37,11 @@ def build_index(records: Iterable[Record], vectors: WordVectors, path: Path, *, 
 
     with (
         tempfile.TemporaryDirectory(prefix="compsieve-") as folder,
-        duckdb.connect(Path(folder, "mentions.duckdb"), config={"memory_limit": _DATABASE_MEMORY, "threads": 2}) as db,
+        duckdb.connect(Path(folder, "mentions.duckdb"), config=_DATABASE_SETTINGS) as database,
         zipfile.ZipFile(path, "w") as archive,
     ):
-        db.execute("SET enable_progress_bar = false")
-        builder = _Builder(db, archive, Path(folder))
+        database.execute("SET enable_progress_bar = false")
+        builder = _Builder(database, archive, Path(folder))
         builder.read(records, keep_text)
         builder.spell_out_abbreviations()
         names = {kind: builder.write_mentions(kind) for kind in Kind}
@@ -55,11 +55,14 @@ class _Builder:
     """Fills the table `found` with a row for each paper and name, and writes the index's parts from it."""
 
     def __init__(self, database: Any, archive: zipfile.ZipFile, folder: Path) -> None:
-        self.database, self.archive, self.folder = database, archive, folder
-        self.reader = Reader()
+        self.database = database
+        self.archive = archive
+        self.folder = folder
+        self.reader = PaperReader()
         self.papers = 0
 
     def read(self, records: Iterable[Record], keep_text: bool) -> None:
+        """Fill `found`, and write the parts that need no more than one pass over the papers."""
         self.database.execute("CREATE TABLE found (kind VARCHAR, name VARCHAR, paper INTEGER, count INTEGER)")
         ids: list[str] = []
         years: list[int] = []
@@ -81,7 +84,7 @@ class _Builder:
     def spell_out_abbreviations(self) -> None:
         """Count each mention of `OER` as one of `oxygen evolution reaction` too."""
         known = meanings(self.reader.definitions)
-        self.write_json("abbreviations", {abbreviation: terms for abbreviation, (terms, _) in known.items()})
+        self.write_json("abbreviations", {abbreviation: meaning.terms for abbreviation, meaning in known.items()})
         rows = []
         for abbreviation, (terms, share) in known.items():
             if share >= _UNAMBIGUOUS:
@@ -117,21 +120,22 @@ class _Builder:
             papers = batch["paper"].to_numpy()
             gaps[done : done + len(papers)] = np.diff(papers, prepend=last).astype(gaps.dtype)
             counts[done : done + len(papers)] = batch["count"].to_numpy()
-            done, last = done + len(papers), papers[-1]
+            done += len(papers)
+            last = papers[-1]
         self.write_json(f"{kind}/names", names)
         for name, array in (("sizes", sizes), ("gaps", gaps), ("counts", counts)):
             self.write_array(f"{kind}/{name}", array)
         return names
 
     def vector_lengths(self, vectors: WordDirections) -> Vectors:
-        """The length of the sum of each paper's word vectors, each scaled to its word's rarity."""
+        """The length of the sum of each paper's word vectors, each scaled to its word's IDF."""
         from scipy.sparse import csr_array
 
         words = self.database.sql(
             "SELECT name, count(*) FROM word_mentions JOIN word_names USING (row) GROUP BY row, name ORDER BY row"
         ).fetchall()
         vector_rows = np.array([vectors.rows.get(word, -1) for word, _ in words], dtype=np.int64)
-        weights = rarity(np.array([size for _, size in words]), self.papers) * (vector_rows >= 0)
+        weights = idf(np.array([size for _, size in words]), self.papers) * (vector_rows >= 0)
         lengths = np.zeros(self.papers, dtype=np.float32)
         step = 16_384
         for first in range(0, self.papers, step):
@@ -161,6 +165,7 @@ class _Builder:
         self.papers += len(records)
 
     def _register(self, table: str, rows: list[Any], **types: str) -> None:
+        """Show rows to DuckDB as a table. `types` names its columns, each with its Arrow type."""
         import pyarrow as pa
 
         columns = {
@@ -184,6 +189,7 @@ def _entry(name: str) -> zipfile.ZipInfo:
 
 
 def _fractions(formulas: list[str], elements: list[str]) -> Vectors:
+    """Atomic fractions: formulas × elements."""
     columns = {element: column for column, element in enumerate(elements)}
     fractions = np.zeros((len(formulas), len(elements)), dtype=np.float32)
     for row, formula in enumerate(formulas):

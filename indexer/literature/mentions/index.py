@@ -55,7 +55,7 @@ class Mentions:
         return np.repeat(np.arange(len(self.names)), self.paper_counts)
 
     def shares(self) -> Floats:
-        """For each entry, its part of its paper's one vote. A name mentioned four times gets twice the part."""
+        """For each entry, its share of its paper's mentions. A name mentioned four times gets twice the share."""
         emphasis = np.sqrt(self.counts, dtype=np.float64)
         return emphasis / np.bincount(self.papers, emphasis)[self.papers]
 
@@ -131,7 +131,7 @@ class LiteratureIndex:
 
     @cached_property
     def vector_lengths(self) -> Vectors:
-        """The length of each paper's vector, which is the sum of its words' vectors, each times its rarity."""
+        """The length of each paper's vector, which is the sum of its words' vectors, each times its IDF."""
         return self._array("lengths")
 
     @cached_property
@@ -186,7 +186,7 @@ def bundled_index() -> LiteratureIndex:
     return LiteratureIndex(BUNDLED, word_model.load(str(word_model.BUNDLED), {}))
 
 
-def rarity(paper_counts: Ints | int, papers: int) -> Floats:
+def idf(paper_counts: Ints | int, papers: int) -> Floats:
     """The inverse document frequency of terms that this many of the papers mention."""
     return np.log((papers + 1) / (np.asarray(paper_counts) + 0.5))
 

@@ -58,8 +58,10 @@ def words_of(index: LiteratureIndex, phrase: str) -> list[Word]:
     words = []
     degree = None
     for written, term in _terms(index, phrase):
-        if found := [degree for degree in Degree if term in degree.value]:
-            degree = found[0]
+        if term in Degree.HIGH.value:
+            degree = Degree.HIGH
+        elif term in Degree.LOW.value:
+            degree = Degree.LOW
         elif term not in _EMPTY_WORDS.split():
             words.append(Word(written, term, _relatives(index, term), degree))
             degree = None
@@ -136,8 +138,10 @@ def _share_a_stem(first: str, second: str) -> bool:
 
 
 def _is_used_alike(index: LiteratureIndex, relative: str, term: str) -> bool:
+    """Whether two words of one stem have similar vectors. True also where the vectors cannot tell."""
     directions = index.directions
-    papers, relative_papers = paper_count(index, term), paper_count(index, relative)
+    papers = paper_count(index, term)
+    relative_papers = paper_count(index, relative)
     is_rarer_derivative = relative.startswith(term) and relative_papers < papers  # hardness, of hard
     if papers < _RARE or term not in directions.rows or is_rarer_derivative:
         return True

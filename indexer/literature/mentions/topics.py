@@ -12,8 +12,8 @@ import numpy as np
 
 from compsieve.store.model.composition import Floats, Mask
 
-from .index import LiteratureIndex, Mentions, pair_name, rarity
-from .phrases import Degree, Word, paper_count, words_of
+from .index import LiteratureIndex, Mentions, idf, pair_name
+from .phrases import Word, paper_count, words_of
 
 _PAIR_WEIGHT = 0.5  # of a pair, where a word has 1
 _VECTOR_WEIGHT = 0.5  # nats for each standard deviation of similarity
@@ -50,20 +50,22 @@ def find_topic(index: LiteratureIndex, phrase: str) -> Topic:
     known = [word for word in words if any(paper_count(index, term) for term in word.terms)]
     unknown = tuple(word.written for word in words if word not in known)
     eligible = index.names_an_element
-    weights, on_topic = np.zeros(len(index)), np.zeros(len(index), dtype=np.bool_)
+    weights = np.zeros(len(index))
+    on_topic = np.zeros(len(index), dtype=np.bool_)
     if not known or not eligible.any():
         return Topic(phrase, unknown, 0, weights, on_topic, 0.0)
 
     word_counts, pair_counts = (counts[:, eligible] for counts in _mention_counts(index, known))
     agreement = _agreement(index, known)[eligible]
-    rarities = rarity(np.count_nonzero(word_counts, axis=1), int(eligible.sum()))
-    similarity = _standardised(_cosines(index, known, rarities)[eligible])
+    idfs = idf(np.count_nonzero(word_counts, axis=1), int(eligible.sum()))
+    similarity = _standardised(_cosines(index, known, idfs)[eligible])
     relevance = _log_likelihood(word_counts) + _PAIR_WEIGHT * _log_likelihood(pair_counts)
     relevance += _VECTOR_WEIGHT * np.minimum(similarity, _MOST_SIMILAR) + _DEGREE_WEIGHT * agreement
 
     missing = np.count_nonzero(word_counts == 0, axis=0)
     matches = int(np.sum(missing == 0))
-    support = matches + _NEAR_MATCH * np.sum(missing == 1) * (len(known) > 2)
+    near_matches = np.sum(missing == 1) if len(known) > 2 else 0
+    support = matches + _NEAR_MATCH * near_matches
     confidence = support / (support + _HALF_KNOWN) * (len(known) / len(words)) ** 2
     if confidence:
         weights[eligible] = _weights(relevance)
@@ -86,9 +88,10 @@ def _mention_counts(index: LiteratureIndex, words: list[Word]) -> tuple[Floats, 
 
 def _agreement(index: LiteratureIndex, words: list[Word]) -> Floats:
     """For each paper, near 1 if it has the phrase's `high` or `low` at the same word, and near -1 for the opposite."""
-    same, opposite = np.zeros(len(index)), np.zeros(len(index))
+    same = np.zeros(len(index))
+    opposite = np.zeros(len(index))
     for position, word in enumerate(words):
-        if isinstance(word.degree, Degree):
+        if word.degree is not None:
             terms = (*word.terms, "".join(each.term for each in words[position : position + 2]))
             same += _near(index, word.degree.value, terms)
             opposite += _near(index, word.degree.opposite.value, terms)
@@ -96,6 +99,7 @@ def _agreement(index: LiteratureIndex, words: list[Word]) -> Floats:
 
 
 def _near(index: LiteratureIndex, terms: tuple[str, ...], others: tuple[str, ...]) -> Floats:
+    """How often each paper has one of the terms close to one of the others."""
     return _counts(index, index.pairs, {pair_name(term, other) for term in terms for other in others})
 
 
@@ -109,22 +113,25 @@ def _counts(index: LiteratureIndex, mentions: Mentions, names: Iterable[str]) ->
 
 
 def _log_likelihood(counts: Floats) -> Floats:
-    """Summed over the rows. One mention gives half of what many give, and none gives half of the row's base rate."""
+    """Each paper's log likelihood of all the rows' terms.
+
+    One mention gives half of what many give, and none gives half of the row's base rate.
+    """
     base_rates = np.maximum(np.mean(counts > 0, axis=1, keepdims=True), _RAREST)
     return np.log((counts > 0) * (counts + 1) / (counts + 3) + base_rates / 2).sum(axis=0)
 
 
-def _cosines(index: LiteratureIndex, words: list[Word], rarities: Floats) -> Floats:
-    """Between each paper's vector and the phrase's, up to a factor. No paper's vector needs to be formed for this."""
+def _cosines(index: LiteratureIndex, words: list[Word], idfs: Floats) -> Floats:
+    """The cosine of each paper's vector and the phrase's, up to a factor. No paper's vector is formed for it."""
     directions = index.directions
     phrase = np.zeros(directions.unit_vectors.shape[1], dtype=np.float32)
-    for word, weight in zip(words, rarities, strict=True):
+    for word, weight in zip(words, idfs, strict=True):
         terms = [term for term in word.terms if term in directions.rows]
         uses = np.array([index.names_an_element[index.words.of(term)[0]].sum() + 1 for term in terms])
         vector = uses @ directions.unit_vectors[[directions.rows[term] for term in terms]]
         phrase += weight * vector / max(np.linalg.norm(vector), 1e-12)
     similarities = np.append(directions.unit_vectors @ phrase, 0)[index.vector_rows]
-    by_word = similarities * rarity(index.words.paper_counts, len(index))
+    by_word = similarities * idf(index.words.paper_counts, len(index))
     sums = np.bincount(index.words.papers, np.repeat(by_word, index.words.paper_counts), len(index))
     return sums / np.maximum(index.vector_lengths, 1e-6)
 
@@ -135,7 +142,8 @@ def _standardised(values: Floats) -> Floats:
 
 def _weights(relevance: Floats) -> Floats:
     """exp(relevance) on the scale of the best papers, flattened until the topic has enough of them."""
-    below_best = np.minimum(relevance - np.sort(relevance)[-min(_FULL_WEIGHTS, len(relevance) // 10 + 1)], 0)
+    best_count = min(_FULL_WEIGHTS, len(relevance) // 10 + 1)
+    below_best = np.minimum(relevance - np.sort(relevance)[-best_count], 0)
     enough = min(_LEAST_PAPERS, len(relevance) / 20)
     while np.exp(below_best).sum() < enough:
         below_best *= 0.9

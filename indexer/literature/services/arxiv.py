@@ -85,7 +85,8 @@ def _page(body: bytes, cursor: str) -> Page:
         return Page(feed.records, feed.matches, None)
     if offset >= _DEEPEST_OFFSET:
         # Go on as a new query that ends where this page did, with a minute's overlap.
-        offset, until = 0, f"{datetime.fromisoformat(feed.last_submitted) + timedelta(minutes=1):%Y%m%d%H%M}"
+        end = datetime.fromisoformat(feed.last_submitted) + timedelta(minutes=1)
+        return Page(feed.records, feed.matches, f"0/{end:%Y%m%d%H%M}")
     return Page(feed.records, feed.matches, f"{offset}/{until}")
 
 
@@ -94,11 +95,11 @@ def _complaint(body: bytes) -> str:
 
 
 SERVICE = Service(
-    "arXiv",
-    "https://export.arxiv.org/api/query",
-    3.0,
-    _parameters,
-    _page,
-    _complaint,
+    name="arXiv",
+    url="https://export.arxiv.org/api/query",
+    pause=3.0,
+    parameters=_parameters,
+    page=_page,
+    complaint=_complaint,
     slow_down=(406, 429),  # the manual names neither, but arXiv throttles with both
 )

@@ -63,7 +63,7 @@ def fetch(
         closing(SeenPapers()) as seen,
     ):
         download = _Download(file, label, limit, seen)
-        download.take_stock(output)
+        download.read_progress(output)
         try:
             download.run(connection, search)
         except ServiceError as error:
@@ -76,11 +76,16 @@ class _Download:
     """One search's progress in the output file."""
 
     def __init__(self, file: BinaryIO, label: str, limit: int | None, seen: SeenPapers) -> None:
-        self._file, self._label, self._limit, self._seen = file, label, limit, seen
-        self._cursor, self._held = FIRST_PAGE, 0
+        self._file = file
+        self._label = label
+        self._limit = limit
+        self._seen = seen
+        self._cursor = FIRST_PAGE
+        self._held = 0
+        """How many of the file's papers are this search's."""
         self.summary = FetchSummary()
 
-    def take_stock(self, output: Path) -> None:
+    def read_progress(self, output: Path) -> None:
         """Learn what the file holds and where this search stopped, and mend a torn last line."""
         self._file.seek(0)
         line = b"\n"
@@ -101,7 +106,8 @@ class _Download:
             if record.abstract:
                 self._seen.is_new(record)
             if fields.get("search") == self._label:
-                self._cursor, self._held = fields.get("resume", FIRST_PAGE), self._held + 1
+                self._cursor = fields.get("resume", FIRST_PAGE)
+                self._held += 1
         if not line.endswith(b"\n"):
             self._file.write(b"\n")
 
@@ -137,6 +143,7 @@ class _Download:
             return connection.page(search, self._cursor)
 
     def _save(self, page: Page) -> None:
+        """Append a page's new papers, up to the limit, and flush them to the disk."""
         lines = []
         for record in page.records:
             if self._full:

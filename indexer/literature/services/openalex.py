@@ -56,13 +56,13 @@ def _spent(status: int, headers: Mapping[str, str]) -> str | None:
 
 
 SERVICE = Service(
-    "OpenAlex",
-    "https://api.openalex.org/works",
-    0.2,
-    _parameters,
-    _page,
-    _complaint,
-    _spent,
+    name="OpenAlex",
+    url="https://api.openalex.org/works",
+    pause=0.2,
+    parameters=_parameters,
+    page=_page,
+    complaint=_complaint,
+    spent=_spent,
     slow_down=(403, 429),
     keys=(Key("OPENALEX_API_KEY", "Authorization", prefix="Bearer "),),
     access_advice=_KEY_ADVICE,

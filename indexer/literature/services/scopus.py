@@ -57,13 +57,13 @@ def _spent(status: int, headers: Mapping[str, str]) -> str | None:
 
 
 SERVICE = Service(
-    "Scopus",
-    "https://api.elsevier.com/content/search/scopus",
-    0.2,
-    _parameters,
-    _page,
-    _complaint,
-    _spent,
+    name="Scopus",
+    url="https://api.elsevier.com/content/search/scopus",
+    pause=0.2,
+    parameters=_parameters,
+    page=_page,
+    complaint=_complaint,
+    spent=_spent,
     keys=(Key("SCOPUS_API_KEY", "X-ELS-APIKey", required=True), Key("SCOPUS_INST_TOKEN", "X-ELS-Insttoken")),
     access_advice="set SCOPUS_API_KEY to a key from https://dev.elsevier.com, and either work from a subscribing "
     "institution's network or set SCOPUS_INST_TOKEN",

@@ -92,18 +92,20 @@ def without_lookalikes(concept: str) -> str:
 
 
 def _in_context(found: re.Match[str]) -> tuple[str, str, str]:
+    """The text just before a symbol, the symbol, and the text just after it."""
     start, end = found.span()
     return found.string[max(0, start - 16) : start], found[0], found.string[end : end + 20]
 
 
 def _is_quantity(before: str, symbol: str, after: str) -> bool:
-    """A unit, or an axis of an I-V curve."""
+    """Whether a symbol is a unit here, or an axis of an I-V curve."""
     if symbol in _UNITS and (_NUMBER_BEFORE.search(before) or _UNIT_AFTER.match(after)):
         return True
     return before.endswith(("I-", "J-")) or (symbol in "IC" and after.startswith("-V "))
 
 
 def _is_element(before: str, symbol: str, after: str) -> bool:
+    """Whether a lone symbol means its element, going by the text on either side."""
     if symbol in ALSO_WORDS and not any(character.isalnum() for character in before):
         return False
     if symbol == "Co":

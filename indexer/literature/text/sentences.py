@@ -70,6 +70,7 @@ def folded(text: str) -> str:
 
 
 def _plain(text: str) -> str:
+    """A paragraph without markup, links, LaTeX and notices of copyright."""
     text = " ".join(folded(_TAG.sub(_without_tag, html.unescape(text))).split())
     if "http" in text or "www." in text:
         text = _LINK.sub(" ", text)
@@ -92,7 +93,7 @@ def _without_latex(text: str) -> str:
 
 
 def _flat(latex: str) -> str:
-    """Amounts join their symbol. Any other subscript keeps its underscore, which marks a variable: `T_c`."""
+    """LaTeX as text. Amounts join their symbol, and any other subscript keeps its underscore, as in `T_c`."""
     text = _SUBSCRIPT.sub(lambda found: found[1] or found[2], _FONT.sub("", latex))
     text = _SUPERSCRIPT.sub(lambda found: "°" if "°" in found[0] else "+ " if "+" in found[0] else " ", text)
     return _COMMAND.sub(" ", text).replace("{", "").replace("}", "").replace("$", "")

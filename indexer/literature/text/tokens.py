@@ -40,7 +40,9 @@ _NUMBERED_WORD = re.compile(r"[0-3]D|[3-5][df]")
 def tokenise(document: str) -> Iterator[list[str]]:
     """The words of each sentence. A formula is followed by its elements, so that it counts as a mention of them."""
     for sentence in sentences(document):
-        if found := list(chain.from_iterable(map(_tokens_between_spaces, lower_lookalikes(sentence).split()))):
+        pieces = lower_lookalikes(sentence).split()
+        found = list(chain.from_iterable(map(_tokens_between_spaces, pieces)))
+        if found:
             yield found
 
 
@@ -55,7 +57,7 @@ def spelled_terms(sentence: str) -> list[tuple[str, str]]:
 
 
 def written_words(text: str) -> list[str]:
-    """Hyphens separate words, except after a prefix: `non-magnetic` is no mention of `magnetic`."""
+    """A text's words. Hyphens separate them, except after a prefix: `non-magnetic` is no mention of `magnetic`."""
     return _WORD.findall(_PREFIX.sub(lambda found: found[1].lower(), text))
 
 
@@ -71,6 +73,7 @@ def _tokens_between_spaces(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=2**16)
 def _tokens(word: str) -> tuple[str, ...]:
+    """A word's term, followed by its elements if it is a formula. Nothing for a number or a function word."""
     if len(word) > _LONGEST or "_" in word:
         return ()
     if word[0].isdigit():
@@ -85,6 +88,7 @@ def _tokens(word: str) -> tuple[str, ...]:
 
 
 def _spelling(word: str) -> str:
+    """An English word's lemma in lower case. An acronym stays as it is, without a plural's s."""
     if re.fullmatch(r"[A-Z]{2,}s", word):
         return word[:-1]
     shouted = word.isupper() and word.isalpha() and len(word) > 5

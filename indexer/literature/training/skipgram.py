@@ -84,10 +84,13 @@ def fit(seen: Vectors, contexts: Ints, dimensions: int) -> Vectors:
 def loss_and_gradient(vectors: Vectors, contexts: Ints, seen: Vectors, chance: Vectors) -> tuple[float, Vectors]:
     """The loss without the decay, counted from its value at zero, and its gradient."""
     halves = vectors[contexts] / 2  # log(1 + exp(±s)) = log 2 + log cosh(s / 2) ± s / 2
-    loss, gradient, by_context = 0.0, np.empty_like(vectors), np.zeros_like(halves)
+    loss = 0.0
+    gradient = np.empty_like(vectors)
+    by_context = np.zeros_like(halves)
     for first in range(0, len(vectors), _BLOCK):
         block = slice(first, first + _BLOCK)
-        both, excess = seen[block] + chance[block], seen[block] - chance[block]
+        both = seen[block] + chance[block]
+        excess = seen[block] - chance[block]
         scores = vectors[block] @ halves.T
         slope = np.tanh(scores)
         log_cosh = np.abs(scores) - np.log1p(np.abs(slope))  # cannot overflow
@@ -102,7 +105,10 @@ def loss_and_gradient(vectors: Vectors, contexts: Ints, seen: Vectors, chance: V
 
 
 def without_drift(vectors: Vectors, contexts: Ints) -> Vectors:
-    """Rare words all drift one way, away from the contexts that they never meet, and would look alike for it."""
+    """The vectors, with the direction that the rare words share taken out of theirs.
+
+    Rare words all drift one way, away from the contexts that they never meet, and would look alike for it.
+    """
     rare = np.ones(len(vectors), dtype=bool)
     rare[contexts] = False
     drift = vectors[rare].sum(axis=0)
@@ -116,7 +122,8 @@ def _start(seen: Vectors, chance: Vectors, contexts: Ints, weight: Vectors, dime
     from scipy.linalg import eigh
 
     ideal = np.log((seen + 1) / (chance + 1)) * weight * weight[contexts].T
-    among, size = ideal[contexts], len(contexts)
+    among = ideal[contexts]
+    size = len(contexts)
     strengths, directions = eigh((among + among.T) / 2, subset_by_index=(max(0, size - dimensions), size - 1))
     return ideal @ (directions / np.sqrt(1 + np.abs(strengths)))
 

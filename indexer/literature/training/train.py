@@ -79,7 +79,9 @@ def aligned_mean(runs: Iterable[Vectors]) -> Vectors:
     first = total = next(others)
     count = 1
     for run in others:
-        total, count = total + run @ orthogonal_procrustes(run, first)[0], count + 1
+        rotation, _ = orthogonal_procrustes(run, first)
+        total = total + run @ rotation
+        count += 1
     return total / np.float32(count)
 
 
@@ -131,6 +133,7 @@ def _frequent_or_element(words: list[str], limit: int) -> Ints:
 
 
 def _run(sentences: Iterable[list[str]], counts: dict[str, int], seed: int) -> Vectors:
+    """The vectors of one stochastic run of gensim's Word2Vec."""
     from gensim.models import Word2Vec
 
     # With more than one worker, a seed would not reproduce its run.
@@ -138,15 +141,16 @@ def _run(sentences: Iterable[list[str]], counts: dict[str, int], seed: int) -> V
     model.build_vocab_from_freq(counts)
     total = sum(counts.values())
     with tqdm(total=EPOCHS * total, desc="training", unit=" words", unit_scale=True, disable=None, leave=False) as bar:
-        model.train(_Reported(sentences, bar), total_words=total, epochs=EPOCHS)
+        model.train(_WithProgress(sentences, bar), total_words=total, epochs=EPOCHS)
     return model.wv.vectors
 
 
-class _Reported:
+class _WithProgress:
     """Sentences that can be read again and again, moving a progress bar."""
 
     def __init__(self, sentences: Iterable[list[str]], bar: Any) -> None:
-        self.sentences, self.bar = sentences, bar
+        self.sentences = sentences
+        self.bar = bar
 
     def __iter__(self) -> Iterator[list[str]]:
         for sentence in self.sentences:
@@ -155,6 +159,7 @@ class _Reported:
 
 
 def _fit_directly(sentences: Iterable[list[str]], counts: dict[str, int], rows: Ints) -> tuple[Vectors, dict[str, Any]]:
+    """The vectors that are fitted to the counts of pairs, and what the model's card says of that method."""
     columns = np.intersect1d(rows, _frequent_or_element(list(counts), skipgram.CONTEXTS))
     seen = skipgram.count_pairs(sentences, counts, rows, columns, int(SETTINGS["window"]), SETTINGS["sample"])
     vectors = skipgram.fit(seen, np.searchsorted(rows, columns), int(SETTINGS["vector_size"]))

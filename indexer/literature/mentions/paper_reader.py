@@ -14,7 +14,7 @@ from .materials import materials_in
 TITLE_WEIGHT = 3  # a title says what the paper is about; an abstract also says what else there is
 
 
-class Reader:
+class PaperReader:
     """Reads one paper after another, and keeps their inflected words and their definitions of abbreviations."""
 
     def __init__(self) -> None:
