@@ -21,8 +21,11 @@ from compsieve.api.stores import Stores
 from compsieve.query.batches.measured import Learning, fit_library, measured_values, predict_library
 from compsieve.store.errors import InputError
 from compsieve.store.model.library import Library
+from compsieve.store.model.method import Method
 from compsieve.store.wording import counted, option
+from compsieve.store.workspace.libraries import keys_named_after
 from compsieve.store.workspace.predictions import predictions_item, replace_predictions
+from compsieve.store.workspace.screens import Screens
 
 from .job import Job
 
@@ -66,7 +69,7 @@ def fit_maps(stores: Stores, source: Source, request: PredictRequest, most: int 
     project, stored = stores.project, job.stored
     others = other_libraries(project, stored, request, reading)
     job.tell("", others.notes)
-    metrics: Sequence[str | None] = request.metric or [_usual_metric(job, others)]
+    metrics: Sequence[str | None] = request.metric or _last_modelled(job) or [_usual_metric(job, others)]
     gathered = [gather(project, stored, others, metric) for metric in metrics]
     for evidence in gathered:
         _check_measured(evidence, stored.name)
@@ -108,6 +111,15 @@ def _options_to_repeat(job: Job, request: PredictRequest) -> dict[str, Any]:
     model = {"model": job.scoring.model.name, "mode": request.mode, **json.loads(job.scoring.prompt.to_text())}
     phrase = {"for_metric": job.topic.phrase, "literature": job.topic.literature} if job.topic else {"no_phrase": True}
     return {**model, **phrase, **job.constraints.to_json(), **job.process_parameters, "scale": request.scale}
+
+
+def _last_modelled(job: Job) -> list[str]:
+    """The metrics that the library's last suggestion had models of, if it weighed several."""
+    screens = Screens(job.stores.files).all(keys_named_after(job.stores.files, job.stored.name))
+    last = next((screen for screen in reversed(screens) if screen.method is Method.SUGGEST), None)
+    if last is None or last.fit is None or not last.further_fits:
+        return []
+    return [fit.metric for fit in (last.fit, *last.further_fits)]
 
 
 def _usual_metric(job: Job, others: OtherLibraries) -> str | None:

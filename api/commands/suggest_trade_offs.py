@@ -12,10 +12,9 @@ from compsieve.api.inputs.variables import unshared_variables
 from compsieve.api.requests.choosing import SuggestRequest
 from compsieve.api.results.findings import fit_record, learned_from, own_rounds
 from compsieve.api.results.fit_wording import about_model, fit_warnings
-from compsieve.api.results.reasons import BEATING
 from compsieve.api.results.refusals import worded_refusals
 from compsieve.api.results.screen import Screen
-from compsieve.api.results.trade_offs import about_front, front_picks, trade_offs_table
+from compsieve.api.results.trade_offs import about_front, front_picks, hope_of, trade_offs_table
 from compsieve.query.tradeoffs.batch import FrontBatch
 from compsieve.query.tradeoffs.select import Aim, select_for_front
 from compsieve.store.errors import InputError
@@ -62,7 +61,7 @@ def suggest_trade_offs(
         batch = select_for_front(job.pool, job.stored.data, job.scoring, request.batch, wanted, pending, failed)
 
     fits = _tell_findings(job, aims, evidence, batch)
-    selection = ranked_selection(job, batch.picks, "joining the front" if len(aims.objectives) > 1 else BEATING)
+    selection = ranked_selection(job, batch.picks, hope_of(batch, aims))
     trade_offs = TradeOffs(trade_offs_table(batch, aims, evidence, job.pool, job.stored.data))
     selection = replace(selection, picks=front_picks(selection.picks, batch, aims), trade_offs=trade_offs)
     leading = aims.objectives[0]
@@ -129,5 +128,7 @@ def _tell_findings(job: Job, aims: Aims, evidence: dict[str, Evidence], batch: F
             job.tell(f"{learned_from(evidence[metric])} {about_model(fits[-1])}".strip(), fit_warnings(fits[-1]))
         elif batch.is_guided:
             job.warn(f"No sample has a value of {metric} yet, so it plays no part in this batch.")
+    if fits:  # the advice on stopping goes with the leading model, as it does for one objective
+        fits[0] = replace(fits[0], front_growth=batch.growth)
     job.tell(about_front(batch, aims, job.stored.data))
     return fits

@@ -62,8 +62,12 @@ def several_aims(project: Project, stored: Stored, others: OtherLibraries, reque
     last = None if request.metric or request.goal else _last_aims(project, stored)
     if last:
         aims = Aims(last.objectives, limits or last.limits, last.prices if prices is None else prices)
+        remembered = replace(aims, limits=()) if limits else aims
         changing = f"{option('metric')} and {option('goal')} start afresh"
-        return _completed(replace(aims, notes=[*notes, f"Aiming at {aims}, as last time: {changing}."]), stored)
+        notes = [*notes, f"Aiming at {remembered}, as last time: {changing}."]
+        if limits and last.limits:
+            notes.append(f"The limits given now replace the last ones ({' and '.join(map(str, last.limits))}).")
+        return _completed(replace(aims, notes=notes), stored)
     if max(len(request.metric), len(request.goal)) < 2 and not limits and prices is None:
         return None
     return _completed(Aims(_objectives(project, stored, others, request), limits, prices, notes), stored)

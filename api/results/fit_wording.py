@@ -14,6 +14,8 @@ _SCALES = {
 }
 _CLOSELY, _LOOSELY = 0.7, 0.3  # correlations
 _NAMED_WILD = 3
+_LITTLE_GROWTH = 0.02
+_DOUBLING = 0.99
 _UNLIKELY = 0.1
 
 
@@ -44,12 +46,20 @@ def about_error(fit: FitRecord) -> str:
 
 
 def about_stopping(fit: FitRecord) -> str:
-    """The chance that going on pays. Empty while it cannot be told."""
+    """Whether going on is likely to pay. Empty while it cannot be told."""
+    if fit.front_growth is not None:
+        return _about_growth(fit.front_growth)
     if fit.stopping is None:
         return ""
     chance, margin = fit.stopping.chance, quantity(fit.stopping.margin, fit.unit, 3)
     advice = ", so further rounds may gain little" if chance < _UNLIKELY else ""
     return f"The chance that any remaining candidate beats the best so far by {margin} is {percent(chance)}{advice}."
+
+
+def _about_growth(growth: float) -> str:
+    amount = percent(growth) if growth < _DOUBLING else "100% or more"
+    advice = ", so further rounds may gain little" if growth < _LITTLE_GROWTH else ""
+    return f"This batch is expected to enlarge what the front dominates (its hypervolume) by {amount}{advice}."
 
 
 def fit_warnings(fit: FitRecord) -> list[str]:

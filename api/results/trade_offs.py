@@ -19,10 +19,17 @@ from compsieve.store.model.trade_offs import Role
 from compsieve.store.wording import counted, option, some_rows
 
 from .findings import prediction_columns, with_nulls
-from .reasons import percent
+from .reasons import BEATING, percent
 
 _NO_ROW = -1
 _UNLIKELY, _SURE = 0.2, 0.95
+
+
+def hope_of(batch: FrontBatch, aims: Aims) -> str:
+    """What the chance in a pick's reason is of."""
+    if len(aims.objectives) > 1:
+        return "joining the front"
+    return BEATING if len(batch.measured_front) else "being the first to qualify"
 
 
 def front_picks(picks: pa.Table, batch: FrontBatch, aims: Aims) -> pa.Table:
@@ -70,10 +77,9 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid) -> str:
     """Which measured samples are unbeaten, and whether the limits look within reach."""
     if not batch.is_guided:
         return f"No readings tell the candidates apart yet, so this batch is chosen as with {option('budget')}."
-    count, rows = len(batch.measured_front), _rows_of(batch.measured.samples.take(batch.measured_front), source)
-    which = some_rows(np.sort(rows)) if count and _NO_ROW not in rows else counted(count, "sample")
+    which = _named(batch.measured.samples.take(batch.measured_front), source)
     within = " within the limits" * bool(aims.limits)
-    if not count:
+    if not len(batch.measured_front):
         said = f"No sample is measured in full{within} yet."
     elif len(aims.objectives) > 1:
         said = f"The measured front{within}, which no other sample beats in everything, is {which}."
@@ -83,9 +89,21 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid) -> str:
     is_measured = np.isfinite(batch.measured.known)
     if partial := int(np.sum(~is_measured[is_measured.any(axis=1)].all(axis=0))):
         said += f" That leaves out {counted(partial, 'sample')} with only some of the metrics."
+    if batch.worth_finishing:
+        likely = _named(batch.measured.samples.take(np.array(batch.worth_finishing)), source, in_order=True)
+        outcome = "join the front" if len(aims.objectives) > 1 else "become the best"
+        said += f" Measure the missing ones for {likely}, which would likely {outcome}."
     if aims.limits and batch.picked.chances.prod(axis=0).max() < _UNLIKELY:
         said += " No pick is likely to meet the limits, which may be out of these candidates' reach."
     return said
+
+
+def _named(samples: Samples, source: Library | Grid, in_order: bool = False) -> str:
+    """The samples by their rows, or counted where the source has none for them."""
+    rows = _rows_of(samples, source)
+    if not len(rows) or _NO_ROW in rows:
+        return counted(len(rows), "sample")
+    return some_rows(rows if in_order else np.sort(rows))
 
 
 def _figures(role: Role, outlook: Outlook, place: int) -> dict[str, Floats]:

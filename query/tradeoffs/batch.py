@@ -24,6 +24,7 @@ _CONTENDERS = 384
 _SCOUTS = 64  # directions in which contenders are looked for
 _DRAWS = 1024
 _TURNS = 4  # directions in which each draw is judged
+_LIKELY = 0.5
 _UNFINISHED = 256  # partly measured and pending samples whose outcome is drawn too
 
 
@@ -42,6 +43,12 @@ class FrontBatch:
     """Of those candidates."""
     is_guided: bool
     """False while no model tells the candidates apart, so that the batch only covers them."""
+    growth: float | None = None
+    """The share by which the batch is expected to enlarge the front's hypervolume, beyond the unfinished samples.
+
+    None with fewer than two objectives, or while there is no measured front."""
+    worth_finishing: tuple[int, ...] = ()
+    """Positions in `measured` of the partly measured samples that are likely to join the front, the likeliest first."""
 
 
 def front_batch(
@@ -74,7 +81,7 @@ def front_batch(
     weights = success.weights(unmeasured.samples) if success else np.ones(len(searched))
     pool = _contenders(axes, unmeasured, front, weights, min(max(_CONTENDERS, 2 * size), SHORTLIST))
     unfinished = Outlook.of_others(criteria, pending).followed_by(measured.take(~is_complete))
-    order = _most_improving(
+    order, growth = _most_improving(
         axes, unmeasured.take(pool), unfinished.take(slice(_UNFINISHED)), front, weights[pool], size
     )
     chosen = searched[pool[order]]
@@ -90,7 +97,18 @@ def front_batch(
         picks = replace(picks, success=success.chances(picked.samples))
     unbeaten = _predicted_front(axes, unmeasured, front)
     predicted = unmeasured.take(unbeaten)
-    return FrontBatch(picks, picked, measured, measured_front, searched[unbeaten], predicted, is_guided=True)
+    has_trade_off = len(axes.objectives) > 1 and len(front) > 0
+    return FrontBatch(
+        picks,
+        picked,
+        measured,
+        measured_front,
+        searched[unbeaten],
+        predicted,
+        is_guided=True,
+        growth=growth if has_trade_off else None,
+        worth_finishing=_worth_finishing(axes, measured, front),
+    )
 
 
 def _tried_and_taken(
@@ -128,8 +146,13 @@ def _contenders(axes: Axes, outlook: Outlook, front: Floats, weights: Floats, si
     return by_turns[np.sort(np.unique(by_turns, return_index=True)[1])[:size]]
 
 
-def _most_improving(axes: Axes, pool: Outlook, unfinished: Outlook, front: Floats, weights: Floats, size: int) -> Ints:
-    """The positions in the pool that add most volume to the front and to the unfinished samples, over the draws."""
+def _most_improving(
+    axes: Axes, pool: Outlook, unfinished: Outlook, front: Floats, weights: Floats, size: int
+) -> tuple[Ints, float | None]:
+    """The positions in the pool that add most volume to the front and to the unfinished samples, over the draws.
+
+    With them comes what they are expected to add, as a share of the volume without them.
+    """
     values = pool.followed_by(unfinished).draws(_DRAWS)
     points = np.nan_to_num(axes.points(values)) * axes.meets_limits(values)[..., None]
     along = directions(points.shape[2], _DRAWS * _TURNS)
@@ -138,17 +161,34 @@ def _most_improving(axes: Axes, pool: Outlook, unfinished: Outlook, front: Float
     volumes = volumes[:, : len(pool)] * happens(weights, len(volumes))
     # Where no draw adds anything, the batch is filled in this order.
     promise = np.argsort(-volumes.mean(axis=0) - 1e-6 * pool.chances[axes.limits].prod(axis=0), kind="stable")
-    return promise[best_batch(volumes[:, promise], size, floor)]
+    chosen = promise[best_batch(volumes[:, promise], size, floor)]
+    added = np.maximum(volumes[:, chosen].max(axis=1, initial=0) - floor, 0)
+    return chosen, float(added.sum() / floor.sum()) if floor.any() else None
 
 
 def _with_chances(picks: Picks, axes: Axes, picked: Outlook, front: Floats) -> Picks:
-    reasons = list(picks.reasons)
-    for start in range(0, len(picked), _CONTENDERS):  # a joint draw's cost grows with the cube of the samples
-        values = picked.take(slice(start, start + _CONTENDERS)).draws(_DRAWS)
-        joins = axes.meets_limits(values) & ~is_beaten(axes.points(values), front)
-        for place, count in enumerate(joins.sum(axis=0), start):
-            reasons[place] = replace(reasons[place], chance=float((count + 0.5) / (_DRAWS + 1)))
+    chances = _chances_of_joining(axes, picked, front).tolist()
+    reasons = [replace(reason, chance=chance) for reason, chance in zip(picks.reasons, chances, strict=True)]
     return replace(picks, reasons=reasons)
+
+
+def _worth_finishing(axes: Axes, measured: Outlook, front: Floats) -> tuple[int, ...]:
+    """The partly measured samples that are likely to join the front once they have every metric."""
+    partial = np.flatnonzero(~axes.is_complete(measured.known))[:_UNFINISHED]
+    chances = _chances_of_joining(axes, measured.take(partial), front)
+    likeliest = np.argsort(-chances, kind="stable")
+    return tuple(partial[likeliest[chances[likeliest] > _LIKELY]].tolist())
+
+
+def _chances_of_joining(axes: Axes, outlook: Outlook, front: Floats) -> Floats:
+    """That each sample meets the limits, and that none on the front matches or beats it."""
+    counts = np.zeros(len(outlook))
+    for start in range(0, len(outlook), _CONTENDERS):  # a joint draw's cost grows with the cube of the samples
+        some = slice(start, start + _CONTENDERS)
+        values = outlook.take(some).draws(_DRAWS)
+        joins = axes.meets_limits(values) & ~is_beaten(axes.points(values), front)
+        counts[some] = joins.sum(axis=0)
+    return (counts + 0.5) / (_DRAWS + 1)
 
 
 def _predicted_front(axes: Axes, outlook: Outlook, front: Floats) -> Ints:

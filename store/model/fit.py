@@ -78,6 +78,8 @@ class FitRecord:
     literature_agreement: float | None = None
     """The correlation between the literature's score and the predicted values."""
     stopping: StoppingAdvice | None = None
+    front_growth: float | None = None
+    """With several objectives: the share by which the batch is expected to enlarge the front's hypervolume."""
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:

@@ -211,3 +211,32 @@ def test_batches_steer_away_from_where_samples_failed(workspace, truth, options)
     lost = [fails[np.array(workspace.suggest(one, batch=6, **options).rows) - 1].sum() for one in (unaware, aware)]
 
     assert 2 * lost[1] <= lost[0] > 0
+
+
+def test_the_expected_growth_of_the_front_falls_as_it_is_filled_in(workspace, truth):
+    early = workspace.suggest(measured(truth, range(3, 231, 38)), batch=5, **BOTH)
+    late = workspace.suggest(measured(truth, [row for row in range(231) if row % 12]), batch=5, **BOTH)
+    assert early.fit.front_growth > 0.05 > 0.02 > late.fit.front_growth
+    assert "hypervolume" in early.summary and "gain little" not in early.summary
+    assert "gain little" in workspace.recorded(late.id).summary
+
+
+def test_a_partly_measured_sample_that_would_join_the_front_is_named(workspace, truth):
+    table = measured(truth)
+    best, poor = truth["activity"].idxmax(), truth["Ag"].idxmax()
+    table.loc[[best, poor], "activity"] = truth["activity"]
+    assert f"Measure the missing ones for row {best + 1}," in workspace.suggest(table, batch=2, **BOTH).reading
+
+
+def test_what_is_remembered_is_told_from_what_is_new(workspace, truth):
+    workspace.suggest(measured(truth), name="t", batch=2, **BOTH)
+    assert workspace.predict("t").to_frame()["metric"].unique().tolist() == BOTH["metric"]
+    limited = workspace.suggest("t", batch=2, within="drift=:3")
+    assert not any("at most 3" in note for note in limited.warnings)
+    assert any("at most 3, as last time" in note for note in workspace.suggest("t", batch=2).warnings)
+
+
+def test_no_pick_is_said_to_beat_a_best_that_there_is_not(workspace, truth):
+    result = workspace.suggest(measured(truth), metric="activity", goal="max", within="drift=:-1.95", batch=2)
+    assert "No sample is measured in full within the limits" in result.reading
+    assert all("first to qualify" in reason for reason in result.to_frame()["reason"])
