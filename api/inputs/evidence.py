@@ -81,8 +81,9 @@ def measured_libraries(stored: Stored, others: OtherLibraries, metric: str | Non
     Where the source is the only one it is always looked in, so that a wrong metric is an error.
     """
     own, libraries = stored.data, others.libraries
-    if metric and others.is_remembered:  # they may have been given for another metric
-        libraries = [library for library in libraries if has_metric(library, metric)]
+    if metric:  # those that the user did not name just now may be about another metric
+        unasked = {library.digest for library in libraries} if others.is_remembered else others.same_system
+        libraries = [library for library in libraries if has_metric(library, metric) or library.digest not in unasked]
     if isinstance(own, Library):
         names = [metric] if metric else [name for other in libraries for name in other.metrics]
         if any(has_metric(own, name) for name in names) or (own.metrics and not libraries):
@@ -104,7 +105,8 @@ def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str
         return Evidence(warnings=warnings)
 
     columns = [(library, _column(library, metric)) for library in libraries]
-    has_own_readings = any(library is own and len(library.readings(name)) for library, name in columns)
+    own_libraries = [library for library in libraries if library is own or library.digest in others.same_system]
+    has_own_readings = any(library in own_libraries and len(library.readings(name)) for library, name in columns)
     measured, failed = [], []
     for number, (library, name) in enumerate(columns, start=1):
         readings = library.readings(name)
@@ -114,7 +116,7 @@ def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str
         if not len(readings):
             continue
         samples = library.take(np.unique(readings.samples))
-        is_own = library is own or (not has_own_readings and _are_own_rounds(samples, own))
+        is_own = library in own_libraries or (not has_own_readings and _are_own_rounds(samples, own))
         measured.append(Measured(library, readings, OWN if is_own else number))
     return Evidence(columns[0][1], _common_unit(columns, metric), measured, failed, warnings)
 

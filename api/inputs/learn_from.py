@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from compsieve.api.requests.choosing import LearningRequest, SourceRequest
 from compsieve.api.requests.groups import CompositionGroup, FormatGroup
 from compsieve.store.errors import InputError
+from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.wording import option
 from compsieve.store.workspace.learn_from import (
@@ -32,6 +33,8 @@ class OtherLibraries:
     stored_digests: dict[str, str] = field(default_factory=dict)
     """By name, those of them that are stored, and so may change."""
     is_remembered: bool = False
+    same_system: frozenset[str] = frozenset()
+    """The digests of those that are the source's grid at another step. Their readings are the source's own."""
     notes: list[str] = field(default_factory=list)
     items: list[Item] = field(default_factory=list)
     """What to record, so that the choice is remembered."""
@@ -40,7 +43,30 @@ class OtherLibraries:
 def other_libraries(
     project: Project, stored: Stored, request: LearningRequest, reading: SourceRequest
 ) -> OtherLibraries:
-    """Those of the request, whose files are read as `reading` says, or else those remembered for the library."""
+    """Those of the request, whose files are read as `reading` says, or else those remembered for the library.
+
+    A grid also learns from the measured grids of its elements at other steps.
+    """
+    chosen = _chosen(project, stored, request, reading)
+    grids = _other_grids(project, stored)
+    unnamed = [grid for grid in grids if grid.name not in chosen.stored_digests]
+    return replace(
+        chosen,
+        libraries=[*chosen.libraries, *unnamed],
+        stored_digests=chosen.stored_digests | {grid.name: grid.digest for grid in unnamed},
+        same_system=frozenset(grid.digest for grid in grids),
+    )
+
+
+def _other_grids(project: Project, stored: Stored) -> list[Library]:
+    """If the source is a system's grid: the system's other stored grids that have measurements."""
+    grids = project.grids(stored.data.elements)
+    is_grid = stored.key in grids or (isinstance(stored.data, Grid) and stored.name == stored.data.name)
+    others = [project.by_key(key).data for key in grids if is_grid and key != stored.key]
+    return [other for other in others if isinstance(other, Library) and other.metrics]
+
+
+def _chosen(project: Project, stored: Stored, request: LearningRequest, reading: SourceRequest) -> OtherLibraries:
     if request.no_learn_from and request.learn_from:
         raise InputError(f"{option('no_learn_from', True)} takes no {option('learn_from')}")
     if request.learn_from:

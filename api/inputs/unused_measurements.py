@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from compsieve.store.errors import InputError
 from compsieve.store.joining.same_samples import same_samples
-from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.wording import counted, option
 from compsieve.store.workspace.libraries import library_records
@@ -15,24 +13,20 @@ from .objective import columns_called
 
 
 def unused_measurements(project: Project, stored: Stored, used: list[Library], metric: str | None) -> list[str]:
-    """Notes on other grids of the same elements, and on earlier forms of the file that keep a ledger of their own."""
-    grids, digests, notes = project.grids(stored.data.elements), {library.digest for library in used}, []
-    is_grid = stored.key in grids or (isinstance(stored.data, Grid) and stored.name == stored.data.name)
+    """Notes on the earlier forms of the file that keep a ledger of their own."""
+    digests = {library.digest for library in used}
+    notes = []
     for record in reversed(library_records(project.files).values()):
         if record.key == stored.key or not record.has_joins or record.lineage == (stored.lineage or stored.key):
             continue
-        is_other_grid = is_grid and record.key in grids
-        if not is_other_grid and not is_named_after(record.key, record.name, stored.name):
+        if not is_named_after(record.key, record.name, stored.name):
             continue
         other = project.by_key(record.key).data
-        if not isinstance(other, Library) or other.digest in digests:
+        if not isinstance(other, Library) or other.digest in digests or not isinstance(stored.data, Library):
             continue
         metrics = columns_called(other, metric) if metric else list(other.metrics)
-        if is_other_grid and metrics:
-            notes.append(f'The grid "{other.name}" has measurements too: {option("learn_from", other.name)} uses them')
-            if not used:
-                raise InputError(f"{notes[-1]}, and {option('name', 'NEW')} starts afresh")
-        elif isinstance(stored.data, Library) and (count := _lacking(stored.data, other, metrics)):
+        count = _lacking(stored.data, other, metrics)
+        if count:
             notes.append(
                 f'"{other.name}", an earlier form of this source, has measurements for {counted(count, "sample")} '
                 f"that have none here: {option('measurements', other.name)} joins them."

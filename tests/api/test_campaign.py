@@ -22,11 +22,21 @@ def test_a_system_means_the_grid_that_the_batch_came_from(workspace):
     ]
     batch = workspace.suggest("Ag-Pd-Pt", metric="R", goal="min", batch=2)
     assert batch.library == "Ag-Pd-Pt_step10" and "predicted" in batch.to_frame()
-    with pytest.raises(InputError, match="learn_from='Ag-Pd-Pt_step10'"):
-        workspace.suggest("Ag-Pd-Pt", step=20, metric="R", goal="min", batch=2)
     assert workspace.screen("Ag-Pd-Pt").library == "Ag-Pd-Pt_step5"
     with pytest.raises(InputError, match="could mean Ag-Pd-Pt_step10 or Ag-Pd-Pt_step5"):
         workspace.add("Ag-Pd-Pt", measurements=values([12], [1]))
+
+
+def test_a_systems_readings_count_as_its_own_at_every_step(workspace):
+    workspace.screen("Ag-Pd", step=25, budget=2)
+    workspace.add("Ag-Pd", measurements=values([1, 3, 5], [9, 1, 7]))
+    workspace.add("Ag-Pd", step=10, measurements=values([2, 10], [8, 6]))
+    finer = workspace.suggest("Ag-Pd", step=10, metric="R", goal="min", batch=6)
+    assert sorted(finer.rows) == [3, 4, 5, 7, 8, 9]
+    assert finer.fit.own_readings == 5 and "is 1 (row 3 of Ag-Pd_step25)" in finer.reading
+    workspace.add("Ag-Pd", step=50, measurements=pd.DataFrame({"row": [1], "hardness": [3]}))
+    assert workspace.suggest("Ag-Pd_step10", batch=1).fit.own_readings == 5
+    assert workspace.suggest("Ag-Pd", step=5, name="afresh", metric="R", goal="min", batch=1).fit is None
 
 
 def test_measurements_follow_a_changed_file(workspace, wafer):
