@@ -44,7 +44,8 @@ class Job:
         self.constraints = Constraints.parse(request.bounds, request.require, request.max_elements)
 
         given = ProcessVariable.several(request.process)
-        opened = open_source(stores.project, source, request, purpose, given, request.no_process)
+        measured_at = ProcessVariable.several(request.measured_at)
+        opened = open_source(stores.project, source, request, purpose, given, request.no_process, measured_at)
         self.stored = opened.stored
         self.variables: list[ProcessVariable] = []
         if given or not request.no_process:

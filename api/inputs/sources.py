@@ -22,9 +22,9 @@ from compsieve.store.wording import counted, option, shorten
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, identify
 
+from .crossing import with_crossing
 from .joining import join
 from .library_names import Purpose, by_name, refuse_step
-from .variables import with_crossing
 
 
 class Tabular(Protocol):
@@ -59,6 +59,7 @@ def open_source(
     purpose: Purpose = "screen",
     variables: Sequence[ProcessVariable] = (),
     no_process: bool = False,
+    measured_at: Sequence[ProcessVariable] = (),
 ) -> Opened:
     """Read or look up a source, cross it with the `variables` that it lacks, and join the request's measurements."""
     given = request.given(CompositionGroup, FormatGroup, JoinGroup)
@@ -68,7 +69,9 @@ def open_source(
     found = _find(project, source, request.step, "join" if tables else purpose)
     opened = _as_stored(found, request) if isinstance(found, Stored) else _read(found, request.name, options)
     if any(variable.values for variable in variables):
-        opened = _crossed(opened, variables, request.name)
+        opened = _crossed(opened, *with_crossing(project, opened.stored, variables, measured_at, request.name))
+    elif measured_at:
+        raise InputError(f"{option('measured_at')} goes with the values to cross with, in {option('process')}")
     if request.left_out:
         opened = replace(opened, warnings=(*opened.warnings, *left_out_notes(opened.left_out)))
     return _joined(project, opened, tables, options)
@@ -126,8 +129,8 @@ def _as_stored(stored: Stored, request: SourceRequest) -> Opened:
     return Opened(stored)
 
 
-def _crossed(opened: Opened, variables: Sequence[ProcessVariable], name: str | None) -> Opened:
-    stored, notes = with_crossing(opened.stored, variables, name)
+def _crossed(opened: Opened, stored: Stored, notes: Sequence[str]) -> Opened:
+    """What was opened, with its crossing in its place."""
     if stored is opened.stored or not isinstance(stored.data, Library):
         return opened
     crossing = (

@@ -1,4 +1,4 @@
-"""The process variables that a user means: those that the library has, those named, and a grid crossed with values."""
+"""The process variables that a user means: those that the library has, and those named."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -8,49 +8,13 @@ import numpy as np
 from compsieve.store.errors import InputError
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
-from compsieve.store.model.variables import ProcessVariable, check_crossing, crossed, grid_named, header_of, written
+from compsieve.store.model.variables import ProcessVariable, header_of, written
 from compsieve.store.reading.columns.process import describe_process
 from compsieve.store.wording import listing, option
 from compsieve.store.workspace.libraries import keys_named_after
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import Screens
-from compsieve.store.workspace.stored import Stored, identify
-
-
-def with_crossing(stored: Stored, variables: Sequence[ProcessVariable], name: str | None) -> tuple[Stored, list[str]]:
-    """The source, crossed with the values of the variables that it has no column for; and notes for the user.
-
-    A grid that was crossed before is crossed anew if there are further values. It keeps its name, so that its
-    measurements follow their samples.
-    """
-    data, notes = stored.data, []
-    valued = [variable for variable in variables if variable.values]
-    grid = data if isinstance(data, Grid) else _grid_behind(data)
-    new = valued if isinstance(data, Grid) else [one for one in valued if header_of(data, one.name) is None]
-    if grid and isinstance(data, Library):
-        had = [ProcessVariable.parse(header, data.columns[header].unique().to_pylist()) for header in data.process]
-        wider = [_widened(variable, valued) for variable in had]
-        if new and data.metrics:
-            notes.append(
-                f'"{stored.name}" has measurements that do not state {new[0].name}: '
-                f"{option('learn_from', stored.name)} uses them all the same."
-            )
-        new = [*wider, *new] if new or wider != had else []
-    if not new:
-        return stored, []
-
-    if grid:
-        check_crossing(grid.name, grid.size, new)
-        data = grid.library()
-    assert isinstance(data, Library)
-    if any(len(data.readings(metric)) for metric in data.metrics):
-        raise InputError(
-            f'"{data.name}" has numbers for samples whose {new[0].name} is not stated. Give its file that column, or '
-            f"cross a list of compositions alone, with this file as {option('learn_from')}"
-        )
-    library = crossed(data, new)
-    library = replace(library, name=name or library.name)
-    return identify(library.name, library, stored.source), notes
+from compsieve.store.workspace.stored import Stored
 
 
 def named_variables(project: Project, stored: Stored, given: Sequence[ProcessVariable]) -> list[ProcessVariable]:
@@ -93,18 +57,6 @@ def unshared_variables(pool: Library, others: Sequence[Library]) -> list[str]:
                     f"pooled. {option('process', f'{name}={levels}')} chooses among its values too."
                 )
     return warnings
-
-
-def _grid_behind(library: Library) -> Grid | None:
-    """The grid that a library was made of, by crossing it or by joining measurements to it."""
-    grid = grid_named(library.name, library.process)
-    combinations = np.prod([len(library.columns[name].unique()) for name in library.process])
-    return grid if grid and grid.elements == library.elements and grid.size * combinations == len(library) else None
-
-
-def _widened(variable: ProcessVariable, given: Sequence[ProcessVariable]) -> ProcessVariable:
-    further = [value for one in given if one.name.casefold() == variable.name.casefold() for value in one.values]
-    return ProcessVariable.parse(variable.name, [written(value) for value in (*variable.values, *further)])
 
 
 def _checked(data: Library | Grid, variable: ProcessVariable) -> ProcessVariable:

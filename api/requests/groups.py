@@ -109,6 +109,12 @@ class ProcessGroup(Request):
         "COLUMN[=V,V]",
         default=(),
     )
+    measured_at: Mapping[str, Any] | Sequence[str] = declare(
+        Kind.VARIABLES,
+        "A new process variable's value for the measurements so far, as in anneal_C=25.",
+        "COLUMN=V",
+        default=(),
+    )
     no_process: bool = declare(Kind.FLAG, "Use only the named columns, and look for no others.", default=False)
 
 

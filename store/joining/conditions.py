@@ -10,6 +10,7 @@ import pyarrow as pa
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.library import Library
 from compsieve.store.model.readings import Cell, Texts, texts
+from compsieve.store.model.treatments import is_treatment
 from compsieve.store.reading.arrays import compute, filled, is_text, take, to_floats, to_mask
 from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.reading.table import Table
@@ -79,9 +80,9 @@ def implied_conditions(cell: Cell, known: Sequence[Cell], is_new: bool) -> str |
 
 
 def _is_named(header: str) -> bool:
-    """Whether a header is the name of a usual condition, such as temperature or pH."""
+    """Whether a header is the name of a usual condition, such as temperature or pH, or of a treatment."""
     stem = split_unit(header)[0]
-    return bool(_TEMPERATURE.fullmatch(stem) or _NAMED.fullmatch(stem))
+    return bool(_TEMPERATURE.fullmatch(stem) or _NAMED.fullmatch(stem) or is_treatment(stem))
 
 
 def _name(header: str) -> str:

@@ -67,7 +67,8 @@ def match_table(library: Library, table: Table, options: ReadOptions) -> tuple[R
     """What a table's columns are for, and the sample that each of its rows is about."""
     sure = [each for each in element_headers(table) if each.symbol in library.elements and each.odds == Odds.SURE]
     identity = [*composition_headers(library, table, options), *setting_headers(library, table).values()]
-    roles = assign_roles(table, [each.header for each in sure] + identity)
+    known_id = table.find(library.id_column) if library.id_column else None
+    roles = assign_roles(table, [each.header for each in sure] + identity, known_id=known_id)
     return roles, match_rows(library, table, roles, options)
 
 
@@ -131,7 +132,7 @@ def warn_of_unmatched(library: Library, table: Table, match: Match) -> None:
             table.warn(f"{some_rows(rows)} {reason}")
     if (match.samples < 0).all():
         hint = f"{option('join')} chooses another key, or order"
-        if match.option == "position":
+        if match.option == "position" and (match.samples == NONE).mean() > 0.5:
             hint = f"Most rows lie off the samples: check the origin of x and y, or set {option('tolerance')}. {hint}"
         raise InputError(f"{table.label}: no row could be joined. {hint}")
 

@@ -17,6 +17,7 @@ import pyarrow as pa
 
 from .composition import Ints, Mask
 from .readings import Codes, Kind, Readings, Texts, texts
+from .treatments import treatments_in
 
 NEW = -1
 """Stands for the reading of an entry that starts one, until the entry has its number."""
@@ -195,12 +196,16 @@ class Measurements:
 
 
 def _split_by_conditions(readings: Readings) -> dict[str, Readings]:
-    """The readings under each set of conditions, if a sample has several sets. Otherwise all of them, under none."""
+    """The readings under each set of conditions, if a sample has several sets or the treatments differ.
+
+    Otherwise all of them, under none.
+    """
     if not readings.conditions.any():
         return {"": readings}
     groups = group_by_text(readings.conditions)
     samples = np.concatenate([np.unique(readings.samples[group]) for group in groups.values()])
-    if np.bincount(samples).max() == 1:
+    are_treated_alike = len({treatments_in(conditions) for conditions in groups}) == 1
+    if np.bincount(samples).max() == 1 and are_treated_alike:
         return {"": readings}
     return {conditions: readings.take(group) for conditions, group in groups.items()}
 

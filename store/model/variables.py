@@ -13,8 +13,9 @@ from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError, LimitError
 
 from .composition import SYMBOLS, Mask
+from .derived import with_ledger
 from .grid import Grid
-from .library import Library
+from .library import Library, failure_name, replicate_columns
 from .readings import Texts
 
 MOST_CROSSED = 1_000_000
@@ -58,6 +59,10 @@ class ProcessVariable:
             if names.count(variable.name.casefold()) > 1:
                 raise InputError(f"{variable.name} is named twice: give all its values at once, as in anneal_C=25,600")
         return variables
+
+    def has(self, value: Setting) -> bool:
+        """Whether this is one of the values, whatever its letter case."""
+        return written(value).casefold() in (written(own).casefold() for own in self.values)
 
     def among(self, column: pa.ChunkedArray) -> Mask:
         """Which of a column's cells hold one of the values."""
@@ -106,12 +111,20 @@ def check_crossing(name: str, compositions: int, variables: Sequence[ProcessVari
     for variable in variables:
         if variable.name in SYMBOLS or variable.name.casefold() == "row":
             raise InputError(f'"{variable.name}" would be read back as something else: give the variable a longer name')
-    count = compositions * math.prod(len(variable.values) for variable in variables)
+    _check_count(name, compositions * math.prod(len(variable.values) for variable in variables))
+
+
+def _check_count(name: str, count: int) -> None:
     if count > MOST_CROSSED:
         raise LimitError(
             f"{name} crossed with these values has {count:,} samples, and the limit is {MOST_CROSSED:,}: use fewer "
             "values, or fewer compositions"
         )
+
+
+def crossed_name(name: str, variables: Sequence[ProcessVariable]) -> str:
+    """What a library is called once it is crossed with these variables."""
+    return "_".join([name, *(variable.name for variable in variables)])
 
 
 def crossed(library: Library, variables: Sequence[ProcessVariable]) -> Library:
@@ -126,7 +139,7 @@ def crossed(library: Library, variables: Sequence[ProcessVariable]) -> Library:
     }
     return replace(
         repeated,
-        name="_".join([library.name, *columns]),
+        name=crossed_name(library.name, variables),
         rows=np.arange(1, len(samples) + 1),
         columns={**repeated.columns, **columns},
         process=(*library.process, *columns),
@@ -134,3 +147,51 @@ def crossed(library: Library, variables: Sequence[ProcessVariable]) -> Library:
         serials=None,
         source=None,
     )
+
+
+def stated(library: Library, variables: Sequence[ProcessVariable]) -> Library:
+    """The library and its readings, with one value of each variable stated for all of its samples."""
+    columns = {variable.name: pa.chunked_array([pa.repeat(variable.values[0], len(library))]) for variable in variables}
+    return replace(
+        library,
+        name=crossed_name(library.name, variables),
+        columns={**library.columns, **columns},
+        process=(*library.process, *columns),
+        source=None if library.source is None else stated(library.source, variables),
+    )
+
+
+def is_crossed_with(library: Library, header: str) -> bool:
+    """Whether each of a process variable's values comes with the same compositions."""
+    settings = as_settings(library.columns[header])
+    levels = np.unique(settings)
+    if "" in levels or len(library) % len(levels):
+        return False
+    first, *others = (np.unique(library.fractions[settings == level], axis=0) for level in levels)
+    return all(np.array_equal(first, other) for other in others)
+
+
+def extended(library: Library, variable: ProcessVariable, last_serial: int = 0) -> Library:
+    """A crossed library with unmeasured samples for further values of a variable.
+
+    The earlier samples keep their rows and their readings. The new ones' serial numbers come after `last_serial` too.
+    """
+    in_file = library.as_in_file
+    settings = as_settings(in_file.columns[variable.name])
+    originals = np.flatnonzero(settings == settings[0])
+    copies = np.tile(originals, len(variable.values))
+    _check_count(library.name, len(library) + len(copies))
+    longer = in_file.take(np.concatenate([np.arange(len(library)), copies]))
+
+    results = [name for metric in in_file.metrics for name in replicate_columns(metric, in_file.columns)]
+    results += [name for name in map(failure_name, in_file.metrics) if name in in_file.columns]
+    added = {name: pa.nulls(len(copies), in_file.columns[name].type) for name in results}
+    added[variable.name] = pa.array(np.repeat(variable.values, len(originals)).tolist())
+    columns = {name: pa.chunked_array([*in_file.columns[name].chunks, cells]) for name, cells in added.items()}
+    counts = np.arange(1, len(copies) + 1)
+    rows = np.concatenate([library.rows, library.rows[-1] + counts])
+    longer = replace(longer, name=library.name, rows=rows, columns={**longer.columns, **columns})
+    if library.measurements is None:
+        return longer
+    last_serial = max(last_serial, len(library.positions_of_serials) - 1)
+    return with_ledger(longer, library.measurements, np.concatenate([library.serial_numbers, last_serial + counts]))

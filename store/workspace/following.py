@@ -19,7 +19,7 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Measurements, Status, Step, StepKind
 from compsieve.store.model.readings import Kind
 from compsieve.store.model.undoing import reunited
-from compsieve.store.wording import some_rows
+from compsieve.store.wording import option, some_rows
 
 from .manifest import Entry, WorkspaceFiles
 from .recording import revisions
@@ -52,6 +52,12 @@ def continued(files: WorkspaceFiles, load: Loader, read: Stored) -> Stored:
         note = _stayed_behind(read.name, holder, "The earlier file had other samples, whose")
         return replace(result, notes=(*result.notes, note))
     return result
+
+
+def last_serial_of(files: WorkspaceFiles, name: str) -> int:
+    """The highest serial number that a sample has had in any form of the library of this name."""
+    forms = _forms_of(files.manifest()["libraries"], name)
+    return int(max((entry.get("last_serial", 0) for entry in forms.values()), default=0))
 
 
 def _forms_of(libraries: dict[str, Entry], name: str) -> dict[str, Entry]:
@@ -158,6 +164,6 @@ def _absent_samples(ledger: Measurements, old: Library, new: Library, key: str) 
 def _stayed_behind(name: str, key: str, reason: str) -> str:
     earlier = displaced_name(key, name)
     return (
-        f'{reason} joined measurements stay with "{earlier}". If they do belong here, `compsieve add "{name}" '
-        f'--measurements "{earlier}" --join id` joins them again, as does `--join position` or `--join order`.'
+        f'{reason} joined measurements stay with "{earlier}". If they do belong here, bring their files once more. '
+        f"Giving {option('measurements', earlier)} with {option('join')} id, position or order also joins them again."
     )

@@ -128,3 +128,80 @@ def test_unclear_variables_are_refused(workspace, annealed, source, process, mes
 def test_too_large_a_crossing_is_refused_before_it_is_listed(workspace):
     with pytest.raises(LimitError, match="1,000,000"):
         workspace.screen("Ag-Pd-Pt-Ru-Ir-Au", step=1, budget=2, process="T=1,2")
+
+
+@pytest.fixture
+def as_deposited(workspace, tmp_path):
+    """A wafer's file, with its spots numbered under a lab's own header. Three spots are measured, and one failed."""
+    table = pd.DataFrame({"MA": range(1, 14), "Ag": np.linspace(1, 0, 13), "Pd": np.linspace(0, 1, 13)})
+    table.to_csv(tmp_path / "w.csv", index=False)
+    first = pd.DataFrame({"MA": [9, 2, 5, 7], "j": ["3", "1", "2", "failed"]})
+    workspace.add(tmp_path / "w.csv", measurements=first)
+    return tmp_path / "w.csv"
+
+
+def readings_of(workspace, library):
+    query = f"SELECT row, metric, value FROM measurements WHERE library = '{library}' ORDER BY ALL"
+    return workspace.sql(query).values.tolist()
+
+
+@pytest.mark.parametrize("spot", [2, 3])
+@pytest.mark.parametrize(
+    ("header", "value", "condition"),
+    [
+        ("Anneal (°C)", 400, "anneal=400 °C"),
+        ("T_anneal", 400, "t_anneal=400"),
+        ("Calcination time (h)", 2, "calcination time=2 h"),
+        ("treatment", "annealed", "treatment=annealed"),
+    ],
+)
+def test_readings_after_a_treatment_are_never_pooled_with_those_before(
+    workspace, as_deposited, spot, header, value, condition
+):
+    workspace.add("w", measurements=pd.DataFrame({"MA": [spot], header: [value], "j": [50.5]}))
+    expected = [[2, "j", 1], [5, "j", 2], [9, "j", 3], [spot, f"j at {condition}", 50.5]]
+    assert readings_of(workspace, "w") == sorted(expected)
+    assert workspace.suggest("w", metric="j", goal="max", batch=1).fit.readings == 3
+
+
+@pytest.mark.parametrize("header", ["Hardness annealed", "R (annealed)", "Ageing"])
+def test_a_result_of_a_treatment_stays_a_metric(workspace, as_deposited, header):
+    workspace.add("w", measurements=pd.DataFrame({"MA": [3], header: [400], "j": [4]}))
+    assert [row for row in readings_of(workspace, "w") if row[0] == 3] == [[3, header, 400], [3, "j", 4]]
+
+
+@pytest.mark.parametrize("by_file", [False, True])
+def test_a_measured_wafer_goes_on_at_further_temperatures(workspace, as_deposited, by_file):
+    source = as_deposited if by_file else "w"
+    asked = {"metric": "j", "goal": "max", "process": "anneal_C=400"}
+    with pytest.raises(InputError, match="measured_at='anneal_C=400'"):
+        workspace.suggest(source, batch=1, **asked)
+    batch = workspace.suggest(source, batch=13, measured_at="anneal_C=25", **asked)
+    assert (batch.library, sorted(batch.rows), batch.fit.own_readings) == ("w_anneal_C", list(range(14, 27)), 3)
+
+    workspace.add("w_anneal_C", measurements=pd.DataFrame({"MA": [2], "anneal_C": [400], "j": [7]}))
+    again = workspace.suggest(source, batch=1, measured_at="anneal_C=25", **asked)
+    assert (again.library, again.fit.own_readings) == ("w_anneal_C", 4)
+
+    hotter = workspace.suggest("w_anneal_C", batch=34, process="anneal_C=25,400,600")
+    assert set(range(1, 40)) - set(hotter.rows) == {2, 5, 7, 9, 15}
+    assert not any("stay with" in note for note in hotter.warnings)
+    assert readings_of(workspace, "w_anneal_C") == [[2, "j", 1], [5, "j", 2], [9, "j", 3], [15, "j", 7]]
+    workspace.undo("w_anneal_C")
+    assert readings_of(workspace, "w_anneal_C") == readings_of(workspace, "w")
+
+
+def test_values_typed_into_the_file_keep_their_setting_and_their_kind(workspace):
+    table = pd.DataFrame({"Ag": [1, 0.5, 0], "Pd": [0, 0.5, 1], "j": ["<1", "2", "3 ± 1"]})
+    workspace.add(table, name="t")
+    workspace.suggest("t", metric="j", goal="max", batch=1, process="gas=H2", measured_at="gas=Ar")
+    batch = workspace.suggest("t_gas", batch=6, process="gas=ar,H2,O2")
+    assert (sorted(batch.rows), batch.fit.own_readings) == ([4, 5, 6, 7, 8, 9], 3)
+
+
+def test_a_measured_grid_keeps_its_readings_when_told_their_setting(workspace):
+    workspace.add("Ag-Pd", step=25, measurements=pd.DataFrame({"row": [1, 3], "j": [1, 2]}))
+    workspace.suggest("Ag-Pd", metric="j", goal="max", batch=1, process="anneal_C=400", measured_at="anneal_C=25")
+    frame = workspace.predict("Ag-Pd_step25_anneal_C", process="anneal_C=25,400,600").to_frame()
+    assert len(frame) == 15
+    assert frame.dropna(subset="measured")[["Ag", "anneal_C", "measured"]].values.tolist() == [[0, 25, 1], [0.5, 25, 2]]

@@ -16,6 +16,7 @@ from compsieve.store.wording import some_rows
 from .headers import axis, is_counter, is_id, own_headers
 
 NO_READING = (-999, -9999, -99999, 9.9e37, -9.9e37, 9.91e37)  # the last are SCPI's overflow and not-a-number
+_LONG_COUNT = 12  # rows; fewer rising whole numbers may be results
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,13 @@ class Roles:
     """Measurements that a stray cell keeps as text, each with a sentence on that cell."""
 
 
-def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collection[str] = ()) -> Roles:
-    """Sort the columns that are not `taken`. Those in `unmeasured` are kept, but not as metrics."""
+def assign_roles(
+    table: Table, taken: Collection[str] = (), unmeasured: Collection[str] = (), known_id: str | None = None
+) -> Roles:
+    """Sort the columns that are not `taken`. Those in `unmeasured` are kept, but not as metrics.
+
+    `known_id` is the header under which a library that the table is about has its ids.
+    """
     columns: dict[str, pa.ChunkedArray] = {}
     ids: list[str] = []
     axes: dict[str, str] = {}
@@ -42,7 +48,7 @@ def assign_roles(table: Table, taken: Collection[str] = (), unmeasured: Collecti
         if header in taken:
             continue
         coordinate = axis(header)
-        if not coordinate and _names_samples(table, header):
+        if not coordinate and (header == known_id or _names_samples(table, header)):
             ids.append(header)
             column = _as_ids(column)
         elif is_text(column):
@@ -92,7 +98,7 @@ def _meant_as_numbers(column: pa.ChunkedArray) -> bool:
 
 def _names_samples(table: Table, header: str) -> bool:
     """Whether a column holds ids: by its header, or as a counter of whole numbers."""
-    if is_id(header) or header == table.index:
+    if is_id(header) or header == table.index or _numbers_the_rows(table, header):
         return True
     if not is_counter(header) or header in table.units:
         return False
@@ -102,6 +108,16 @@ def _names_samples(table: Table, header: str) -> bool:
         return False
     values = table.numbers(header)
     return bool(np.isfinite(values).any() and ((values == np.round(values)) | np.isnan(values)).all())
+
+
+def _numbers_the_rows(table: Table, header: str) -> bool:
+    """Whether this is the first of several columns, and counts up from 0 or 1 with few gaps, whatever it is called."""
+    is_first = header == next(iter(table.columns)) and len(table.columns) > 1
+    if not is_first or header in table.units or is_text(table.columns[header]) or len(table.rows) < _LONG_COUNT:
+        return False
+    values = table.numbers(header)
+    steps = np.diff(values)
+    return bool(values[0] in (0, 1) and (steps >= 1).all() and (steps % 1 == 0).all() and (steps == 1).mean() > 0.8)
 
 
 def _as_ids(column: pa.ChunkedArray) -> pa.ChunkedArray:

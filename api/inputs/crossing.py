@@ -1,0 +1,144 @@
+"""A source crossed with the values of process variables, with the readings that it has already."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from compsieve.store.errors import AmbiguityError, InputError
+from compsieve.store.model.grid import Grid
+from compsieve.store.model.library import Library
+from compsieve.store.model.variables import (
+    ProcessVariable,
+    check_crossing,
+    crossed,
+    crossed_name,
+    extended,
+    grid_named,
+    header_of,
+    is_crossed_with,
+    stated,
+    written,
+)
+from compsieve.store.wording import option
+from compsieve.store.workspace.following import last_serial_of
+from compsieve.store.workspace.project import Project
+from compsieve.store.workspace.stored import Stored, identify
+
+
+def with_crossing(
+    project: Project,
+    stored: Stored,
+    variables: Sequence[ProcessVariable],
+    measured_at: Sequence[ProcessVariable],
+    name: str | None,
+) -> tuple[Stored, list[str]]:
+    """The source with a sample for each of the variables' values, and notes for the user.
+
+    `measured_at` gives the values at which the readings so far were taken, for the variables that are new.
+    """
+    valued = [variable for variable in variables if variable.values]
+    data = stored.data
+    new = [variable for variable in valued if isinstance(data, Grid) or header_of(data, variable.name) is None]
+    grid = data if isinstance(data, Grid) else _grid_behind(data)
+    if grid and not (new and measured_at and _has_readings(data)):
+        return _crossed_grid(stored, grid, valued, new, name)
+    if not new:
+        return (stored if stored.is_new else _with_further_values(project, stored, valued)), []
+
+    measured = project.continued(stored).data  # a file's joined readings are in the workspace
+    assert isinstance(measured, Library)
+    if not _has_readings(measured):
+        return _as_stored(crossed(measured, new), name, stored), []
+
+    name = name or crossed_name(stored.name, new)
+    if project.key_of(name):
+        note = f'"{stored.name}" was crossed before, so this goes on with "{name}" and the measurements that it has.'
+        return _with_further_values(project, project.open(name), valued), [note]
+    so_far = _values_so_far(measured, new, measured_at)
+    return _with_further_values(project, _as_stored(stated(measured, so_far), name, stored), valued), []
+
+
+def _crossed_grid(
+    stored: Stored, grid: Grid, valued: Sequence[ProcessVariable], new: Sequence[ProcessVariable], name: str | None
+) -> tuple[Stored, list[str]]:
+    """The grid crossed anew. If it only gains values it keeps its name, so its measurements follow their samples."""
+    data = stored.data
+    had = [] if isinstance(data, Grid) else [_variable_of(data, header) for header in data.process]
+    wider = [_widened(variable, valued) for variable in had]
+    if not new and wider == had:
+        return stored, []
+    notes = []
+    if new and _has_readings(data):
+        notes.append(
+            f'"{stored.name}" has measurements that do not state {new[0].name}: '
+            f"{option('learn_from', stored.name)} uses them all the same."
+        )
+    check_crossing(grid.name, grid.size, [*wider, *new])
+    return _as_stored(crossed(grid.library(), [*wider, *new]), name, stored), notes
+
+
+def _with_further_values(project: Project, stored: Stored, valued: Sequence[ProcessVariable]) -> Stored:
+    """A crossed library with samples for the values that it lacks, as the next form of the same library."""
+    library = stored.data
+    assert isinstance(library, Library)
+    last_serial = last_serial_of(project.files, stored.name)
+    for variable in valued:
+        header = header_of(library, variable.name)
+        if header is None or header not in library.process or not is_crossed_with(library, header):
+            continue
+        had = _variable_of(library, header)
+        lacking = [value for value in variable.values if not had.has(value)]
+        if lacking and isinstance(lacking[0], float) == isinstance(had.values[0], float):
+            library = extended(library, ProcessVariable(header, tuple(lacking)), last_serial)
+    if library is stored.data:
+        return stored
+    lineage = None if stored.is_new else stored.lineage or stored.key
+    return replace(_as_stored(library, None, stored), lineage=lineage)
+
+
+def _values_so_far(
+    library: Library, new: Sequence[ProcessVariable], measured_at: Sequence[ProcessVariable]
+) -> list[ProcessVariable]:
+    """For each new variable, the one value that the library's readings were taken at."""
+    check_crossing(library.name, len(library), new)
+    given = {variable.name.casefold(): variable.values for variable in measured_at}
+    so_far = []
+    for variable in new:
+        values = given.get(variable.name.casefold(), ())
+        choices = [f"{variable.name}={written(value)}" for value in variable.values]
+        if not values:
+            raise AmbiguityError(
+                f'"{library.name}" has measurements whose {variable.name} is not stated. Say what it was, as in '
+                f"{option('measured_at', choices[0])}",
+                "measured_at",
+                choices,
+            )
+        if len(values) > 1 or isinstance(values[0], float) != isinstance(variable.values[0], float):
+            raise InputError(f"{option('measured_at')} takes one value of {variable.name}, as in {choices[0]}")
+        so_far.append(ProcessVariable(variable.name, values))
+    return so_far
+
+
+def _as_stored(library: Library, name: str | None, origin: Stored) -> Stored:
+    library = replace(library, name=name or library.name)
+    return identify(library.name, library, origin.source)
+
+
+def _has_readings(data: Library | Grid) -> bool:
+    return isinstance(data, Library) and any(len(data.readings(metric)) for metric in data.metrics)
+
+
+def _variable_of(library: Library, header: str) -> ProcessVariable:
+    return ProcessVariable.parse(header, library.columns[header].unique().to_pylist())
+
+
+def _grid_behind(library: Library) -> Grid | None:
+    """The grid that a library was made of, by crossing it or by joining measurements to it."""
+    grid = grid_named(library.name, library.process)
+    combinations = math.prod(len(library.columns[name].unique()) for name in library.process)
+    return grid if grid and grid.elements == library.elements and grid.size * combinations == len(library) else None
+
+
+def _widened(variable: ProcessVariable, given: Sequence[ProcessVariable]) -> ProcessVariable:
+    further = [value for one in given if one.name.casefold() == variable.name.casefold() for value in one.values]
+    return ProcessVariable.parse(variable.name, [written(value) for value in (*variable.values, *further)])
