@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +13,15 @@ from scipy.sparse import vstack
 from compsieve.api.inputs.features import statistics_of
 from compsieve.indexer.embedder import Model
 from compsieve.indexer.features import Featuriser, Pooled
-from compsieve.indexer.registry import DEFAULT_MODEL, Models
+from compsieve.indexer.registry import BUNDLED, DEFAULT_MODEL, Models
 from compsieve.query.sql.database import ArrowFunction, LazyTable
+from compsieve.query.sql.views import POOLED_VECTOR
 from compsieve.store.arguments import listed
 from compsieve.store.cache.model_record import ELEMENT_TABLE
+from compsieve.store.errors import NotFoundError
 from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.mixtures import Mixtures, sparse
+from compsieve.store.wording import listing, shorten
 from compsieve.store.workspace import WorkspaceFiles
 from compsieve.store.workspace.catalog import Catalog
 from compsieve.store.workspace.indexed import indexed_concepts
@@ -29,26 +31,39 @@ _VECTOR = pa.list_(pa.float32())
 
 
 class CompositionVectors:
+    """The function reads a library when it is first asked for it, so `catalog` is that of the whole workspace."""
+
     def __init__(self, files: WorkspaceFiles, catalogue: Models, catalog: Catalog, for_others: bool) -> None:
         self._files = files
         self._catalogue = catalogue
         self._catalog = catalog
         self._for_others = for_others
-        self._models: dict[str, Model] = {}
+        self._models: dict[str, Model] | None = None
         self._featurisers: dict[tuple[str, str], Featuriser] = {}
-        self._libraries: dict[str, tuple[Ints, Mixtures]] = {}
+        self._libraries: dict[str, tuple[Ints, Mixtures] | None] = {}
         self._loading = threading.Lock()
 
     def source(self) -> LazyTable:
         """The models, and the function that gives a sample's vector under one."""
         parameters = ("VARCHAR", "BIGINT", "VARCHAR", "VARCHAR")
-        return LazyTable(_MODELS, self._listed, (ArrowFunction("pooled_vector", self._vectors, parameters, "FLOAT[]"),))
+        return LazyTable(_MODELS, self._listed, (ArrowFunction(POOLED_VECTOR, self._vectors, parameters, "FLOAT[]"),))
+
+    def forget_models(self) -> None:
+        """Have them looked up again. A model can be added or changed while the workspace stays the same."""
+        with self._loading:
+            self._models = None
+            self._featurisers = {}
 
     def _listed(self) -> Iterator[pa.Table]:
-        """The bundled model, those that the workspace has used and, for its own user, the named element tables.
+        self.forget_models()
+        with self._loading:
+            models = self._known_models()
+        yield pa.table([list(models), [model.fingerprint for model in models.values()]], schema=_MODELS)
 
-        They are listed for each query anew, since a model can be added or changed while the workspace stays the same.
-        """
+    def _known_models(self) -> dict[str, Model]:
+        """The bundled model, those that the workspace has used and, for its own user, the named element tables."""
+        if self._models is not None:
+            return self._models
         whole = Catalog.of(self._files)
         used = {one for section in ("scores", "screens") for one in whole.entries(section)["fingerprint"].to_pylist()}
         used.update(indexed_concepts(self._files))
@@ -57,8 +72,8 @@ class CompositionVectors:
             is_named_table = record.backend == ELEMENT_TABLE and not Path(record.name).is_absolute()
             if record.fingerprint in used or (is_named_table and not self._for_others):
                 models.setdefault(record.name, self._catalogue.model_of(record))
-        self._models, self._featurisers = models, {}
-        yield pa.table([list(models), [model.fingerprint for model in models.values()]], schema=_MODELS)
+        self._models = models
+        return models
 
     def _vectors(
         self, libraries: pa.ChunkedArray, rows: pa.ChunkedArray, models: pa.ChunkedArray, pools: pa.ChunkedArray
@@ -71,7 +86,7 @@ class CompositionVectors:
         order = np.full(len(rows), -1)
         parts: list[pa.Array] = []
         for key, places in zip(groups.select(keys).to_pylist(), groups["place_list"], strict=True):
-            if key["library"] in self._paths and key["model"] in self._models and key["pool"] is not None:
+            if None not in key.values():
                 places = places.values.to_numpy()
                 is_found, vectors = self._of_rows(numbers[places], **key)
                 order[places[is_found]] = sum(len(part) for part in parts) + np.flatnonzero(is_found)
@@ -82,8 +97,13 @@ class CompositionVectors:
     def _of_rows(self, rows: Ints, library: str, model: str, pool: str) -> tuple[Mask, pa.Array]:
         """Which of a library's rows have a vector, and a list for each row."""
         with self._loading:
-            stored_rows, mixtures = self._library(library)
             featuriser = self._featuriser(model, pool)
+            if library not in self._libraries:
+                self._libraries[library] = self._read(library)
+            found = self._libraries[library]
+        if found is None:
+            return np.zeros(len(rows), bool), pa.array([], _VECTOR)
+        stored_rows, mixtures = found
         positions = np.searchsorted(stored_rows, rows).clip(max=len(stored_rows) - 1)
         vectors = featuriser.vectors(mixtures.take(positions))
         is_found = (stored_rows[positions] == rows) & ~np.isnan(vectors[:, 0])
@@ -93,24 +113,29 @@ class CompositionVectors:
     def _featuriser(self, name: str, pool: str) -> Featuriser:
         featuriser = self._featurisers.get((name, pool))
         if featuriser is None:
-            part = Pooled.of(self._models[name], sorted(self._catalog.elements()), statistics_of(listed(pool, True)))
+            model = self._model(name)
+            part = Pooled.of(model, sorted(self._catalog.elements()), statistics_of(listed(pool, True)))
             featuriser = self._featurisers[name, pool] = Featuriser([part])
         return featuriser
 
-    def _library(self, name: str) -> tuple[Ints, Mixtures]:
-        if name not in self._libraries:
-            path, elements = self._paths[name]
-            rows, parts = [], []
-            with parquet.ParquetFile(path) as file:
-                for batch in file.iter_batches(columns=["row", *elements]):
-                    rows.append(batch["row"].to_numpy())
-                    parts.append(sparse(elements, np.stack([batch[one].to_numpy() for one in elements]).T))
-            self._libraries[name] = np.concatenate(rows), Mixtures(vstack(parts, "csr"))
-        return self._libraries[name]
+    def _model(self, name: str) -> Model:
+        models = self._known_models()
+        if name in models:
+            return models[name]
+        if name in BUNDLED:
+            return self._catalogue.bundled(name)
+        raise NotFoundError(f'composition_vectors has no model "{shorten(name)}"; it has {listing(models)}')
 
-    @cached_property
-    def _paths(self) -> dict[str, tuple[str, list[str]]]:
-        """The file and the elements of each library that has rows."""
-        entries = self._catalog.entries("libraries").to_pylist()
-        files = zip(entries, self._catalog.checked_paths("libraries"), strict=True)
-        return {entry["name"]: (path, entry["elements"]) for entry, path in files if entry["rows"]}
+    def _read(self, name: str) -> tuple[Ints, Mixtures] | None:
+        """A library's row numbers and compositions. None if there is no such library, or it has no stored rows."""
+        catalog = self._catalog.only([name], [])
+        entries = catalog.entries("libraries").to_pylist()
+        if not entries or not entries[0]["rows"]:
+            return None
+        elements = entries[0]["elements"]
+        rows, parts = [], []
+        with parquet.ParquetFile(catalog.checked_paths("libraries")[0]) as file:
+            for batch in file.iter_batches(columns=["row", *elements]):
+                rows.append(batch["row"].to_numpy())
+                parts.append(sparse(elements, np.stack([batch[one].to_numpy() for one in elements]).T))
+        return np.concatenate(rows), Mixtures(vstack(parts, "csr"))

@@ -59,7 +59,7 @@ class Connections:
             self._state = catalog, dict(latest)
         else:
             sources, database = opened
-            sources.check_files()
+            sources.refresh()
         with database.cursor() as cursor:  # `database` owns the Python functions, and so must outlive the query
             yield cursor
 
@@ -81,9 +81,8 @@ class Connections:
         return state
 
     def _sources(self, catalog: Catalog, scope: Scope, for_others: bool) -> Sources:
-        if scope.owners is not None:
-            catalog = catalog.only(scope.owners.libraries, scope.owners.screens)
-        return Sources(self._files, self._cache, catalog, for_others)
+        part = catalog if scope.owners is None else catalog.only(scope.owners.libraries, scope.owners.screens)
+        return Sources(self._files, self._cache, part, catalog, for_others)
 
     @cached_property
     def _parser(self) -> "DuckDBPyConnection":

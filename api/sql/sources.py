@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -17,6 +18,9 @@ from compsieve.store.workspace.screens import Screens
 
 from .indexed_papers import IndexedPapers
 
+if TYPE_CHECKING:
+    from .composition_vectors import CompositionVectors
+
 
 @dataclass
 class Sources:
@@ -24,9 +28,11 @@ class Sources:
     cache: VectorCache
     catalog: Catalog
     """Only of the libraries that the query can read."""
+    whole_catalog: Catalog
     for_others: bool
     """Whether the rows are handed on, by HTTP or in an export. They then hold nothing of the cache's other projects."""
     _sections_read: list[str] = field(default_factory=list)
+    _sample_vectors: "CompositionVectors | None" = None
 
     def __call__(self, name: str) -> pa.Table | ParquetFiles | LazyTable:
         """The table `stored.<name>`. A section of the manifest is `<section>`, and its files are `<section>_rows`."""
@@ -46,8 +52,10 @@ class Sources:
             case _:
                 return self.catalog.entries(name)
 
-    def check_files(self) -> None:
-        """Raise StoreError if a file that was given out has been damaged since."""
+    def refresh(self) -> None:
+        """Get ready for another query. Raises StoreError if a file that was given out has been damaged since."""
+        if self._sample_vectors:
+            self._sample_vectors.forget_models()
         for section in self._sections_read:
             self.catalog.checked_paths(section)
 
@@ -67,4 +75,5 @@ class Sources:
     def _composition_vectors(self) -> LazyTable:
         from .composition_vectors import CompositionVectors
 
-        return CompositionVectors(self.files, Models(self.cache), self.catalog, self.for_others).source()
+        self._sample_vectors = CompositionVectors(self.files, Models(self.cache), self.whole_catalog, self.for_others)
+        return self._sample_vectors.source()

@@ -71,6 +71,7 @@ def open_database(views: Iterable[str], sources: Sources, sealed: bool = False) 
     With `sealed`, Arrow reads the files in DuckDB's place, so that the caller can deny DuckDB every file.
     """
     connection = empty_database(sealed)
+    connection.execute("SET GLOBAL TimeZone = 'UTC'")  # that of the views' times, so that they compare with now()
     connection.execute("SET parquet_metadata_cache = true; CREATE SCHEMA stored;" + sql_script("fronts"))
     for name in with_dependencies(views):
         if is_view(name):

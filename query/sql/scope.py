@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from .syntax import Node, Parameters, allowed_texts, column_path, conjuncts, nodes
-from .views import CACHE_VIEWS, VIEWS
+from .views import CACHE_VIEWS, POOLED_VECTOR, VIEWS
 
 _MACROS = ("dual_front", "label_fronts")
 """Their first argument names a table."""
@@ -45,6 +45,8 @@ def scope_of(select: Node, parameters: Parameters, own_tables: Collection[str] =
     for node in tree:  # a SELECT comes before its tables
         if node.get("type") == "SELECT_NODE":
             narrowing.read_select(node)
+        if node.get("function_name", "").lower() == POOLED_VECTOR:
+            views.add("composition_vectors")
         name = _table_named(node)
         if name in VIEWS:
             views.add(name)

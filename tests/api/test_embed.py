@@ -207,3 +207,21 @@ def test_other_numbers_change_nothing_and_a_stale_vector_is_not_served(workspace
 def test_a_tables_headers_are_not_embedded_as_texts(workspace, table):
     with pytest.raises(InputError, match="goes in compositions="):
         workspace.embed(table)
+
+
+def test_pooled_vector_works_in_any_query_and_for_any_library(workspace, tmp_path):
+    workspace.add(["AgPd", "Pt"], name="metals")
+    workspace.add(["NiO", "Fe2O3"], name="oxides")
+    alone = "SELECT pooled_vector('oxides', 2, ?, 'max') AS vector"
+    beside_another = f"{alone} FROM composition_vectors WHERE library = 'metals'"
+    for model in ("properties", "w2v"):
+        expected = workspace.embed(compositions="Fe2O3", model=model, pool="max")[0]
+        assert np.array_equal(workspace.sql(alone, [model]).vector[0], expected)
+        assert np.array_equal(workspace.sql(beside_another, [model]).vector[0], expected)
+    with pytest.raises(InputError, match='no model "mine"'):
+        workspace.sql(alone, ["mine"])
+    for most in (5, 7):  # the name comes to stand for another table
+        path = tmp_path / f"{most}.csv"
+        path.write_text(f"element,a,b\nFe,{most},1\nO,2,3\n")
+        workspace.add_model("mine", path)
+        assert workspace.sql(alone, ["mine"]).vector[0].tolist() == [most, 3]

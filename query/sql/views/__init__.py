@@ -39,6 +39,9 @@ A view may list them only if one library's rows are the same whether or not the 
 CACHE_VIEWS = frozenset({"vectors", "papers", "mentions"})
 """The views that no library changes."""
 
+POOLED_VECTOR = "pooled_vector"
+"""The function that comes with the view `composition_vectors`."""
+
 _SHARED_STEPS = (
     "stored.study_trials",
     "stored.numbers",
