@@ -1,7 +1,8 @@
 """`similar`: what has been measured near a composition, and which words the model puts near it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from compsieve.store.model.constraints import Constraints, element_symbol
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Mode
 from compsieve.store.reading import parse_formula
+from compsieve.store.reading.formats.records import as_formula
 from compsieve.store.wording import option
 
 from .descriptors import vocabulary
@@ -32,16 +34,18 @@ MAX_TOP = 10_000
 
 
 @taking(SimilarRequest)
-def similar(stores: Stores, formula: str, *, request: SimilarRequest) -> Similar:
-    """The stored samples and the words that are nearest to a formula, by cosine.
+def similar(stores: Stores, formula: str | Mapping[Any, float], *, request: SimilarRequest) -> Similar:
+    """The stored samples and the words that are nearest to a formula or an {element: amount} dict, by cosine.
 
     Grids are searched only when named, since their unmeasured compositions would crowd out the real samples.
     """
+    if not isinstance(formula, str | Mapping):
+        raise InputError(f"give one formula or {{element: amount}} dict, not a {type(formula).__name__}")
     if request.top < 1 or request.words < 0:
         raise InputError(f"{option('top')} must be at least 1, and {option('words')} at least 0")
     if max(request.top, request.words) > MAX_TOP:
         raise LimitError(f"at most {MAX_TOP:,} samples and words can be listed; SQL has all of them")
-    asked, filters = _as_library(formula, request.exclude), SampleFilter.of(request)
+    asked, filters = _as_library(as_formula(formula), request.exclude), SampleFilter.of(request)
     wanted = _composition(asked, 0)
     model = stores.catalogue.resolve(request.model, request.mode)
     scoring = checked_scoring(model, request.mode, prompt_options(request))

@@ -1,7 +1,7 @@
 """SQL over the workspace."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -28,8 +28,17 @@ def connect(stores: Stores) -> "duckdb.DuckDBPyConnection":
 
 def sql(stores: Stores, query: str, parameters: Parameters = None, **tables: Any) -> "pd.DataFrame":
     """Run a query. Keyword arguments are DataFrames or Arrow tables that it can name."""
-    with running(stores, query, parameters, **tables) as result:
+    with running(stores, query, _without_numpy(parameters), **tables) as result:
         return result.df()
+
+
+def _without_numpy(value: Any) -> Any:
+    """Parameters as Python's own values. A DataFrame's cells and columns are NumPy's, which DuckDB refuses."""
+    if isinstance(value, Mapping):
+        return {name: _without_numpy(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_numpy(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 @contextmanager

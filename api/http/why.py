@@ -1,17 +1,15 @@
 """`/why`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from fastapi import APIRouter
-from pydantic import ConfigDict
+from pydantic import ConfigDict, create_model
 from starlette.responses import Response
 
 from compsieve.api.requests.purpose import WhyRequest
-from compsieve.api.results.why import Element, Paper
+from compsieve.api.results.why import Why
 from compsieve.api.workspace import Workspace
-from compsieve.query.literature.evidence import FormulaEvidence
-from compsieve.store.model.topic import TopicRecord
 
 from .registered import registered
 from .replies import json_reply
@@ -31,17 +29,8 @@ else:
     WhyBody = body_of(WhyRequest, _Formula)
 
 
-class Evidence(Reply):
-    phrase: str
-    formula: str
-    topic: TopicRecord
-    literature_score: float
-    literature_papers: int
-    elements: list[Element]
-    formulas: list[FormulaEvidence]
-    papers: list[Paper]
-    notes: list[str]
-    summary: str
+_FIELDS: dict[str, Any] = {"phrase": str, **get_type_hints(Why), "summary": str}  # as in `Why.to_json`
+Evidence = create_model("Evidence", __base__=Reply, **_FIELDS)
 
 
 def router(workspace: Workspace) -> APIRouter:

@@ -1,7 +1,8 @@
 """The Python door: a function of a request becomes a method with a keyword for each option."""
 
+import difflib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import wraps
 from typing import Any, TypeVar
@@ -28,7 +29,7 @@ def taking(request_type: type[Request]) -> Callable[[Callable[..., Result]], Cal
         def method(*arguments: Any, **keywords: Any) -> Result:
             options = {name: keywords.pop(name) for name in declared.keys() & keywords.keys()}
             if unknown := keywords.keys() - {parameter.name for parameter in own}:
-                raise InputError(f"there is no option {min(unknown)}=")
+                raise InputError(_no_such_option(min(unknown), declared))
             return function(*arguments, request=request_type(**options), **keywords)
 
         options = [
@@ -41,3 +42,8 @@ def taking(request_type: type[Request]) -> Callable[[Callable[..., Result]], Cal
         return method
 
     return decorate
+
+
+def _no_such_option(name: str, known: Iterable[str]) -> str:
+    near = difflib.get_close_matches(name, list(known), n=2, cutoff=0.7)
+    return f"there is no option {name}=" + (f" (did you mean {'= or '.join(near)}=?)" if near else "")

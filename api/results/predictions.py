@@ -20,7 +20,7 @@ from compsieve.store.wording import counted
 from .findings import prediction_columns, with_nulls
 from .fit_wording import about_error, quantity
 from .printed import render
-from .sample_columns import composition_columns, own_columns, own_records, with_bounds
+from .sample_columns import as_frame, composition_columns, own_columns, own_records, with_bounds
 from .tables import table_of
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ class Predictions:
 
     def to_frame(self) -> "pd.DataFrame":
         """The metrics one after another, each with its samples in the source's order."""
-        return self.to_arrow().to_pandas()
+        return as_frame(self.to_arrow(), self.samples)
 
     def to_arrow(self, offset: int = 0, limit: int | None = None) -> pa.Table:
         """As `to_frame`. `offset` and `limit` page the rows."""

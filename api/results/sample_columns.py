@@ -1,7 +1,7 @@
 """How a table of results shows each sample: its composition, and the source's own columns."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,10 +9,15 @@ import pyarrow as pa
 from compsieve.store.model.composition import formula
 from compsieve.store.model.library import FAINT, Library, failure_name
 from compsieve.store.model.readings import Kind
+from compsieve.store.reading.arrays import is_text, matches
 
 from .printed import cells as printed_cells
 from .tables import Columns
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_WHOLE_NUMBER = "0|[1-9][0-9]{0,14}"  # not 007, which is a name
 _MOST_ELEMENT_COLUMNS = 8
 _BRIEF_COLUMNS = 4  # with more of the user's columns than this, a printed table shows only the telling ones
 
@@ -47,6 +52,21 @@ def own_columns(samples: Library, metrics: Sequence[str], brief: bool) -> Column
         telling = (samples.id_column, *(samples.position or ()), *samples.process, *metrics)
         columns = [(name, cells) for name, cells in columns if name in telling]
     return [(name, with_bounds(samples, name, cells)) for name, cells in columns] if brief else columns
+
+
+def as_frame(table: pa.Table, whole: Library) -> "pd.DataFrame":
+    """A table of a library's samples as a DataFrame, in which ids that are all whole numbers are integers.
+
+    Ids are stored as text, and would match nothing in the user's own DataFrame, where pandas has made them integers.
+    """
+    for header, cells in whole.columns.items():
+        if header in table.column_names and _are_whole_numbers(cells) and _are_whole_numbers(table[header]):
+            table = table.set_column(table.column_names.index(header), header, table[header].cast(pa.int64()))
+    return table.to_pandas()
+
+
+def _are_whole_numbers(cells: pa.ChunkedArray) -> bool:
+    return is_text(cells) and bool(matches(cells, _WHOLE_NUMBER).all())
 
 
 def own_records(samples: Library) -> list[dict[str, Any]]:

@@ -21,6 +21,7 @@ from compsieve.store.workspace.screens import ScreenRecord
 from .cautions import Caution, Outdated, cautions
 from .fit_wording import about_stopping
 from .printed import render
+from .sample_columns import as_frame
 from .screen_rows import ScreenRows
 from .selection import Selection
 from .verdict import verdict
@@ -151,7 +152,7 @@ class Screen:
 
         For a screen of many systems, `all` lists each system's own fronts.
         """
-        return self.to_arrow(all).to_pandas()
+        return as_frame(self.to_arrow(all), self.selection.samples)
 
     def to_arrow(self, all: bool = False, brief: bool = False) -> pa.Table:
         """As `to_frame`. `brief` leaves out what would make a printed table too wide."""

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 
 from compsieve.store.errors import InputError
+from compsieve.store.wording import counted
 
 Columns = list[tuple[str, Any]]
 """Headers with their cells. A user's header may repeat one of ours, so this is no dict."""
@@ -45,12 +47,21 @@ def records(table: pa.Table) -> list[dict[str, Any]]:
 
 
 def python_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """A column's cells. An interval is text, as in `2 months 1 day, 0:30:00`."""
+    if pa.types.is_interval(column.type):
+        return [cell and _interval_text(*cell) for cell in column.to_pylist()]
     try:
         return column.to_pylist()
     except (OverflowError, ValueError):  # SQL's dates reach further than Python's
         if pa.types.is_temporal(column.type):
             return column.cast(pa.string()).to_pylist()
         raise InputError("a date in the result is out of range: cast it to VARCHAR") from None
+
+
+def _interval_text(months: int, days: int, nanoseconds: int) -> str:
+    length = timedelta(days=days, microseconds=nanoseconds // 1000)
+    clock = f"-{-length}" if length < timedelta() else str(length)
+    return f"{counted(months, 'month')} {clock}" if months else clock
 
 
 def cell_text(value: Any) -> str:

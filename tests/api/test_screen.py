@@ -138,3 +138,16 @@ def test_every_real_library_screens_with_its_metric_and_goal(shared_data, worksp
         assert result.candidates == entry.rows
         assert np.isclose(result.evaluation.best, entry.best, rtol=1e-5)
     assert len(workspace.sql("FROM evaluations")) == len(listed)
+
+
+@pytest.mark.parametrize("ids", [[7, 8, 9, 10], ["007", "8", "9", "10"], ["A1", "8", "9", "10"]])
+def test_a_frames_ids_match_those_of_the_users_own(ids, workspace):
+    table = pd.DataFrame({"id": ids, "Ag": [10, 40, 60, 90], "Pd": [90, 60, 40, 10], "R": [1, 2, 4, np.nan]})
+    picks = workspace.screen(table, budget=2).to_frame()
+    assert table.id.isin(picks.id).sum() == 2
+    assert workspace.predict(table, metric="R").to_frame().id.tolist() == ids
+
+
+def test_a_misspelt_keyword_gets_the_nearest_one(workspace):
+    with pytest.raises(InputError, match=r"no option bound= \(did you mean bounds="):
+        workspace.screen("Ag-Pd", bound={"Ag": (0, 50)})

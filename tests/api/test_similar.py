@@ -89,3 +89,8 @@ def test_the_shortlist_changes_nothing(workspace):
     grid = workspace.add("Ag-Au-Pd-Pt", step=10).library
     every, few = (workspace.similar("AgAu", libraries=grid, top=top, words=0).samples for top in (286, 7))
     assert few == every[:7]
+
+
+def test_the_composition_may_be_a_dict(workspace):
+    workspace.add(["AgPd", "AgPd4", "Pt"])
+    assert workspace.similar({"Ag": 1, "Pd": 4}, words=0).samples == workspace.similar("AgPd4", words=0).samples

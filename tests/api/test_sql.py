@@ -1,4 +1,7 @@
 import io
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -109,3 +112,26 @@ def test_a_query_that_is_not_utf8_is_refused_rather_than_altered(run, monkeypatc
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("SELECT 'µA'".encode("latin-1"))))
     refused = run("sql", "-")
     assert (refused.status, refused.out) == (2, "") and "not valid UTF-8" in refused.err
+
+
+def test_a_dataframes_cells_and_columns_can_be_parameters(workspace):
+    rows = pd.Series([2, 3])
+    found = workspace.sql("SELECT ? AS one, list_sum(?) AS total", [rows[0], rows])
+    assert found.to_numpy().tolist() == [[2, 5]]
+
+
+def test_a_screens_age_is_the_same_in_every_time_zone(workspace, wafer):
+    workspace.add(wafer)
+    query = "SELECT (now() - created) < INTERVAL 1 HOUR AND now() > created FROM libraries"
+    command = [sys.executable, "-c", f"from compsieve.api import Workspace; print(Workspace().sql({query!r}))"]
+    places = {"TZ": "Asia/Tokyo", "COMPSIEVE_WORKSPACE": str(workspace.files.path)}
+    assert b"True" in subprocess.run(command, env=os.environ | places, capture_output=True, check=True).stdout
+
+
+def test_an_interval_is_written_as_people_write_it(run):
+    query = (
+        "SELECT INTERVAL 90 MINUTE AS a, -INTERVAL 1 SECOND AS b, INTERVAL '2 months 1 day' AS c, NULL::INTERVAL AS d"
+    )
+    assert run("sql", query, "--format", "json").json == [
+        {"a": "1:30:00", "b": "-0:00:01", "c": "2 months 1 day, 0:00:00", "d": None}
+    ]
