@@ -76,7 +76,8 @@ def test_a_suggestion_that_cannot_be_made_says_why(options, cause, workspace, wa
 def test_confidence_leaves_the_fronts_as_they_are(workspace, wafer):
     rated = workspace.screen(wafer, confidence=True)
     assert rated.rows == workspace.screen(wafer).rows
-    assert rated.to_frame().confidence.between(0, 1).all()
+    confidence = rated.to_frame().confidence
+    assert 0 <= confidence.min() < confidence.max() <= 1
 
 
 @pytest.mark.parametrize("options", [{}, {"budget": 4}, {"model": "toy", "mode": "prompt"}])

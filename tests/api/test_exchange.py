@@ -113,6 +113,9 @@ def test_one_bad_model_keeps_the_whole_file_out(bad, colleague, file):
     with pytest.raises(InputError):
         import_cache(colleague, file)
     assert not colleague.cache.folder.path.exists()
+    file.unlink()
+    write_archive(file, [packed(MODEL), packed(OTHER)])
+    assert [imported.added for imported in import_cache(colleague, file)] == [2, 2]
 
 
 def test_a_damaged_file_is_refused(colleague, file):

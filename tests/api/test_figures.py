@@ -109,7 +109,7 @@ def test_the_projection_of_a_ternary_keeps_the_distances_between_its_vectors(wor
     screen = workspace.screen(pd.read_csv(wafer)[["Ag", "Pd", "Pt"]])
     points = drawn(figures.embedding_projection(workspace, screen).axes[0], "candidates")
     gaps = [np.linalg.norm(rows - rows[0], axis=1) for rows in (points, workspace.embed(compositions=screen.library))]
-    assert np.allclose(*gaps, atol=0.05)
+    assert np.abs(gaps[0] - gaps[1]).max() < 0.03 * gaps[1].max()
 
 
 def test_users_names_are_never_read_as_mathematics(workspace, wafer):

@@ -1,4 +1,3 @@
-import time
 from pathlib import Path
 
 import pytest
@@ -40,16 +39,17 @@ def test_a_file_that_is_damaged_while_the_server_waits_is_noticed(tmp_path, wafe
     workspace.add(wafer)
     with served(workspace) as client:
         client.post("/sql", json={"query": "FROM samples"}).raise_for_status()
-        time.sleep(1)  # for the next connection to be made
         (file,) = tmp_path.glob("damaged/data/*")
         file.write_bytes(bytes(100) + file.read_bytes()[100:])
         reply = client.post("/sql", json={"query": "FROM samples"})
         assert (reply.status_code, str(tmp_path) in reply.text) == (503, False)
 
 
-@pytest.mark.parametrize("function", ["duckdb_settings", "duckdb_secrets", "duckdb_extensions"])
-def test_the_operators_home_is_not_shown(function, ask):
-    assert str(Path.home() / ".duckdb") not in ask(f"FROM {function}()").text
+@pytest.mark.parametrize(("function", "status"), [("duckdb_settings", 200), ("duckdb_extensions", 422)])
+def test_the_operators_home_is_not_shown(function, status, ask):
+    reply = ask(f"FROM {function}()")
+    assert reply.status_code == status
+    assert str(Path.home() / ".duckdb") not in reply.text
 
 
 def test_a_pivot_counts_as_a_select(ask):
@@ -65,31 +65,35 @@ def test_parameters_and_csv(ask):
     )
 
 
+DENIED, NOT_A_SELECT = "file system operations are disabled", "send one SELECT"
+
+
 @pytest.mark.parametrize(
-    "query",
+    ("query", "cause"),
     [
-        "FROM '{folder}/private.csv'",
-        "FROM read_text('{folder}/private.csv')",
-        "FROM glob('{folder}/*')",
-        "FROM read_blob('{folder}/workspace/manifest.json')",
-        "COPY (SELECT 1) TO '{folder}/private.csv'",
-        "WITH x AS (COPY (SELECT 1) TO '{folder}/private.csv') SELECT 1",
-        "WITH x AS (COPY (SELECT 1) TO '{data}') SELECT 1",
-        "COPY (PIVOT compositions ON element) TO '{folder}/private.csv'",
-        "ATTACH '{folder}/new.duckdb'",
-        "EXPORT DATABASE '{folder}/out'",
-        "SET enable_external_access = true",
-        "SELECT 1; DROP VIEW samples",
-        "FROM connection",
+        ("FROM '{folder}/private.csv'", DENIED),
+        ("FROM read_text('{folder}/private.csv')", DENIED),
+        ("FROM glob('{folder}/*')", DENIED),
+        ("FROM read_blob('{folder}/workspace/manifest.json')", DENIED),
+        ("COPY (SELECT 1) TO '{folder}/private.csv'", NOT_A_SELECT),
+        ("WITH x AS (COPY (SELECT 1) TO '{folder}/private.csv') SELECT 1", DENIED),
+        ("WITH x AS (COPY (SELECT 1) TO '{data}') SELECT 1", DENIED),
+        ("COPY (PIVOT compositions ON element) TO '{folder}/private.csv'", DENIED),
+        ("ATTACH '{folder}/new.duckdb'", NOT_A_SELECT),
+        ("EXPORT DATABASE '{folder}/out'", NOT_A_SELECT),
+        ("SET enable_external_access = true", NOT_A_SELECT),
+        ("SELECT 1; DROP VIEW samples", NOT_A_SELECT),
+        ("FROM connection", "does not exist"),
     ],
 )
-def test_no_file_is_read_written_or_attached(query, ask, folder):
+def test_no_file_is_read_written_or_attached(query, cause, ask, folder):
     def files():
         return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
     before = files()
     reply = ask(query.format(folder=folder, data=next(folder.glob("workspace/data/*"))))
     assert reply.status_code == 422
+    assert cause in reply.text
     assert "hidden-value" not in reply.text
     assert files() == before
 

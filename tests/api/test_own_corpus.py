@@ -58,7 +58,7 @@ def test_a_trained_model_answers_from_its_own_papers(workspace):
     assert found.literature_score > 0 > workspace.why("CuZn", for_metric=PHRASE, model="mine").literature_score
     assert found.papers[0].title.startswith("Glimmer conversion")
     assert found.papers[0].sentence.rstrip(".") == TELLING
-    assert "<i>" not in found._repr_html_()
+    assert "<i>" not in found._repr_html_() and "Glimmer conversion &lt;i&gt;" in found._repr_html_()
     assert evidence(workspace, literature="mine") == found
     assert evidence(workspace, model="mine", literature="w2v").topic.literature == "w2v"
 
@@ -95,7 +95,7 @@ def test_abstracts_are_not_served_or_exported(workspace, tmp_path):
     for text in (reply, page):
         assert "Glimmer conversion" in text
         assert "outstanding" not in text
-    assert "<i>" not in page
+    assert "<i>" not in page and "Glimmer conversion &lt;i&gt;" in page
 
 
 def test_the_index_travels_with_its_model_and_abstracts_only_when_asked(workspace, colleague, tmp_path):

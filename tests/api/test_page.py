@@ -168,7 +168,8 @@ def test_the_history_tells_what_happened(client, workspace):
 def test_the_sql_box_has_the_manuals_recipes_and_every_query_runs(workspace, wafer):
     recipes = (DOCS / "sql-and-http.md").read_text(encoding="utf-8")
     offered = [one.sql.replace("$library", "'wafer'") for one in (*queries.recipes(), *queries.views())]
-    assert [sql for sql in re.findall(r"```sql\n(.*?)\n```", recipes, re.DOTALL) if sql not in offered] == []
+    in_manual = re.findall(r"```sql\n(.*?)\n```", recipes, re.DOTALL)
+    assert in_manual and set(in_manual) <= set(offered)
     workspace.screen(wafer)
     for sql in offered:
         assert len(workspace.sql(sql).columns)

@@ -84,18 +84,18 @@ def test_one_abstract_is_enough_for_usable_vectors():
 
 
 @pytest.mark.parametrize(
-    ("documents", "options", "error"),
+    ("documents", "options", "error", "cause"),
     [
-        ([], {}, InputError),
-        (["", "the of 12", "© 2020 Elsevier"], {}, InputError),
-        (["Oxides conduct heat."], {}, InputError),
-        (corpus(5), {"runs": 0}, InputError),
-        (corpus(5), {"seed": -1}, InputError),
-        (corpus(5), {"vocabulary": 10**9}, LimitError),
+        ([], {}, InputError, "too little"),
+        (["", "the of 12", "© 2020 Elsevier"], {}, InputError, "too little"),
+        (["Oxides conduct heat."], {}, InputError, "too little"),
+        (corpus(5), {"runs": 0}, InputError, "runs.* at least 1"),
+        (corpus(5), {"seed": -1}, InputError, "seed.* at least 0"),
+        (corpus(5), {"vocabulary": 10**9}, LimitError, "vocabulary.* at most"),
     ],
 )
-def test_bad_input(documents, options, error):
-    with pytest.raises(error):
+def test_bad_input(documents, options, error, cause):
+    with pytest.raises(error, match=cause):
         train(documents, **options)
 
 

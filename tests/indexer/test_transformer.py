@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -218,7 +219,9 @@ def test_onednn_gives_the_same_vectors(original, monkeypatch):
     vectors = []
     for is_faster in (False, True):
         monkeypatch.setattr(device, "_onednn_is_faster", lambda is_faster=is_faster: is_faster)
-        vectors.append(load(original).encode(TEXTS))
+        with mock.patch.object(torch.nn.functional, "linear", wraps=torch.nn.functional.linear) as linear:
+            vectors.append(load(original).encode(TEXTS))
+        assert any(call.args[0].is_mkldnn for call in linear.call_args_list) == is_faster
     np.testing.assert_allclose(*vectors, atol=1e-5)
 
 

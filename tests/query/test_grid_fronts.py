@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from compsieve.api.results.refusals import worded_refusals
 from compsieve.query.fronts import grids as grid_fronts
-from compsieve.query.fronts.boxes import Boxes, Mixing, _Bounds
+from compsieve.query.fronts.boxes import Boxes, _Bounds
 from compsieve.query.fronts.grids import grid_front_rows
+from compsieve.query.fronts.mixing import Mixing
 from compsieve.query.fronts.staircase import Staircase
 from compsieve.query.similarity import mixed_cosines
 from compsieve.store.errors import InputError, LimitError

@@ -1,6 +1,7 @@
 """The grammar of formulas: what is read, what is refused and why, and that every path agrees."""
 
 import contextlib
+import re
 
 import numpy as np
 import pytest
@@ -84,7 +85,7 @@ def test_spellings(text, amounts):
     "Gd2CI H6PbCI3N CH3I Ti3CIn Li1C1 LiC12 Mg2B105 KHS".split(),
 )
 def test_formulas_that_look_like_names_are_read(text):
-    assert sum(parse_formula(text).values()) == pytest.approx(1)
+    assert set(parse_formula(text)) == set(re.findall(r"[A-Z][a-z]?", text))
 
 
 REFUSALS = {
