@@ -9,11 +9,14 @@ from compsieve.query.surrogate.chemistry import mixing_entropy
 from compsieve.store.model.composition import Floats
 
 from . import marks, style
-from .geometry import TERNARY_SHARES, polygon_corners, ternary_line
+from .geometry import TERNARY_SHARES, polygon_corners, principal_plane, ternary_line
 from .scene import Colouring, Scene, Subject, scene_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MOST_CORNERS = 12
+"""With more elements, a polygon shows nothing."""
 
 _MOST_PANELS = 12
 _TERNARY_AREA = 14_000  # in square points, the share of the triangle that dots may cover
@@ -23,12 +26,15 @@ def composition_plot(subject: Subject) -> "Figure":
     """A binary plot for two elements, a ternary one for three, and for more a polygon with an element at each corner.
 
     In a polygon a sample lies at the mean of the corners, weighted by its fractions, so unlike samples can coincide.
+    Too many elements for a polygon are drawn by their principal components.
     Predictions get a second panel for their uncertainty, or in a binary plot a band.
     """
     scene = scene_of(subject)
     present = scene.elements_present
     if len(present) < 3:
         return element_trends(scene) if scene.predicted is None else _predicted_binary(scene)
+    if len(present) > MOST_CORNERS:
+        return _overview(scene)
     elements = [scene.samples.elements[column] for column in present]
     corners = polygon_corners(len(present))
     points = scene.samples.fractions[:, present] @ corners
@@ -45,13 +51,25 @@ def composition_plot(subject: Subject) -> "Figure":
     return marks.panels(scene, draw, title)
 
 
+def _overview(scene: Scene) -> "Figure":
+    """Similar compositions close together, along the principal components of their fractions' square roots."""
+    points, (x, y) = principal_plane(np.sqrt(scene.samples.fractions[:, scene.elements_present]))
+
+    def draw(part: Any, colouring: Colouring | None) -> None:
+        marks.draw_samples(style.axes(part, x=x, y=y), scene, points, colouring)
+
+    return marks.panels(scene, draw, "the compositions (projected)")
+
+
 def element_trends(subject: Subject) -> "Figure":
     """The measurement, or without one the similarity to the first concept, against each element's share."""
     scene = scene_of(subject)
     samples, present = scene.samples, scene.elements_present
-    most_varied = np.argsort(-samples.fractions[:, present].std(axis=0))[:_MOST_PANELS]
-    shown = present[-1:] if len(present) < 3 else present[np.sort(most_varied)]
     values, label, dots = _heights(scene)
+    has_height = np.isfinite(values)
+    spreads = samples.fractions[has_height if has_height.any() else ~has_height][:, present].std(axis=0)
+    most_varied = np.argsort(-spreads)[: np.clip(np.count_nonzero(spreads), 2, _MOST_PANELS)]
+    shown = present[-1:] if len(present) < 3 else present[np.sort(most_varied)]
     across = min(len(shown), 2 if len(shown) == 4 else 3)
     down = math.ceil(len(shown) / across)
     size = 6 if across > 1 else None

@@ -59,9 +59,11 @@ def element_effects(predictions: Predictions | PredictedMap) -> "Figure":
     effects = one.surrogate.element_effects() if one.fit.scale else {}
     if not effects:
         raise InputError(f"{one.library} needs samples that differ in composition and in value to show any effect")
-    strongest = sorted(effects, key=lambda element: -abs(effects[element]))[:_MOST_ELEMENTS]
-    elements = sorted(strongest, key=effects.__getitem__)
     unmeasured = one.surrogate.unmeasured_elements()
+    by_strength = sorted(effects, key=lambda element: -abs(effects[element]))
+    if len(effects) > _MOST_ELEMENTS:  # guesses at elements that were never measured would crowd out the findings
+        by_strength = [element for element in by_strength if element not in unmeasured] or by_strength
+    elements = sorted(by_strength[:_MOST_ELEMENTS], key=effects.__getitem__)
 
     figure = style.canvas(height=max(3.2, 1.6 + 0.22 * len(elements)))
     change = f"Change in {style.quantity(one.fit.metric, one.fit.unit)}"
@@ -72,7 +74,7 @@ def element_effects(predictions: Predictions | PredictedMap) -> "Figure":
     axes.axvline(0, color=style.INK, lw=0.8)
     axes.locator_params("x", nbins=6)
     axes.margins(y=0.03)
-    caveat = f"(the {len(elements)} strongest of {len(effects)})" if len(elements) < len(effects) else ""
+    caveat = f"({len(elements)} of {len(effects)} elements)" if len(elements) < len(effects) else ""
     style.title(figure, f"{style.text(one.library)}: each element's effect, as predicted", caveat)
     return figure
 

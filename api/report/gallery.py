@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from compsieve.api import figures
+from compsieve.api.figures.compositions import MOST_CORNERS
 from compsieve.api.figures.front import front_metrics
 from compsieve.api.figures.learned import rounds_of
 from compsieve.api.figures.scene import Scene, scene_of, with_picks
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Gallery = list[tuple["Figure", str]]
-
-_MOST_CORNERS = 12  # with more elements, a polygon of predictions shows nothing
 
 
 def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
@@ -51,10 +50,10 @@ def map_gallery(scene: Scene) -> Gallery:
     drawn: Gallery = []
     if scene.samples.position:
         drawn.append((figures.wafer_map(scene), predicted if scene.predicted else "Where the selected samples lie."))
-    if scene.predicted and elements > _MOST_CORNERS:
-        return drawn
     caption = predicted if scene.predicted else "What the selected samples are made of."
-    if elements > 3:
+    if elements > MOST_CORNERS:
+        caption += " Samples with similar compositions lie close together."
+    elif elements > 3:
         caption += " Each element pulls a sample towards its corner, so unlike samples can coincide."
     return [*drawn, (figures.composition_plot(scene), caption)]
 

@@ -66,7 +66,7 @@ def _number_style(magnitudes: list[float]) -> str:
         return ".4g"
     most_decimals = max(0, 4 - math.ceil(math.log10(largest))) if largest else 0
     # No more decimals than the values have, so that ids and coordinates read as they were typed.
-    for decimals in range(most_decimals):
+    for decimals in range(max(most_decimals, 1)):
         if all(round(value, decimals) == value for value in magnitudes):
             return f".{decimals}f"
     return f".{max(most_decimals, 2) + (largest == 1)}f"

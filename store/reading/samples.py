@@ -18,6 +18,8 @@ from .options import DEFAULTS, Reading, ReadOptions, Source
 from .readings import with_typed_readings
 from .table import Table
 
+_MOST_NAMED_ELEMENTS = 20
+
 
 def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> Reading:
     """Read the samples in a file, table or list. Rows that give none are left out, and leave gaps in `rows`."""
@@ -58,9 +60,9 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
 
 
 def _summary(library: Library, table: Table, amounts: Amounts) -> str:
-    summary = (
-        f"Read {counted(len(library), 'sample')} of {'-'.join(library.elements)} from {table.label} ({amounts.origin})."
-    )
+    elements = library.elements
+    system = "-".join(elements) if len(elements) <= _MOST_NAMED_ELEMENTS else counted(len(elements), "element")
+    summary = f"Read {counted(len(library), 'sample')} of {system} from {table.label} ({amounts.origin})."
     if "O" in library.elements:
         summary += f" Oxygen is part of the mix; {option('exclude', 'O')} leaves it out."
     summary += f"\nMetrics: {describe_metrics(library.metrics, library.units)}."

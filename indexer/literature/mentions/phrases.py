@@ -1,5 +1,6 @@
 """From a phrase as a scientist types it to the index's terms."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 
@@ -22,8 +23,10 @@ _RARE = 30  # papers; the vector of a word with fewer is not asked
 # Whatever the purpose, these hold for it.
 _EMPTY_WORDS = (
     "material composition compound candidate sample good well best excellent great superior efficient effective "
-    "promising new novel property performance application use"
+    "promising new novel property performance application use "
+    "look need want seek search find suitable useful like would please"
 )
+_FIRST_PERSON = re.compile(r"\bI(?: am\b|['’][md]\b|(?= (?:need|want|would|look|seek)\b))")  # no iodine
 
 
 class Degree(Enum):
@@ -75,7 +78,7 @@ def paper_count(index: LiteratureIndex, term: str) -> int:
 
 def _terms(index: LiteratureIndex, phrase: str) -> list[tuple[str, str]]:
     """Each word as it is written and as the index has it, without function words, numbers and units."""
-    plain = without_lookalikes(" ".join(sentences(_with_spaces(phrase))))
+    plain = without_lookalikes(" ".join(sentences(_with_spaces(_FIRST_PERSON.sub("", phrase)))))
     found = []
     for written in tokens.written_words(plain):
         if long_form := _long_form(index, written):
