@@ -96,7 +96,7 @@ def _completed(parameters: Parameters, job: Job) -> Parameters:
     if job.topic:
         parameters = replace(parameters, phrase=job.topic.phrase, literature=job.topic.literature)
     parameters = replace(parameters, **job.process_parameters)
-    return replace(parameters, unknown_elements=job.unknown_elements, **job.constraints.to_json())
+    return replace(parameters, unknown_elements=job.unknown_elements, without=job.without, **job.constraints.to_json())
 
 
 def _with_similarities(selection: Selection) -> pa.Table:

@@ -32,6 +32,7 @@ from compsieve.store.workspace.recording import Item
 from compsieve.store.workspace.screens import Screens
 
 from .phrase import Literature, literature_for
+from .ruled_out import rule_out
 from .scores import checked_scoring, literature_scores, prompt_options, score
 
 
@@ -41,7 +42,7 @@ class Job:
     def __init__(self, stores: Stores, source: Source, request: CandidateRequest, purpose: Purpose) -> None:
         self.stores = stores
         self.request = request
-        self.constraints = Constraints.parse(request.bounds, request.require, request.max_elements)
+        constraints = Constraints.parse(request.bounds, request.require, request.max_elements)
 
         given = ProcessVariable.several(request.process)
         measured_at = ProcessVariable.several(request.measured_at)
@@ -50,6 +51,9 @@ class Job:
         self.variables: list[ProcessVariable] = []
         if given or not request.no_process:
             self.variables = named_variables(stores.project, self.stored, given)
+        ruled_out = rule_out(stores, self.stored, request, constraints)
+        self.constraints = ruled_out.constraints
+        self.without = ruled_out.without
         self.constraints.check(self.stored.data.elements)
 
         self.unknown_elements: list[str] = []  # to the model; set with `pool`
@@ -59,7 +63,7 @@ class Job:
         self._summaries: list[str] = []
         self._warnings: list[str] = []
         self._new_scores: list[Item] = []
-        self.tell(opened.summary, opened.warnings)
+        self.tell(opened.summary, [*opened.warnings, *ruled_out.notes])
         if self.variables and not given:
             names = ", ".join(variable.name for variable in self.variables)
             self.tell(f"Taking {names} as a process variable, as last time; {option('no_process', True)} drops that.")

@@ -11,6 +11,7 @@ from compsieve.api.requests.purpose import PurposeGroup
 from compsieve.api.stores import Stores
 from compsieve.indexer.literature.mentions.index import LiteratureIndex
 from compsieve.indexer.literature.mentions.portable import content_key
+from compsieve.indexer.literature.text.absences import read_wish
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.query.literature.evidence import topic_papers
 from compsieve.query.literature.score import LiteratureScore
@@ -26,7 +27,7 @@ from compsieve.store.version import VERSION
 from compsieve.store.wording import option, printable
 from compsieve.store.workspace.libraries import keys_named_after
 from compsieve.store.workspace.project import Project
-from compsieve.store.workspace.screens import Screens
+from compsieve.store.workspace.screens import ScreenRecord, Screens
 from compsieve.store.workspace.stored import Stored
 
 MAX_PHRASE = 200  # characters
@@ -50,7 +51,8 @@ def literature_for(stores: Stores, stored: Stored, request: PurposeGroup, model:
         raise InputError(f"{option('no_phrase', True)} takes no {option('for_metric')} or {option('literature')}")
     if request.for_metric is not None:
         return look_up(stores, request.for_metric, request.literature, model)
-    last = None if request.no_phrase else _last_topic(stores, stored)
+    batch = None if request.no_phrase else last_batch(stores, stored)
+    last = batch.topic if batch else None
     if last is None:
         if request.literature:
             raise InputError(f"{option('literature')} needs {option('for_metric')}, to say what to look for")
@@ -73,10 +75,10 @@ def literature_for(stores: Stores, stored: Stored, request: PurposeGroup, model:
 
 def look_up(stores: Stores, phrase: str, literature: str | None, model: str) -> Literature:
     """Ask the papers of the model named `literature`, or else those that go with `model`."""
-    phrase = _checked(phrase)
+    phrase = checked_phrase(phrase)
     name = literature or (model if stores.corpora.has(model) else DEFAULT_MODEL)
     index = stores.corpora.open(name)
-    score = _scored(index, phrase)
+    score = _scored(index, read_wish(phrase).purpose)
     topic = TopicRecord(
         phrase=phrase,
         literature=name,
@@ -111,7 +113,7 @@ def _was_trained(stores: Stores, model: str) -> bool:
     return record is not None and record.source.startswith(KEPT)
 
 
-def _checked(phrase: str) -> str:
+def checked_phrase(phrase: str) -> str:
     """The phrase on one line, with single spaces and nothing that a terminal would act on."""
     if len(phrase) > MAX_PHRASE:
         raise LimitError(f"the phrase has {len(phrase):,} characters, and the limit is {MAX_PHRASE}: give a few words")
@@ -122,16 +124,16 @@ def _checked(phrase: str) -> str:
     return " ".join(words)
 
 
-def _last_topic(stores: Stores, stored: Stored) -> TopicRecord | None:
-    """The topic of the latest batch for the library, or for an earlier form of its file."""
+def last_batch(stores: Stores, stored: Stored) -> ScreenRecord | None:
+    """The latest batch for the library, or for an earlier form of its file. None if no batch has a thing to recall."""
     keys = keys_named_after(stores.files, stored.name)
     batches = [screen for screen in Screens(stores.files).all(keys) if screen.method is not Method.FRONTS]
-    if not any(batch.topic for batch in batches):
+    if not any(batch.topic or batch.parameters.bounds or batch.parameters.without for batch in batches):
         return None
     latest_first = dict.fromkeys(batch.library for batch in reversed(batches))
     for key in islice(latest_first, _SEARCHED_FORMS):
         if _is_form_of(stores.project, stored, key):
-            return [batch for batch in batches if batch.library == key][-1].topic
+            return [batch for batch in batches if batch.library == key][-1]
     return None
 
 

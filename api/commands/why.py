@@ -12,6 +12,7 @@ from compsieve.api.results.literature import topic_cautions
 from compsieve.api.results.why import Element, Paper, Why
 from compsieve.api.stores import Stores
 from compsieve.indexer.literature.links import link_to
+from compsieve.indexer.literature.text.absences import read_wish
 from compsieve.indexer.registry import BUILT_IN
 from compsieve.query.literature.evidence import element_evidence, nearest_formulas, supporting_papers
 from compsieve.query.literature.quotes import telling_sentence
@@ -43,6 +44,8 @@ def why(stores: Stores, formula: str, *, request: WhyRequest) -> Why:
     model = request.model if request.model in BUILT_IN else stores.catalogue.resolve(request.model).name
     found = look_up(stores, request.for_metric, request.literature, model)
     notes = [*found.notes, *topic_cautions(found.topic)]
+    if unwanted := sorted(read_wish(found.topic.phrase).absent & set(composition)):
+        notes.append(f'"{found.topic.phrase}" rules out {", ".join(unwanted)}, so no batch for it has this formula.')
     warn(*notes)
 
     literature, elements, fractions = found.score, list(composition), np.array([list(composition.values())])

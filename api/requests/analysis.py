@@ -25,7 +25,6 @@ class DescriptorsRequest(ModelOption, WordGroup):
 class FilterGroup(ConstraintGroup):
     """Which samples may be listed"""
 
-    without: Sequence[str] = declare(Kind.NAMES, "Elements that must be absent.", "EL,...", default=())
     within: Mapping[str, Any] | Sequence[str] = declare(
         Kind.BOUNDS, "A measurement's range, as in gap=1:2 or gap=:2.", "METRIC=LOW:HIGH", default=()
     )

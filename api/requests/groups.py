@@ -125,6 +125,9 @@ class ConstraintGroup(Request):
     bounds: Mapping[str, Any] | Sequence[str] = declare(
         Kind.BOUNDS, "A range in at.%, as in Pt=10:40, Pt=:40 or Pd+Ru=:70.", "EL=LOW:HIGH", default=()
     )
+    without: Sequence[str] = declare(
+        Kind.NAMES, "Elements that must be absent. Batches remember them until you give `none`.", "EL,...", default=()
+    )
     require: Sequence[str] = declare(Kind.NAMES, "Elements that must be present.", "EL,...", default=())
     max_elements: int | None = declare(Kind.COUNT, "The most elements in one composition.", "N")
 

@@ -19,6 +19,18 @@ _TABLE = (
 )
 SYMBOLS: tuple[str, ...] = tuple(_TABLE.split())
 
+_NAMES = (
+    "hydrogen helium lithium beryllium boron carbon nitrogen oxygen fluorine neon sodium magnesium aluminium silicon "
+    "phosphorus sulfur chlorine argon potassium calcium scandium titanium vanadium chromium manganese iron cobalt "
+    "nickel copper zinc gallium germanium arsenic selenium bromine krypton rubidium strontium yttrium zirconium "
+    "niobium molybdenum technetium ruthenium rhodium palladium silver cadmium indium tin antimony tellurium iodine "
+    "xenon caesium barium lanthanum cerium praseodymium neodymium promethium samarium europium gadolinium terbium "
+    "dysprosium holmium erbium thulium ytterbium lutetium hafnium tantalum tungsten rhenium osmium iridium platinum "
+    "gold mercury thallium lead bismuth"
+)
+NAMED_ELEMENTS = dict(zip(_NAMES.split(), SYMBOLS, strict=False)) | {"aluminum": "Al", "sulphur": "S", "cesium": "Cs"}
+"""The symbol for each English name in lower case, up to bismuth."""
+
 
 def alphabetical(elements: Sequence[str]) -> list[int]:
     """Column positions in alphabetical order. Sums run in this order, so a file's column order changes no digit."""

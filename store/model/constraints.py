@@ -1,7 +1,7 @@
 """Which compositions may be chosen: bounds for elements and sums of them, required elements, a number of elements."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -77,6 +77,17 @@ class Constraints:
     def present(self) -> list[str]:
         """The elements that cannot be left out, being required or bounded above zero."""
         return sorted({*self.require, *(element for element, (low, _) in self.element_bounds.items() if low > 0)})
+
+    @property
+    def absent(self) -> set[str]:
+        """The elements whose upper bound is 0, alone or in a sum."""
+        return {element for name, (_, high) in self.bounds.items() if high == 0 for element in terms(name)}
+
+    def without(self, elements: Collection[str]) -> Self:
+        """These constraints, and an upper bound of 0 for each of the elements."""
+        if both := set(elements) & set(self.present):
+            raise InputError(f"{min(both)} cannot be both present and absent")
+        return replace(self, bounds={**self.bounds, **dict.fromkeys(sorted(elements), (0.0, 0.0))})
 
     def check(self, elements: Sequence[str]) -> None:
         """Refuse constraints that name another element, or that no mix of these elements can meet."""

@@ -36,6 +36,8 @@ class Parameters:
     bounds: Mapping[str, Sequence[float]] = field(default_factory=dict)
     require: Sequence[str] = ()
     max_elements: int | None = None
+    without: Sequence[str] = ()
+    """The elements that the user ruled out, for later batches too. Those that the source has are among the bounds."""
     unknown_elements: Sequence[str] = ()
     """Those that the model lacks. The samples that hold them were left out."""
     phrase: str | None = None

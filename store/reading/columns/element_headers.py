@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
-from compsieve.store.model.composition import SYMBOLS
+from compsieve.store.model.composition import NAMED_ELEMENTS, SYMBOLS
 
 from .headers import LONGEST_HEADER, split_unit
 
@@ -46,17 +46,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_NAMES = (
-    "hydrogen helium lithium beryllium boron carbon nitrogen oxygen fluorine neon sodium magnesium aluminium silicon "
-    "phosphorus sulfur chlorine argon potassium calcium scandium titanium vanadium chromium manganese iron cobalt "
-    "nickel copper zinc gallium germanium arsenic selenium bromine krypton rubidium strontium yttrium zirconium "
-    "niobium molybdenum technetium ruthenium rhodium palladium silver cadmium indium tin antimony tellurium iodine "
-    "xenon caesium barium lanthanum cerium praseodymium neodymium promethium samarium europium gadolinium terbium "
-    "dysprosium holmium erbium thulium ytterbium lutetium hafnium tantalum tungsten rhenium osmium iridium platinum "
-    "gold mercury thallium lead bismuth"
-)
-_NAMED = dict(zip(_NAMES.split(), SYMBOLS, strict=False)) | {"aluminum": "Al", "sulphur": "S", "cesium": "Cs"}
-_SYMBOL = {symbol.lower(): symbol for symbol in SYMBOLS} | _NAMED
+_SYMBOL = {symbol.lower(): symbol for symbol in SYMBOLS} | NAMED_ELEMENTS
 
 # Symbols that are also quantities: critical and melting temperature, roughness, remanence, modulus, flow of argon.
 _ALSO_QUANTITIES = _words("Tm Pr Br Er Eu Re Nd")
@@ -144,7 +134,7 @@ class _Mention:
         if symbol == "At" and self.after:
             return None
         if not self._describes_only_an_amount():
-            return Odds.REMOTE if is_symbol or self.token.lower() in _NAMED else None
+            return Odds.REMOTE if is_symbol or self.token.lower() in NAMED_ELEMENTS else None
         if symbol in _NEVER_WEIGHED:
             return Odds.REMOTE
         if is_symbol and (self.basis or self.spectral_line):

@@ -1,0 +1,95 @@
+"""The elements that no pick may hold: those that the user names now or named before, and those a phrase rules out."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from compsieve.api.requests.choosing import CandidateRequest, ScreenRequest, SuggestRequest
+from compsieve.api.stores import Stores
+from compsieve.indexer.literature.text.absences import read_wish
+from compsieve.store.arguments import listed
+from compsieve.store.errors import InputError
+from compsieve.store.model.constraints import Constraints, element_symbol
+from compsieve.store.model.library import Library
+from compsieve.store.reading.formulas.whole_column import read_formulas
+from compsieve.store.wording import option
+from compsieve.store.workspace.stored import Stored
+
+from .phrase import checked_phrase, last_batch
+
+NO_ELEMENT = "none"
+_SELDOM_MEASURED = {"H", "C", "N", "O"}  # these are left out of the mix wherever they occur
+
+
+@dataclass(frozen=True)
+class RuledOut:
+    constraints: Constraints
+    """Those of the request, with an upper bound of 0 for each of the source's elements that is ruled out."""
+    without: tuple[str, ...] = ()
+    """The elements that the library's next batch also does without."""
+    notes: tuple[str, ...] = ()
+
+
+def rule_out(stores: Stores, stored: Stored, request: CandidateRequest, given: Constraints) -> RuledOut:
+    """Add to the given constraints. What is remembered or read from a phrase yields to a bound or a requirement."""
+    names = [name for name in listed(request.without, split=True) if name.strip().lower() != NO_ELEMENT]
+    without = tuple(sorted({element_symbol(name) for name in names}))
+    elements = stored.data.elements
+    constraints = given.without(set(without) & set(elements))
+    is_batch = isinstance(request, SuggestRequest) or (isinstance(request, ScreenRequest) and request.budget)
+    if not is_batch:
+        return RuledOut(constraints, without)
+    if isinstance(stored.data, Library):
+        _refuse_exclusion_as_filter(stored.data, request.exclude)
+
+    last = last_batch(stores, stored)
+    unconstrained = [element for element in elements if element not in {*given.bounds, *given.require}]
+    notes = []
+    if last and not request.without:
+        without = tuple(last.parameters.without)
+        if remembered := _among(unconstrained, without):
+            constraints = constraints.without(remembered)
+            notes.append(
+                f"No pick holds {', '.join(remembered)}, as remembered for {stored.name}: {option('without')} changes "
+                f"that, and {option('without', NO_ELEMENT)} drops it."
+            )
+
+    last_phrase = last.topic.phrase if last and last.topic else ""
+    phrase = "" if request.no_phrase else last_phrase
+    if request.for_metric is not None:
+        phrase = checked_phrase(request.for_metric)
+    if unwanted := _among(unconstrained, read_wish(phrase).absent):
+        constraints = constraints.without(unwanted)
+        notes.append(f'No pick holds {", ".join(unwanted)}, which "{phrase}" rules out.')
+
+    if last:
+        bounded_out = last.parameters.constraints.absent - {*last.parameters.without, *read_wish(last_phrase).absent}
+        if lapsed := _among(unconstrained, bounded_out - constraints.absent):
+            notes.append(
+                f"The last batch had a bound of 0 for {', '.join(lapsed)}, and this one has none. Bounds hold for one "
+                f"command; {option('without', ','.join(lapsed))} is remembered."
+            )
+    return RuledOut(constraints, without, tuple(notes))
+
+
+def _among(elements: Sequence[str], wanted: Collection[str]) -> list[str]:
+    return sorted(element for element in elements if element in wanted)
+
+
+def _refuse_exclusion_as_filter(library: Library, exclude: Sequence[str]) -> None:
+    """Refuse to take an element out of the few formulas that hold it: the user means to pick none of those."""
+    excluded = {name.strip().capitalize() for name in listed(exclude, split=True)} - _SELDOM_MEASURED
+    if not excluded or not library.formula_column:
+        return
+    written = library.columns[library.formula_column]
+    formulas = read_formulas(library.name, written)
+    holders = {element: np.flatnonzero(formulas.amounts[:, at]) for at, element in enumerate(formulas.elements)}
+    rare = sorted(element for element in excluded if 0 < len(holders.get(element, ())) < len(library) / 2)
+    if rare:
+        example = written[int(holders[rare[0]][0])].as_py()
+        raise InputError(
+            f'{option("exclude")} would keep "{example}" as a candidate, and read it as if it had no {rare[0]}. '
+            f"To pick nothing that holds {', '.join(rare)}, give {option('without', ','.join(rare))} instead. To "
+            f"ignore them in the formulas, add the file with {option('exclude')} first, and then name the library"
+        )
