@@ -6,7 +6,8 @@ from typing import cast
 
 import numpy as np
 
-from compsieve.store.cache.model_record import ELEMENT_TABLE, ModelRecord
+from compsieve.store.cache.model_record import Backend, ModelRecord
+from compsieve.store.cache.rows import TextKind
 from compsieve.store.cache.vectors import SHORTCUT_KINDS, VectorCache
 from compsieve.store.errors import InputError, ModelError, NotFoundError, StoreError
 from compsieve.store.model.composition import SYMBOLS, Floats, Vectors
@@ -17,7 +18,6 @@ from .encoders.word2vec.model import BUNDLED, WordVectors
 from .prompts import CONCEPT_PHRASE, ELEMENT_SENTENCE
 from .ray import Cluster
 
-MODES = ("elements", "prompt")
 MAX_TEXT = 20_000  # characters
 
 Batch = tuple[list[str], Vectors]
@@ -30,8 +30,8 @@ class Model:
         self.record = record
         self.name = record.name
         self.fingerprint = record.fingerprint
-        self.is_word_model = record.backend == "word2vec"
-        self.has_concepts = record.backend != ELEMENT_TABLE
+        self.is_word_model = record.backend == Backend.WORD2VEC
+        self.has_concepts = record.backend != Backend.ELEMENT_TABLE
         """Whether it has vectors for words, and not for elements alone."""
         self.has_prompts = record.has_prompts
         self.encoded = 0
@@ -69,7 +69,7 @@ class Model:
 
     def element_vectors(self, elements: Sequence[str]) -> Vectors:
         """One row for each element symbol."""
-        return self.embed([self._worded(ELEMENT_SENTENCE, element) for element in elements], "element")
+        return self.embed([self._worded(ELEMENT_SENTENCE, element) for element in elements], TextKind.ELEMENT)
 
     def element_features(self, elements: Sequence[str]) -> dict[str, Floats]:
         """The unscaled vectors of those elements that can be had without running a model or writing to the cache."""
@@ -95,18 +95,18 @@ class Model:
         _, dimensions = self._cache.table(self.fingerprint).shape()
         return dimensions or self.element_vectors(SYMBOLS[:1]).shape[1]
 
-    def concept_vectors(self, concepts: Sequence[str], kind: str = "concept") -> Vectors:
-        """One row for each concept. Pass the kind `word` for a whole vocabulary."""
+    def concept_vectors(self, concepts: Sequence[str], kind: TextKind = TextKind.CONCEPT) -> Vectors:
+        """One row for each concept. Pass the kind WORD for a whole vocabulary."""
         return self.embed([self._worded(CONCEPT_PHRASE, concept) for concept in concepts], kind)
 
-    def embed(self, texts: Sequence[str], kind: str = "prompt") -> Vectors:
+    def embed(self, texts: Sequence[str], kind: TextKind = TextKind.PROMPT) -> Vectors:
         """One row for each text. Only those that the cache lacks are encoded."""
         distinct = list(dict.fromkeys(texts))
-        found = self._weighted(distinct) if self.is_word_model and kind == "prompt" else {}
+        found = self._weighted(distinct) if self.is_word_model and kind == TextKind.PROMPT else {}
         found |= self._cache.get(self.fingerprint, kind, [text for text in distinct if text not in found])
         missing = [text for text in distinct if text not in found]
         if missing:
-            if kind == "element" and self.is_word_model:
+            if kind == TextKind.ELEMENT and self.is_word_model:
                 # Looking up the other elements costs nothing, and spares later screens the import of LanceDB.
                 other_elements = self._cache.missing(self.fingerprint, self.known_elements())
                 missing = list(dict.fromkeys(missing + other_elements))
@@ -117,7 +117,7 @@ class Model:
                 raise StoreError(f"the vectors of {self.name} were removed from the cache meanwhile: run this again")
         return np.array([found[text] for text in texts], dtype=np.float32)
 
-    def precompute(self, texts: Iterable[str], kind: str = "prompt") -> None:
+    def precompute(self, texts: Iterable[str], kind: TextKind = TextKind.PROMPT) -> None:
         """Cache the texts' vectors without holding them in memory."""
         distinct = list(dict.fromkeys(texts))
         self._encode(self._cache.missing(self.fingerprint, distinct), kind)
@@ -135,7 +135,7 @@ class Model:
         cached = set(compounds).difference(self._cache.missing(self.fingerprint, compounds))
         return {text: weighted_vector(self.word_vectors(), text) for text in with_amounts if text not in cached}
 
-    def _encode(self, texts: list[str], kind: str) -> None:
+    def _encode(self, texts: list[str], kind: TextKind) -> None:
         """Send texts to the model, and commit each batch of vectors to the cache."""
         if not texts:
             return
@@ -150,7 +150,7 @@ class Model:
 
     def _batches(self, texts: list[str]) -> Iterator[Batch]:
         """Texts with their vectors, as the cluster or the model finishes them."""
-        if self.cluster and self.record.backend == "transformer" and self.record.source:
+        if self.cluster and self.record.backend == Backend.TRANSFORMER and self.record.source:
             yield from self.cluster.encode(self.record, _chunks(texts))
             return
         encoder = self._load()

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from types import ModuleType
 
-from compsieve.store.cache.model_record import ELEMENT_TABLE, ModelRecord
+from compsieve.store.cache.model_record import Backend, ModelRecord
 from compsieve.store.cache.vectors import KEPT, VectorCache
 from compsieve.store.errors import ModelError, NotFoundError
 from compsieve.store.files.local import is_local
@@ -26,27 +26,27 @@ def backend_of(record: ModelRecord) -> ModuleType:
     return importlib.import_module(f".encoders.{record.backend}.model", __package__)
 
 
-def classify(source: str) -> tuple[str, str]:
+def classify(source: str) -> tuple[Backend, str]:
     """The backend and the lasting form of a path or hub id."""
     if is_local(source):
         path = Path(source).expanduser().resolve()
         return _backend_for(path), str(path)
     if source.startswith((".", "/", "~")) or Path(source).is_absolute():
         raise NotFoundError(f"unknown model: there is no file or folder {source}")
-    return "transformer", source
+    return Backend.TRANSFORMER, source
 
 
-def _backend_for(path: Path) -> str:
+def _backend_for(path: Path) -> Backend:
     if not path.is_file():
-        return "transformer"
+        return Backend.TRANSFORMER
     is_table = path.suffix.lower() in element_tables.SUFFIXES and not holds_word_vectors(path)
-    return ELEMENT_TABLE if is_table else "word2vec"
+    return Backend.ELEMENT_TABLE if is_table else Backend.WORD2VEC
 
 
 def stamp_of(record: ModelRecord) -> str:
     """What to store as a record's stamp when it is identified. Empty for a model that is not on this disk."""
     state = _state_of_files(record)
-    return state + _CASING_CHECKED if state and record.backend == "word2vec" else state
+    return state + _CASING_CHECKED if state and record.backend == Backend.WORD2VEC else state
 
 
 def is_current(pinned: ModelRecord, wanted: ModelRecord) -> bool:
@@ -71,7 +71,7 @@ def load_encoder(record: ModelRecord, cache: VectorCache) -> Encoder:
             path = Path(folder, "model.npz")
             path.write_bytes(cache.kept(record))
             return word2vec.load(str(path), record.identity)
-    options = {"key_env": record.settings.get("key_env")} if record.backend == "remote" else {}
+    options = {"key_env": record.settings.get("key_env")} if record.backend == Backend.REMOTE else {}
     encoder: Encoder = backend_of(record).load(record.source, record.identity, **options)
     if _state_of_files(record) != record.stamp.removesuffix(_CASING_CHECKED):
         remedy = "restore them" if is_displaced(record.fingerprint, record.name) else "run this again"
@@ -81,7 +81,7 @@ def load_encoder(record: ModelRecord, cache: VectorCache) -> Encoder:
 
 def _state_of_files(record: ModelRecord) -> str:
     """A key that changes whenever a local model's files do. Empty for a model that is not on this disk."""
-    if record.backend == "remote" or not Path(record.source).is_absolute() or not is_local(record.source):
+    if record.backend == Backend.REMOTE or not Path(record.source).is_absolute() or not is_local(record.source):
         return ""
     states = []
     for path in backend_of(record).files(record.source):

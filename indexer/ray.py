@@ -14,11 +14,11 @@ from compsieve.store.keys import canonical
 from compsieve.store.model.composition import Vectors
 from compsieve.store.version import VERSION
 
+from .addresses import THIS_MACHINE
 from .encoders.base import Encoder
 
 _RETRIES = 3  # for a piece whose worker died
 _CONNECT_S = 10
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Cluster:
@@ -76,7 +76,7 @@ class Cluster:
         """Raise OSError if nothing listens at HOST:PORT, which Ray itself would go on trying for many minutes."""
         place = urlsplit(self._address if "://" in self._address else f"//{self._address}")
         host = place.hostname
-        if host in _LOOPBACK and not place.scheme:  # Ray takes these to mean this machine's address in the cluster
+        if host in THIS_MACHINE and not place.scheme:  # Ray takes these to mean this machine's address in the cluster
             host = self._ray.util.get_node_ip_address()
         if host and place.port:
             socket.create_connection((host, place.port), _CONNECT_S).close()

@@ -1,7 +1,6 @@
 """From a model's name to its fingerprint, and only when a vector is missing, to the model itself."""
 
 import difflib
-import hashlib
 import logging
 import re
 import tempfile
@@ -11,15 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from compsieve.store.cache.model_record import ELEMENT_TABLE, ModelRecord
+from compsieve.store.cache.model_record import Backend, ModelRecord
 from compsieve.store.cache.vectors import KEPT, VectorCache
 from compsieve.store.errors import InputError, NotFoundError, ServiceError, StoreError
-from compsieve.store.files.local import is_local
+from compsieve.store.files.local import checksum_of, is_local
 from compsieve.store.keys import short_key
+from compsieve.store.model.method import Mode
 from compsieve.store.wording import option
 from compsieve.store.workspace.stored import displaced_name
 
-from .embedder import MODES, Model
+from .embedder import Model
 from .encoders.base import Encoder
 from .encoders.element_tables import properties
 from .encoders.word2vec import model as word2vec
@@ -28,10 +28,10 @@ from .table_model import TableModel
 
 DEFAULT_MODEL = "w2v"
 BUILT_IN = {
-    "w2v": ("word2vec", str(word2vec.BUNDLED)),
-    "properties": (ELEMENT_TABLE, str(properties.TABLE)),
-    "matscibert": ("transformer", "m3rg-iitd/matscibert"),
-    "qwen": ("transformer", "Qwen/Qwen3-Embedding-0.6B"),
+    "w2v": (Backend.WORD2VEC, str(word2vec.BUNDLED)),
+    "properties": (Backend.ELEMENT_TABLE, str(properties.TABLE)),
+    "matscibert": (Backend.TRANSFORMER, "m3rg-iitd/matscibert"),
+    "qwen": (Backend.TRANSFORMER, "Qwen/Qwen3-Embedding-0.6B"),
 }
 BUNDLED = (DEFAULT_MODEL, "properties")
 """The built-in models that come with the package, and follow it when it is upgraded."""
@@ -48,9 +48,9 @@ class Models:
         self._encoders: dict[tuple[str, str], Encoder] = {}
         self._loading: dict[tuple[str, str], threading.Lock] = {}
 
-    def resolve(self, name: str, mode: str = "elements") -> Model:
+    def resolve(self, name: str, mode: str = Mode.ELEMENTS) -> Model:
         """The model of a built-in or added name, a local path or a hub id. A hub model keeps its first revision."""
-        if mode not in MODES:
+        if mode not in list(Mode):
             raise InputError(f'the mode must be elements or prompt, not "{mode}"')
         name, pinned = self._look_up(name)
         if pinned is None or is_bundled(pinned):
@@ -58,8 +58,8 @@ class Models:
             wanted = ModelRecord(name, backend, source, {})
         else:
             wanted = pinned
-        if mode == "prompt" and not wanted.has_prompts:
-            kind = "an element table" if wanted.backend == ELEMENT_TABLE else "a Word2Vec model"
+        if mode == Mode.PROMPT and not wanted.has_prompts:
+            kind = "an element table" if wanted.backend == Backend.ELEMENT_TABLE else "a Word2Vec model"
             raise InputError(
                 f"prompt mode needs a transformer or a remote model, but {name} is {kind}, which has "
                 f"vectors for single words only: use {option('mode', 'elements')}, or another {option('model')}"
@@ -78,13 +78,15 @@ class Models:
 
     def bundled(self, name: str) -> Model:
         """As `resolve` for one of `BUNDLED`, but with nothing written to the cache."""
-        pinned, wanted = self.cache.model(name), ModelRecord(name, *BUILT_IN[name], {})
+        backend, source = BUILT_IN[name]
+        wanted = ModelRecord(name, backend, source, {})
+        pinned = self.cache.model(name)
         return self.model_of(pinned if pinned and is_current(pinned, wanted) else self._identified(wanted))
 
     def add(self, name: str, source: str, **settings: Any) -> ModelRecord:
         """Give a name to a hub id, a local path or, with the setting `remote_model`, an endpoint's URL."""
         check_new_name(name)
-        backend, source = ("remote", source) if "remote_model" in settings else classify(source)
+        backend, source = (Backend.REMOTE, source) if "remote_model" in settings else classify(source)
         wanted = ModelRecord(name, backend, source, {}, settings)
         if settings and not wanted.has_prompts:
             raise InputError(f"{', '.join(settings)}: word vectors take no such setting, nor do element tables")
@@ -96,11 +98,10 @@ class Models:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.npz")
             vectors.save(path)
-            data = path.read_bytes()
             identity = word2vec.identify(str(path))
-        file = f"{hashlib.sha256(data).hexdigest()[:16]}.npz"
-        self.cache.keep_file(file, data)
-        record = _with_vocabulary(ModelRecord(name, "word2vec", KEPT + file, identity), vectors)
+            file = f"{checksum_of(path)[:16]}.npz"
+            self.cache.keep_file(file, path.read_bytes())
+        record = _with_vocabulary(ModelRecord(name, Backend.WORD2VEC, KEPT + file, identity), vectors)
         if index is not None:
             self.cache.indexes.keep(record.fingerprint, index)
         return self._take_name(record)
@@ -159,7 +160,7 @@ class Models:
     def _identified_again(self, wanted: ModelRecord, old: ModelRecord | None) -> ModelRecord:
         """Identify a model. A remote one keeps its old fingerprint while its vectors differ only by rounding."""
         record = self._identified(wanted)
-        if old is None or old.backend != "remote" or record.backend != "remote":
+        if old is None or old.backend != Backend.REMOTE or record.backend != Backend.REMOTE:
             return record
         is_same = backend_of(record).same_model(old.identity, record.identity)
         return replace(record, identity=old.identity) if is_same else record
@@ -169,13 +170,13 @@ class Models:
         stamp = stamp_of(record)  # taken first, so that a change during hashing is noticed next time
         identity = backend_of(record).identify(record.source, **record.settings)
         record = replace(record, identity=identity, stamp=stamp)
-        if record.backend == "word2vec":
+        if record.backend == Backend.WORD2VEC:
             return _with_vocabulary(record, self.model_of(record).word_vectors())
         return record
 
     def model_of(self, record: ModelRecord) -> Model:
         """The model of a record as it stands."""
-        kind = TableModel if record.backend == ELEMENT_TABLE else Model
+        kind = TableModel if record.backend == Backend.ELEMENT_TABLE else Model
         return kind(record, self.cache, lambda: self._encoder(record))
 
     def _encoder(self, record: ModelRecord) -> Encoder:

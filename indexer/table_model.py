@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from compsieve.store.cache.rows import TextKind
 from compsieve.store.errors import InputError, ModelError
 from compsieve.store.model.composition import Floats, Vectors
 from compsieve.store.wording import option
@@ -34,12 +35,12 @@ class TableModel(Model):
         rows = zip(self.table.elements, self.table.filled, strict=True)
         return {element: row for element, row in rows if element in elements}
 
-    def concept_vectors(self, concepts: Sequence[str], kind: str = "concept") -> Vectors:
+    def concept_vectors(self, concepts: Sequence[str], kind: TextKind = TextKind.CONCEPT) -> Vectors:
         if concepts:
             raise self.no_words()
         return self.element_vectors([])
 
-    def embed(self, texts: Sequence[str], kind: str = "prompt") -> Vectors:
+    def embed(self, texts: Sequence[str], kind: TextKind = TextKind.PROMPT) -> Vectors:
         raise self.no_words()
 
     def no_words(self) -> InputError:

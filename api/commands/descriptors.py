@@ -11,6 +11,7 @@ from compsieve.indexer.embedder import Model
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.query.descriptors.pairs import pair_front, ranked
 from compsieve.query.descriptors.vocabulary import WordFilter, word_vectors
+from compsieve.store.cache.rows import TextKind
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.wording import option
 
@@ -34,7 +35,7 @@ def describe(stores: Stores, model: Model, phrase: str, request: DescriptorsRequ
     among = word_filter(request)
     if not phrase or not anchor:
         raise InputError('the metric and the anchor must each be a word or phrase, such as "current density"')
-    metric_vector, anchor_vector = word_vectors(model, [phrase, anchor], "concept")
+    metric_vector, anchor_vector = word_vectors(model, [phrase, anchor], TextKind.CONCEPT)
     # A metric is no descriptor of itself, and the anchor would win the second stage by definition.
     own = [phrase, anchor, *(word for text in (phrase, anchor) for word in _spellings(model, text))]
     words = vocabulary(stores, model, replace(among, avoid=[*among.avoid, *own]))

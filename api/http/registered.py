@@ -7,7 +7,7 @@ from pathlib import Path
 from compsieve.api.workspace import Workspace
 from compsieve.indexer.embedder import Model
 from compsieve.indexer.registry import BUILT_IN, BUNDLED
-from compsieve.store.cache.model_record import ELEMENT_TABLE
+from compsieve.store.cache.model_record import Backend
 from compsieve.store.errors import InputError, ModelError, NotFoundError
 
 
@@ -17,9 +17,9 @@ def model_names(workspace: Workspace) -> list[str]:
 
 
 def text_model_names(workspace: Workspace) -> list[str]:
-    backends = {name: BUILT_IN[name][0] for name in BUNDLED}
+    backends: dict[str, str] = {name: BUILT_IN[name][0] for name in BUNDLED}
     backends |= {record.name: record.backend for record in workspace.cache.models()}
-    return [name for name in model_names(workspace) if backends.get(name) != ELEMENT_TABLE]
+    return [name for name in model_names(workspace) if backends.get(name) != Backend.ELEMENT_TABLE]
 
 
 def check_registered(workspace: Workspace, name: str) -> None:

@@ -20,7 +20,7 @@ from compsieve.store.model.variables import (
     written,
 )
 from compsieve.store.wording import option
-from compsieve.store.workspace.following import last_serial_of
+from compsieve.store.workspace.lineages import last_serial_of
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, identify
 

@@ -17,7 +17,7 @@ from compsieve.indexer.registry import BUNDLED, DEFAULT_MODEL, Models
 from compsieve.query.sql.database import ArrowFunction, LazyTable
 from compsieve.query.sql.views import POOLED_VECTOR
 from compsieve.store.arguments import listed
-from compsieve.store.cache.model_record import ELEMENT_TABLE
+from compsieve.store.cache.model_record import Backend
 from compsieve.store.errors import NotFoundError
 from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.mixtures import Mixtures, sparse
@@ -69,7 +69,7 @@ class CompositionVectors:
         used.update(indexed_concepts(self._files))
         models = {DEFAULT_MODEL: self._catalogue.bundled(DEFAULT_MODEL)}
         for record in self._catalogue.cache.models():
-            is_named_table = record.backend == ELEMENT_TABLE and not Path(record.name).is_absolute()
+            is_named_table = record.backend == Backend.ELEMENT_TABLE and not Path(record.name).is_absolute()
             if record.fingerprint in used or (is_named_table and not self._for_others):
                 models.setdefault(record.name, self._catalogue.model_of(record))
         self._models = models

@@ -7,6 +7,7 @@ from compsieve.indexer.embedder import Model
 from compsieve.indexer.encoders.word2vec.model import RARE_BELOW, WordVectors
 from compsieve.indexer.literature.text.tokens import STOP_WORDS
 from compsieve.indexer.literature.text.word_classes import can_describe
+from compsieve.store.cache.rows import TextKind
 from compsieve.store.model.composition import Vectors
 
 _ALWAYS_FREQUENT = 1_000  # words; in a small corpus nearly all are rare, and the default still needs some
@@ -41,12 +42,12 @@ class WordFilter:
         return int((corpus.counts >= self.min_count).sum())
 
 
-def word_vectors(model: Model, words: Sequence[str], kind: str = "word") -> Vectors:
+def word_vectors(model: Model, words: Sequence[str], kind: TextKind = TextKind.WORD) -> Vectors:
     """Concept vectors. A word model's own table is quicker to read than the cache's copy of it."""
     if not model.is_word_model:
         return model.concept_vectors(words, kind)
     table = model.word_vectors()
-    if kind == "word":
+    if kind == TextKind.WORD:
         rows = {word: row for row, word in enumerate(table.words) if word.islower()}
         if all(word in rows for word in words):  # no phrase to split and no symbol to look for
             return table.vectors[[rows[word] for word in words]]

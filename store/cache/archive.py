@@ -21,7 +21,7 @@ import pyarrow as pa
 from compsieve.store.errors import CompsieveError, InputError, LimitError, NotFoundError, StoreError
 from compsieve.store.files.local import replacing
 
-from .model_record import BACKENDS, ModelRecord
+from .model_record import Backend, ModelRecord
 from .rows import as_matrix, row_schema, sound
 
 FORMAT = 1
@@ -33,6 +33,8 @@ _FIELDS = {"name": str, "backend": str, "identity": dict, "settings": dict, "rar
 
 @dataclass(frozen=True)
 class Packed:
+    """A model as an archive's contents list it."""
+
     record: ModelRecord
     """Its source and stamp, which are about one machine, never travel."""
     current: bool
@@ -154,14 +156,15 @@ def _packed(entry: dict[str, Any]) -> Packed:
     """Read and check one entry of contents.json."""
     given = {name: entry["record"][name] for name in _FIELDS}
     record = ModelRecord(source="", **given)
-    if not (
+    is_valid = (
         all(isinstance(given[name], kind) for name, kind in _FIELDS.items())
-        and record.backend in BACKENDS
+        and record.backend in list(Backend)
         and record.fingerprint == entry["fingerprint"]
         and record.name.isprintable()
         and 0 < len(record.name.strip()) <= 1000
         and all(name.isalpha() and isinstance(count, int) for name, count in record.rare_elements.items())
-    ):
+    )
+    if not is_valid:
         raise ValueError("a model's record is not valid")
     is_trained = bool(entry["trained"])
     is_indexed = is_trained and bool(entry.get("indexed"))
@@ -177,8 +180,10 @@ def _checked(batch: pa.RecordBatch, record: ModelRecord) -> pa.Table:
     rows = pa.Table.from_arrays(batch.columns, schema=schema)
     vectors = as_matrix(batch["vector"])
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    # Word vectors are stored as they are, and all others at unit length.
-    right_length = np.isfinite(lengths) & (lengths > 0) if record.backend == "word2vec" else abs(lengths - 1) < 1e-3
+    if record.backend == Backend.WORD2VEC:  # word vectors are stored as they are, and all others at unit length
+        right_length = np.isfinite(lengths) & (lengths > 0)
+    else:
+        right_length = abs(lengths - 1) < 1e-3
     right_dimension = record.identity.get("dimension") in (None, vectors.shape[1])
     if not (right_dimension and right_length.all() and sound(rows).all()):
         raise ValueError(f"it holds vectors that {record.name} cannot have given")

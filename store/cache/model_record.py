@@ -1,20 +1,27 @@
 """What the cache remembers about a named model."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
 from compsieve.store.keys import short_key
 
-ELEMENT_TABLE = "element_tables"
-BACKENDS = ("word2vec", "transformer", "remote", ELEMENT_TABLE)
+
+class Backend(StrEnum):
+    """The kinds of model. Each value is the name of a folder in `indexer/encoders`."""
+
+    WORD2VEC = "word2vec"
+    TRANSFORMER = "transformer"
+    REMOTE = "remote"
+    ELEMENT_TABLE = "element_tables"
 
 
 @dataclass(frozen=True)
 class ModelRecord:
     name: str
     backend: str
-    """One of `BACKENDS`."""
+    """A `Backend`, unless a later version of compsieve wrote the record into a shared cache."""
     source: str
     """A hub id, a path, a URL, or `cache:FILE` for a model that the cache itself keeps."""
     identity: dict[str, Any]
@@ -33,4 +40,4 @@ class ModelRecord:
     @property
     def has_prompts(self) -> bool:
         """Whether the model reads sentences, as opposed to looking up words or elements."""
-        return self.backend in ("transformer", "remote")
+        return self.backend in (Backend.TRANSFORMER, Backend.REMOTE)

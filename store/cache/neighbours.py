@@ -10,7 +10,7 @@ import pyarrow as pa
 from compsieve.store.errors import InputError, StoreError
 from compsieve.store.model.composition import Vectors
 
-from .rows import KINDS, each_vector
+from .rows import TextKind, each_vector
 from .snapshot import Snapshot, checked
 from .table import BLOCK, VectorTable
 
@@ -21,8 +21,8 @@ _SHORTLIST = 1000  # rows that the index proposes, to be ranked by their full ve
 
 def nearest(table: VectorTable, vector: Vectors, top: int, kind: str | None) -> pa.Table:
     """The `top` nearest rows, best first, with the columns `text`, `kind` and `similarity`, which is the cosine."""
-    if kind not in (None, *KINDS):
-        raise InputError(f'the kind must be one of {", ".join(KINDS)}, not "{kind}"')
+    if kind not in (None, *TextKind):
+        raise InputError(f'the kind must be one of {", ".join(TextKind)}, not "{kind}"')
     rows, dimension = table.shape()
     needs_index = rows >= INDEXED_FROM and dimension % 8 == 0  # IVF_RQ takes no other dimensions
     if needs_index and not table.read(is_indexed, True):

@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,15 @@ import pyarrow as pa
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Ints, Mask, Vectors
 
-KINDS = ("element", "prompt", "concept", "word")
+
+class TextKind(StrEnum):
+    """What a cached text stands for."""
+
+    ELEMENT = "element"
+    PROMPT = "prompt"
+    CONCEPT = "concept"
+    WORD = "word"
+    """One of a whole vocabulary."""
 
 
 def row_schema(dimension: int) -> pa.Schema:
@@ -47,7 +56,7 @@ def sound(rows: pa.Table) -> Mask:
     texts = _decoded(rows["text"])
     right_key = rows["key"].to_numpy() == text_keys(texts)
     right_checksum = rows["crc32"].to_numpy() == checksums(texts, each_vector(rows))
-    known_kind = np.isin(_decoded(rows["kind"]), KINDS)
+    known_kind = np.isin(_decoded(rows["kind"]), list(TextKind))
     return right_key & right_checksum & known_kind
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from compsieve.store.files.folder import REPAIR, DamageError, Folder
 from compsieve.store.model.composition import Vectors
 
-from .rows import each_vector, vector_rows
+from .rows import TextKind, each_vector, vector_rows
 
 MOST_SHORTCUTS = 512  # the latest, so that a study of many concepts does not slow every screen
 
@@ -30,7 +30,7 @@ def read_shortcuts(folder: Folder, file: str) -> dict[str, Vectors]:
     return dict(zip(rows["text"].to_pylist(), each_vector(rows), strict=True))
 
 
-def write_shortcuts(folder: Folder, file: str, kind: str, vectors: dict[str, Vectors]) -> None:
+def write_shortcuts(folder: Folder, file: str, kind: TextKind, vectors: dict[str, Vectors]) -> None:
     """Replace the copy with the latest of these vectors."""
     texts = list(vectors)[-MOST_SHORTCUTS:]
     rows = vector_rows([kind] * len(texts), texts, np.stack([vectors[text] for text in texts]))

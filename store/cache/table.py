@@ -14,6 +14,7 @@ from compsieve.store.errors import StoreError
 from compsieve.store.model.composition import Ints, Mask, Vectors
 
 from .lance import connect, streamed
+from .rows import TextKind
 from .snapshot import Snapshot
 from .versioned import VersionedTable
 
@@ -64,7 +65,7 @@ class VectorTable(VersionedTable):
                     self._merge_files()
         return added
 
-    def set_kind(self, keys: Ints, kind: str) -> None:
+    def set_kind(self, keys: Ints, kind: TextKind) -> None:
         """Label stored rows with another kind."""
         where = f"key IN ({','.join(map(str, keys))})"
         with self.lock():

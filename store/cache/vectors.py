@@ -19,12 +19,12 @@ from compsieve.store.model.composition import Vectors
 from . import neighbours
 from .literature import IndexFiles
 from .model_record import ModelRecord
-from .rows import text_keys, vector_rows
+from .rows import TextKind, text_keys, vector_rows
 from .shortcuts import read_shortcuts, write_shortcuts
 from .table import VectorTable
 
 FORMAT = 1
-SHORTCUT_KINDS = ("element", "concept")
+SHORTCUT_KINDS = (TextKind.ELEMENT, TextKind.CONCEPT)
 """These are copied to a small file, which can be read without importing LanceDB."""
 KEPT = "cache:"
 """The start of a source that is a file in the cache's own folder."""
@@ -115,7 +115,7 @@ class VectorCache:
     def tables(self) -> list[VectorTable]:
         return [self.table(fingerprint) for fingerprint in self._keys("vectors", "lance")]
 
-    def get(self, fingerprint: str, kind: str, texts: Sequence[str]) -> dict[str, Vectors]:
+    def get(self, fingerprint: str, kind: TextKind, texts: Sequence[str]) -> dict[str, Vectors]:
         """The vectors of those texts that are cached."""
         if kind not in SHORTCUT_KINDS:
             return self.table(fingerprint).vectors(texts)
@@ -145,7 +145,7 @@ class VectorCache:
     def nearest(self, fingerprint: str, vector: Vectors, top: int, kind: str | None = None) -> pa.Table:
         return neighbours.nearest(self.table(fingerprint), vector, top, kind)
 
-    def put(self, record: ModelRecord, kind: str, texts: Sequence[str], vectors: Vectors) -> None:
+    def put(self, record: ModelRecord, kind: TextKind, texts: Sequence[str], vectors: Vectors) -> None:
         """Commit the vectors of distinct texts."""
         rows = vector_rows([kind] * len(texts), texts, vectors)
         self.put_rows(record, lambda: [rows])
@@ -155,7 +155,7 @@ class VectorCache:
         self.describe(record)
         return self.table(record.fingerprint).insert(blocks)
 
-    def _relabel(self, fingerprint: str, texts: list[str], kind: str) -> None:
+    def _relabel(self, fingerprint: str, texts: list[str], kind: TextKind) -> None:
         """Give texts that were first seen as vocabulary words the kind that they now have, so that SQL shows it."""
         table = self.table(fingerprint)
         for rows in table.rows(text_keys(texts)):

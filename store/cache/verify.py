@@ -13,7 +13,7 @@ from compsieve.store.files.folder import DamageError, Folder
 from .failures import briefly
 from .model_record import ModelRecord
 from .neighbours import is_indexed, search
-from .rows import each_vector, text_keys, vector_rows
+from .rows import TextKind, each_vector, text_keys, vector_rows
 from .salvage import salvage, sound_rows
 from .shortcuts import read_shortcuts
 from .snapshot import Snapshot
@@ -140,7 +140,7 @@ def _check_lancedb(folder: Folder) -> None:
     table = VectorTable(folder, "rehearsal")
     table.drop()
     try:
-        table.insert(lambda: [vector_rows(["word"], ["a"], np.ones((1, 8), np.float32))])
+        table.insert(lambda: [vector_rows([TextKind.WORD], ["a"], np.ones((1, 8), np.float32))])
         _check_table(table, ["a"])
     except DamageError as error:
         cause = briefly(error.__cause__ or error)

@@ -72,7 +72,7 @@ class _Matching:
         """Each new sample's position in the old library, or NONE."""
         for keys in self.names:
             self._accept(self._pairs(combined(keys, self.compositions)))
-        exact = np.count_nonzero(self.found >= 0)
+        exact = int(np.count_nonzero(self.found >= 0))
 
         # Where a sample's name points to one old sample and its composition to another, neither is believed.
         has_old_name = self._has_old_name()

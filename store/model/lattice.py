@@ -102,8 +102,8 @@ class Lattice:
         steps = np.empty((len(choices), len(left)), dtype=np.int64)
         ancestors = np.arange(len(left))
         for column in steps[::-1]:
-            parents, chosen = choices.pop()
-            column[:] = chosen[ancestors]
+            parents, taken = choices.pop()
+            column[:] = taken[ancestors]
             ancestors = parents[ancestors]
         return steps.T
 

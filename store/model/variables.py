@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from compsieve.store.arguments import listed
+from compsieve.store.arguments import listed, named_values
 from compsieve.store.errors import InputError, LimitError
 
 from .composition import SYMBOLS, Mask
@@ -52,8 +52,7 @@ class ProcessVariable:
     @classmethod
     def several(cls, given: Mapping[str, Any] | Sequence[str]) -> list[Self]:
         """From options such as `["anneal_C=25,600", "gas"]` or `{"anneal_C": [25, 600], "gas": None}`."""
-        pairs = given.items() if isinstance(given, Mapping) else [str(one).partition("=")[::2] for one in listed(given)]
-        variables = [cls.parse(str(name), values) for name, values in pairs]
+        variables = [cls.parse(str(name), values) for name, values in named_values(given)]
         names = [variable.name.casefold() for variable in variables]
         for variable in variables:
             if names.count(variable.name.casefold()) > 1:

@@ -80,7 +80,7 @@ def _price_column(table: Table) -> str:
 def _stated_units(table: Table, price_header: str) -> list[str]:
     """What the columns of units and currencies say. Refused if the priced rows differ in one of them."""
     is_priced = filled(table.columns[price_header])
-    stated = []
+    stated: list[str] = []
     for header, column in table.columns.items():
         if header == price_header or not _UNIT.fullmatch(header):
             continue

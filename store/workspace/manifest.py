@@ -18,8 +18,7 @@ from compsieve.store.files.folder import REPAIR, DamageError, Folder, sealed, un
 from compsieve.store.files.local import DRAFT
 
 from .data_files import as_parquet, write_to_scratch
-from .entries import Entry as Entry
-from .entries import Manifest as Manifest
+from .entries import Entry, Manifest
 
 FORMAT = 2
 SECTIONS = (
@@ -190,7 +189,7 @@ def _superseded(before: Manifest, after: Manifest) -> dict[str, Entry]:
             new = after[section].get(key, old)
             if old.get("file") == new.get("file"):
                 continue
-            owners = {owner: old[owner] for owner in ("library", "screen") if owner in old}
+            owners: Entry = {owner: old[owner] for owner in ("library", "screen") if owner in old}
             if section == "libraries":
                 owners = {"library": key}
             superseded[old["file"]] = {"file": old["file"], "since": time.time(), **owners}

@@ -15,7 +15,7 @@ from compsieve.store.model.variables import grid_named
 
 from . import library_parts, recording
 from .entries import Manifest, Role, headers_with_role, lineage_of
-from .following import continued
+from .lineages import continued
 from .manifest import WorkspaceFiles
 from .recording import Item
 from .stored import Stored, identify, is_displaced

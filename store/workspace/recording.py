@@ -13,8 +13,9 @@ from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 
 from . import library_file, library_parts
+from .entries import Entry, Manifest
 from .history import now
-from .manifest import Entry, Manifest, WorkspaceFiles
+from .manifest import WorkspaceFiles
 from .stored import Revisions, Stored, displaced_name, is_named_after
 
 T = TypeVar("T")
@@ -35,14 +36,17 @@ class Item:
 
 
 def record(files: WorkspaceFiles, stored: Stored, items: Sequence[Item], samples: Library | None) -> list[str]:
-    """What is there already is left alone, without even a lock. Returns notes for the user."""
+    """Store a library and its results. Returns notes for the user.
+
+    What is there already is left alone, without even a lock.
+    """
     manifest = files.manifest()
     has_ledger = isinstance(stored.data, Library) and stored.data.measurements is not None
     if not has_ledger and (stored.is_new or isinstance(stored.data, Grid)):
         items = [_library_item(stored, samples), *items]
     known = manifest["libraries"].get(stored.key)
-    settled = known and known["digest"] == stored.digest and (known["name"] == stored.name or not stored.is_new)
-    if settled and not stored.has_new_steps and not any(_lacks(files, manifest, item) for item in items):
+    is_stored = known and known["digest"] == stored.digest and (known["name"] == stored.name or not stored.is_new)
+    if is_stored and not stored.has_new_steps and not any(_lacks(files, manifest, item) for item in items):
         return []
 
     with files.editing() as manifest:
@@ -71,13 +75,12 @@ def retry_if_changed(attempt: Callable[[], T]) -> T:
 def drop_evaluations(manifest: Manifest, key: str) -> None:
     """Remove the evaluations that rest on a library's values."""
     screens = {screen for screen, entry in manifest["screens"].items() if entry["library"] == key}
-    manifest["evaluations"] = {
-        k: entry for k, entry in manifest["evaluations"].items() if entry["screen"] not in screens
-    }
+    evaluations = manifest["evaluations"].items()
+    manifest["evaluations"] = {other: entry for other, entry in evaluations if entry["screen"] not in screens}
 
 
 def revisions(manifest: Manifest, name: str) -> Revisions:
-    """Those of the library of this name, and of the ones that had the name before."""
+    """The revisions of the library of this name, and of the ones that had the name before."""
     named = ((key, entry) for key, entry in manifest["libraries"].items() if is_named_after(key, entry["name"], name))
     return frozenset((key, entry["revision"]) for key, entry in named if entry.get("revision"))
 
@@ -88,11 +91,10 @@ def _check_unchanged(manifest: Manifest, stored: Stored) -> None:
     if known is None and not stored.is_new:
         raise NotFoundError(f'the library "{stored.name}" was removed meanwhile')
     takes_name = stored.is_new and (known is None or known["name"] != stored.name)
-    if (
-        (stored.has_new_steps and (known or {}).get("revision") != stored.revision)
-        or (known is None and stored.revision is not None)
-        or (takes_name and stored.forms not in (None, revisions(manifest, stored.name)))
-    ):
+    has_other_steps = stored.has_new_steps and (known or {}).get("revision") != stored.revision
+    has_lost_its_ledger = known is None and stored.revision is not None
+    has_other_forms = takes_name and stored.forms not in (None, revisions(manifest, stored.name))
+    if has_other_steps or has_lost_its_ledger or has_other_forms:
         raise ChangedError(f'the measurements of "{stored.name}" were changed meanwhile: run this again')
 
 
@@ -132,6 +134,7 @@ def _library_item(stored: Stored, samples: Library | None) -> Item:
 
 
 def _lacks(files: WorkspaceFiles, manifest: Manifest, item: Item) -> bool:
+    """Whether an item is not recorded, is damaged, or has rows that the recorded table lacks."""
     old = manifest[item.section].get(item.key)
     if old is None or item.table is None:
         return old is None
@@ -150,14 +153,16 @@ def _put(files: WorkspaceFiles, manifest: Manifest, item: Item) -> None:
     if table is not None:
         earlier = files.read(old) if old and item.whole is not None else None
         if earlier is not None:
-            table = pa.concat_tables([earlier, table.filter(~np.isin(table["row"], earlier["row"]))]).sort_by("row")
+            new_rows = table.filter(~np.isin(table["row"], earlier["row"]))
+            table = pa.concat_tables([earlier, new_rows]).sort_by("row")
         entry |= files.write(item.key, table)
     manifest[item.section][item.key] = entry
 
 
 def _claim_name(manifest: Manifest, stored: Stored) -> list[str]:
     """Give the library its name. Different data that had the name moves aside, and its results follow by key."""
-    notes, own = [], manifest["libraries"][stored.key]
+    notes = []
+    own = manifest["libraries"][stored.key]
     for key, entry in manifest["libraries"].items():
         if key != stored.key and entry["name"] == stored.name:
             entry["name"] = displaced_name(key, stored.name)

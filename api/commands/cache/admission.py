@@ -11,7 +11,7 @@ import pyarrow as pa
 from compsieve.indexer.encoders.element_tables.table import ElementTable
 from compsieve.indexer.registry import BUILT_IN, BUNDLED, is_bundled
 from compsieve.store.cache.archive import Archive, Packed
-from compsieve.store.cache.model_record import ELEMENT_TABLE, ModelRecord
+from compsieve.store.cache.model_record import Backend, ModelRecord
 from compsieve.store.cache.vectors import KEPT, VectorCache
 from compsieve.store.errors import InputError
 from compsieve.store.files.local import is_local
@@ -26,7 +26,7 @@ def admitted(cache: VectorCache, archive: Archive, packed: Packed, bar: Any) -> 
     Its source is worked out anew: the hub, the cache's own copy, or nowhere.
     """
     record = replace(packed.record, source=hub_id(packed.record), settings=hub_settings(packed.record))
-    if record.backend == ELEMENT_TABLE:
+    if record.backend == Backend.ELEMENT_TABLE:
         _check_element_table(packed)
     _check_dimensions(cache, record, advancing(archive.rows(packed), bar))
     if packed.trained:
@@ -57,7 +57,7 @@ def _trained_source(record: ModelRecord, data: bytes) -> str:
     """Where the cache will keep a trained model's file. One that its record does not describe is refused."""
     digest = hashlib.sha256(data).hexdigest()
     is_npz = data.startswith(b"PK")  # a ZIP, which is read without unpickling anything
-    if record.backend != "word2vec" or record.identity.get("sha256") != [digest] or not is_npz:
+    if record.backend != Backend.WORD2VEC or record.identity.get("sha256") != [digest] or not is_npz:
         raise InputError(f"the file's copy of {record.name} is not a model that compsieve trained")
     return f"{KEPT}{digest[:16]}.npz"
 

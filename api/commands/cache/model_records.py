@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any
 
-from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.model_record import Backend, ModelRecord
 from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.errors import NotFoundError
 
@@ -26,7 +26,7 @@ def hub_id(record: ModelRecord) -> str:
     """The repository of a transformer that is pinned to a commit on the hub. Empty for any other model."""
     repository = str(record.identity.get("repository", ""))
     revision = str(record.identity.get("revision", ""))
-    is_on_hub = record.backend == "transformer" and _COMMIT.fullmatch(revision) and _HUB_ID.fullmatch(repository)
+    is_on_hub = record.backend == Backend.TRANSFORMER and _COMMIT.fullmatch(revision) and _HUB_ID.fullmatch(repository)
     return repository if is_on_hub else ""
 
 

@@ -40,7 +40,7 @@ def verdicts_by_sums(table: Table, columns: list[ElementHeader]) -> Verdicts | N
     fixed = [each for each in columns if each.odds >= Odds.LIKELY and each not in tried]
     fixed_totals = sum((values[each.header] for each in fixed), np.zeros(len(rows)))
     amounts = np.array([values[each.header] for each in tried]).reshape(len(tried), len(rows))
-    is_used = (fixed_totals > 0) if fixed else (amounts > 0).any(axis=0)
+    is_used = (fixed_totals if fixed else amounts.max(axis=0, initial=0)) > 0
     subsets = np.array([subset for subset in product((0.0, 1.0), repeat=len(tried)) if sum(subset) + len(fixed) > 1])
     if not len(subsets) or not is_used.any():
         return None

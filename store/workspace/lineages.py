@@ -21,7 +21,8 @@ from compsieve.store.model.readings import Kind
 from compsieve.store.model.undoing import reunited
 from compsieve.store.wording import option, some_rows
 
-from .manifest import Entry, WorkspaceFiles
+from .entries import Entry, Role, headers_with_role, lineage_of
+from .manifest import WorkspaceFiles
 from .recording import revisions
 from .stored import Stored, displaced_name, is_named_after
 
@@ -34,22 +35,27 @@ def continued(files: WorkspaceFiles, load: Loader, read: Stored) -> Stored:
     manifest = files.manifest()
     if not read.is_new:
         known = manifest["libraries"].get(read.key)
-        return (
-            read if known is None or known.get("revision") == read.revision else replace(load(read.key), name=read.name)
-        )
+        if known is None or known.get("revision") == read.revision:
+            return read
+        return replace(load(read.key), name=read.name)
 
     forms = _forms_of(manifest["libraries"], read.name)
     key = next((key for key, entry in forms.items() if entry["origin"] == read.origin), None)
     result = replace(read, key=key or read.key, forms=revisions(manifest, read.name), as_read=read)
     if key is not None:
         result = _as_stored(load, result, forms[key])
-    holder = next((other for other, entry in forms.items() if entry["name"] == read.name), None)
-    if not isinstance(read.data, Library) or holder == result.key or not forms.keys() - {result.key}:
+    name_holder = next((other for other, entry in forms.items() if entry["name"] == read.name), None)
+    has_other_forms = bool(forms.keys() - {result.key})
+    if not isinstance(read.data, Library) or name_holder == result.key or not has_other_forms:
         return result
 
-    result = _followed(load, result, read.data, forms)
-    if holder is not None and forms[holder].get("joined") and _lineage(holder, forms) != (result.lineage or result.key):
-        note = _stayed_behind(read.name, holder, "The earlier file had other samples, whose")
+    result = _with_earlier_ledger(load, result, read.data, forms)
+    if (
+        name_holder is not None
+        and forms[name_holder].get("joined")
+        and _lineage(name_holder, forms) != (result.lineage or result.key)
+    ):
+        note = _stayed_behind(read.name, name_holder, "The earlier file had other samples, whose")
         return replace(result, notes=(*result.notes, note))
     return result
 
@@ -68,7 +74,7 @@ def _forms_of(libraries: dict[str, Entry], name: str) -> dict[str, Entry]:
 
 
 def _lineage(key: str, forms: dict[str, Entry]) -> str:
-    return str(forms[key].get("lineage") or key)
+    return lineage_of(key, forms[key])
 
 
 def _as_stored(load: Loader, read: Stored, entry: Entry) -> Stored:
@@ -87,7 +93,7 @@ def _as_stored(load: Loader, read: Stored, entry: Entry) -> Stored:
     return replace(read, data=data, digest=stored.digest, revision=stored.revision, lineage=stored.lineage)
 
 
-def _followed(load: Loader, own: Stored, cells: Library, forms: dict[str, Entry]) -> Stored:
+def _with_earlier_ledger(load: Loader, own: Stored, cells: Library, forms: dict[str, Entry]) -> Stored:
     """`own` with the ledger of the latest form that it shares samples with. `cells` is its file as it was read."""
     others = [key for key in forms if key != own.key]
     if cells.has_joins:  # the copy of a stored library brings its own ledger
@@ -102,7 +108,7 @@ def _followed(load: Loader, own: Stored, cells: Library, forms: dict[str, Entry]
     elif own.data.has_joins:
         return own
     else:
-        lineage, serials = _traced(load, cells, others[:_SEARCHED_FORMS], forms)
+        lineage, serials = _find_lineage(load, cells, others[:_SEARCHED_FORMS], forms)
 
     members = [key for key in forms if _lineage(key, forms) == lineage]
     latest = next(_intact(load, members), None)
@@ -112,18 +118,23 @@ def _followed(load: Loader, own: Stored, cells: Library, forms: dict[str, Entry]
     ledger = dated(ledger_of(old), forms[key]["source"], forms[key]["created"])
     if is_known and own.data.measurements is not None:  # it may have been joined to while it was set aside
         ledger = reunited(ledger, own.data.measurements)
-    if (is_unseen := serials == NONE).any():
+    is_unseen = serials == NONE
+    if is_unseen.any():
         used = [ledger.entries.samples.max(initial=0), *(forms[key].get("last_serial", 0) for key in members)]
-        serials[is_unseen] = max(*used, old.serial_numbers.max(), serials.max()) + 1 + np.arange(is_unseen.sum())
+        last_serial = max(*used, old.serial_numbers.max(), serials.max())
+        serials[is_unseen] = last_serial + 1 + np.arange(is_unseen.sum())
 
     library, notes = after_edit(ledger, old, cells, serials, own.source)
     notes += _absent_samples(ledger, old, library, key)
     return replace(own, data=library, digest=library.digest, lineage=lineage, notes=(*own.notes, *notes))
 
 
-def _traced(load: Loader, cells: Library, keys: Sequence[str], forms: dict[str, Entry]) -> tuple[str | None, Ints]:
+def _find_lineage(
+    load: Loader, cells: Library, keys: Sequence[str], forms: dict[str, Entry]
+) -> tuple[str | None, Ints]:
     """The lineage that these samples belong to, and the serial numbers that its forms have for them."""
-    lineage, serials = None, np.full(len(cells), NONE)
+    lineage = None
+    serials = np.full(len(cells), NONE)
     for key, form in _intact(load, keys):
         if lineage not in (None, _lineage(key, forms)):
             continue
@@ -131,23 +142,26 @@ def _traced(load: Loader, cells: Library, keys: Sequence[str], forms: dict[str, 
             continue
         places = same_samples(form.as_in_file, cells)
         found = np.where(places >= 0, form.serial_numbers[places], NONE)
-        is_news = (serials == NONE) & (places >= 0) & ~np.isin(found, serials)
-        if is_news.any():
-            lineage, serials = _lineage(key, forms), np.where(is_news, found, serials)
+        is_new = (serials == NONE) & (places >= 0) & ~np.isin(found, serials)
+        if is_new.any():
+            lineage = _lineage(key, forms)
+            serials = np.where(is_new, found, serials)
         if (serials != NONE).all():
             break
     return lineage, serials
 
 
 def _intact(load: Loader, keys: Sequence[str]) -> Iterator[tuple[str, Library]]:
+    """The libraries with these keys, less grids and damaged ones."""
     for key in keys:
         with suppress(DamageError):
-            if isinstance(data := load(key).data, Library):
+            data = load(key).data
+            if isinstance(data, Library):
                 yield key, data
 
 
 def _has_readings(entry: Entry) -> bool:
-    return bool(entry.get("revision")) or any(column["role"] == "metric" for column in entry["columns"])
+    return bool(entry.get("revision")) or bool(headers_with_role(entry, Role.METRIC))
 
 
 def _absent_samples(ledger: Measurements, old: Library, new: Library, key: str) -> list[str]:
