@@ -6,7 +6,7 @@ from math import isfinite
 
 import pyarrow as pa
 
-from compsieve.api.inputs.aims import several_aims
+from compsieve.api.inputs.aims import dropped_aims, several_aims
 from compsieve.api.inputs.evidence import Evidence, find_objective, gather
 from compsieve.api.inputs.learn_from import OtherLibraries, other_libraries, split_reading_options
 from compsieve.api.inputs.pending import at_rows, under_way
@@ -59,7 +59,7 @@ def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Scree
     others = other_libraries(project, stored, request, reading)
     if request.systems is not None:
         return suggest_systems(job, request, request.systems, others)
-    job.warn(*others.notes)
+    job.warn(*others.notes, *dropped_aims(project, stored, request))
     pending_reading = SourceRequest(exclude=reading.exclude or request.exclude)
     pending_rows, pending_others = under_way(project, stored.data, request.pending, pending_reading)
     pending = [at_rows(stored.data, pending_rows), *pending_others] if pending_rows else pending_others

@@ -73,6 +73,21 @@ def several_aims(project: Project, stored: Stored, others: OtherLibraries, reque
     return _completed(Aims(_objectives(project, stored, others, request), limits, prices, notes), stored)
 
 
+def dropped_aims(project: Project, stored: Stored, request: SuggestRequest) -> list[str]:
+    """A note on the last suggestion's limits and prices, if this request starts afresh without them."""
+    last = _last_aims(project, stored) if request.metric or request.goal else None
+    if last is None:
+        return []
+    dropped = []
+    if last.limits and not request.within:
+        dropped.append(f"limits ({' and '.join(map(str, last.limits))})")
+    if last.prices and request.prices is None:
+        dropped.append("prices")
+    if not dropped:
+        return []
+    return [f"This batch is chosen without last time's {' and '.join(dropped)}, since its objectives are given anew."]
+
+
 def check_prices(prices: Mapping[str, float], pool: Library) -> None:
     """Refuse prices that leave out an element of the candidates."""
     missing = [element for element in np.array(pool.elements)[pool.fractions.any(axis=0)] if element not in prices]

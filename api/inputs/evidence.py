@@ -8,6 +8,7 @@ from compsieve.query.batches.measured import Learning, Measured, among
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.surrogate.observations import OWN
 from compsieve.store.errors import InputError
+from compsieve.store.model.composition import Mask
 from compsieve.store.model.fit import ScaleChoice
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
@@ -116,22 +117,29 @@ def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str
         if not len(readings):
             continue
         samples = library.take(np.unique(readings.samples))
-        is_own = library in own_libraries or (not has_own_readings and _are_own_rounds(samples, own))
+        is_own = library in own_libraries or (not has_own_readings and _are_own_rounds(library, samples, own))
         measured.append(Measured(library, readings, OWN if is_own else number))
     return Evidence(columns[0][1], _common_unit(columns, metric), measured, failed, warnings)
 
 
-def _are_own_rounds(samples: Library, own: Library | Grid) -> bool:
-    """Whether another file's measured samples are results for the source, which has none: most are its own samples.
+def _are_own_rounds(other: Library, samples: Library, own: Library | Grid) -> bool:
+    """Whether another file's measured `samples` are results for the source, which has none: most are its own samples.
 
-    A file that covers a whole grid, or most of a library, is the same design measured under other conditions.
+    A file that lists a whole grid, or most of a library, is the same design under other conditions, such as a wafer
+    before its anneal. That holds however few of its samples are measured.
     """
     if isinstance(own, Library):
-        return bool(among(samples, own).mean() > 0.5 and among(own, samples).mean() <= 0.5)
-    steps = samples.fractions * own.divisions
-    is_inside = ~samples.fractions[:, ~np.isin(samples.elements, own.elements)].any(axis=1)
-    is_on_grid = is_inside & np.isclose(steps, np.rint(steps), rtol=0, atol=1e-4).all(axis=1)
-    return bool(is_on_grid.mean() > 0.5 and len(np.unique(np.rint(steps[is_on_grid]), axis=0)) < own.size)
+        return bool(among(samples, own).mean() > 0.5 and among(own, other).mean() <= 0.5)
+    listed = other.take(_is_on_grid(other, own)).fractions
+    is_whole_grid = len(np.unique(np.rint(listed * own.divisions), axis=0)) >= own.size
+    return bool(_is_on_grid(samples, own).mean() > 0.5 and not is_whole_grid)
+
+
+def _is_on_grid(samples: Library, grid: Grid) -> Mask:
+    steps = samples.fractions * grid.divisions
+    is_inside = ~samples.fractions[:, ~np.isin(samples.elements, grid.elements)].any(axis=1)
+    is_on_grid: Mask = is_inside & np.isclose(steps, np.rint(steps), rtol=0, atol=1e-4).all(axis=1)
+    return is_on_grid
 
 
 def _stem(metric: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.library import Library
+from compsieve.store.reading.arrays import is_text
 from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.reading.table import Table
 from compsieve.store.reading.units import is_unit, plain_unit, without_prefixes
@@ -41,7 +42,7 @@ def continued_names(library: Library, table: Table, headers: Collection[str]) ->
                 "Convert the values, or give the column another name"
             )
         others = [other for other in namesakes[header] if other in units and other not in headers]
-        if name not in names and others:
+        if name not in names and others and not is_text(table.columns[header]):
             table.warn(f'"{header}" starts a metric of its own beside "{others[0]}"; an undo takes it back')
         chosen[header] = name
     return chosen

@@ -52,7 +52,7 @@ def read_contents(library: Library, table: Table, roles: Roles, match: Match, co
     measured = [header for header, name in names.items() if _is_measurement(library, table, roles, header, name)]
     warn_of_spoilt(table, roles, "left out")
     if not measured:
-        raise InputError(f"{table.label} has no column of measurements. Its columns: {listing(table.columns)}")
+        raise InputError(_without_measurements(table, roles, list(names)))
 
     # A column that the library has as a metric is filled in or corrected, unless a sample has several rows here.
     has_replicates = match.most_replicates() > 1
@@ -115,6 +115,14 @@ def _informative_headers(library: Library, table: Table, roles: Roles, match: Ma
     if set(_EXPORT_COLUMNS) <= set(table.columns):
         ours |= set(_EXPORT_COLUMNS)
     return [header for header in said if header not in keys and header not in ours]
+
+
+def _without_measurements(table: Table, roles: Roles, headers: list[str]) -> str:
+    """The refusal of a file with no column of numbers. It names the cell that keeps the last column from being one."""
+    message = f"{table.label} has no column of measurements. Its columns: {listing(table.columns)}"
+    worded = [header for header in headers if header not in roles.ids and is_text(roles.columns[header])]
+    stray = table.stray(worded[-1]) if worded and not roles.spoilt else None
+    return f'{message}\n{stray}. A measurement is written as 1.2e-4, <1e-9 or "failed"' if stray else message
 
 
 def _is_measurement(library: Library, table: Table, roles: Roles, header: str, name: str) -> bool:

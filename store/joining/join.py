@@ -126,6 +126,8 @@ def warn_of_unmatched(library: Library, table: Table, match: Match) -> None:
     unstated = [name for name in library.process if name not in setting_headers(library, table)]
     if unstated:
         reasons[SEVERAL] += f", whose samples also differ in {', '.join(unstated)}: add that to this file"
+    if match.option == "composition":
+        reasons[NONE] += f": add such compositions to the library's file, or give this file as {option('learn_from')}"
     for code, reason in reasons.items():
         rows = table.rows[match.samples == code]
         if len(rows):

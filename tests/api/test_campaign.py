@@ -251,3 +251,13 @@ def test_a_library_that_was_opened_before_another_joining_takes_its_own_too(work
     workspace.add(opened, measurements=values([2], [2]))
     assert "had all of this already" in workspace.add("w", measurements=values([1], [1])).summary
     assert workspace.sql("FROM measurements ORDER BY row")[["library", "value"]].values.tolist() == [["w", 1], ["w", 2]]
+
+
+def test_a_file_that_cannot_be_joined_says_which_cell_or_row_to_mend(workspace):
+    workspace.add(pd.DataFrame({"formula": ["AgPd", "Ag2Pd", "AgPt"], "R (ohm)": [1, None, None]}), name="l")
+    words = pd.DataFrame({"formula": ["Ag2Pd", "AgPt"], "R (film)": ["melted", "cracked"]})
+    with pytest.raises(InputError, match=r'row 1, column "R \(film\)": "melted"') as refusal:
+        workspace.add("l", measurements=words)
+    assert "metric of its own" not in str(refusal.value)
+    added = workspace.add("l", measurements=pd.DataFrame({"formula": ["Ag2Pd", "AgAu"], "R": [2, 3]}))
+    assert any("row 2 matched no sample" in note and "learn_from" in note for note in added.notes)

@@ -146,7 +146,9 @@ def test_few_readings_or_none_still_give_a_batch(workspace, truth, rows):
 
 def test_a_grid_learns_two_objectives_from_a_file(workspace, truth):
     result = workspace.suggest("Ag-Pd-Pt", step=4, learn_from=[measured(truth).dropna()], batch=4, **BOTH)
-    assert (result.to_frame()["predicted_activity"] > 0.3).all()
+    picks = result.to_frame()[["Ag", "Pd", "Pt"]]
+    true_activity = np.exp(-(((picks - [0.1, 0.3, 0.6]) / 0.5) ** 2).sum(axis=1))
+    assert (true_activity > truth["activity"].median()).all()
     apart = [measured(truth).dropna().drop(columns=name) for name in BOTH["metric"]]
     assert len(workspace.suggest("Ag-Pd-Pt", step=4, learn_from=apart, batch=4, **BOTH).fits) == 2
 
@@ -234,6 +236,8 @@ def test_what_is_remembered_is_told_from_what_is_new(workspace, truth):
     limited = workspace.suggest("t", batch=2, within="drift=:3")
     assert not any("at most 3" in note for note in limited.warnings)
     assert any("at most 3, as last time" in note for note in workspace.suggest("t", batch=2).warnings)
+    afresh = workspace.suggest("t", batch=2, metric="activity", goal="max")
+    assert any("without last time's limits (drift at most 3)" in note for note in afresh.warnings)
 
 
 def test_no_pick_is_said_to_beat_a_best_that_there_is_not(workspace, truth):

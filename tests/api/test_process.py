@@ -205,3 +205,9 @@ def test_a_measured_grid_keeps_its_readings_when_told_their_setting(workspace):
     frame = workspace.predict("Ag-Pd_step25_anneal_C", process="anneal_C=25,400,600").to_frame()
     assert len(frame) == 15
     assert frame.dropna(subset="measured")[["Ag", "anneal_C", "measured"]].values.tolist() == [[0, 25, 1], [0.5, 25, 2]]
+
+
+def test_a_copy_of_a_wafer_does_not_take_the_originals_readings_for_its_own(workspace, as_deposited):
+    asked = {"name": "annealed", "learn_from": ["w"], "metric": "j", "goal": "max"}
+    batch = workspace.suggest(as_deposited, batch=12, **asked)
+    assert batch.fit.own_readings == 0 and {2, 5, 9} <= set(batch.rows)
