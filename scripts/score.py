@@ -67,6 +67,17 @@ def load(path: Path, kind: str, metric: str, goal: str) -> tuple[pd.DataFrame, p
     return values.index.to_frame(index=False), values.reset_index(drop=True)
 
 
+def pool_rows(count: int, kind: str, seed: int) -> np.ndarray:
+    """The random rows of a table that one campaign picks from: 85% of them, up to the size in POOL."""
+    size = min(POOL[kind], count * 85 // 100)
+    return np.random.default_rng(seed).permutation(count)[:size]
+
+
+def formulas(fractions: pd.DataFrame) -> list[str]:
+    rows = fractions.to_dict("records")
+    return ["".join(f"{element}{x:.5f}" for element, x in row.items() if x) for row in rows]
+
+
 def product(use_phrase: bool) -> Method:
     """compsieve, through its public Python API."""
     from compsieve.api import Workspace
@@ -74,10 +85,8 @@ def product(use_phrase: bool) -> Method:
     logging.getLogger("compsieve").setLevel(logging.ERROR)
 
     def choose(fractions, values, goal, phrase, size, seed):
-        formulas = [
-            "".join(f"{e}{x:.5f}" for e, x in zip(fractions, row, strict=True) if x) for row in fractions.to_numpy()
-        ]
-        table, options = pd.DataFrame({"formula": formulas}), {"for_metric": phrase} if use_phrase else {}
+        table = pd.DataFrame({"formula": formulas(fractions)})
+        options = {"for_metric": phrase} if use_phrase else {}
         with tempfile.TemporaryDirectory() as folder:
             workspace = Workspace(folder)
             if values.isna().all():
@@ -104,8 +113,10 @@ def forest(magpie, fractions, values, goal, phrase, size, seed):
     features = np.hstack([mean, spread, np.nanmin(present, axis=1), np.nanmax(present, axis=1)])
     scores = norm.ppf((rankdata(values[known] * (1 if goal == "max" else -1)) - 0.5) / known.sum())
     trees = RandomForestRegressor(100, max_features=0.33, random_state=seed).fit(features[known], scores).estimators_
-    votes = np.array([tree.predict(features) for tree in trees])
-    return list(np.argsort(-np.where(known, -np.inf, votes.mean(axis=0) + votes.std(axis=0)), kind="stable")[:size])
+    predictions = np.array([tree.predict(features) for tree in trees])
+    upper_bounds = predictions.mean(axis=0) + predictions.std(axis=0)
+    upper_bounds[known] = -np.inf
+    return list(np.argsort(-upper_bounds, kind="stable")[:size])
 
 
 def baybe(fractions, values, goal, phrase, size, seed):
@@ -149,10 +160,12 @@ def method_named(name: str, folder: Path, index: Path) -> Method:
 
 def judge(merits: np.ndarray, picks: list[int]) -> dict[str, float]:
     """The shortfall of the best pick, the exact one of as many random picks, and the picks' hits."""
-    ordered, count, size = np.sort(merits)[::-1], len(merits), len(picks)
+    ordered = np.sort(merits)[::-1]
+    count, size = len(merits), len(picks)
     taken = size / (count - np.arange(count - size + 1))
     first = taken * np.append(1, np.cumprod(1 - taken)[:-1])  # the chance that a random batch's best has this rank
-    scale, top = ordered[0] - np.median(merits) or np.ptp(merits), merits >= np.quantile(merits, 0.95)
+    scale = (ordered[0] - np.median(merits)) or np.ptp(merits)
+    top = merits >= np.quantile(merits, 0.95)
     return {
         "ours": (ordered[0] - merits[picks].max()) / scale,
         "chance": (ordered[0] - first @ ordered[: len(first)]) / scale,
@@ -167,11 +180,11 @@ def replay(index: Path, kind: str, method: Method, seeds: int, first_only: bool 
     for case in pd.read_csv(index).query("kind == @kind").itertuples():
         everything, all_values = load(index.parent / case.file, kind, case.metric, case.goal)
         for seed in range(seeds):
-            rows = np.random.default_rng(seed).permutation(len(all_values))[
-                : min(POOL[kind], len(all_values) * 85 // 100)
-            ]
-            fractions, values = (part.iloc[rows].reset_index(drop=True) for part in (everything, all_values))
-            fractions, merits = fractions.loc[:, fractions.any()], values.to_numpy() * (1 if case.goal == "max" else -1)
+            rows = pool_rows(len(all_values), kind, seed)
+            fractions = everything.iloc[rows].reset_index(drop=True)
+            fractions = fractions.loc[:, fractions.any()]
+            values = all_values.iloc[rows].reset_index(drop=True)
+            merits = values.to_numpy() * (1 if case.goal == "max" else -1)
             picks, start = [], time.process_time()
             for size in rounds:
                 batch = method(fractions, values.where(values.index.isin(picks)), case.goal, case.phrase, size, seed)
@@ -188,13 +201,18 @@ def summary(results: pd.DataFrame) -> pd.DataFrame:
     lines = {}
     for after, part in results.groupby("after"):
         groups = part.groupby("group")[["ours", "chance", "hits", "seconds"]].mean()
-        draws = groups.to_numpy()[np.random.default_rng(0).integers(len(groups), size=(2000, len(groups)))].mean(axis=1)
-        line = {"groups": len(groups), "shortfall": groups.ours.mean() / groups.chance.mean()}
-        line |= dict(zip(("from", "to"), np.quantile(draws[:, 0] / draws[:, 1], (0.025, 0.975)), strict=True))
-        line |= {"hits": groups.hits.mean()} | dict(
-            zip(("from ", "to "), np.quantile(draws[:, 2], (0.025, 0.975)), strict=True)
-        )
-        lines[after] = line | {"CPU s": groups.seconds.mean()}
+        resamples = np.random.default_rng(0).integers(len(groups), size=(2000, len(groups)))
+        ours, chance, hits, _ = groups.to_numpy()[resamples].mean(axis=1).T
+        lines[after] = {
+            "groups": len(groups),
+            "shortfall": groups.ours.mean() / groups.chance.mean(),
+            "from": np.quantile(ours / chance, 0.025),
+            "to": np.quantile(ours / chance, 0.975),
+            "hits": groups.hits.mean(),
+            "from ": np.quantile(hits, 0.025),
+            "to ": np.quantile(hits, 0.975),
+            "CPU s": groups.seconds.mean(),
+        }
     return pd.DataFrame.from_dict(lines, orient="index").rename_axis("picks")
 
 

@@ -23,7 +23,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from score import POOL, ROUNDS, judge, read_measured
+from score import ROUNDS, formulas, judge, pool_rows, read_measured
 
 FRONT_ROUNDS = (8, 8, 8, 8)
 RANDOM_CAMPAIGNS = 200
@@ -52,9 +52,7 @@ class Pool:
 
     def table(self) -> pd.DataFrame:
         """As a user's file has it."""
-        rows = self.fractions.to_dict("records")
-        formulas = ["".join(f"{element}{x:.5f}" for element, x in row.items() if x) for row in rows]
-        return pd.concat([pd.DataFrame({"formula": formulas}), self.settings, self.values], axis=1)
+        return pd.concat([pd.DataFrame({"formula": formulas(self.fractions)}), self.settings, self.values], axis=1)
 
 
 Method = Callable[[Pool, int, int], list[int]]
@@ -68,9 +66,7 @@ def pools(index: Path, objectives: int, seeds: int, only: str) -> Iterator[tuple
         process = case.process.split(";") if isinstance(case.process, str) else []
         samples, elements = load(index.parent / case.file, metrics, process)
         for seed in range(seeds):
-            rows = np.random.default_rng(seed).permutation(len(samples))[
-                : min(POOL[case.kind], len(samples) * 85 // 100)
-            ]
+            rows = pool_rows(len(samples), case.kind, seed)
             part = samples.iloc[rows].reset_index(drop=True)
             fractions = part[elements].loc[:, part[elements].any()]
             settings = part[process].loc[:, part[process].nunique() > 1]
