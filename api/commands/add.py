@@ -14,7 +14,7 @@ from compsieve.store.reading.options import LeftOut
 from compsieve.store.workspace.recording import retry_if_changed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Added:
     library: str
     samples: int
@@ -24,6 +24,9 @@ class Added:
     """What was read."""
     notes: tuple[str, ...]
     left_out: tuple[LeftOut, ...]
+
+    def __repr__(self) -> str:
+        return f'{self.summary}\nThe library is "{self.library}".'
 
 
 @taking(SourceRequest)

@@ -134,10 +134,18 @@ def _complaint(faults: Sequence[Any]) -> str:
     """Word the first few faults. Of those for a union's members, the deepest is from the one that the client meant."""
     if faults[0]["type"] == "model_attributes_type":
         return "send a JSON object, with the header Content-Type: application/json"
-    messages = {_field_path(fault): fault["msg"].removeprefix("Value error, ") for fault in faults}
+    if faults[0]["type"] == "json_invalid":
+        return f"the body is not valid JSON: {faults[0]['ctx']['error']}"
+    messages = {_field_path(fault): _reason(fault) for fault in faults}
     depth = max(map(len, messages))
     deepest = [f"{'.'.join(path) or 'body'}: {message}" for path, message in messages.items() if len(path) == depth]
     return "; ".join(deepest[:5])
+
+
+def _reason(fault: Any) -> str:
+    if fault["type"] == "extra_forbidden":
+        return "there is no such field; /docs lists this route's"
+    return str(fault["msg"]).removeprefix("Value error, ")
 
 
 def _field_path(fault: Any) -> tuple[str, ...]:

@@ -104,6 +104,11 @@ def test_a_refusal_names_the_offender(client):
     one_bad = {"compositions": [{"Ag": 1}] * 9 + [{"Ag": [1]}]}
     assert client.post("/screen", json=one_bad).json()["detail"].startswith("body.compositions.9.Ag: ")
     assert "Content-Type: application/json" in client.post("/screen", content='{"library": "Ag-Pd"}').json()["detail"]
+    assert "budgit: there is no such field" in client.post("/screen", json={"budgit": 3}).json()["detail"]
+    for route in ("/screen", "/libraries"):
+        broken = client.post(route, content="{library", headers={"Content-Type": "application/json"})
+        assert "not valid JSON" in broken.json()["detail"]
+    assert "from the input " in client.post("/libraries?name=bare", content="Ag,Pd\n1,2\n2,1").json()["summary"]
 
 
 def test_a_failing_model_shows_its_address_and_its_files_only_in_the_log(client, toy, monkeypatch, tmp_path, caplog):

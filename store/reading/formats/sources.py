@@ -37,7 +37,7 @@ def read_rows(source: Source, options: ReadOptions) -> Table:
     if isinstance(source, Path):
         source = _load(source)
     if isinstance(source, Upload):
-        table = _from_bytes(source.name, source.data, options)
+        table = _from_bytes("the input" if source.name == "-" else source.name, source.data, options)
     elif isinstance(source, pa.Table):
         table = from_arrow("the table", source)
     elif "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
