@@ -46,7 +46,7 @@ class Packed:
 
 
 @dataclass(frozen=True)
-class Cargo:
+class Payload:
     """A model with all that is written for it."""
 
     packed: Packed
@@ -55,7 +55,7 @@ class Cargo:
     index: Path | None = None
 
 
-def write_archive(path: Path, models: Sequence[Cargo]) -> None:
+def write_archive(path: Path, models: Sequence[Payload]) -> None:
     """Write an archive whole or not at all."""
     if path.exists() and not _is_archive(path):
         raise InputError(f"{path} exists and is not an exported cache, so it is left alone: choose another name")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api import InputError, Workspace
-from compsieve.store.cache.archive import Cargo, Packed, write_archive
+from compsieve.store.cache.archive import Packed, Payload, write_archive
 
 FRAME = pd.DataFrame(
     {"radius": [1.44, 1.37, 1.39, 1.86, 1.34], "melts": [1235, 1828, 2041, 371, 2607], "d": [10, 10, 9, 0, 7]},
@@ -146,7 +146,7 @@ def test_a_named_table_outlives_its_file_and_travels_in_an_export(workspace, waf
 def test_an_unsound_table_is_not_imported(workspace, table, tmp_path, change):
     record = resolved(workspace, table).record
     unsound = replace(record, name="theirs", identity=record.identity | change)
-    write_archive(tmp_path / "cache.zip", [Cargo(Packed(unsound, True, 0, False), [])])
+    write_archive(tmp_path / "cache.zip", [Payload(Packed(unsound, True, 0, False), [])])
     with pytest.raises(InputError, match="theirs is refused"):
         workspace.import_cache(tmp_path / "cache.zip")
     assert workspace.cache.model("theirs") is None

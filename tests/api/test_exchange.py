@@ -11,7 +11,7 @@ from embedding_server import EmbeddingServer
 from compsieve.api import Workspace
 from compsieve.api.commands.cache import export_cache, import_cache
 from compsieve.indexer.encoders.word2vec.model import WordVectors
-from compsieve.store.cache.archive import Cargo, Packed, write_archive
+from compsieve.store.cache.archive import Packed, Payload, write_archive
 from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.cache.rows import vector_rows
 from compsieve.store.errors import InputError, ModelError
@@ -32,7 +32,7 @@ def file(tmp_path):
 
 def packed(record, texts="ab", vectors=((1, 0), (0, 1)), trained=None):
     rows = vector_rows(["prompt"] * len(texts), list(texts), np.array(vectors))
-    return Cargo(Packed(record, True, len(texts), bool(trained)), [rows], trained)
+    return Payload(Packed(record, True, len(texts), bool(trained)), [rows], trained)
 
 
 def test_a_colleague_screens_a_remote_model_without_its_server_or_key(workspace, colleague, wafer, file, monkeypatch):

@@ -11,7 +11,7 @@ from compsieve.api.notes import tell
 from compsieve.api.stores import Stores
 from compsieve.indexer.literature.mentions.portable import copy_without_abstracts
 from compsieve.store.arguments import listed
-from compsieve.store.cache.archive import Cargo, Packed, write_archive
+from compsieve.store.cache.archive import Packed, Payload, write_archive
 from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.cache.vectors import KEPT, VectorCache
 from compsieve.store.errors import InputError
@@ -60,7 +60,7 @@ def export_cache(
             rows = advancing(cache.table(record.fingerprint).rows(keys), bar)
             index = _index_to_export(cache, record, Path(folder), abstracts) if trained else None
             packed = Packed(travelling, is_current, len(keys), bool(trained), bool(index))
-            parts.append(Cargo(packed, rows, trained, index))
+            parts.append(Payload(packed, rows, trained, index))
         write_archive(expanded(path), parts)
     if own:
         tell(f"The file holds only this workspace's texts. {option('all_projects', True)} exports the whole cache.")
