@@ -1,32 +1,26 @@
 """The keys that rows can find their samples by: row number, id, position, composition and order."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from compsieve.store.errors import InputError, NotFoundError
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.library import Library
-from compsieve.store.reading.arrays import compute, filled, first_cells
-from compsieve.store.reading.cells import is_word
-from compsieve.store.reading.columns.headers import is_id
 from compsieve.store.reading.columns.roles import Roles
 from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
 
 from .compositions import SAME_COMPOSITION
-from .ids import match_ids, normalised_ids
+from .id_columns import by_id, shared_ids
+from .ids import match_ids
 from .matches import NONE, SEVERAL, Match
 from .positions import match_positions, nearest, points
-from .process import setting_codes, setting_headers
-from .wafers import own_wafers, wafer_headers
+from .process import setting_codes, setting_columns, setting_headers
 
 BY_ORDER = ("order", "source-order")
 _EQUAL_DECIMALS = 6  # of the fractions of one compound, however it is written
-_UNNAMED = re.compile(r"column1|unnamed\d+|row|indexlevel\d+")
 
 
 def by_each_key(
@@ -42,7 +36,7 @@ def by_each_key(
     if asked in (None, "row"):
         found += _by_row(library, table, asked=bool(asked))
     if asked in (None, "id"):
-        found += _by_id(library, table, roles, asked=bool(asked))
+        found += by_id(library, table, roles, asked=bool(asked))
     if asked in (None, "position"):
         found += _by_position(library, table, roles, options.tolerance)
     if asked in (None, "composition") and fractions is not None:
@@ -67,96 +61,6 @@ def _at_rows(library: Library, rows: Floats | Ints) -> Ints:
     return np.where(library.rows[places] == rows, places, NONE)
 
 
-def _by_id(library: Library, table: Table, roles: Roles, asked: bool) -> list[Match]:
-    """A match for each pair of id columns. Names outrank a count such as `index`, which each file may keep apart."""
-    found = [
-        Match(_on_own_wafer(library, table, roles, ours, theirs), f'"{theirs}"', theirs)
-        for ours, theirs in _id_pairs(library, roles, asked)
-    ]
-    by_name = [match for match in found if match.count() and (is_id(match.option) or _has_words(roles, match.option))]
-    found = by_name or found
-    wafers = wafer_headers(list(roles.columns)).values()  # a wafer's name is a sample's only where there is no other
-    found = [match for match in found if match.option not in wafers] or found
-    if asked and found:
-        return [max(found, key=lambda match: (match.option == "id", match.count()))]
-    return found
-
-
-def _id_pairs(library: Library, roles: Roles, asked: bool) -> list[tuple[str, str]]:
-    """The library's and the table's headers of the id columns that may be about the same thing."""
-    pairs = _shared_ids(library, roles)
-    if not asked:
-        pairs = [
-            (ours, theirs) for ours, theirs in pairs if not _off_by_one(library.columns[ours], roles.columns[theirs])
-        ]
-    if not library.id_column:
-        return pairs
-    paired = {theirs for _, theirs in pairs}
-    last_resort = roles.ids[:1] if asked and not pairs else ()
-    others = [header for header in roles.ids if header not in paired]
-    return pairs + [
-        (library.id_column, theirs) for theirs in others if _has_words(roles, theirs) or theirs in last_resort
-    ]
-
-
-def _has_words(roles: Roles, header: str) -> bool:
-    return any(map(is_word, first_cells(roles.columns[header])))
-
-
-def _on_own_wafer(library: Library, table: Table, roles: Roles, ours: str, theirs: str) -> Ints:
-    """Match two columns. In a library of several wafers, which may share their ids, the wafer is part of the id.
-
-    So are the process variables, for an id that several samples have.
-    """
-    our_ids = library.columns[ours]
-    their_ids = roles.columns[theirs]
-    samples = match_ids(our_ids, their_ids)
-
-    our_wafers = own_wafers(library)
-    their_headers = wafer_headers(list(roles.columns))
-    for word in our_wafers.keys() & their_headers.keys():
-        own = our_wafers[word]
-        named = roles.columns[their_headers[word]]
-        has_several = len(own.unique().drop_null()) > 1
-        if has_several and their_headers[word] != theirs and (match_ids(own, named) != NONE).any():
-            by_wafer = match_ids(_prefixed(own, our_ids), _prefixed(named, their_ids))
-            samples = np.where(filled(named), by_wafer, samples)
-
-    if (samples == SEVERAL).any() and setting_headers(library, table):
-        own, named = _setting_columns(library, table)
-        by_setting = match_ids(_prefixed(own, our_ids), _prefixed(named, their_ids))
-        samples = np.where(samples == SEVERAL, by_setting, samples)
-    return samples
-
-
-def _setting_columns(library: Library, table: Table) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
-    ours, theirs = setting_codes(library, table)
-    return pa.chunked_array([ours]), pa.chunked_array([theirs])
-
-
-def _prefixed(wafers: pa.ChunkedArray, ids: pa.ChunkedArray) -> pa.ChunkedArray:
-    return compute("binary_join_element_wise", normalised_ids(wafers), normalised_ids(ids), "\n")
-
-
-def _off_by_one(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> bool:
-    """Whether two columns count the same number of things, one from 0 and the other from 1."""
-    our_ids = set(ours.cast(pa.string()).to_pylist())
-    their_ids = set(theirs.cast(pa.string()).to_pylist())
-    from_zero = set(map(str, range(len(our_ids))))
-    from_one = set(map(str, range(1, len(our_ids) + 1)))
-    return (our_ids, their_ids) in ((from_zero, from_one), (from_one, from_zero))
-
-
-def _shared_ids(library: Library, roles: Roles) -> list[tuple[str, str]]:
-    """The library's and the table's headers of the id columns that have one name, but for letter case and marks."""
-
-    def plain(header: str) -> str:
-        return re.sub(r"[\W_]", "", header).casefold()
-
-    named = [header for header in roles.ids if not _UNNAMED.fullmatch(plain(header))]
-    return [(ours, theirs) for theirs in named for ours in library.columns if plain(ours) == plain(theirs)]
-
-
 def _by_named_column(library: Library, table: Table, roles: Roles, name: str) -> Match:
     theirs = table.find(name)
     ours = replace(table, columns=dict(library.columns)).find(name) or library.id_column
@@ -176,9 +80,9 @@ def _by_position(library: Library, table: Table, roles: Roles, tolerance: float 
     units = library.units.get(library.position[0], ""), table.units.get(roles.position[0], "")
     known = points(library.columns, library.position)
     wanted = points(roles.columns, roles.position)
-    wafers = [(library.columns[ours], roles.columns[theirs]) for ours, theirs in _shared_ids(library, roles)]
+    wafers = [(library.columns[ours], roles.columns[theirs]) for ours, theirs in shared_ids(library, roles)]
     if setting_headers(library, table) and not wafers:  # samples that were made otherwise are as if on another wafer
-        wafers = [_setting_columns(library, table)]
+        wafers = [setting_columns(library, table)]
     samples, how = match_positions(known, wanted, units, tolerance, next(iter(wafers), None))
     return [Match(samples, f"position ({how})", "position")]
 

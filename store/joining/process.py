@@ -55,3 +55,9 @@ def check_settings(library: Library, table: Table, samples: Ints, key: str) -> N
             f"another {header}, and a process variable is part of a sample. Correct the cell, or give the library's "
             "file a row with this value. If only the set point was missed, take the column out of this file"
         )
+
+
+def setting_columns(library: Library, table: Table) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """The `setting_codes` as columns, to be matched as ids are."""
+    ours, theirs = setting_codes(library, table)
+    return pa.chunked_array([ours]), pa.chunked_array([theirs])

@@ -129,8 +129,10 @@ def _has_column_of_numbers(sheet: _Sheet) -> bool:
 
 def _named(label: str, names: list[str], sheet: str) -> str:
     """A sheet by its name, in any letter case, or by its 1-based number."""
-    known = {str(number): name for number, name in enumerate(names, 1)} | {n.strip().casefold(): n for n in names}
-    if (name := known.get(sheet.strip().casefold())) is None:
+    known = {str(number): name for number, name in enumerate(names, 1)}
+    known |= {name.strip().casefold(): name for name in names}
+    name = known.get(sheet.strip().casefold())
+    if name is None:
         raise NotFoundError(f'{label} has no sheet "{sheet}": {option("sheet")} takes {listing(names)}')
     return name
 

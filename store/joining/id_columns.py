@@ -1,0 +1,97 @@
+"""Matching rows to samples by their ids: which columns to compare, and ids that several wafers share."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from compsieve.store.model.composition import Ints
+from compsieve.store.model.library import Library
+from compsieve.store.reading.arrays import compute, filled, first_cells
+from compsieve.store.reading.cells import is_word
+from compsieve.store.reading.columns.headers import is_id
+from compsieve.store.reading.columns.roles import Roles
+from compsieve.store.reading.table import Table
+
+from .ids import match_ids, normalised_ids, off_by_one
+from .matches import NONE, SEVERAL, Match
+from .process import setting_columns, setting_headers
+from .wafers import own_wafers, wafer_headers
+
+_UNNAMED = re.compile(r"column1|unnamed\d+|row|indexlevel\d+")
+
+
+def by_id(library: Library, table: Table, roles: Roles, asked: bool) -> list[Match]:
+    """A match for each pair of id columns. Names outrank a count such as `index`, which each file may keep apart."""
+    found = [
+        Match(_on_own_wafer(library, table, roles, ours, theirs), f'"{theirs}"', theirs)
+        for ours, theirs in _id_pairs(library, roles, asked)
+    ]
+    by_name = [match for match in found if match.count() and (is_id(match.option) or _has_words(roles, match.option))]
+    found = by_name or found
+    wafers = wafer_headers(list(roles.columns)).values()  # a wafer's name is a sample's only where there is no other
+    found = [match for match in found if match.option not in wafers] or found
+    if asked and found:
+        return [max(found, key=lambda match: (match.option == "id", match.count()))]
+    return found
+
+
+def shared_ids(library: Library, roles: Roles) -> list[tuple[str, str]]:
+    """The library's and the table's headers of the id columns that have one name, but for letter case and marks."""
+
+    def plain(header: str) -> str:
+        return re.sub(r"[\W_]", "", header).casefold()
+
+    named = [header for header in roles.ids if not _UNNAMED.fullmatch(plain(header))]
+    return [(ours, theirs) for theirs in named for ours in library.columns if plain(ours) == plain(theirs)]
+
+
+def _id_pairs(library: Library, roles: Roles, asked: bool) -> list[tuple[str, str]]:
+    """The library's and the table's headers of the id columns that may be about the same thing."""
+    pairs = shared_ids(library, roles)
+    if not asked:
+        pairs = [
+            (ours, theirs) for ours, theirs in pairs if not off_by_one(library.columns[ours], roles.columns[theirs])
+        ]
+    if not library.id_column:
+        return pairs
+    paired = {theirs for _, theirs in pairs}
+    last_resort = roles.ids[:1] if asked and not pairs else ()
+    others = [header for header in roles.ids if header not in paired]
+    return pairs + [
+        (library.id_column, theirs) for theirs in others if _has_words(roles, theirs) or theirs in last_resort
+    ]
+
+
+def _has_words(roles: Roles, header: str) -> bool:
+    return any(map(is_word, first_cells(roles.columns[header])))
+
+
+def _on_own_wafer(library: Library, table: Table, roles: Roles, ours: str, theirs: str) -> Ints:
+    """Match two columns. In a library of several wafers, which may share their ids, the wafer is part of the id.
+
+    So are the process variables, for an id that several samples have.
+    """
+    our_ids = library.columns[ours]
+    their_ids = roles.columns[theirs]
+    samples = match_ids(our_ids, their_ids)
+
+    our_wafers = own_wafers(library)
+    their_headers = wafer_headers(list(roles.columns))
+    for word in our_wafers.keys() & their_headers.keys():
+        own = our_wafers[word]
+        named = roles.columns[their_headers[word]]
+        has_several = len(own.unique().drop_null()) > 1
+        if has_several and their_headers[word] != theirs and (match_ids(own, named) != NONE).any():
+            by_wafer = match_ids(_prefixed(own, our_ids), _prefixed(named, their_ids))
+            samples = np.where(filled(named), by_wafer, samples)
+
+    if (samples == SEVERAL).any() and setting_headers(library, table):
+        own, named = setting_columns(library, table)
+        by_setting = match_ids(_prefixed(own, our_ids), _prefixed(named, their_ids))
+        samples = np.where(samples == SEVERAL, by_setting, samples)
+    return samples
+
+
+def _prefixed(wafers: pa.ChunkedArray, ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    return compute("binary_join_element_wise", normalised_ids(wafers), normalised_ids(ids), "\n")
