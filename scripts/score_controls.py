@@ -31,14 +31,14 @@ SETTINGS = {
     "literature": (0.5, 2.0),
     "literature_spread": (0.3, 1.0),
     "crowding": (0.75, 3.0),
+    "families": (0.0, 0.6),
     "scatter": (0.1, 0.4),
 }
 
 
 def first_batch(fractions: pd.DataFrame, literature: LiteratureScore, size: int, prior: Prior = PRIOR) -> list[int]:
-    """What `screen` picks with a budget. No model has a say in that, so any vectors do."""
-    vectors = np.eye(fractions.shape[1], dtype=np.float32)
-    candidates = Candidates(tuple(fractions), fractions.to_numpy(), vectors, vectors[:2], literature=literature)
+    """What `screen` picks with a budget."""
+    candidates = Candidates(tuple(fractions), fractions.to_numpy(), literature=literature)
     return choose(candidates, size, prior=prior).positions.tolist()
 
 

@@ -71,9 +71,9 @@ class Campaign:
     @classmethod
     def of(cls, table: Table, others: tuple[Table, ...] = (), phrase: bool = True, text: bool = True) -> Self:
         elements = tuple(sorted({element for one in (table, *others) for element in one.fractions}))
-        vectors = word_vectors().encode(elements) if text else np.eye(len(elements), dtype=np.float32)
+        vectors = word_vectors().encode(elements) if text else None
         score = literature(table.phrase) if phrase else None
-        return cls(table, Candidates(elements, table.under(elements), vectors, vectors[:2], literature=score), others)
+        return cls(table, Candidates(elements, table.under(elements), vectors, literature=score), others)
 
     def observations(self, rows: list[int]) -> Observations:
         elements = self.candidates.elements

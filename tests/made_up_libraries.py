@@ -1,4 +1,6 @@
-"""Candidates with random element vectors, and smooth properties over them."""
+"""Candidates with random element vectors, and properties over them that the model was not built for."""
+
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -8,12 +10,19 @@ from compsieve.store.model.grid import Grid
 ELEMENTS = ("Pd", "Ag", "Ru", "Pt", "Ni")
 
 
+def _vectors():
+    random = np.random.default_rng(0)
+    return (random.normal(size=(7, 32)) + random.normal(size=32)).astype(np.float32)
+
+
+CONCEPTS = _vectors()[5:]
+
+
 def candidates_at(fractions, prompt=False):
-    random, count = np.random.default_rng(0), fractions.shape[1]
-    vectors = (random.normal(size=(7, 32)) + random.normal(size=32)).astype(np.float32)
+    vectors, count = _vectors(), fractions.shape[1]
     # Like a real model's, these prompt vectors follow the composition but also react to its digits.
     prompts = (fractions @ vectors[:count] + 0.1 * np.sin(1000 * fractions @ vectors[-count:])).astype(np.float32)
-    return Candidates(ELEMENTS[:count], fractions, prompts.__getitem__ if prompt else vectors[:count], vectors[5:])
+    return Candidates(ELEMENTS[:count], fractions, prompts.__getitem__ if prompt else vectors[:count])
 
 
 def grid(elements, step):
@@ -32,14 +41,33 @@ def reordered(candidates, rows, columns):
         tuple(candidates.elements[column] for column in columns),
         candidates.fractions[rows][:, columns],
         candidates.vectors(rows).__getitem__ if callable(candidates.vectors) else candidates.vectors[columns],
-        candidates.concepts,
     )
 
 
-def smooth_properties(fractions, count):
-    """Tilted bowls and domes, whose optima fall at corners, on edges and inside."""
-    random, size = np.random.default_rng(1), fractions.shape[1]
-    for _ in range(count):
-        squared = np.sum((fractions - random.dirichlet(np.ones(size))) ** 2, axis=1)
-        values = fractions @ random.normal(size=size) - random.uniform(-1, 3) * squared
+def ridge(u, v, w):
+    """A sharp crest across the library, which rises along its length."""
+    return 0.5 * v - np.abs(u)
+
+
+def step(u, v, w):
+    """A phase boundary, with opposite slopes on its two sides."""
+    return np.where(u > 0, 2 + 0.4 * v, -0.4 * v)
+
+
+def spike(u, v, w):
+    """A narrow peak on a slope that leads elsewhere."""
+    return 2 * np.exp(-(u**2 + v**2) / 0.3) + 0.3 * w
+
+
+def valley(u, v, w):
+    """Rosenbrock's narrow, curved valley, upside down."""
+    return -np.log1p(20 * (v - u**2) ** 2 + (1 - u) ** 2)
+
+
+def rough_properties(fractions, count):
+    """Those four shapes in turn, from 0 to 1, each along random directions and around a random sample."""
+    random = np.random.default_rng(1)
+    for shape in islice(cycle([ridge, step, spike, valley]), count):
+        axes = (fractions - random.choice(fractions)) @ random.normal(size=(fractions.shape[1], 3))
+        values = shape(*(axes / axes.std(axis=0)).T)
         yield (values - values.min()) / np.ptp(values)

@@ -13,7 +13,8 @@ from compsieve.api.results.refusals import worded_refusals
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.selection import Selection
 from compsieve.api.stores import Stores
-from compsieve.query.batches.select_first import confidence_of_fronts, select_first
+from compsieve.query.batches.front_confidence import confidence_of_fronts
+from compsieve.query.batches.select_first import select_first
 from compsieve.query.evaluation.chance import evaluate
 from compsieve.query.fronts.select import front_picks, on_fronts, on_grid_fronts, system_fronts
 from compsieve.store.errors import InputError
@@ -91,7 +92,7 @@ def _use_descriptors(job: Job, phrase: str) -> None:
 
 def _first_batch(job: Job, budget: int) -> Selection:
     literature = job.consult_literature()
-    selection = ranked_selection(job, select_first(job.pool, job.scoring, budget, literature))
+    selection = ranked_selection(job, select_first(job.pool, budget, literature))
     tell("Confidence is how often a pick stays chosen as inputs vary; where it is low, others would do as well.")
     return selection
 

@@ -44,10 +44,12 @@ def picks_table(
 def in_words(reason: Reason, source: str | None = None, is_modelled: bool = False, hope: str = BEATING) -> str:
     """Such as `most Pt, Ag below average; the best pick in 26% of simulations`.
 
-    `source` is what the literature has for the pick, which is said instead of where it lies. `is_modelled` is
-    for a batch that was chosen by its predictions.
+    `source` is what the literature has for the pick, which is said instead of where it lies unless the pick is a
+    hedge. `is_modelled` is for a batch that was chosen by its predictions.
     """
     opening = source or (reason.place and _place(reason.place))
+    if source and reason.is_hedge:
+        opening = "a hedge, in case the papers mislead"
     parts = [opening] if opening else []
     if reason.is_repeat:
         parts.append("repeats a pick, as no other composition is left")

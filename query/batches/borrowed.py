@@ -9,10 +9,9 @@ from compsieve.store.model.composition import Floats, Vectors
 from .candidates import Candidates, Space, open_samples
 from .contenders import contenders
 from .coverage import covering_batch
-from .expected_best import best_batch
-from .first_batch import SHORTLIST, shortlist, simulator_of
+from .first_batch import SHORTLIST, best_of, shortlist, simulator_of
 from .improvement import Utility
-from .picks import Picks, Reason, filled, places
+from .picks import Picks, filled
 
 _RELATED = 0.8  # the chance that the other libraries tell of this one, since the user chose them
 _SLOPE = 4.0  # the mean slope along their maps, beside 1 for all that a first batch expects without them
@@ -36,14 +35,10 @@ def borrowed_batch(candidates: Candidates, surrogate: Surrogate, merit: Merit, b
             pool = np.append(pool, promising[~np.isin(promising, pool)])
 
     judged = samples.take(pool).followed_by(taken.take(slice(SHORTLIST)))
-    simulated = simulator_of(candidates, space).landscapes(space.compositions(judged.fractions))
+    compositions = space.compositions(judged.fractions)
+    simulated = simulator_of(candidates, space).landscapes(compositions)
     _lean(simulated, surrogate, merit, judged)
-    floor = simulated[:, len(pool) :].max(axis=1) if len(taken) else None
-    chosen = best_batch(simulated[:, : len(pool)], batch, floor)
-    shares = np.bincount(simulated[:, chosen].argmax(axis=1), minlength=len(chosen)) / len(simulated)
-    where = places(candidates, space, pool[chosen])
-    reasons = [Reason(place, best_share=float(share)) for place, share in zip(where, shares, strict=True)]
-    return filled(Picks(pool[chosen], reasons), distinct, repeats, batch)
+    return filled(best_of(candidates, space, pool, compositions, simulated, batch), distinct, repeats, batch)
 
 
 def _lean(simulated: Vectors, surrogate: Surrogate, merit: Merit, samples: Samples) -> None:

@@ -1,7 +1,7 @@
 """The compositions to choose among, in an order and at coordinates that owe nothing to how a file lists them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from compsieve.query.composition_keys import DIGITS, keys
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.process import Variable
-from compsieve.query.similarity import gram_form, unit
 from compsieve.query.surrogate.observations import Samples
 from compsieve.store.model.composition import Floats, Ints, Mask, Vectors, alphabetical
 
-_SAMPLE = 2048  # compositions that stand for a library in its means and spreads
+SAMPLE = 2048
+"""Compositions that stand for a library in its means and spreads."""
+
 _DIRECTIONS = 256
 _BLOCK = 4096
 
@@ -26,9 +27,9 @@ class Candidates:
     elements: tuple[str, ...]
     fractions: Floats
     """Candidates × elements."""
-    vectors: Vectors | Callable[[Ints], Vectors]
-    """One for each element. In mode `prompt`, a function that embeds the candidates at some positions."""
-    concepts: Vectors
+    vectors: Vectors | Callable[[Ints], Vectors] | None = None
+    """A text model's, for each element. In mode `prompt`, a function that embeds the candidates at some positions.
+    Without them, all elements are equally unlike."""
     barred: Mask | None = None
     """Those that are never picked."""
     literature: LiteratureScore | None = None
@@ -73,11 +74,11 @@ def _once_each(candidates: Candidates, order: Ints, hashes: _Hashes, taken: _Has
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """A library's elements in alphabetical order, absent ones left out, with the text model's view of them."""
+    """A library's elements in alphabetical order, absent ones left out."""
 
+    elements: tuple[str, ...]
     columns: Ints
-    element_vectors: Floats
-    concepts: Floats
+    """Where the candidates have them."""
     sample: Floats
     """Compositions that stand for the library."""
 
@@ -87,30 +88,13 @@ class Space:
         others = candidates.fractions[:0] if others is None else others
         present = candidates.fractions.sum(axis=0) + others.sum(axis=0) > 0
         columns = np.array([column for column in alphabetical(candidates.elements) if present[column]])
-        rows = distinct[:_SAMPLE]
-        sample = _rounded(np.vstack([candidates.fractions[rows], others[:_SAMPLE]])[:, columns])
-        if callable(candidates.vectors):
-            vectors = _element_effects(sample[: len(rows)], unit(candidates.vectors(rows)))
-        else:
-            vectors = candidates.vectors[columns].astype(np.float64)
-        return cls(columns, vectors, candidates.concepts.astype(np.float64), sample)
+        sample = np.vstack([candidates.fractions[distinct[:SAMPLE]], others[:SAMPLE]])
+        elements = tuple(candidates.elements[column] for column in columns)
+        return cls(elements, columns, _rounded(sample[:, columns]))
 
     def compositions(self, fractions: Floats) -> Floats:
         """Rows with the candidates' columns, as rows of this space."""
         return _rounded(fractions[:, self.columns])
-
-    def text(self, compositions: Floats) -> tuple[Floats, Floats]:
-        """The unit mixes, in as many dimensions as there are elements, and their similarities to the concepts."""
-        gram, projections = gram_form(self.element_vectors, self.concepts)
-        squares, axes = np.linalg.eigh(gram)
-        mixes = compositions @ ((axes * np.sqrt(np.maximum(squares, 0))) @ axes.T)
-        length = np.maximum(np.linalg.norm(mixes, axis=1, keepdims=True), np.finfo(np.float64).tiny)
-        return mixes / length, compositions @ projections / length
-
-    def varied(self, random: np.random.Generator) -> Self:
-        """Another model and other descriptors that could have been: a bootstrap of the vectors' dimensions."""
-        weights = np.sqrt(random.exponential(size=self.concepts.shape[1]))
-        return replace(self, element_vectors=self.element_vectors * weights, concepts=self.concepts * weights)
 
     def shortlist(self, fractions: Floats, distinct: Ints, size: int) -> Ints:
         """The first `size` shuffled positions, and the corners, edges and faces that such a sample would miss."""
@@ -130,13 +114,3 @@ class Space:
 
 def _rounded(fractions: Floats) -> Floats:
     return np.ascontiguousarray(np.rint(fractions * DIGITS) / DIGITS)
-
-
-def _element_effects(compositions: Floats, vectors: Floats) -> Floats:
-    """The element vectors whose mixes come closest to the prompts' vectors.
-
-    The rest is the model's response to digits, which says nothing about a material and cannot be carried to a
-    composition that has no prompt yet.
-    """
-    mean = vectors.mean(axis=0)
-    return mean + np.linalg.lstsq(compositions, vectors - mean, rcond=1e-2)[0]

@@ -1,15 +1,19 @@
 """Where the candidates crowd. People list many variants of what they think promising, and few of the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from compsieve.query.literature.score import LiteratureScore
 from compsieve.store.model.composition import Floats
 
 _NEAR = 0.02  # the share of all pairs that count as neighbours
 _EVEN, _UNEVEN = 0.48, 0.7
 """Deviations of the log density: up to the first comes from the geometry of a wafer or a grid alone."""
+_OFF_TOPIC, _ON_TOPIC = -0.1, 0.1
+"""The crowds' mean literature score up to which they count for nothing, and from which they count in full."""
+_JUDGED = 256  # compositions on which that mean is taken
 _MOST = 768
 _BLOCK = 64  # rows whose distances fit in a processor's cache
 
@@ -32,6 +36,15 @@ class Crowding:
         # Roots stretch the edges of an even grid, and plain fractions squeeze a wafer's. Real crowds show in both.
         unevenness = min(_log_densities(places, places, _squared_width(places)).std() for places in (roots, fractions))
         return cls(roots, _squared_width(roots), float(np.clip((unevenness - _EVEN) / (_UNEVEN - _EVEN), 0, 1)))
+
+    def for_purpose(self, literature: LiteratureScore | None, elements: tuple[str, ...]) -> Self:
+        """Weakened if the papers on the purpose pass the crowded compositions by: those were listed for another."""
+        if literature is None or not self.strength:
+            return self
+        fractions = self.roots[:_JUDGED] ** 2
+        mean_score = np.average(literature.scores(elements, fractions), weights=np.exp(self.scores(fractions)))
+        doubt = literature.confidence * np.interp(mean_score, (_OFF_TOPIC, _ON_TOPIC), (1, 0))
+        return replace(self, strength=float(self.strength * (1 - doubt)))
 
     def scores(self, fractions: Floats) -> Floats:
         """For each composition, the logarithm of 1 + its neighbours in the sample."""

@@ -11,6 +11,7 @@ from compsieve.store.model.composition import Floats
 
 from .candidates import Candidates, Space, shuffled
 from .crowding import Crowding
+from .text_vectors import element_vectors
 
 _LITERATURE = 0.4
 _CROWDING = 0.4
@@ -33,17 +34,16 @@ def fit_candidates(
     own = observations.samples.take(observations.sources == OWN)
     library = samples.take(distinct[:LIBRARY_SAMPLE]).followed_by(own).distinct(LIBRARY_SAMPLE)
     space = Space.of(candidates, distinct, observations.samples.distinct().fractions)
-    element_vectors = np.zeros((len(candidates.elements), space.element_vectors.shape[1]))
-    element_vectors[space.columns] = space.element_vectors
+    present_vectors = element_vectors(candidates, space, distinct)
+    vectors = np.zeros((len(candidates.elements), present_vectors.shape[1]))
+    vectors[space.columns] = present_vectors
 
     direction = 0 if merit is None else _direction(merit, observations.values)
-    crowding = Crowding.of(space.compositions(library.fractions))
+    crowding = Crowding.of(space.compositions(library.fractions)).for_purpose(candidates.literature, space.elements)
     by_crowding = Trend(
         lambda some: crowding.scores(space.compositions(some.fractions)), direction * _CROWDING * crowding.strength
     )
-    knowledge = Knowledge(
-        element_vectors, _literature(candidates, direction), (by_crowding,) if crowding.strength else ()
-    )
+    knowledge = Knowledge(vectors, _literature(candidates, direction), (by_crowding,) if crowding.strength else ())
     return fit(observations, samples, knowledge, scale, limits)
 
 

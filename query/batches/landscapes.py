@@ -6,7 +6,6 @@ scatter. The sizes of those parts differ from one simulated property to the next
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -21,6 +20,7 @@ _YARDSTICK = 256  # compositions on which the spread of a shape or of the crowdi
 _POINTS_AT_A_TIME = 2048
 _FEW_ELEMENTS, _MANY_ELEMENTS = 12, 24  # one system has up to the first; a list of unrelated formulas has the second
 _SMOOTHNESS_OF_LISTS = 0.25
+_SHUNNING = 5  # standard deviations that a property loses for each unit of score by which the papers shun a composition
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Prior:
     """That slope's standard deviation. The literature is sometimes wrong, so some slopes are negative."""
     crowding: float = 1.5
     """The mean slope towards where the candidates crowd, if they do."""
+    families: float = 0.3
+    """By what share that slope differs between crowds of different elements."""
     scatter: float = 0.2
     """The median size of what no smooth function explains."""
 
@@ -51,10 +53,6 @@ class Simulator:
     crowding: Crowding
     leaning: Leaning | None
     prior: Prior
-
-    @classmethod
-    def of(cls, sample: Floats, leaning: Leaning | None = None, prior: Prior = PRIOR) -> Self:
-        return cls(sample, Crowding.of(sample), leaning, prior)
 
     def landscapes(self, compositions: Floats) -> Vectors:
         """Simulated properties × compositions."""
@@ -96,19 +94,31 @@ class Simulator:
     def _completed(self, values: Vectors, compositions: Floats, trends: Trends | None, trial: int) -> Vectors:
         """The shapes at these compositions with the trends and the scatter added, in place."""
         if self.leaning and trends:
-            mean = self.prior.literature * self.leaning.agreement
-            slopes = np.random.default_rng(8).normal(mean, self.prior.literature_spread, (COUNT, 1))
-            slopes = (self.leaning.confidence * slopes).astype(np.float32)
-            versions = trends.at(compositions).astype(np.float32)
-            values += slopes * versions[np.arange(COUNT) % len(versions)]
-            values /= np.sqrt(1 + slopes**2)  # so that no simulated property outweighs the others
+            self._add_literature(values, self.leaning, *trends.at(compositions))
         if self.crowding.strength:
-            over_library = self.crowding.scores(self.sample[:_YARDSTICK])
-            trend = (self.crowding.scores(compositions) - over_library.mean()) / max(over_library.std(), 1e-6)
-            pulls = np.random.default_rng(9).exponential(self.prior.crowding * self.crowding.strength, (COUNT, 1))
-            values += pulls.astype(np.float32) * trend.astype(np.float32)
+            self._add_crowding(values, compositions)
         levels = self.prior.scatter * np.random.default_rng(10).lognormal(0, 0.7, (COUNT, 1))
-        values += levels.astype(np.float32) * np.random.default_rng([3, trial]).standard_normal(
-            values.shape, np.float32
-        )
+        normals = np.random.default_rng([3, trial]).standard_normal(values.shape, np.float32)
+        values += levels.astype(np.float32) * normals
         return values
+
+    def _add_literature(self, values: Vectors, leaning: Leaning, versions: Floats, shunned_by: Floats) -> None:
+        mean = self.prior.literature * leaning.agreement
+        slopes = np.random.default_rng(8).normal(mean, self.prior.literature_spread, (COUNT, 1))
+        slopes = (leaning.confidence * slopes).astype(np.float32)
+        values += slopes * versions.astype(np.float32)[np.arange(COUNT) % len(versions)]
+        values /= np.sqrt(1 + slopes**2)  # so that no simulated property outweighs the others
+        values -= (_SHUNNING * shunned_by).astype(np.float32)
+
+    def _add_crowding(self, values: Vectors, compositions: Floats) -> None:
+        """Each property favours the crowds of some elements over others, so a batch does not stay in the largest."""
+        yardstick = self.sample[:_YARDSTICK]
+        over_library = self.crowding.scores(yardstick)
+        trend = (self.crowding.scores(compositions) - over_library.mean()) / max(over_library.std(), 1e-6)
+        roots = np.sqrt(yardstick)
+        contents = (np.sqrt(compositions) - roots.mean(axis=0)) / max(np.sqrt(roots.var(axis=0).sum()), 1e-6)
+        element_effects = self.prior.families * np.random.default_rng(1).normal(size=(COUNT, roots.shape[1]))
+        pulls = np.random.default_rng(9).exponential(self.prior.crowding * self.crowding.strength, (COUNT, 1))
+        slopes = pulls * np.column_stack([np.ones(COUNT), element_effects])
+        terms = np.column_stack([trend, np.maximum(trend, 0)[:, None] * contents])
+        values += slopes.astype(np.float32) @ terms.astype(np.float32).T

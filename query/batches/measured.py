@@ -23,7 +23,7 @@ from compsieve.store.model.variables import header_of
 
 from .candidates import Candidates
 from .knowledge import fit_candidates
-from .pool import candidates_of, one_thread, samples_like
+from .pool import candidates_of, one_thread, samples_like, with_vectors
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,8 @@ class Learning:
     def candidates(self, pool: Library, scoring: Scoring, *more: Library) -> Candidates:
         """The pool under all the elements that it, the measured samples and any `more` samples have."""
         others = [*(one.library for one in self.measured), *more]
-        return replace(candidates_of(pool, scoring, others), literature=self.literature)
+        candidates = with_vectors(candidates_of(pool, others), pool, scoring)
+        return replace(candidates, literature=self.literature)
 
     def observations(self, like: Samples) -> Observations:
         """All readings, in the order of `measured`, and with the columns of the candidates' samples."""

@@ -11,6 +11,7 @@ from compsieve.store.model.composition import Vectors
 
 from .borrowed import borrowed_batch
 from .candidates import Candidates, Space, open_samples
+from .chances import CALIBRATION
 from .contenders import contenders
 from .coverage import covering_batch
 from .expected_best import best_batch
@@ -88,7 +89,8 @@ def suggest(
     picks = _with_forecast(filled(Picks(chosen, reasons), distinct, repeats, batch), surrogate, samples, merit)
     if success:
         picks = replace(picks, success=success.chances(samples.take(picks.positions)))
-    return Suggestion(picks, surrogate, stopping(surrogate, surrogate.fitted.scale.values(draws), merit, margin))
+    readings = surrogate.fitted.scale.values(CALIBRATION.with_shared_error(draws))
+    return Suggestion(picks, surrogate, stopping(surrogate, readings, merit, margin))
 
 
 def _with_own_worths(worths: Vectors, floor: Vectors) -> tuple[Vectors, Vectors]:
@@ -105,6 +107,6 @@ def _with_forecast(picks: Picks, surrogate: Surrogate, samples: Samples, merit: 
     reasons, best = picks.reasons, surrogate.best(merit)
     if best is not None and surrogate.fitted is not None:
         to_beat = merit(surrogate.observations.values[[best]])[0]
-        chances = surrogate.chance(picked, lambda values: merit(values) > to_beat)
+        chances = CALIBRATION.of_picks(surrogate.chance(picked, lambda values: merit(values) > to_beat))
         reasons = [replace(reason, chance=float(chance)) for reason, chance in zip(reasons, chances, strict=True)]
     return replace(picks, reasons=reasons, predicted=prediction.predicted, uncertainty=prediction.uncertainty)

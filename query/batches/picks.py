@@ -33,6 +33,8 @@ class Reason:
     """In a first batch, the share of simulations in which it is the best pick."""
     chance: float | None = None
     """In a later batch, that it beats the best value so far or, with several objectives, joins the front."""
+    is_hedge: bool = False
+    """In a first batch, whether the literature scores it below most of the library."""
     is_repeat: bool = False
     """Whether an earlier pick has the same composition."""
 
@@ -69,19 +71,18 @@ def filled(picks: Picks, distinct: Ints, repeats: Ints, size: int) -> Picks:
 
 def places(candidates: Candidates, space: Space, positions: Ints) -> list[Place]:
     """Where each of these candidates lies in the library."""
-    symbols = [candidates.elements[column] for column in space.columns]
     most = space.compositions(candidates.fractions.max(axis=0, keepdims=True))[0]
     centre = space.sample.mean(axis=0)
     spread = np.maximum(space.sample.std(axis=0), 1e-6)
 
     def place(composition: Floats) -> Place:
         if composition.max() == 1:
-            return Place(rich_in=symbols[composition.argmax()], is_pure=True)
+            return Place(rich_in=space.elements[composition.argmax()], is_pure=True)
         offsets = (composition - centre) / spread
         high, low = offsets.argmax(), offsets.argmin()
         return Place(
-            rich_in=symbols[high] if offsets[high] > 1 else None,
-            poor_in=symbols[low] if offsets[low] < -1 else None,
+            rich_in=space.elements[high] if offsets[high] > 1 else None,
+            poor_in=space.elements[low] if offsets[low] < -1 else None,
             is_richest=bool(composition[high] == most[high]),
             lacks_it=not composition[low],
         )

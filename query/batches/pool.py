@@ -1,6 +1,7 @@
 """A library's samples as candidates for a batch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -16,26 +17,31 @@ from compsieve.store.model.method import Mode
 from .candidates import Candidates
 
 
-def candidates_of(pool: Library, scoring: Scoring, others: Sequence[Library] = ()) -> Candidates:
+def candidates_of(pool: Library, others: Sequence[Library] = ()) -> Candidates:
     """The pool, with columns for the elements and settings of the others too. Faint samples are barred."""
     libraries = (pool, *others)
     elements = tuple(dict.fromkeys(element for library in libraries for element in library.elements))
     variables = tuple(Variable.of(name, libraries) for name in pool.process)
     samples = _samples(pool, elements, variables)
-
-    def prompt_vectors(positions: Ints) -> Vectors:
-        return scoring.composition_vectors(pool.take(positions))
-
     return Candidates(
         elements,
         samples.fractions,
-        prompt_vectors if scoring.mode is Mode.PROMPT else _element_vectors(scoring, elements),
-        scoring.concept_vectors(),
-        pool.marked(FAINT),
+        barred=pool.marked(FAINT),
         numbers=samples.numbers,
         categories=samples.categories,
         variables=variables,
     )
+
+
+def with_vectors(candidates: Candidates, pool: Library, scoring: Scoring) -> Candidates:
+    """The candidates of this pool with the text model's vectors, which a first batch does without."""
+
+    def prompt_vectors(positions: Ints) -> Vectors:
+        return scoring.composition_vectors(pool.take(positions))
+
+    is_by_prompt = scoring.mode is Mode.PROMPT
+    vectors = prompt_vectors if is_by_prompt else _element_vectors(scoring, candidates.elements)
+    return replace(candidates, vectors=vectors)
 
 
 def samples_like(like: Samples, libraries: Sequence[Library]) -> Samples:

@@ -3,24 +3,17 @@
 from dataclasses import replace
 
 from compsieve.query.literature.score import LiteratureScore
-from compsieve.query.scoring import Scoring
-from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.library import Library
 
-from .confidence import confidence, front_confidence
+from .confidence import confidence
 from .coverage import covering_batch
 from .picks import Picks
 from .pool import candidates_of, one_thread
 
 
-def select_first(pool: Library, scoring: Scoring, size: int, literature: LiteratureScore | None = None) -> Picks:
+def select_first(pool: Library, size: int, literature: LiteratureScore | None = None) -> Picks:
     """The `size` samples to measure first, leaning on the literature for a purpose if one is given."""
-    candidates = replace(candidates_of(pool, scoring), literature=literature)
+    candidates = replace(candidates_of(pool), literature=literature)
     with one_thread():
         picks = covering_batch(candidates, size)
         return replace(picks, confidence=confidence(candidates, picks.positions))
-
-
-def confidence_of_fronts(pool: Library, scoring: Scoring, positions: Ints) -> Floats:
-    """How often each of these samples of the fronts stays selected. Fronts bar no sample."""
-    return front_confidence(replace(candidates_of(pool, scoring), barred=None), positions)

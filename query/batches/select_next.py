@@ -31,7 +31,7 @@ def select_next(
     gain over the best so far that is worth going on for.
     """
     if not (learning.measured or pending or failed):
-        return Suggestion(select_first(pool, scoring, size, learning.literature))
+        return Suggestion(select_first(pool, size, learning.literature))
     candidates = learning.candidates(pool, scoring, *pending, *failed)
     barred = [pool.marked(FAINT), *(among(pool, samples) for samples in (*pending, *failed))]
     candidates = replace(candidates, barred=np.any(barred, axis=0))

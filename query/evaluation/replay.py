@@ -61,7 +61,7 @@ def _campaign(pool: Library, scoring: Scoring, objective: Objective, batches: li
     first, *later = batches
     picked = np.zeros(len(pool), np.bool_)
     with one_thread():
-        picked[choose(candidates_of(pool, scoring), first).positions] = True
+        picked[choose(candidates_of(pool), first).positions] = True
     for size in later:
         seen = Readings.of_column(np.where(picked, pool.values(objective.metric), np.nan))
         suggestion = select_next(pool, scoring, size, objective.goal, Learning([Measured(pool, seen)]))

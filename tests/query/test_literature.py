@@ -8,6 +8,7 @@ from made_up_libraries import ELEMENTS, candidates_at, grid, reordered, wafer
 from made_up_papers import index_of, papers
 
 from compsieve.indexer.literature.mentions.index import bundled_index
+from compsieve.query.batches.candidates import Candidates
 from compsieve.query.batches.confidence import confidence
 from compsieve.query.batches.first_batch import choose
 from compsieve.query.literature.evidence import element_evidence, nearest_formulas, supporting_papers
@@ -108,6 +109,29 @@ def test_a_first_batch_leans_on_the_literature_and_hedges(bundled_oer):
     leaning = scores[choose(replace(plain, literature=bundled_oer), 16).positions]
     assert leaning.mean() > scores[choose(plain, 16).positions].mean() + 0.5 * scores.std()
     assert leaning.min() < np.median(scores)
+
+
+def test_a_hedge_is_marked_and_is_nothing_that_the_papers_shun():
+    literature = LiteratureScore.of(bundled_index(), "hydrogen evolution")
+    candidates = Candidates(("Ga", "Cu", "Ni", "Pt", "Ag"), grid(5, 25), literature=literature)
+    scores, picks = literature.scores(candidates.elements, candidates.fractions), choose(candidates, 12)
+    hedges = [reason.is_hedge for reason in picks.reasons]
+    assert any(hedges)
+    assert hedges == (scores[picks.positions] < np.median(scores) - 1e-4).tolist()
+    assert candidates.fractions[picks.positions, 0].max() < 1
+
+
+def test_a_crowd_that_was_listed_for_another_purpose_draws_no_picks():
+    elements, random = ("Li", "Ti", "P", "O", "Bi", "Te", "Se", "Pb"), np.random.default_rng(0)
+    phosphates = np.pad(random.dirichlet([20, 40, 60, 240], 150), ((0, 0), (0, 4)))
+    fractions = np.vstack([phosphates, random.dirichlet(np.full(8, 0.2), 150)])
+
+    def picked_phosphates(phrase):
+        candidates = Candidates(elements, fractions, literature=LiteratureScore.of(bundled_index(), phrase))
+        return np.sum(choose(candidates, 8).positions < len(phosphates))
+
+    assert picked_phosphates("lithium ion conductor") >= 2
+    assert picked_phosphates("thermoelectric") == 0
 
 
 def test_an_unknown_phrase_scores_zero_and_changes_no_pick(index):

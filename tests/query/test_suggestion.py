@@ -1,13 +1,13 @@
-from statistics import NormalDist
-
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made_up_libraries import candidates_at, grid, reordered, smooth_properties, wafer
+from made_up_libraries import candidates_at, grid, reordered, rough_properties, wafer
 
 from compsieve.api.results.refusals import worded_refusals
 from compsieve.query.batches import next_batch
+from compsieve.query.batches.chances import CALIBRATION
 from compsieve.query.batches.first_batch import choose
 from compsieve.query.evaluation.chance import chance
 from compsieve.query.surrogate.observations import Observations, Samples
@@ -47,22 +47,47 @@ def test_finds_and_predicts_an_optimum_in_the_metrics_units(goal, sign):
     assert (np.abs(found.predicted - truth) < 3 * found.uncertainty).all()
 
 
-@pytest.mark.parametrize("fractions", [wafer(), grid(4, 10)], ids=["wafer", "grid"])
-def test_three_rounds_beat_chance_with_honest_uncertainty(fractions):
-    candidates, random = candidates_at(fractions), np.random.default_rng(0)
-    first, found, surprises = choose(candidates, 7).positions, [], []
-    for smooth in smooth_properties(fractions, 16):
-        values, picks = smooth + random.normal(0, 0.01, len(smooth)), first
-        for batch in (4, 3):
-            more = suggest(candidates, fractions[picks], values[picks], Goal.MAX, batch)
+@pytest.fixture(scope="module", params=[wafer(), grid(4, 10)], ids=["wafer", "grid"])
+def campaigns(request):
+    """Rounds of 8, 5 and 5 picks on 24 rough properties, with a row for each pick that the model made."""
+    fractions, random = request.param, np.random.default_rng(0)
+    candidates, rows = candidates_at(fractions), []
+    first = choose(candidates, 8).positions
+    for number, truth in enumerate(rough_properties(fractions, 24)):
+        values, picks = truth + random.normal(0, 0.02, len(truth)), first
+        for _ in range(2):
+            more = suggest(candidates, fractions[picks], values[picks], Goal.MAX, 5)
+            best, readings = values[picks].max(), values[more.positions]
             picks = np.append(picks, more.positions)
-            surprises.extend(np.abs(values[more.positions] - more.predicted) / more.uncertainty)
-        found.append((1 - smooth[picks].max(), chance(smooth, 14)))
-    error, by_chance = np.mean(found, axis=0)
-    assert error < 0.15 * by_chance
-    assert np.mean(np.array(surprises) < 2) > 0.85
-    # Bowls are far smoother than measured properties, which a dozen readings cannot prove. So the intervals are wide.
-    assert np.mean(surprises) > 0.1
+            row = {"property": number, "shortfall": 1 - truth[picks].max(), "by_chance": chance(truth, len(picks))}
+            row |= {"surprise": np.abs(readings - more.predicted) / more.uncertainty, "wins": readings > best}
+            rows.append(pd.DataFrame(row | {"chance": [reason.chance for reason in more.reasons]}))
+    return pd.concat(rows)
+
+
+def test_three_rounds_beat_chance_on_rough_properties(campaigns):
+    """Of 200 sets of random campaigns, under one in a hundred reached 0.6."""
+    ends = campaigns.groupby("property").last()
+    assert ends.shortfall.mean() < 0.6 * ends.by_chance.mean()
+
+
+def test_the_picks_uncertainties_are_neither_too_narrow_nor_too_wide(campaigns):
+    """A normal error is within one uncertainty in 68% of cases, and within two in 95%. Twice the width gives 95%."""
+    assert 0.6 < np.mean(campaigns.surprise < 1) < 0.87
+    assert np.mean(campaigns.surprise < 2) > 0.9
+
+
+def test_the_likelier_half_of_the_picks_win_at_least_as_often_as_stated(campaigns):
+    """Chances are calibrated on measured libraries, whose best is harder to beat than that of these shapes."""
+    likelier = campaigns[campaigns.chance > campaigns.chance.median()]
+    assert 0.9 < likelier.wins.mean() / likelier.chance.mean() < 1.7
+
+
+def test_the_uncertainty_comes_down_to_the_noise_of_the_readings():
+    random = np.random.default_rng(0)
+    measured = random.dirichlet(np.ones(3), 60)
+    found = suggest(CANDIDATES, measured, dome(measured) + random.normal(0, 0.1, 60), Goal.MAX, 3)
+    assert found.uncertainty == pytest.approx(0.125, abs=0.025), "the noise, and a little for the unknown property"
 
 
 def test_never_repeats_a_measured_or_pending_composition():
@@ -140,16 +165,18 @@ def test_few_equal_or_wild_values_give_a_full_and_finite_batch(values, goal):
 def test_the_uncertainty_of_a_few_values_stays_on_their_scale(values):
     fractions = grid(3, 5)
     found = suggest(candidates_at(fractions), fractions[100 : 100 + len(values)], np.array(values), Goal.MAX, 4)
-    assert found.uncertainty.max() < 20 * max(values)
+    assert (found.uncertainty > 0.5 * np.std(values)).all()
+    assert (found.uncertainty < 10 * np.ptp(values)).all()
 
 
-def test_the_chance_of_beating_the_best_follows_from_the_prediction_and_its_uncertainty():
-    fractions = wafer()
-    values = next(smooth_properties(fractions, 1))[::30] + np.random.default_rng(0).normal(0, 0.1, 12)
-    found = suggest(candidates_at(fractions), fractions[::30], values, Goal.MAX, 4)
-    stated = [100 * reason.chance for reason in found.reasons]
-    implied = [100 * NormalDist().cdf(z) for z in (found.predicted - values.max()) / found.uncertainty]
-    assert stated == pytest.approx(implied, abs=3)
+def test_a_pick_that_is_predicted_to_equal_the_best_has_one_chance_in_three():
+    assert CALIBRATION.of_picks(np.array([0.01, 0.5, 0.999])) == pytest.approx([0.02, 1 / 3, 0.96], abs=0.01)
+
+
+def test_many_candidates_that_err_together_do_not_make_a_gain_sure():
+    draws = np.random.default_rng(0).normal(size=(1024, 200))
+    assert np.mean(draws.max(axis=1) > 2) > 0.98
+    assert 0.7 < np.mean(CALIBRATION.with_shared_error(draws).max(axis=1) > 2) < 0.8
 
 
 def test_two_best_values_that_happen_to_agree_do_not_make_it_sure():
@@ -169,7 +196,8 @@ def test_stopping_is_advised_once_the_optimum_is_measured_and_not_before():
         return next_batch.suggest(CANDIDATES, observations, Goal.MAX.merit, 2).stopping
 
     assert advice(MEASURED[dome(MEASURED) < 4.6]).chance > 0.75
-    assert advice(np.vstack([MEASURED, OPTIMUM])).chance < 0.1
+    assert advice(np.vstack([MEASURED, OPTIMUM])).chance < 0.2
+    assert advice(np.vstack([MEASURED, GRID[::8], OPTIMUM])).chance < 0.1
 
 
 def test_another_library_alone_leads_the_first_batch_to_its_optimum():
