@@ -43,12 +43,12 @@ class Aims:
         """Under the libraries' own headers. Two spellings of one metric are refused."""
         objectives = [replace(one, metric=names[one.metric]) for one in self.objectives]
         limits = [replace(one, metric=names[one.metric]) for one in self.limits]
-        return replace(self, objectives=_once(objectives, "goals"), limits=_once(limits, "limits"))
+        return replace(self, objectives=_one_per_metric(objectives, "goals"), limits=_one_per_metric(limits, "limits"))
 
     def __str__(self) -> str:
         *others, last = (f"{one.metric} ({one.goal.best_is})" for one in self.objectives)
         goals = f"{', '.join(others)} and {last}" if others else last
-        return goals + f", with {' and '.join(map(str, self.limits))}" * bool(self.limits)
+        return f"{goals}, with {_in_words(self.limits)}" if self.limits else goals
 
 
 def several_aims(project: Project, stored: Stored, others: OtherLibraries, request: SuggestRequest) -> Aims | None:
@@ -66,9 +66,10 @@ def several_aims(project: Project, stored: Stored, others: OtherLibraries, reque
         changing = f"{option('metric')} and {option('goal')} start afresh"
         notes = [*notes, f"Aiming at {remembered}, as last time: {changing}."]
         if limits and last.limits:
-            notes.append(f"The limits given now replace the last ones ({' and '.join(map(str, last.limits))}).")
+            notes.append(f"The limits given now replace the last ones ({_in_words(last.limits)}).")
         return _completed(replace(aims, notes=notes), stored)
-    if max(len(request.metric), len(request.goal)) < 2 and not limits and prices is None:
+    has_one_objective = len(request.metric) < 2 and len(request.goal) < 2
+    if has_one_objective and not limits and prices is None:
         return None
     return _completed(Aims(_objectives(project, stored, others, request), limits, prices, notes), stored)
 
@@ -80,7 +81,7 @@ def dropped_aims(project: Project, stored: Stored, request: SuggestRequest) -> l
         return []
     dropped = []
     if last.limits and not request.within:
-        dropped.append(f"limits ({' and '.join(map(str, last.limits))})")
+        dropped.append(f"limits ({_in_words(last.limits)})")
     if last.prices and request.prices is None:
         dropped.append("prices")
     if not dropped:
@@ -93,6 +94,10 @@ def check_prices(prices: Mapping[str, float], pool: Library) -> None:
     missing = [element for element in np.array(pool.elements)[pool.fractions.any(axis=0)] if element not in prices]
     if missing:
         raise InputError(f"the prices lack {', '.join(missing)}: give every element a price, or 0 if it does not count")
+
+
+def _in_words(limits: Sequence[Limit]) -> str:
+    return " and ".join(map(str, limits))
 
 
 def _last_aims(project: Project, stored: Stored) -> Aims | None:
@@ -125,14 +130,14 @@ def _objectives(project: Project, stored: Stored, others: OtherLibraries, reques
 
 
 def _limits(within: Mapping[str, Any] | Sequence[str]) -> list[Limit]:
-    """A header may itself hold an equals sign, so the last one sets off the range."""
     pairs = within.items() if isinstance(within, Mapping) else [_split(str(text)) for text in listed(within)]
     if len(pairs) > _MOST_LIMITS:
         raise InputError(f"there may be up to {_MOST_LIMITS} limits, not {len(pairs)}")
-    return _once([Limit.parse(str(metric), ends) for metric, ends in pairs], "limits")
+    return _one_per_metric([Limit.parse(str(metric), ends) for metric, ends in pairs], "limits")
 
 
 def _split(text: str) -> tuple[str, str]:
+    """A limit's metric and range. A header may itself hold an equals sign, so the last one sets off the range."""
     metric, sign, ends = text.rpartition("=")
     return (metric, ends) if sign else (text, "")
 
@@ -142,7 +147,8 @@ def _completed(aims: Aims, stored: Stored) -> Aims:
     names = {metric: metric for metric in aims.metrics}
     if aims.prices is not None:
         has_cost = isinstance(stored.data, Library) and columns_called(stored.data, "cost")
-        names |= {name: PRICE for name in names if name.casefold() in (PRICE, PRICE if has_cost else "cost")}
+        words_for_price = {PRICE} if has_cost else {PRICE, "cost"}
+        names |= {name: PRICE for name in names if name.casefold() in words_for_price}
     aims = aims.renamed(names)
     if aims.prices is not None and PRICE not in aims.metrics:
         aims = replace(aims, objectives=[*aims.objectives, Objective(PRICE, Goal.MIN)])
@@ -156,7 +162,7 @@ def _completed(aims: Aims, stored: Stored) -> Aims:
     return aims
 
 
-def _once(items: list[Any], what: str) -> list[Any]:
+def _one_per_metric(items: list[Any], what: str) -> list[Any]:
     metrics = [item.metric for item in items]
     for metric in metrics:
         if metrics.count(metric) > 1:

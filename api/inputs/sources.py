@@ -38,7 +38,7 @@ Source = str | os.PathLike[str] | Upload | Stored | Tabular | Sequence[Any]
 """A file, a stored library's name, a system such as "Ag-Pd-Pt", a DataFrame or Arrow table, or a list of formulas or
 of {element: amount} dicts."""
 
-_PLAINLY = SourceRequest()
+_NO_OPTIONS = SourceRequest()
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Opened:
 def open_source(
     project: Project,
     source: Source,
-    request: SourceRequest = _PLAINLY,
+    request: SourceRequest = _NO_OPTIONS,
     purpose: Purpose = "screen",
     variables: Sequence[ProcessVariable] = (),
     no_process: bool = False,
@@ -69,7 +69,8 @@ def open_source(
     found = _find(project, source, request.step, "join" if tables else purpose)
     opened = _as_stored(found, request) if isinstance(found, Stored) else _read(found, request.name, options)
     if any(variable.values for variable in variables):
-        opened = _crossed(opened, *with_crossing(project, opened.stored, variables, measured_at, request.name))
+        crossing, notes = with_crossing(project, opened.stored, variables, measured_at, request.name)
+        opened = _crossed(opened, crossing, notes)
     elif measured_at:
         raise InputError(f"{option('measured_at')} goes with the values to cross with, in {option('process')}")
     if request.left_out:
@@ -79,7 +80,7 @@ def open_source(
 
 def other_library(project: Project, source: Source, request: SourceRequest) -> Library:
     """Samples beside the source's. A file is read but not stored, so that its name never displaces the source."""
-    opened = open_source(project, source, _PLAINLY if is_named(source) else request, "suggest")
+    opened = open_source(project, source, _NO_OPTIONS if is_named(source) else request, "suggest")
     if not isinstance(opened.stored.data, Library):
         raise InputError(f"{opened.stored.name} is a grid, but a file or library of samples is needed here")
     tell(opened.summary, opened.warnings)
@@ -88,8 +89,11 @@ def other_library(project: Project, source: Source, request: SourceRequest) -> L
 
 def left_out_notes(left_out: Sequence[LeftOut]) -> list[str]:
     """A line for each row."""
-    spellings = (f', "{shorten(one.written)}"' if one.written else "" for one in left_out)
-    return [f"Left out row {one.row}{written}: {one.reason}" for one, written in zip(left_out, spellings, strict=True)]
+    notes = []
+    for one in left_out:
+        written = f', "{shorten(one.written)}"' if one.written else ""
+        notes.append(f"Left out row {one.row}{written}: {one.reason}")
+    return notes
 
 
 def is_named(source: Source) -> bool:
@@ -116,8 +120,8 @@ def _check_joining(request: SourceRequest) -> None:
     if not all(isinstance(table, str | os.PathLike | Upload) or hasattr(table, "__len__") for table in tables):
         raise InputError("measurements must be a file or a table, with a column such as `row` that names the samples")
     if not tables and request.given(JoinGroup):
-        join, tolerance, remeasured = map(option, ("join", "tolerance", "remeasured"))
-        raise InputError(f"{join}, {tolerance} and {remeasured} go with {option('measurements')}")
+        joining = f"{option('join')}, {option('tolerance')} and {option('remeasured')}"
+        raise InputError(f"{joining} go with {option('measurements')}")
 
 
 def _as_stored(stored: Stored, request: SourceRequest) -> Opened:
@@ -142,6 +146,7 @@ def _crossed(opened: Opened, stored: Stored, notes: Sequence[str]) -> Opened:
 
 
 def _find(project: Project, source: Source, step: float | None, purpose: Purpose) -> Any:
+    """The stored library or the grid that a source names, or else the table to read."""
     if not (isinstance(source, str) and is_named(source)):
         refuse_step(step)
         return source if isinstance(source, Stored) else as_table(source)
@@ -174,27 +179,29 @@ def _joined(project: Project, opened: Opened, tables: Sequence[Source], options:
     if stored.digest != opened.stored.digest and isinstance(stored.data, Library) and stored.data.has_joins:
         lines.append(f'The measurements that were joined to "{stored.name}" earlier are kept.')
     if tables:
-        named = [
-            one if isinstance(one, str) and is_named(one) and project.key_of(one) else as_table(one) for one in tables
-        ]
+        named = [one if _names_stored(project, one) else as_table(one) for one in tables]
         # A sheet named beside a library's own workbook is that workbook's.
         try:
             stored, readings = join(project, stored, named, replace(options, sheet=None) if opened.sheet else options)
         except InputError as error:
-            error.args = ("\n".join(_with_way_out(opened, [str(error)])),)
+            error.args = ("\n".join(_with_sheet_advice(opened, [str(error)])),)
             raise
         lines += [reading.summary for reading in readings]
-        warnings += _with_way_out(opened, [warning for reading in readings for warning in reading.warnings])
+        warnings += _with_sheet_advice(opened, [warning for reading in readings for warning in reading.warnings])
     return replace(opened, stored=stored, summary="\n".join(lines).strip(), warnings=warnings)
 
 
-def _with_way_out(opened: Opened, messages: list[str]) -> tuple[str, ...]:
+def _names_stored(project: Project, source: Source) -> bool:
+    return isinstance(source, str) and is_named(source) and bool(project.key_of(source))
+
+
+def _with_sheet_advice(opened: Opened, messages: list[str]) -> tuple[str, ...]:
     """Add advice where the library was read from a file too: one sheet and encoding cannot serve two that differ."""
     was_read = bool(opened.summary)
     if not was_read or not any(option(name) in message for name in ("sheet", "encoding") for message in messages):
         return tuple(messages)
-    way_out = (
+    advice = (
         f"to give {option('sheet')} or {option('encoding')} for the measurements alone, store the library first, "
         f'then run: compsieve add "{opened.stored.name}" --measurements FILE'
     )
-    return (*messages, way_out)
+    return (*messages, advice)

@@ -38,9 +38,10 @@ def with_variables(
     chosen = [variable.among(samples.columns[variable.name]) for variable in named if variable.values]
     if not chosen:
         return samples
-    if not np.all(chosen, axis=0).any():
+    has_values = np.all(chosen, axis=0)
+    if not has_values.any():
         raise InputError(f'no sample of "{samples.name}" meets the constraints and has these values')
-    return samples.take(np.all(chosen, axis=0))
+    return samples.take(has_values)
 
 
 def unshared_variables(pool: Library, others: Sequence[Library]) -> list[str]:
@@ -51,7 +52,8 @@ def unshared_variables(pool: Library, others: Sequence[Library]) -> list[str]:
             warnings.append(f"{other.name} does not state {listing(unstated)}, so its readings say nothing about that.")
         for name in other.process:
             if header_of(pool, name) not in pool.process:
-                levels = ",".join(map(written, sorted(other.columns[name].unique().drop_null().to_pylist())[:4]))
+                values = sorted(other.columns[name].unique().drop_null().to_pylist())
+                levels = ",".join(map(written, values[:4]))
                 warnings.append(
                     f"{other.name} has the process variable {name} and the candidates do not, so its readings are "
                     f"pooled. {option('process', f'{name}={levels}')} chooses among its values too."
@@ -60,13 +62,14 @@ def unshared_variables(pool: Library, others: Sequence[Library]) -> list[str]:
 
 
 def _checked(data: Library | Grid, variable: ProcessVariable) -> ProcessVariable:
+    """The variable under the library's own header. Refused unless the library has each of its values."""
     header = header_of(data, variable.name) if isinstance(data, Library) else None
     if header is None or isinstance(data, Grid):
-        columns = f"its columns are {listing(data.columns)}. T" if isinstance(data, Library) and data.columns else "t"
-        raise InputError(
-            f'"{data.name}" has no column "{variable.name}": {columns}o cross its compositions with values, write '
-            + option("process", f"{variable.name}=25,600")
-        )
+        missing = f'"{data.name}" has no column "{variable.name}"'
+        crossing = "cross its compositions with values, write " + option("process", f"{variable.name}=25,600")
+        if isinstance(data, Library) and data.columns:
+            raise InputError(f"{missing}: its columns are {listing(data.columns)}. To {crossing}")
+        raise InputError(f"{missing}: to {crossing}")
     column = data.columns[header]
     if column.null_count == len(column):
         raise InputError(f'the column "{header}" of "{data.name}" is empty, so it cannot be a process variable')

@@ -19,7 +19,7 @@ from compsieve.store.wording import counted
 
 from .fit_wording import quantity
 
-_DECADES = 100  # the largest value over the smallest, from which errors are given as factors too
+_WIDE_RANGE = 100  # the largest value over the smallest, from which errors are given as factors too
 _SIGNS = {Bound.BELOW: "below ", Bound.EXACT: "", Bound.ABOVE: "above "}
 
 
@@ -66,7 +66,9 @@ def best_so_far(evidence: Evidence, surrogate: Surrogate, goal: Goal, library: s
     if position is None:
         return f"Nothing is measured in {library} itself, so there is no best so far, and its values may be offset."
     source, sample = Learning(evidence.measured).reading_at(position)
-    where = source.label(sample) + f" of {source.name}" * (len(evidence.measured) > 1)
+    where = source.label(sample)
+    if len(evidence.measured) > 1:
+        where += f" of {source.name}"
     sign = _SIGNS[Bound(surrogate.observations.bounds[position])]
     value = quantity(surrogate.observations.values[position], evidence.unit)
     return f"The best so far, by {goal}, is {sign}{value} ({where})."
@@ -85,7 +87,7 @@ def _cross_validation(surrogate: Surrogate) -> CrossValidation | None:
     errors = CrossValidation(len(checked.measured), checked.error, checked.error_of_mean, checked.coverage)
     measured, predicted = checked.measured, checked.prediction.predicted
     has_one_sign = (measured * measured[0] > 0).all() and (predicted * measured[0] > 0).all()
-    if not has_one_sign or np.abs(measured).max() < _DECADES * np.abs(measured).min():
+    if not has_one_sign or np.abs(measured).max() < _WIDE_RANGE * np.abs(measured).min():
         return errors
     if surrogate.scale is None or surrogate.scale.shape is not Shape.LOG:
         return errors

@@ -66,8 +66,10 @@ def fit_warnings(fit: FitRecord) -> list[str]:
     """What the user should look into."""
     warnings = [_about_wild(fit)] if fit.wild else []
     if fit.scale is None:
-        why = f"All {fit.readings:,} readings of {fit.metric} are equal"
-        why = why if fit.readings > 1 else f"There is only one reading of {fit.metric}"
+        if fit.readings > 1:
+            why = f"All {fit.readings:,} readings of {fit.metric} are equal"
+        else:
+            why = f"There is only one reading of {fit.metric}"
         warnings.append(f"{why}, so that value is predicted everywhere, with no uncertainty or chance to give.")
     elif fit.validation and fit.validation.relative_error >= 1:
         warnings.append(f"So far the predictions of {fit.metric} are no better than guessing the mean.")
