@@ -63,7 +63,10 @@ def s3_server(folder):
 
 @contextmanager
 def faulty_proxy(url, status, body):
-    """The URL of a proxy that passes reads on, but answers those of data files itself and then hangs up."""
+    """The URL of a proxy that passes reads on, but answers those of data files itself and then hangs up.
+
+    It lets an upload begin, and refuses its content.
+    """
 
     class Proxy(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -82,7 +85,10 @@ def faulty_proxy(url, status, body):
             self.end_headers()
             self.wfile.write(data)
 
-        do_HEAD = do_GET
+        def do_PUT(self):
+            self.send_error(403)
+
+        do_HEAD = do_POST = do_GET
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
         threading.Thread(target=proxy.serve_forever, daemon=True).start()

@@ -13,13 +13,14 @@ from typing import Any, BinaryIO
 from compsieve.store.errors import InputError, StoreError
 
 from . import s3
-from .local import drafting, expanded, sync
+from .local import draft_name, drafting, expanded, sync
 from .windows import retry_while_held
 
 REPAIR = "run `compsieve cache verify --repair`"
 
 _SEAL = b', "crc32": '
 _QUIET_WAIT_S = 5.0
+_S3_DRAFTS = "files"  # where a compaction looks for them, and LanceDB does not
 
 
 class DamageError(StoreError):
@@ -68,7 +69,8 @@ class Folder:
                 with drafting(self.path / name) as file:
                     yield file
             else:
-                with s3.uploading(self._filesystem, self._arrow_path(name)) as file:
+                draft = self._arrow_path(f"{_S3_DRAFTS}/{draft_name()}")
+                with s3.uploading(self._filesystem, draft, self._arrow_path(name)) as file:
                     yield file
 
     def reading(self, name: str) -> BinaryIO:

@@ -21,6 +21,10 @@ DRAFT = re.compile(r"[0-9a-f]{32}\.tmp")
 """The name of a file that is being written, or whose writer was killed."""
 
 
+def draft_name() -> str:
+    return f"{uuid.uuid4().hex}.tmp"
+
+
 def expanded(path: str | os.PathLike[str]) -> Path:
     """The path with `~` replaced by the home folder."""
     try:
@@ -59,7 +63,7 @@ def replacing(target: Path) -> Iterator[BinaryIO]:
 def drafting(target: Path) -> Iterator[BinaryIO]:
     """Open a draft, which takes the target's place only if the block ends well."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f"{uuid.uuid4().hex}.tmp")
+    draft = target.with_name(draft_name())
     try:
         with draft.open("wb") as file:
             yield file

@@ -4,10 +4,8 @@ Each finds the credentials by itself, in AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KE
 """
 
 import os
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 
@@ -21,18 +19,18 @@ def filesystem(uri: str) -> Any:
 
 
 @contextmanager
-def uploading(destination: Any, path: str) -> Iterator[BinaryIO]:
-    """Open a local draft, which is uploaded to a path of Arrow's file system only if the block ends well.
+def uploading(files: Any, draft: str, target: str) -> Iterator[BinaryIO]:
+    """Open an object of Arrow's file system as a draft, which takes the target's place only if the block ends well.
 
-    Arrow's own output stream cannot be abandoned: after an error or Ctrl-C it would publish what it has so far.
+    Arrow's output stream cannot be abandoned: after an error or Ctrl-C it publishes what it has so far.
     """
-    from pyarrow import fs
-
-    with tempfile.TemporaryDirectory(prefix="compsieve-") as scratch:
-        draft = Path(scratch, "draft")
-        with draft.open("wb") as file:
-            yield file
-        fs.copy_files(str(draft), path, source_filesystem=fs.LocalFileSystem(), destination_filesystem=destination)
+    try:
+        with files.open_output_stream(draft, compression=None) as stream:
+            yield stream
+        files.copy_file(draft, target)
+    finally:
+        with suppress(OSError):  # a compaction deletes what is left
+            files.delete_file(draft)
 
 
 def lance_options() -> dict[str, str]:

@@ -57,7 +57,15 @@ def test_an_interrupted_write_leaves_the_old_object(workspace):
     folder.write("models/record", b"whole")
     with pytest.raises(KeyboardInterrupt):
         interrupted()
-    assert folder.read("models/record") == b"whole"
+    assert (folder.read("models/record"), folder.files("files")) == (b"whole", {})
+
+
+def test_a_refused_upload_is_an_error(workspace, server, monkeypatch):
+    with faulty_proxy(server["AWS_ENDPOINT_URL"], None, b"") as url:
+        for name in ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"):
+            monkeypatch.setenv(name, url)
+        with pytest.raises(StoreError, match=r"cannot write to the cache.*UploadPart"):
+            VectorCache().folder.write("models/record", b"lost")
 
 
 def test_export_removal_and_import(workspace, toy, tmp_path):
