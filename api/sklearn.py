@@ -122,7 +122,8 @@ class CompositionEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc
 
     def _samples(self, X: Any) -> Samples:
         """An array's columns are those of the table that was fitted, or else the `elements`."""
-        return as_samples(X, getattr(self, "feature_names_in_", ()), EmbedRequest(elements=self.elements).elements)
+        elements = EmbedRequest(elements=() if self.elements is None else self.elements).elements
+        return as_samples(X, getattr(self, "feature_names_in_", ()), elements)
 
     def _settled(self, samples: Samples) -> _Fitted:
         options = self.get_params()
