@@ -138,8 +138,8 @@ def _are_own_rounds(other: Library, samples: Library, own: Library | Grid) -> bo
 def _is_on_grid(samples: Library, grid: Grid) -> Mask:
     steps = samples.fractions * grid.divisions
     is_inside = ~samples.fractions[:, ~np.isin(samples.elements, grid.elements)].any(axis=1)
-    is_on_grid: Mask = is_inside & np.isclose(steps, np.rint(steps), rtol=0, atol=1e-4).all(axis=1)
-    return is_on_grid
+    has_whole_steps = np.isclose(steps, np.rint(steps), rtol=0, atol=1e-4).all(axis=1)
+    return np.asarray(is_inside & has_whole_steps)
 
 
 def _stem(metric: str) -> str:

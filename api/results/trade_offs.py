@@ -58,18 +58,21 @@ def trade_offs_table(
         (Role.PREDICTED, batch.predicted, pool.rows[batch.predicted_front], np.ones(len(batch.predicted), np.bool_)),
     ]
     goals = {objective.metric: objective.goal for objective in aims.objectives}
-    tables, first = [], 1
+    tables = []
+    first_point = 1
     for role, outlook, rows, is_on_front in parts:
         count = len(outlook)
         for place, metric in enumerate(aims.metrics):
             about = {"role": role, "metric": metric, "goal": goals.get(metric), "unit": evidence[metric].unit}
-            columns = {"point": first + np.arange(count), "row": pa.array(rows, pa.int64(), mask=rows == _NO_ROW)}
-            columns |= {
-                name: pa.repeat(pa.scalar(text and str(text), pa.string()), count) for name, text in about.items()
+            columns = {
+                "point": first_point + np.arange(count),
+                "row": pa.array(rows, pa.int64(), mask=rows == _NO_ROW),
+                **{name: _repeated(text, count) for name, text in about.items()},
+                **{name: with_nulls(values) for name, values in _figures(role, outlook, place).items()},
+                "on_front": is_on_front,
             }
-            columns |= {name: with_nulls(values) for name, values in _figures(role, outlook, place).items()}
-            tables.append(pa.table(columns | {"on_front": is_on_front}))
-        first += count
+            tables.append(pa.table(columns))
+        first_point += count
     return pa.concat_tables(tables).combine_chunks()
 
 
@@ -78,7 +81,7 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid) -> str:
     if not batch.is_guided:
         return f"No readings tell the candidates apart yet, so this batch is chosen as with {option('budget')}."
     which = _named(batch.measured.samples.take(batch.measured_front), source)
-    within = " within the limits" * bool(aims.limits)
+    within = " within the limits" if aims.limits else ""
     if not len(batch.measured_front):
         said = f"No sample is measured in full{within} yet."
     elif len(aims.objectives) > 1:
@@ -128,6 +131,10 @@ def _rows_of(samples: Samples, source: Library | Grid) -> Ints:
     keys, first = np.unique(samples_like(samples, [own]).keys(), return_index=True)
     places = np.searchsorted(keys, samples.keys()).clip(max=len(keys) - 1)
     return np.where(keys[places] == samples.keys(), own.rows[first[places]], _NO_ROW)
+
+
+def _repeated(text: str | None, count: int) -> pa.Array:
+    return pa.repeat(pa.scalar(None if text is None else str(text), pa.string()), count)
 
 
 def _marked(positions: Ints, count: int) -> Mask:
