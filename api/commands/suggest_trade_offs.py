@@ -18,7 +18,7 @@ from compsieve.api.results.trade_offs import about_front, front_picks, hope_of, 
 from compsieve.query.tradeoffs.batch import FrontBatch
 from compsieve.query.tradeoffs.select import Aim, select_for_front
 from compsieve.store.errors import InputError
-from compsieve.store.model.fit import FitRecord
+from compsieve.store.model.fit import FitRecord, StoppingAdvice
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import PRICE
@@ -34,8 +34,8 @@ def suggest_trade_offs(
     job: Job, request: SuggestRequest, aims: Aims, others: OtherLibraries, pending: Sequence[Library], asked: Parameters
 ) -> Screen:
     """The batch that most improves the Pareto front within the limits. `asked` is what any suggestion records."""
-    if request.margin is not None:
-        raise InputError(f"{option('margin')} is a gain in one metric, so it takes no further objective and no limit")
+    if request.margin is not None and len(aims.objectives) > 1:
+        raise InputError(f"{option('margin')} is a gain in one metric, so it takes no further objective")
     aims, evidence = _gathered(job, aims, others)
     job.set_aside([metric for metric in aims.metrics if not _is_filled(job, metric)])
     job.warn(*unshared_variables(job.pool, others.libraries))
@@ -58,7 +58,9 @@ def suggest_trade_offs(
     _check_room(job, wanted, request.batch)
     failed = [samples for one in evidence.values() for samples in one.failed]
     with worded_refusals("batch"):
-        batch = select_for_front(job.pool, job.stored.data, job.scoring, request.batch, wanted, pending, failed)
+        batch = select_for_front(
+            job.pool, job.stored.data, job.scoring, request.batch, wanted, pending, failed, request.margin
+        )
 
     fits = _tell_findings(job, aims, evidence, batch)
     selection = ranked_selection(job, batch.picks, hope_of(batch, aims))
@@ -129,6 +131,7 @@ def _tell_findings(job: Job, aims: Aims, evidence: dict[str, Evidence], batch: F
         elif batch.is_guided:
             job.warn(f"No sample has a value of {metric} yet, so it plays no part in this batch.")
     if fits:  # the advice on stopping goes with the leading model, as it does for one objective
-        fits[0] = replace(fits[0], front_growth=batch.growth)
+        advice = batch.stopping and StoppingAdvice(batch.stopping.margin, batch.stopping.chance, is_within_limits=True)
+        fits[0] = replace(fits[0], front_growth=batch.growth, stopping=advice)
     job.tell(about_front(batch, aims, job.stored.data))
     return fits

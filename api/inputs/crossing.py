@@ -105,16 +105,17 @@ def _values_so_far(
     so_far = []
     for variable in new:
         values = given.get(variable.name.casefold(), ())
-        choices = [f"{variable.name}={written(value)}" for value in variable.values]
+        spelled = f"{variable.name}=VALUE"  # an example would be copied, right or not
         if not values:
             raise AmbiguityError(
-                f'"{library.name}" has measurements whose {variable.name} is not stated. Say what it was, as in '
-                f"{option('measured_at', choices[0])}",
+                f'"{library.name}" has measurements whose {variable.name} is not stated. Say which value they were '
+                f"taken at, with {option('measured_at', spelled)}",
                 "measured_at",
-                choices,
             )
         if len(values) > 1 or isinstance(values[0], float) != isinstance(variable.values[0], float):
-            raise InputError(f"{option('measured_at')} takes one value of {variable.name}, as in {choices[0]}")
+            raise InputError(
+                f"{option('measured_at')} takes one value of {variable.name}, of the same kind as its others"
+            )
         so_far.append(ProcessVariable(variable.name, values))
     return so_far
 

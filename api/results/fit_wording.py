@@ -53,7 +53,8 @@ def about_stopping(fit: FitRecord) -> str:
         return ""
     chance, margin = fit.stopping.chance, quantity(fit.stopping.margin, fit.unit, 3)
     advice = ", so further rounds may gain little" if chance < _UNLIKELY else ""
-    return f"The chance that any remaining candidate beats the best so far by {margin} is {percent(chance)}{advice}."
+    feat = "meets the limits and beats the best that does" if fit.stopping.is_within_limits else "beats the best so far"
+    return f"The chance that any remaining candidate {feat} by {margin} is {percent(chance)}{advice}."
 
 
 def _about_growth(growth: float) -> str:

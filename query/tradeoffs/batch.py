@@ -12,12 +12,14 @@ from compsieve.query.batches.expected_best import best_batch
 from compsieve.query.batches.failures import Success, happens
 from compsieve.query.batches.first_batch import SHORTLIST
 from compsieve.query.batches.picks import Picks, Reason, check_size, filled, places
+from compsieve.query.batches.stopping import Stopping
 from compsieve.query.surrogate.observations import Samples
 from compsieve.store.model.composition import Floats, Ints
 
 from .criteria import Criterion
 from .hypervolume import directions, is_beaten, on_front, reach
 from .outlook import Axes, Outlook
+from .stopping import stopping_within_limits
 
 _SEARCHED = 6144  # candidates whose values are predicted, beside the extremes
 _CONTENDERS = 384
@@ -47,14 +49,24 @@ class FrontBatch:
     """The share by which the batch is expected to enlarge the front's hypervolume, beyond the unfinished samples.
 
     None with fewer than two objectives, or while there is no measured front."""
+    stopping: Stopping | None = None
+    """The advice for a single objective under limits."""
     worth_finishing: tuple[int, ...] = ()
     """Positions in `measured` of the partly measured samples that are likely to join the front, the likeliest first."""
 
 
 def front_batch(
-    candidates: Candidates, criteria: Sequence[Criterion], size: int, pending: Samples, failed: Samples
+    candidates: Candidates,
+    criteria: Sequence[Criterion],
+    size: int,
+    pending: Samples,
+    failed: Samples,
+    margin: float | None = None,
 ) -> FrontBatch:
-    """The `size` candidates to measure next. Those that are known to break a limit must be barred already."""
+    """The `size` candidates to measure next. Those that are known to break a limit must be barred already.
+
+    With one objective, `margin` is the gain that is worth going on for.
+    """
     criteria = [criterion.fitted(candidates) for criterion in criteria]
     tried, taken = _tried_and_taken(candidates, criteria, size, pending)
     distinct, repeats = open_samples(candidates, taken)
@@ -81,9 +93,10 @@ def front_batch(
     weights = success.weights(unmeasured.samples) if success else np.ones(len(searched))
     pool = _contenders(axes, unmeasured, front, weights, min(max(_CONTENDERS, 2 * size), SHORTLIST))
     unfinished = Outlook.of_others(criteria, pending).followed_by(measured.take(~is_complete))
-    order, growth = _most_improving(
-        axes, unmeasured.take(pool), unfinished.take(slice(_UNFINISHED)), front, weights[pool], size
-    )
+    unfinished = unfinished.take(slice(_UNFINISHED))
+    contenders = unmeasured.take(pool)
+    order, growth = _most_improving(axes, contenders, unfinished, front, weights[pool], size)
+    advice = stopping_within_limits(axes, contenders.followed_by(unfinished), measured.known[0, measured_front], margin)
     chosen = searched[pool[order]]
     reasons = [Reason(place) for place in places(candidates, space, chosen)]
     picks = filled(Picks(chosen, reasons), distinct, repeats, size)
@@ -107,6 +120,7 @@ def front_batch(
         predicted,
         is_guided=True,
         growth=growth if has_trade_off else None,
+        stopping=advice,
         worth_finishing=_worth_finishing(axes, measured, front),
     )
 

@@ -51,6 +51,7 @@ def select_for_front(
     aims: Sequence[Aim],
     pending: Sequence[Library] = (),
     failed: Sequence[Library] = (),
+    margin: float | None = None,
 ) -> FrontBatch:
     """The `size` samples to measure next. The pool is taken from the `source`."""
     measured = [one.library for aim in aims for one in aim.learning.measured]
@@ -73,4 +74,4 @@ def select_for_front(
         for aim in aims
     ]
     with one_thread():
-        return front_batch(candidates, criteria, size, samples_like(like, pending), samples_like(like, failed))
+        return front_batch(candidates, criteria, size, samples_like(like, pending), samples_like(like, failed), margin)

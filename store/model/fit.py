@@ -62,6 +62,8 @@ class StoppingAdvice:
     """In the metric's unit."""
     chance: float
     """That any remaining candidate beats the best so far by more than the margin."""
+    is_within_limits: bool = False
+    """Whether only the samples that meet the limits count, among the candidates and for the best."""
 
 
 @dataclass(frozen=True, kw_only=True)

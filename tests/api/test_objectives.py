@@ -244,3 +244,13 @@ def test_no_pick_is_said_to_beat_a_best_that_there_is_not(workspace, truth):
     result = workspace.suggest(measured(truth), metric="activity", goal="max", within="drift=:-1.95", batch=2)
     assert "No sample is measured in full within the limits" in result.reading
     assert all("first to qualify" in reason for reason in result.to_frame()["reason"])
+
+
+def test_the_advice_on_stopping_counts_only_what_meets_the_limits(workspace, truth):
+    within = truth[truth["drift"] <= 1.2]
+    asked = {"metric": "activity", "goal": "max", "within": "drift=:1.2", "batch": 2, "margin": 0.05}
+    poor = truth.index[(truth["activity"] < 0.2) | (truth["drift"] > 2)][::4]
+    early = workspace.suggest(measured(truth, poor), **asked)
+    late = workspace.suggest(measured(truth, [*within.nlargest(8, "activity").index, *within.index[::4]]), **asked)
+    assert early.fit.stopping.chance > 0.7 and late.fit.stopping.chance < 0.1
+    assert "meets the limits and beats the best that does by 0.05" in late.summary

@@ -174,7 +174,7 @@ def test_a_result_of_a_treatment_stays_a_metric(workspace, as_deposited, header)
 def test_a_measured_wafer_goes_on_at_further_temperatures(workspace, as_deposited, by_file):
     source = as_deposited if by_file else "w"
     asked = {"metric": "j", "goal": "max", "process": "anneal_C=400"}
-    with pytest.raises(InputError, match="measured_at='anneal_C=400'"):
+    with pytest.raises(InputError, match="measured_at='anneal_C=VALUE'"):
         workspace.suggest(source, batch=1, **asked)
     batch = workspace.suggest(source, batch=13, measured_at="anneal_C=25", **asked)
     assert (batch.library, sorted(batch.rows), batch.fit.own_readings) == ("w_anneal_C", list(range(14, 27)), 3)
