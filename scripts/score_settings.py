@@ -13,9 +13,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pandas as pd
+from replays import Campaign, tables
 from score import ROUNDS, judge, summary
 from score_controls import left_out
-from score_predictions import Campaign, tables
 
 from compsieve.query.batches import knowledge, next_batch
 from compsieve.query.batches.pool import one_thread

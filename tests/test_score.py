@@ -37,3 +37,17 @@ def test_a_replay_finds_the_best_of_a_slope_and_the_control_drops_its_papers(tmp
     assert 0 < len(reduced.elements.of("Ag")[0]) < len(index.elements.of("Ag")[0])
     assert not controls.papers_naming(reduced, "library", table).any()
     assert len(set(controls.first_batch(table, controls.LiteratureScore.of(reduced, "OER"), 5))) == 5
+
+
+def test_the_reliability_table_counts_every_pick_and_round(tmp_path, capsys):
+    from score_chances import calibration
+
+    (tmp_path / "benchmark").mkdir()
+    table = pd.DataFrame(grid(3, 10), columns=["Ni", "Fe", "Ag"])
+    table.assign(activity=table["Ni"] * table["Fe"]).to_csv(tmp_path / "benchmark/dome.csv", index=False)
+    rows = [f"dome.csv,library,activity,max,OER,{group}," for group in "ab"]
+    (tmp_path / "benchmark/tables.csv").write_text("\n".join(["file,kind,metric,goal,phrase,group,family", *rows]))
+    calibration(tmp_path, seeds=1)
+    lines = [line.split() for line in capsys.readouterr().out.splitlines() if line.startswith("(")]
+    cases = [int(words[7]) for words in lines]  # as shipped
+    assert (sum(cases[:7]), sum(cases[7:])) == (2 * 12, 2 * 2)

@@ -2,7 +2,7 @@
 
 The model's intervals hold over a library as a whole. But the most promising candidates are a selection, in two ways.
 They look good for the same reasons, so if one disappoints the others do too. And a pick is chosen where the model
-hopes for most, while real properties level off near their best. scripts/score_chances.py fits both settings.
+hopes for most, while real properties level off near their best. scripts/score_chances.py checks both settings.
 """
 
 from dataclasses import dataclass

@@ -43,8 +43,8 @@ class Crowding:
             return self
         fractions = self.roots[:_JUDGED] ** 2
         mean_score = np.average(literature.scores(elements, fractions), weights=np.exp(self.scores(fractions)))
-        doubt = literature.confidence * np.interp(mean_score, (_OFF_TOPIC, _ON_TOPIC), (1, 0))
-        return replace(self, strength=float(self.strength * (1 - doubt)))
+        off_topic = literature.confidence * np.interp(mean_score, (_OFF_TOPIC, _ON_TOPIC), (1, 0))
+        return replace(self, strength=float(self.strength * (1 - off_topic)))
 
     def scores(self, fractions: Floats) -> Floats:
         """For each composition, the logarithm of 1 + its neighbours in the sample."""

@@ -107,7 +107,7 @@ def _identities(libraries: Sequence[Library]) -> list[NDArray[np.uint64]]:
 def measured_values(pool: Library, source: Library | Grid, measured: Sequence[Measured]) -> Floats:
     """The mean of each candidate's own values, or NaN. Those in files other than its `source` go by identity."""
     own = [one for one in measured if one.source == OWN]
-    if own and own[0].library is source:
+    if len(own) == 1 and own[0].library is source:
         library = own[0].library
         return own[0].readings.means(len(library))[np.searchsorted(library.rows, pool.rows)]
     if not own:

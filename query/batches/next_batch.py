@@ -7,7 +7,7 @@ import numpy as np
 from compsieve.query.surrogate.model import Merit, Surrogate
 from compsieve.query.surrogate.observations import OWN, Observations, Samples
 from compsieve.query.surrogate.scales import Limits, ScaleChoice
-from compsieve.store.model.composition import Vectors
+from compsieve.store.model.composition import Floats, Ints, Vectors
 
 from .borrowed import borrowed_batch
 from .candidates import Candidates, Space, open_samples
@@ -76,14 +76,10 @@ def suggest(
     pool = contenders(samples, space, distinct, surrogate.fitted, utility, size, success)
     under_way = pending.take(slice(SHORTLIST))
     draws = surrogate.fitted.sample(samples.take(pool).followed_by(under_way), _DRAWS, _NOISE_SHARE)
-    worths, worths_under_way = np.split(utility(draws), [len(pool)], axis=1)
-    best_worth = utility(surrogate.fitted.scale.scores(observations.values[[best]]))[0]
-    floor = worths_under_way.max(axis=1, initial=best_worth)
-    if success:
-        worths = np.where(happens(success.weights(samples.take(pool)), _DRAWS), worths, worths.min())
-    if surrogate.fitted.features.description.is_list:
-        worths, floor = _with_own_worths(worths, floor)
-    chosen = pool[best_batch(worths, batch, floor)]
+    best_score = surrogate.fitted.scale.scores(observations.values[[best]])
+    weights = success.weights(samples.take(pool)) if success else None
+    is_list = surrogate.fitted.features.description.is_list
+    chosen = pool[_most_improving(utility(draws), utility(best_score)[0], len(pool), batch, weights, is_list)]
 
     reasons = [Reason(place) for place in places(candidates, space, chosen)]
     picks = _with_forecast(filled(Picks(chosen, reasons), distinct, repeats, batch), surrogate, samples, merit)
@@ -91,6 +87,23 @@ def suggest(
         picks = replace(picks, success=success.chances(samples.take(picks.positions)))
     readings = surrogate.fitted.scale.values(CALIBRATION.with_shared_error(draws))
     return Suggestion(picks, surrogate, stopping(surrogate, readings, merit, margin))
+
+
+def _most_improving(
+    draws: Vectors, best_worth: float, count: int, batch: int, weights: Floats | None, is_list: bool
+) -> Ints:
+    """Which of `count` contenders improve most on the best worth so far, and on the pending samples.
+
+    The draws are of worths, with a column for each contender and then for each pending sample. `weights` are the
+    shares of the draws in which each contender does not fail.
+    """
+    worths, worths_under_way = np.split(draws, [count], axis=1)
+    floor = worths_under_way.max(axis=1, initial=best_worth)
+    if weights is not None:
+        worths = np.where(happens(weights, len(draws)), worths, worths.min())
+    if is_list:
+        worths, floor = _with_own_worths(worths, floor)
+    return best_batch(worths, batch, floor)
 
 
 def _with_own_worths(worths: Vectors, floor: Vectors) -> tuple[Vectors, Vectors]:

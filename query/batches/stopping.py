@@ -28,7 +28,8 @@ def stopping(surrogate: Surrogate, draws: Floats, merit: Merit, margin: float | 
     """
     own = np.setdiff1d(np.flatnonzero(surrogate.observations.sources == OWN), surrogate.wild)
     values = np.sort(surrogate.observations.values[own])
-    if surrogate.fitted is None or not len(values) or not np.ptp(merits := merit(values)):
+    merits = merit(values)
+    if surrogate.fitted is None or not len(values) or not np.ptp(merits):
         return None
     if margin is None:
         margin = _usual_margin(surrogate.fitted.scale, values[np.argsort(merits, kind="stable")])

@@ -16,32 +16,34 @@ _AVERAGED_UP_TO = 64  # samples; with more, the prior's draws are too coarse and
 _SEARCH = ((160, 0.9), (160, 0.6), (160, 0.45), (400, 0.45), (400, 0.3))
 """For each generation, the samples that it is judged on, and the size of its steps in the prior's deviations."""
 _PARENTS, _CHILDREN = 6, 18
-_MOST_VOTES = 10
+_MOST_KEPT = 10  # hypotheses
 _WORK = 384  # hypotheses × samples that a prediction may cost
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class Posterior:
+    """The few hypotheses that predictions are averaged over, and the share of each."""
+
     hypotheses: list[Hypothesis]
     shares: Floats
 
 
-def weigh(prior: Prior, targets: Targets) -> Verdict:
+def weigh(prior: Prior, targets: Targets) -> Posterior:
     """The hypotheses for targets in shuffled order."""
     one_scale = replace(targets, scores=targets.scores[:, None])
     return _search(prior, one_scale, np.zeros((len(targets), 1)), np.zeros(1))[1]
 
 
-def weigh_scales(prior: Prior, targets: Targets, scales: list[Scale]) -> tuple[Scale, Verdict]:
+def weigh_scales(prior: Prior, targets: Targets, scales: list[Scale]) -> tuple[Scale, Posterior]:
     """The likeliest scale and its hypotheses, for targets that hold values in place of scores."""
     scores = np.column_stack([scale.scores(targets.scores) for scale in scales])
     log_slopes = np.column_stack([scale.log_slopes(targets.scores) for scale in scales])
     log_priors = np.array([scale.log_prior for scale in scales])
-    best, verdict = _search(prior, replace(targets, scores=scores), log_slopes, log_priors)
-    return scales[best], verdict
+    best, posterior = _search(prior, replace(targets, scores=scores), log_slopes, log_priors)
+    return scales[best], posterior
 
 
-def _search(prior: Prior, targets: Targets, log_slopes: Floats, log_priors: Floats) -> tuple[int, Verdict]:
+def _search(prior: Prior, targets: Targets, log_slopes: Floats, log_priors: Floats) -> tuple[int, Posterior]:
     """The scores, like the other arrays, have a column for each scale. Returns the best column too."""
 
     def judged(draws: Floats, size: int) -> tuple[int, Floats]:
@@ -57,13 +59,16 @@ def _search(prior: Prior, targets: Targets, log_slopes: Floats, log_priors: Floa
             draws = _next_generation(draws, evidence, step, random)
             column, evidence = judged(draws, size)
 
-    # A few votes, spread evenly over the posterior, stand for all of it.
-    votes = int(np.clip(_WORK // len(targets), 1, _MOST_VOTES))
+    return column, _resampled(prior, draws, evidence, int(np.clip(_WORK // len(targets), 1, _MOST_KEPT)))
+
+
+def _resampled(prior: Prior, draws: Floats, evidence: Floats, count: int) -> Posterior:
+    """Up to `count` hypotheses that stand for all the draws, by systematic resampling."""
     order = np.argsort(-evidence, kind="stable")
-    posterior = np.cumsum(np.exp(evidence[order] - evidence.max()))
-    ballots = np.searchsorted(posterior / posterior[-1], (np.arange(votes) + 0.5) / votes)
-    elected, counts = np.unique(ballots, return_counts=True)
-    return column, Verdict(prior.hypotheses(draws[order[elected]]), counts / votes)
+    cumulative = np.cumsum(np.exp(evidence[order] - evidence.max()))
+    evenly_spaced = (np.arange(count) + 0.5) / count
+    kept, times = np.unique(np.searchsorted(cumulative / cumulative[-1], evenly_spaced), return_counts=True)
+    return Posterior(prior.hypotheses(draws[order[kept]]), times / count)
 
 
 def _next_generation(draws: Floats, evidence: Floats, step: float, random: np.random.Generator) -> Floats:

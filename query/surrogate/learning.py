@@ -6,7 +6,7 @@ import numpy as np
 
 from compsieve.store.model.composition import Floats, Ints, Mask
 
-from .evidence import Verdict, weigh, weigh_scales
+from .evidence import Posterior, weigh, weigh_scales
 from .features import Description, Features, Knowledge, Trend
 from .model import Fitted
 from .observations import Bound, Observations, Replicates, Samples
@@ -21,7 +21,7 @@ from .trees import FEWEST_SAMPLES, Forest
 from .wild import lone, misfits, strays
 
 _BOUND_VARIANCE = 0.1  # of the score that stands in for a bound
-_STRAY_VARIANCE = 1.0
+_STRAY_VARIANCE = 9.0  # so that a batch checks a stray with about one pick
 _BOUND_ROUNDS = 2
 _FEWEST_JUDGED = 3
 
@@ -61,13 +61,13 @@ class Learner:
         sides = np.trunc(replicates.means(readings.bounds))  # a sample is bounded if all of its readings are
         looseness = _STRAY_VARIANCE * (replicates.means(stray) >= 0.5) + _BOUND_VARIANCE * np.abs(sides)
         scales = plausible_scales(np.sort(values), self.choice, self.limits)
-        scale, verdict = weigh_scales(prior, Targets(points, medians, looseness), scales)
+        scale, posterior = weigh_scales(prior, Targets(points, medians, looseness), scales)
 
         # Replicates average away their own scatter, but not what sets a sample apart from its neighbours.
         variances = reading_variances(scale, values, readings.errors, replicates)
         targets = Targets(points, scale.scores(medians), looseness + variances / replicates.counts)
         scatter = float(np.median(variances))
-        targets, patchwork, misfit = _settled(prior, verdict, targets, sides, reweigh=scatter > 0)
+        targets, patchwork, misfit = _settled(prior, posterior, targets, sides, reweigh=scatter > 0)
         forest = Forest.fitted(targets) if description.is_list and len(targets) >= FEWEST_SAMPLES else None
         fitted = Fitted(scale, features, Regression(patchwork, forest, scatter))
 
@@ -81,13 +81,13 @@ class Learner:
 
 
 def _settled(
-    prior: Prior, verdict: Verdict, targets: Targets, sides: Floats, reweigh: bool
+    prior: Prior, posterior: Posterior, targets: Targets, sides: Floats, reweigh: bool
 ) -> tuple[Targets, Patchwork, Mask]:
     """The targets once misfits are loosened and bounds resolved, their processes, and which were misfits.
 
-    `reweigh` says that the targets have more noise than the verdict was reached with.
+    `reweigh` says that the targets have more noise than the posterior was found with.
     """
-    patchwork = Patchwork.fitted(verdict.hypotheses, verdict.shares, targets)
+    patchwork = Patchwork.fitted(posterior.hypotheses, posterior.shares, targets)
     # Among unrelated formulas, a value that its neighbours do not share is no sign of a slip.
     is_list = bool(targets.points.views)
     misfit = np.zeros(len(targets), dtype=np.bool_)
@@ -95,12 +95,12 @@ def _settled(
         misfit = misfits(patchwork.gaps, patchwork.gap_variances, targets.points.coordinates) & (sides == Bound.EXACT)
     if misfit.any() or (reweigh and not is_list):
         targets = replace(targets, noise_variances=targets.noise_variances + misfit * patchwork.gaps**2)
-        verdict = weigh(prior, targets)
-        patchwork = Patchwork.fitted(verdict.hypotheses, verdict.shares, targets)
+        posterior = weigh(prior, targets)
+        patchwork = Patchwork.fitted(posterior.hypotheses, posterior.shares, targets)
     bounds = targets.scores
     for _ in range(_BOUND_ROUNDS if sides.any() else 0):
         targets = beyond_bounds(targets, patchwork, bounds, sides)
-        patchwork = Patchwork.fitted(verdict.hypotheses, verdict.shares, targets)
+        patchwork = Patchwork.fitted(posterior.hypotheses, posterior.shares, targets)
     return targets, patchwork, misfit
 
 

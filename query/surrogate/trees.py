@@ -30,20 +30,20 @@ class Forest:
 
         columns, folds = _columns(targets.points), np.arange(len(targets)) % _FOLDS
         random = np.random.default_rng(5)
-        trees, votes = [], np.empty((_TREES // _FOLDS, len(targets)))
+        trees, predictions = [], np.empty((_TREES // _FOLDS, len(targets)))
         for seed in range(_TREES):
             turn, fold = divmod(seed, _FOLDS)
             rows = random.permutation(np.flatnonzero(folds != fold))[:_MOST_ROWS]
             tree = ExtraTreeRegressor(max_features=0.25, random_state=seed).fit(columns[rows], targets.scores[rows])
-            votes[turn, folds == fold] = tree.predict(columns[folds == fold])
+            predictions[turn, folds == fold] = tree.predict(columns[folds == fold])
             trees.append(tree)
-        return cls(trees, targets.scores - np.median(votes, axis=0), votes.var(axis=0, ddof=1))
+        return cls(trees, targets.scores - np.median(predictions, axis=0), predictions.var(axis=0, ddof=1))
 
     def predict(self, points: Points) -> tuple[Floats, Floats]:
-        """The median and variance of the trees' votes. A mean would fall between two families, where nothing is."""
+        """The median and variance of the trees' predictions. A mean would fall between two families, where nothing is."""
         columns = _columns(points)
-        votes = np.array([tree.predict(columns, check_input=False) for tree in self.trees])
-        return np.median(votes, axis=0), votes.var(axis=0, ddof=1)
+        predictions = np.array([tree.predict(columns, check_input=False) for tree in self.trees])
+        return np.median(predictions, axis=0), predictions.var(axis=0, ddof=1)
 
 
 def _columns(points: Points) -> Vectors:

@@ -141,6 +141,16 @@ def test_a_failed_sample_does_not_hide_the_optimum(failed):
     assert found.predicted == pytest.approx(dome(GRID[found.positions]), abs=1)
 
 
+def test_a_mistyped_reading_in_a_poor_corner_draws_at_most_one_pick_more_than_none_there():
+    measured, corner = MEASURED[MEASURED[:, 2] < 0.4][:9], np.array([[0.05, 0.05, 0.9]])
+
+    def picks_near_the_corner(fractions, values):
+        return np.sum(GRID[suggest(CANDIDATES, fractions, values, Goal.MAX, 6).positions, 2] > 0.6)
+
+    mistyped = picks_near_the_corner(np.vstack([measured, corner]), np.append(dome(measured), 10 * dome(corner)))
+    assert mistyped <= picks_near_the_corner(measured, dome(measured)) + 1
+
+
 def test_thousands_of_measurements_find_the_optimum_of_a_fine_grid():
     random, fine = np.random.default_rng(0), grid(3, 0.5)
     measured = random.dirichlet(np.ones(3), 3000)
