@@ -91,8 +91,9 @@ def literature(phrase: str) -> LiteratureScore:
 
 
 def tables(folder: Path) -> list[Table]:
+    index = pd.read_csv(folder / "benchmark/tables.csv", keep_default_na=False)
     found = []
-    for case in pd.read_csv(folder / "benchmark/tables.csv", keep_default_na=False).query("kind != 'small'").itertuples():
+    for case in index.query("kind != 'small'").itertuples():
         fractions, values = load(folder / "benchmark" / case.file, case.kind, case.metric, case.goal)
         about = Path(case.file).stem, case.kind, case.group, case.family, Goal(case.goal), case.phrase
         found.append(Table(*about, fractions, values.to_numpy()))

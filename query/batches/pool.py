@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from compsieve.query.process import Variable, encoded
 from compsieve.query.scoring import Scoring
 from compsieve.query.surrogate.observations import Samples
-from compsieve.store.model.composition import Floats, Ints, Vectors
+from compsieve.store.model.composition import Ints, Vectors
 from compsieve.store.model.library import FAINT, Library
 from compsieve.store.model.method import Mode
 
@@ -63,12 +63,6 @@ def _element_vectors(scoring: Scoring, elements: tuple[str, ...]) -> Vectors:
     vectors = np.tile(known_vectors.mean(axis=0), (len(elements), 1))
     vectors[np.isin(elements, known)] = known_vectors
     return vectors
-
-
-def stacked(libraries: Sequence[Library], elements: tuple[str, ...]) -> Floats:
-    """The libraries' fractions under one set of columns."""
-    blocks = [library.fractions_under(elements) for library in libraries]
-    return np.vstack([np.empty((0, len(elements))), *blocks])
 
 
 def one_thread() -> threadpool_limits:

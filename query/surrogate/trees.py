@@ -40,7 +40,7 @@ class Forest:
         return cls(trees, targets.scores - np.median(predictions, axis=0), predictions.var(axis=0, ddof=1))
 
     def predict(self, points: Points) -> tuple[Floats, Floats]:
-        """The median and variance of the trees' predictions. A mean would fall between two families, where nothing is."""
+        """The median and variance over the trees. A mean would fall between two families, where nothing is."""
         columns = _columns(points)
         predictions = np.array([tree.predict(columns, check_input=False) for tree in self.trees])
         return np.median(predictions, axis=0), predictions.var(axis=0, ddof=1)
