@@ -45,7 +45,7 @@ def composition_plot(subject: Subject) -> "Figure":
         _draw_polygon(axes, corners, elements)
         marks.draw_samples(axes, scene, points, colouring, size=size)
 
-    title = "the compositions" + " (projected)" * (len(present) > 3)
+    title = "the compositions (projected)" if len(present) > 3 else "the compositions"
     if scene.samples.process and (scene.predicted or scene.measured is not None):
         title += f", each at its darkest {style.text(' and '.join(scene.samples.process))}"
     return marks.panels(scene, draw, title)

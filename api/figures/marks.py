@@ -48,7 +48,7 @@ def panels(
         coloured = [drawn for axes in part.axes for drawn in axes.collections if drawn.get_array() is not None]
         if colouring and coloured:
             part.colorbar(coloured[0], ax=part.axes, label=colouring.label, extend="both", shrink=0.8, aspect=25)
-    return finish(figure, scene, subject + ", as predicted" * (scene.predicted is not None))
+    return finish(figure, scene, subject if scene.predicted is None else f"{subject}, as predicted")
 
 
 def finish(figure: "Figure", scene: Scene, subject: str) -> "Figure":

@@ -129,11 +129,17 @@ def _objectives(project: Project, stored: Stored, others: OtherLibraries, reques
     return [objective for objective in remembered if objective]
 
 
-def _limits(within: Mapping[str, Any] | Sequence[str]) -> list[Limit]:
+def parse_limits(within: Mapping[str, Any] | Sequence[str]) -> list[Limit]:
+    """The limits in a mapping from metric to range, or in texts of the form METRIC=RANGE."""
     pairs = within.items() if isinstance(within, Mapping) else [_split(str(text)) for text in listed(within)]
-    if len(pairs) > _MOST_LIMITS:
-        raise InputError(f"there may be up to {_MOST_LIMITS} limits, not {len(pairs)}")
-    return _one_per_metric([Limit.parse(str(metric), ends) for metric, ends in pairs], "limits")
+    return [Limit.parse(str(metric), ends) for metric, ends in pairs]
+
+
+def _limits(within: Mapping[str, Any] | Sequence[str]) -> list[Limit]:
+    limits = parse_limits(within)
+    if len(limits) > _MOST_LIMITS:
+        raise InputError(f"there may be up to {_MOST_LIMITS} limits, not {len(limits)}")
+    return _one_per_metric(limits, "limits")
 
 
 def _split(text: str) -> tuple[str, str]:

@@ -1,13 +1,12 @@
 """Which stored samples `similar` may list, by their elements and their measurements."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from compsieve.api.requests.analysis import SimilarRequest
-from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Mask
 from compsieve.store.model.constraints import Constraints, element_symbol
@@ -15,6 +14,7 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Limit
 from compsieve.store.wording import listing
 
+from .aims import parse_limits
 from .candidates import holding
 from .objective import columns_called, find_metric
 
@@ -33,9 +33,7 @@ class SampleFilter:
         without = tuple(map(element_symbol, request.without))
         if both := set(without) & set(constraints.present):
             raise InputError(f"{min(both)} cannot be both present and absent")
-        within = request.within
-        ranges = within.items() if isinstance(within, Mapping) else [one.rpartition("=")[::2] for one in listed(within)]
-        limits = [Limit.parse(metric, ends) for metric, ends in ranges]
+        limits = parse_limits(request.within)
         limits += [Limit(metric, -np.inf, np.inf) for metric in request.measured]
         return cls(constraints, without, tuple(limits))
 

@@ -38,7 +38,8 @@ def sentence(message: str) -> str:
     """An error's message, which follows `Error:` on the command line, as a sentence of its own."""
     first_word = message.partition(" ")[0]
     opening = message[0].upper() if first_word.isalpha() else message[:1]
-    return opening + message[1:] + "." * (not message.endswith((".", "?")))
+    full_stop = "" if message.endswith((".", "?")) else "."
+    return opening + message[1:] + full_stop
 
 
 @cache

@@ -38,7 +38,7 @@ def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
     if len(measured.elements_present) > 3 and measured.measured is not None:
         drawn.append((figures.element_trends(screen), "The samples against each element's share."))
     if screen.concepts:
-        fronts = " The two fronts are its opposite edges." * (screen.method is Method.FRONTS)
+        fronts = " The two fronts are its opposite edges." if screen.method is Method.FRONTS else ""
         drawn.append((figures.concept_plane(screen), f"How the text model places each composition.{fronts}"))
     return drawn
 

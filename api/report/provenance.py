@@ -52,16 +52,18 @@ def study_provenance(study: Study, record: StudyRecord, libraries: Libraries) ->
     return [
         ("Study", f"{study.id}, recorded {_when(record)}"),
         *(("Data", _data(libraries[key])) for key in record.libraries[:_LISTED_LIBRARIES]),
-        *(
-            ("Model", f"{name}, fingerprint {fingerprint}, mode {mode}" + f", options {options}" * (options != "{}"))
-            for name, fingerprint, mode, options in models
-        ),
+        *(("Model", _study_model(*model)) for model in models),
         *(("Every row", f"FROM {view} WHERE study = '{study.id}'") for view, table in views.items() if len(table)),
     ]
 
 
 def _when(record: ScreenRecord | StudyRecord) -> str:
     return f"{record.created[:16].replace('T', ' ')} UTC by compsieve {record.version}"
+
+
+def _study_model(name: str, fingerprint: str, mode: str, options: str) -> str:
+    model = f"{name}, fingerprint {fingerprint}, mode {mode}"
+    return model if options == "{}" else f"{model}, options {options}"
 
 
 def _data(library: LibraryRecord) -> str:

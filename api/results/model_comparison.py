@@ -52,7 +52,9 @@ def _verdict(rows: list[Row]) -> str:
         return f"{tied[0]} has {best['error'] / best['error_of_median']:.0%} of the error of guessing the median"
     if len(tied) == len(rows):
         return "the models cannot be told apart"
-    return f"best is {tied[0]}" + f", but it cannot be told apart from {', '.join(tied[1:])}" * (len(tied) > 1)
+    if len(tied) > 1:
+        return f"best is {tied[0]}, but it cannot be told apart from {', '.join(tied[1:])}"
+    return f"best is {tied[0]}"
 
 
 def _with_labels(table: pa.Table) -> pa.Table:
@@ -63,4 +65,4 @@ def _with_labels(table: pa.Table) -> pa.Table:
 def _label(row: Row) -> str:
     if row["model"] is None:
         return "fractions alone"
-    return row["model"] + " (prompt)" * (row["mode"] == Mode.PROMPT)
+    return f"{row['model']} (prompt)" if row["mode"] == Mode.PROMPT else row["model"]

@@ -89,7 +89,7 @@ def systems_summary(basis: Basis, chosen: int) -> str:
 def _region(system: RankedSystem) -> str:
     """Such as `Fe 20-45, Ni 55-80 at.%`."""
     ranges = (
-        f"{element} {100 * low:.3g}" + f"-{100 * high:.3g}" * (high > low)
+        f"{element} {100 * low:.3g}-{100 * high:.3g}" if high > low else f"{element} {100 * low:.3g}"
         for element, (low, high) in system.region.items()
     )
     return f"{', '.join(ranges)} at.%"

@@ -24,7 +24,7 @@ def verdict(method: Method, selection: Selection, objective: Objective | None, e
         return f"{kept}; none of them has a measured {objective.metric} yet."
     metric, goal = option("metric"), option("goal")
     if metrics := selection.samples.metrics:
-        listed = ", ".join(metrics[:5]) + ", …" * (len(metrics) > 5)
+        listed = ", ".join(metrics if len(metrics) <= 5 else [*metrics[:5], "…"])
         return f"{kept}; to compare them with random picks, give {metric} ({listed}) and {goal} min, max or max-abs."
     return f"{kept}; with measurements, {metric} and {goal} compare them with random picks."
 
