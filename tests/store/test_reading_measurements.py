@@ -230,3 +230,11 @@ def test_a_files_own_columns_of_repeats_and_failures_belong_to_the_metric(librar
 def test_a_tiny_correction_counts_and_a_guarded_header_continues_its_metric(library):
     first = join(library, "row,-log j\n1,1000000").library
     assert cells(join(first, "row,'-log j\n1,1000009", remeasured="replace").library, "-log j")[0] == 1000009
+
+
+@pytest.mark.parametrize("form", ["({})", "{}-", "－{}"])
+def test_a_column_of_numbers_in_an_unread_form_is_not_dropped_silently(form):
+    library = read("id,Ag,Pd\na,1,1\nb,1,2\nc,1,3\nd,1,4\n").library
+    rows = "".join(f"{name},{form.format(value)},1\n" for name, value in zip("abcd", (0.1, 0.2, 0.3, 0.4), strict=True))
+    (warning,) = join(library, f"id,j,R\n{rows}").warnings
+    assert f'row 1, column "j": "{form.format(0.1)}" is not a number' in warning

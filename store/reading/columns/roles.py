@@ -1,5 +1,6 @@
 """What the columns beside the composition are for: ids, coordinates and measurements."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -92,7 +93,8 @@ def warn_of_spoilt(table: Table, roles: Roles, fate: str) -> None:
 def _meant_as_numbers(column: pa.ChunkedArray) -> bool:
     """Whether a text column has numbers and few different words, as when most of it says `pending`."""
     sample = first_cells(without_missing(column))
-    numbers = sum(map(is_number, sample))
+    bare = [unicodedata.normalize("NFKC", cell).strip("()-") for cell in sample]  # such as (0.5), 0.5- or wide digits
+    numbers = sum(is_number(cell) or is_number(stripped) for cell, stripped in zip(sample, bare, strict=True))
     return numbers > 0 and len(set(filter(is_word, sample))) <= max(3, numbers)
 
 
