@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from compsieve.store.errors import ModelError, NotFoundError, ServiceError, require
+from compsieve.store.files.local import checksum_of
 
 HUB_TIMEOUT_S = 10
 
@@ -41,8 +42,7 @@ def content_hash(folder: Path) -> str:
     whole = hashlib.sha256()
     for path in local_files(folder):
         try:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            digest = checksum_of(path)
         except OSError as error:
             raise ModelError(f"{path} cannot be read: {error.strerror}") from error
         whole.update(f"{digest} {path.relative_to(folder).as_posix()}\n".encode())
