@@ -1,7 +1,7 @@
 """The elements that no pick may hold: those that the user names now or named before, and those a phrase rules out."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from compsieve.store.model.constraints import Constraints, element_symbol
 from compsieve.store.model.library import Library
 from compsieve.store.reading.formulas.whole_column import read_formulas
 from compsieve.store.wording import option
+from compsieve.store.workspace.screens import Parameters
 from compsieve.store.workspace.stored import Stored
 
 from .phrase import checked_phrase, last_batch
@@ -55,8 +56,7 @@ def rule_out(stores: Stores, stored: Stored, request: CandidateRequest, given: C
                 f"that, and {option('without', NO_ELEMENT)} drops it."
             )
 
-    last_phrase = last.topic.phrase if last and last.topic else ""
-    phrase = "" if request.no_phrase else last_phrase
+    phrase = last.topic.phrase if last and last.topic and not request.no_phrase else ""
     if request.for_metric is not None:
         phrase = checked_phrase(request.for_metric)
     if unwanted := _among(unconstrained, read_wish(phrase).absent):
@@ -64,13 +64,20 @@ def rule_out(stores: Stores, stored: Stored, request: CandidateRequest, given: C
         notes.append(f'No pick holds {", ".join(unwanted)}, which "{phrase}" rules out.')
 
     if last:
-        bounded_out = last.parameters.constraints.absent - {*last.parameters.without, *read_wish(last_phrase).absent}
+        bounded_out = as_asked(last.parameters).constraints.absent
         if lapsed := _among(unconstrained, bounded_out - constraints.absent):
             notes.append(
                 f"The last batch had a bound of 0 for {', '.join(lapsed)}, and this one has none. Bounds hold for one "
                 f"command; {option('without', ','.join(lapsed))} is remembered."
             )
     return RuledOut(constraints, without, tuple(notes))
+
+
+def as_asked(parameters: Parameters) -> Parameters:
+    """A batch's parameters, less the bounds that `rule_out` added."""
+    ruled_out = {*parameters.without, *read_wish(parameters.phrase or "").absent}
+    own = {name: ends for name, ends in parameters.bounds.items() if name not in ruled_out or any(ends)}
+    return replace(parameters, bounds=own)
 
 
 def _among(elements: Sequence[str], wanted: Collection[str]) -> list[str]:

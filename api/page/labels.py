@@ -29,12 +29,14 @@ LABELS = {
     "tolerance": "Furthest distance",
     "weight_percent": "Amounts are by weight",
     "within": "Keep a measurement within",
+    "without": "Must not contain",
 }
 
 CHOICES = {
     "decimal": {".": "a point, as in 1.5", ",": "a comma, as in 1,5"},
     "format": {"csv": "CSV"},
     "goal": {"max": "highest", "min": "lowest", "max-abs": "furthest from zero", "min-abs": "nearest to zero"},
+    "without": {"none": "empty"},
     "remeasured": {"replace": "correct it", "repeat": "add a repeat", "withdraw": "take it back"},
 }
 """The words for the values that need some."""

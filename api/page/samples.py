@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from compsieve.api.results.cautions import Outdated, PoorCorpus
+from compsieve.api.results.literature import subject_of
 from compsieve.api.results.screen import Screen
 from compsieve.store.model.composition import Ints, formula
 from compsieve.store.model.library import Library
@@ -100,10 +101,11 @@ def cautions_of(screen: Screen) -> list[str]:
 
 
 def _about_poor_corpus(topic: TopicRecord) -> str:
+    subject = subject_of(topic)
     if not topic.is_hardly_known:
-        return f'Most of the papers are on "{topic.phrase}", so too few others are left to compare them with.'
+        return f'Most of the papers are on "{subject}", so too few others are left to compare them with.'
     advice = f"Did you mean {listing(topic.similar_words)}?" if topic.similar_words else "Try other words."
-    return f'The papers say little about "{topic.phrase}", so they count for little or nothing in this batch. {advice}'
+    return f'The papers say little about "{subject}", so they count for little or nothing in this batch. {advice}'
 
 
 def _plain(cell: float | str) -> str:

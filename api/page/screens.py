@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from compsieve.api.commands import history as histories
+from compsieve.api.commands.ruled_out import as_asked
 from compsieve.api.results.fit_wording import about_stopping
 from compsieve.api.results.literature import CO_MENTION, about_topic
 from compsieve.api.results.screen import Screen
@@ -71,7 +72,7 @@ def next_step(stores: Stores, library: str) -> str:
 def choose(stores: Stores, library: str, key: str | None) -> str:
     campaign = Campaign(stores, library)
     screen = campaign.screen(key, Method.BUDGET)
-    given = screen.record.parameters if screen else Parameters()
+    given = as_asked(screen.record.parameters) if screen else Parameters()
     return render("choose", **_shared(campaign, screen), given=given, map=_map(campaign, screen, None))
 
 
@@ -104,7 +105,7 @@ def go_on(stores: Stores, library: str, key: str | None) -> str:
     return render(
         "go_on",
         **_shared(campaign, screen),
-        given=latest.parameters if latest else Parameters(),
+        given=as_asked(latest.parameters) if latest else Parameters(),
         objectives=campaign.objectives,
         most_objectives=MOST_OBJECTIVES,
         metrics=campaign.metrics or list(dict.fromkeys(metric for one in others for metric in one.metrics)),

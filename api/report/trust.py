@@ -8,6 +8,7 @@ from compsieve.api.figures.scene import scene_of
 from compsieve.api.inputs.aims import Aims
 from compsieve.api.results.cautions import Outdated
 from compsieve.api.results.fit_wording import about_stopping
+from compsieve.api.results.literature import subject_of
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import TrackRecord
 from compsieve.api.results.trust import Level, Trust, trust_in_model
@@ -51,7 +52,7 @@ def trust(screen: Screen, record: TrackRecord | None) -> Trust:
 
 
 def _of_literature(topic: TopicRecord, is_first: bool) -> str:
-    leaning = f"what {counted(topic.papers, 'paper')} on “{topic.phrase}” name more often than other papers do"
+    leaning = f"what {counted(topic.papers, 'paper')} on “{subject_of(topic)}” name more often than other papers do"
     if not is_first:
         return f"The predictions start from {leaning}. The measurements decide how far that is believed."
     return (

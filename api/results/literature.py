@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from compsieve.indexer.literature.text.absences import read_wish
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.query.literature.evidence import ElementEvidence, element_evidence, nearest_formulas
 from compsieve.query.literature.score import LiteratureScore
@@ -25,10 +26,16 @@ def corpus_name(topic: TopicRecord) -> str:
     return "the bundled corpus" if topic.literature == DEFAULT_MODEL else f"the corpus of {topic.literature}"
 
 
+def subject_of(topic: TopicRecord) -> str:
+    """The words that were looked up: the phrase, less those that rule elements out."""
+    return read_wish(topic.phrase).purpose
+
+
 def about_topic(topic: TopicRecord) -> str:
     """Such as `412 of the 63,000 papers in the bundled corpus are on "thermoelectric".`"""
     verb = "is" if topic.papers == 1 else "are"
-    return f'{topic.papers:,} of the {topic.all_papers:,} papers in {corpus_name(topic)} {verb} on "{topic.phrase}".'
+    share = f"{topic.papers:,} of the {topic.all_papers:,} papers"
+    return f'{share} in {corpus_name(topic)} {verb} on "{subject_of(topic)}".'
 
 
 def topic_cautions(topic: TopicRecord) -> list[str]:
@@ -37,7 +44,7 @@ def topic_cautions(topic: TopicRecord) -> list[str]:
         return [_hardly_known(topic)]
     if topic.fills_the_corpus:
         return [
-            f'Most papers in {corpus_name(topic)} are on "{topic.phrase}". Scores compare a topic with the other '
+            f'Most papers in {corpus_name(topic)} are on "{subject_of(topic)}". Scores compare a topic with the other '
             f"papers, so they understate it: train on general papers too, such as those of `{_FETCH_GENERAL}`."
         ]
     return []
@@ -45,14 +52,14 @@ def topic_cautions(topic: TopicRecord) -> list[str]:
 
 def _hardly_known(topic: TopicRecord) -> str:
     if topic.confidence:
-        verdict = f'hardly knows "{topic.phrase}", so the literature counts for little here'
+        verdict = f'hardly knows "{subject_of(topic)}", so the literature counts for little here'
     else:
-        verdict = f'does not know "{topic.phrase}", so the literature counts for nothing here'
+        verdict = f'does not know "{subject_of(topic)}", so the literature counts for nothing here'
     lacks = f" It lacks {listing(topic.unknown_words)}." if topic.unknown_words else ""
     if topic.similar_words:
         lacks += f" Did you mean {listing(topic.similar_words)}?"
     # Only what no shell acts on goes into a command that is meant to be pasted.
-    keywords = " ".join(re.findall(r"\w[\w.+-]*", topic.phrase)) or "KEYWORDS"
+    keywords = " ".join(re.findall(r"\w[\w.+-]*", subject_of(topic))) or "KEYWORDS"
     name = corpus_name(topic)
     return (
         f"{name[0].upper()}{name[1:]} {verdict}.{lacks} Try other words, or index papers on it beside general ones, "

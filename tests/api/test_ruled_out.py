@@ -1,6 +1,9 @@
 """Elements that no pick may hold: `without`, and phrases such as `lead-free`."""
 
+import re
+
 import pytest
+from served import served
 
 from compsieve.api import InputError
 from compsieve.indexer.literature.text.absences import read_wish
@@ -23,7 +26,7 @@ def listed(tmp_path):
         ("Pb- and Cd–free solar absorber", "solar absorber", "Pb Cd"),
         ("Co/Ni-free cathode", "cathode", "Co Ni"),
         ("absorber without lead, tin or cadmium", "absorber", "Pb Sn Cd"),
-        ("thermoelectric, not tellurides", "thermoelectric,", "Te"),
+        ("thermoelectric, not tellurides", "thermoelectric", "Te"),
         ("oxygen evolution with no Ir", "oxygen evolution with", "Ir"),
         ("PGM-free oxygen reduction", "oxygen reduction", "Ru Rh Pd Os Ir Pt"),
         ("nonprecious metal catalyst", "catalyst", "Ru Rh Pd Os Ir Pt Ag Au"),
@@ -52,6 +55,7 @@ def test_a_lead_free_campaign_has_no_lead_until_the_phrase_changes(workspace, li
     assert LEAD & set(workspace.screen(listed, budget=5, for_metric="thermoelectric").rows)
     first = workspace.screen(listed, budget=8, for_metric="lead-free thermoelectric")
     assert set(first.rows) == set(range(1, 11)) - LEAD
+    assert 'are on "thermoelectric"' in first.reading
     assert any("No pick holds Pb" in note for note in first.notes)
     assert workspace.suggest("list", batch=2).candidates == 8
     assert workspace.screen("list", budget=2, require=["Pb"]).candidates == 2
@@ -71,6 +75,14 @@ def test_without_is_remembered_through_an_edit_until_it_is_dropped(workspace, li
     assert workspace.screen("list").candidates == 12
     assert workspace.suggest("list", batch=2, without=["none"]).candidates == 12
     assert workspace.suggest("list", batch=2).candidates == 12
+
+
+def test_the_page_offers_again_what_was_asked_and_not_what_the_phrase_added(workspace, listed):
+    workspace.screen(listed, budget=2, for_metric="lead-free thermoelectric", without=["Cd"], bounds=["Co=:0"])
+    with served(workspace) as client:
+        page = client.get("/page/choose?library=list", headers={"Accept": "text/html"}).text
+    filled = dict(re.findall(r'name="(without|high \w+)"[^>]* value="([^"]+)"', page))
+    assert filled == {"without": "Cd", "high Co": "0"}
 
 
 def test_a_grid_does_without_an_element(workspace):

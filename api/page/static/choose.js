@@ -10,6 +10,7 @@ const form = document.querySelector("#ask");
 
 const all = (selector) => [...form.querySelectorAll(selector)];
 const ticked = (name) => all(`[name=${name}]:checked`).map((box) => box.value);
+const symbols = (name) => fieldOf(form, name).value.split(/[\s,]+/).filter(Boolean);
 
 function request() {
   const phrase = fieldOf(form, "for").value.trim();
@@ -20,7 +21,8 @@ function request() {
     for: phrase || null,
     no_phrase: !phrase,
     bounds: ranges("bound"),
-    require: fieldOf(form, "require").value.split(/[\s,]+/).filter(Boolean),
+    require: symbols("require"),
+    without: symbols("without").length ? symbols("without") : ["none"],
     max_elements: fieldOf(form, "max_elements").valueAsNumber || null,
   };
   return form.dataset.route === "/suggest" ? { ...body, ...learning() } : body;

@@ -68,7 +68,7 @@ def read_wish(phrase: str) -> Wish:
     if not things:
         return Wish(phrase, frozenset())
     rest = _ABSENCE.sub(" ", plain)
-    purpose = " ".join(rest.split()) if re.search(r"\w", rest) else phrase
+    purpose = " ".join(rest.split()).strip(",; ") if re.search(r"\w", rest) else phrase
     return Wish(purpose, frozenset(symbol for thing in things for symbol in _symbols(thing)))
 
 
