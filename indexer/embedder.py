@@ -7,10 +7,10 @@ from typing import cast
 import numpy as np
 
 from compsieve.store.cache.model_record import Backend, ModelRecord
-from compsieve.store.cache.rows import TextKind
 from compsieve.store.cache.vectors import SHORTCUT_KINDS, VectorCache
 from compsieve.store.errors import InputError, ModelError, NotFoundError, StoreError
 from compsieve.store.model.composition import SYMBOLS, Floats, Vectors
+from compsieve.store.model.text_kind import TextKind
 from compsieve.store.progress import progress
 
 from .encoders.base import Encoder

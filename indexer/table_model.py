@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from compsieve.store.cache.rows import TextKind
 from compsieve.store.errors import InputError, ModelError
 from compsieve.store.model.composition import Floats, Vectors
+from compsieve.store.model.text_kind import TextKind
 from compsieve.store.wording import option
 
 from .embedder import Model

@@ -11,8 +11,8 @@ from compsieve.indexer.embedder import Model
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.query.descriptors.pairs import pair_front, ranked
 from compsieve.query.descriptors.vocabulary import WordFilter, word_vectors
-from compsieve.store.cache.rows import TextKind
 from compsieve.store.errors import InputError, LimitError
+from compsieve.store.model.text_kind import TextKind
 from compsieve.store.wording import option
 
 MAX_WORDS = 100_000  # 5 billion pairs

@@ -131,7 +131,8 @@ def _tell_findings(job: Job, aims: Aims, evidence: dict[str, Evidence], batch: F
         elif batch.is_guided:
             job.warn(f"No sample has a value of {metric} yet, so it plays no part in this batch.")
     if fits:  # the advice on stopping goes with the leading model, as it does for one objective
-        advice = batch.stopping and StoppingAdvice(batch.stopping.margin, batch.stopping.chance, is_within_limits=True)
+        stopping = batch.stopping
+        advice = StoppingAdvice(stopping.margin, stopping.chance, is_within_limits=True) if stopping else None
         fits[0] = replace(fits[0], front_growth=batch.growth, stopping=advice)
     job.tell(about_front(batch, aims, job.stored.data))
     return fits

@@ -7,8 +7,8 @@ from compsieve.indexer.embedder import Model
 from compsieve.indexer.encoders.word2vec.model import RARE_BELOW, WordVectors
 from compsieve.indexer.literature.text.tokens import STOP_WORDS
 from compsieve.indexer.literature.text.word_classes import can_describe
-from compsieve.store.cache.rows import TextKind
 from compsieve.store.model.composition import Vectors
+from compsieve.store.model.text_kind import TextKind
 
 _ALWAYS_FREQUENT = 1_000  # words; in a small corpus nearly all are rare, and the default still needs some
 

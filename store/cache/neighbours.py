@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from compsieve.store.errors import InputError, StoreError
 from compsieve.store.model.composition import Vectors
+from compsieve.store.model.text_kind import TextKind
 
-from .rows import TextKind, each_vector
+from .rows import each_vector
 from .snapshot import Snapshot, checked
 from .table import BLOCK, VectorTable
 

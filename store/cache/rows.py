@@ -3,23 +3,13 @@
 import hashlib
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from enum import StrEnum
 
 import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Ints, Mask, Vectors
-
-
-class TextKind(StrEnum):
-    """What a cached text stands for."""
-
-    ELEMENT = "element"
-    PROMPT = "prompt"
-    CONCEPT = "concept"
-    WORD = "word"
-    """One of a whole vocabulary."""
+from compsieve.store.model.text_kind import TextKind
 
 
 def row_schema(dimension: int) -> pa.Schema:

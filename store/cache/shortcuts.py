@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from compsieve.store.files.folder import REPAIR, DamageError, Folder
 from compsieve.store.model.composition import Vectors
+from compsieve.store.model.text_kind import TextKind
 
-from .rows import TextKind, each_vector, vector_rows
+from .rows import each_vector, vector_rows
 
 MOST_SHORTCUTS = 512  # the latest, so that a study of many concepts does not slow every screen
 

@@ -12,9 +12,9 @@ import pyarrow as pa
 
 from compsieve.store.errors import StoreError
 from compsieve.store.model.composition import Ints, Mask, Vectors
+from compsieve.store.model.text_kind import TextKind
 
 from .lance import connect, streamed
-from .rows import TextKind
 from .snapshot import Snapshot
 from .versioned import VersionedTable
 

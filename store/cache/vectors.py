@@ -15,11 +15,12 @@ from compsieve.store.errors import StoreError
 from compsieve.store.files.folder import REPAIR, DamageError, Folder
 from compsieve.store.keys import short_key
 from compsieve.store.model.composition import Vectors
+from compsieve.store.model.text_kind import TextKind
 
 from . import neighbours
 from .literature import IndexFiles
 from .model_record import ModelRecord
-from .rows import TextKind, text_keys, vector_rows
+from .rows import text_keys, vector_rows
 from .shortcuts import read_shortcuts, write_shortcuts
 from .table import VectorTable
 

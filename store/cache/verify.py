@@ -9,11 +9,12 @@ import numpy as np
 
 from compsieve.store.errors import StoreError
 from compsieve.store.files.folder import DamageError, Folder
+from compsieve.store.model.text_kind import TextKind
 
 from .failures import briefly
 from .model_record import ModelRecord
 from .neighbours import is_indexed, search
-from .rows import TextKind, each_vector, text_keys, vector_rows
+from .rows import each_vector, text_keys, vector_rows
 from .salvage import salvage, sound_rows
 from .shortcuts import read_shortcuts
 from .snapshot import Snapshot
