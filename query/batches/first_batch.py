@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from compsieve.query.composition_keys import keys
+from compsieve.query.literature.score import LiteratureScore
 from compsieve.store.model.composition import Floats, Ints, Vectors
 
 from .candidates import Candidates, Space, shuffled
@@ -16,6 +17,7 @@ from .picks import Picks, Reason, check_size, filled, places
 from .twins import twins_among
 
 SHORTLIST = 2048
+_JUDGED = 256  # compositions on which the median literature score is taken
 _BEST_SCORED = 256  # candidates that join a large library's shortlist for their literature score
 
 
@@ -30,9 +32,7 @@ def choose(candidates: Candidates, budget: int, pending_fractions: Floats | None
     simulator = simulator_of(candidates, space, prior)
     picks = best_of(candidates, space, pool, compositions, simulator.landscapes(compositions), budget)
     if simulator.leaning:
-        hedges = simulator.leaning.trends.are_hedges(space.compositions(candidates.fractions[picks.positions]))
-        reasons = [replace(reason, is_hedge=bool(hedge)) for reason, hedge in zip(picks.reasons, hedges, strict=True)]
-        picks = replace(picks, reasons=reasons)
+        picks = _with_hedges_marked(picks, candidates, space, simulator.leaning.trends.literature)
     return filled(picks, distinct, repeats, budget)
 
 
@@ -54,6 +54,14 @@ def best_of(
     where = places(candidates, space, pool[batch])
     reasons = [Reason(place, best_share=float(share)) for place, share in zip(where, shares, strict=True)]
     return Picks(pool[batch], reasons)
+
+
+def _with_hedges_marked(picks: Picks, candidates: Candidates, space: Space, literature: LiteratureScore) -> Picks:
+    """A hedge is a pick that the literature scores below the library's median."""
+    median = np.median(literature.scores(space.elements, space.sample[:_JUDGED]))
+    scores = literature.scores(space.elements, space.compositions(candidates.fractions[picks.positions]))
+    pairs = zip(picks.reasons, scores, strict=True)
+    return replace(picks, reasons=[replace(reason, is_hedge=bool(score < median)) for reason, score in pairs])
 
 
 def simulator_of(candidates: Candidates, space: Space, prior: Prior = PRIOR) -> Simulator:

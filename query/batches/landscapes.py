@@ -20,7 +20,6 @@ _YARDSTICK = 256  # compositions on which the spread of a shape or of the crowdi
 _POINTS_AT_A_TIME = 2048
 _FEW_ELEMENTS, _MANY_ELEMENTS = 12, 24  # one system has up to the first; a list of unrelated formulas has the second
 _SMOOTHNESS_OF_LISTS = 0.25
-_SHUNNING = 5  # standard deviations that a property loses for each unit of score by which the papers shun a composition
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Prior:
     literature: float = 1.0
     """The mean slope along a well-founded literature score."""
     literature_spread: float = 0.6
-    """That slope's standard deviation. The literature is sometimes wrong, so some slopes are negative."""
+    """That slope's standard deviation. Where the literature is wrong it says nothing, so no slope is below 0."""
     crowding: float = 1.5
     """The mean slope towards where the candidates crowd, if they do."""
     families: float = 0.3
@@ -94,7 +93,7 @@ class Simulator:
     def _completed(self, values: Vectors, compositions: Floats, trends: Trends | None, trial: int) -> Vectors:
         """The shapes at these compositions with the trends and the scatter added, in place."""
         if self.leaning and trends:
-            self._add_literature(values, self.leaning, *trends.at(compositions))
+            self._add_literature(values, self.leaning, trends.at(compositions))
         if self.crowding.strength:
             self._add_crowding(values, compositions)
         levels = self.prior.scatter * np.random.default_rng(10).lognormal(0, 0.7, (COUNT, 1))
@@ -102,13 +101,12 @@ class Simulator:
         values += levels.astype(np.float32) * normals
         return values
 
-    def _add_literature(self, values: Vectors, leaning: Leaning, versions: Floats, shunned_by: Floats) -> None:
+    def _add_literature(self, values: Vectors, leaning: Leaning, versions: Floats) -> None:
         mean = self.prior.literature * leaning.agreement
         slopes = np.random.default_rng(8).normal(mean, self.prior.literature_spread, (COUNT, 1))
-        slopes = (leaning.confidence * slopes).astype(np.float32)
+        slopes = (leaning.confidence * np.maximum(slopes, 0)).astype(np.float32)
         values += slopes * versions.astype(np.float32)[np.arange(COUNT) % len(versions)]
         values /= np.sqrt(1 + slopes**2)  # so that no simulated property outweighs the others
-        values -= (_SHUNNING * shunned_by).astype(np.float32)
 
     def _add_crowding(self, values: Vectors, compositions: Floats) -> None:
         """Each property favours the crowds of some elements over others, so a batch does not stay in the largest."""

@@ -49,11 +49,7 @@ class LiteratureScore:
 
         It shrinks towards 0 with the confidence.
         """
-        return self.scores_of(self.views(elements, fractions))
-
-    def scores_of(self, views: Floats) -> Floats:
-        """The scores that these parts add up to."""
-        return np.round(self.confidence * views @ VIEW_WEIGHTS, 6) + 0.0  # no -0.0
+        return np.round(self.confidence * self.views(elements, fractions) @ VIEW_WEIGHTS, 6) + 0.0  # no -0.0
 
     def views(self, elements: Sequence[str], fractions: Floats) -> Floats:
         """Rows × the three parts of the score, in the order of `VIEW_WEIGHTS`."""

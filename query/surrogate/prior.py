@@ -18,7 +18,6 @@ _PROCESS = 0.7  # the inverse length of all process variables together, each of 
 _SMOOTH = 0.88  # the share of Matérn 5/2
 _TILT = 0.3  # the variance of the linear part, beside 1 for the curved one
 _ROOTS_VIEW = 1.5  # beside the shares of the chemical views
-_MOST_EXPLAINED = 0.95  # by the trends, as a share of the variance
 
 
 @dataclass(frozen=True)
@@ -81,11 +80,11 @@ class Prior:
         tilts = _TILT * np.exp(tilt)
         slopes = self._slopes(trends)
 
-        # With the trends, each hypothesis makes the property vary by about 1 over the library.
+        # Each hypothesis makes the property vary by about 1 over the library, and the trends come on top. A trend
+        # that passes through a few clusters of readings must not make all that lies between them look sure.
         squared_spreads = inverse_lengths**2 @ self.variances
         typical = correlation(np.sqrt(10 * squared_spreads), smoothness, view_weights.sum(axis=1))
-        unexplained = 1 - np.minimum(np.sum(slopes**2, axis=1), _MOST_EXPLAINED)
-        variances = unexplained / np.maximum(1 - typical + tilts * squared_spreads, 1e-4)
+        variances = 1 / np.maximum(1 - typical + tilts * squared_spreads, 1e-4)
 
         mixing_slopes = self.medians.mixing * np.exp(0.5 * mixing) * np.sqrt(variances)
         slope_means = np.column_stack([np.zeros(len(draws)), slopes])

@@ -111,13 +111,13 @@ def test_a_first_batch_leans_on_the_literature_and_hedges(bundled_oer):
     assert leaning.min() < np.median(scores)
 
 
-def test_a_hedge_is_marked_and_is_nothing_that_the_papers_shun():
+def test_a_hedge_is_marked_and_is_not_what_the_papers_name_least():
     literature = LiteratureScore.of(bundled_index(), "hydrogen evolution")
     candidates = Candidates(("Ga", "Cu", "Ni", "Pt", "Ag"), grid(5, 25), literature=literature)
     scores, picks = literature.scores(candidates.elements, candidates.fractions), choose(candidates, 12)
     hedges = [reason.is_hedge for reason in picks.reasons]
     assert any(hedges)
-    assert hedges == (scores[picks.positions] < np.median(scores) - 1e-4).tolist()
+    assert hedges == (scores[picks.positions] < np.median(scores)).tolist()
     assert candidates.fractions[picks.positions, 0].max() < 1
 
 
