@@ -6,14 +6,23 @@ import pyarrow as pa
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.library import Library
+from compsieve.store.model.treatments import setting_named
 from compsieve.store.model.variables import as_settings
+from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.reading.table import Table
 
 
 def setting_headers(library: Library, table: Table) -> dict[str, str]:
     """For each of the library's process variables that the table has, its header there."""
-    headers = {name: table.find(name) for name in library.process}
+    headers = {name: table.find(name) or _same_treatment(table, name) for name in library.process}
     return {name: header for name, header in headers.items() if header}
+
+
+def _same_treatment(table: Table, name: str) -> str | None:
+    """The table's only header for the treatment that the library calls `name`, if that is one."""
+    wanted = setting_named(*split_unit(name))
+    alike = [header for header in table.columns if wanted and setting_named(*split_unit(header)) == wanted]
+    return alike[0] if len(alike) == 1 else None
 
 
 def setting_codes(library: Library, table: Table) -> tuple[Ints, Ints]:

@@ -17,6 +17,21 @@ def is_treatment(name: str) -> bool:
     return bool(_TREATMENT.fullmatch(name))
 
 
+def setting_named(name: str, unit: str) -> tuple[str, str] | None:
+    """The treatment and the setting that a header means, alike for `anneal_C` and `Annealing temperature (°C)`."""
+    step = re.search(_STEP, name, re.IGNORECASE)
+    if step is None or not is_treatment(name):
+        return None
+    words = set(re.findall("[a-z]+", f"{name.replace(step[0], ' ')} {unit}".lower()))
+    if words & {"time", "duration", "h", "min", "s"}:
+        setting = "time"
+    elif words & {"atmosphere", "gas"}:
+        setting = "atmosphere"
+    else:
+        setting = "temperature"
+    return step[0].lower()[:4], setting  # `anneal`, `annealed` and `annealing` are one
+
+
 def treatments_in(conditions: str) -> frozenset[str]:
     """The treatments among a reading's conditions: `anneal=400 °C` of `T=77 K, anneal=400 °C`."""
     return frozenset(part for part in conditions.split(", ") if is_treatment(part.partition("=")[0]))

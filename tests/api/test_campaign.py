@@ -34,6 +34,7 @@ def test_a_systems_readings_count_as_its_own_at_every_step(workspace):
     finer = workspace.suggest("Ag-Pd", step=10, metric="R", goal="min", batch=6)
     assert sorted(finer.rows) == [3, 4, 5, 7, 8, 9]
     assert finer.fit.own_readings == 5 and "is 1 (row 3 of Ag-Pd_step25)" in finer.reading
+    assert workspace.predict("Ag-Pd_step10").to_frame()["measured"].count() == 5
     workspace.add("Ag-Pd", step=50, measurements=pd.DataFrame({"row": [1], "hardness": [3]}))
     assert workspace.suggest("Ag-Pd_step10", batch=1).fit.own_readings == 5
     assert workspace.suggest("Ag-Pd", step=5, name="afresh", metric="R", goal="min", batch=1).fit is None

@@ -211,3 +211,12 @@ def test_a_copy_of_a_wafer_does_not_take_the_originals_readings_for_its_own(work
     asked = {"name": "annealed", "learn_from": ["w"], "metric": "j", "goal": "max"}
     batch = workspace.suggest(as_deposited, batch=12, **asked)
     assert batch.fit.own_readings == 0 and {2, 5, 9} <= set(batch.rows)
+
+
+@pytest.mark.parametrize("header", ["Anneal (°C)", "Annealing temperature", "T_anneal"])
+def test_an_instruments_file_may_spell_the_treatment_otherwise(workspace, as_deposited, header):
+    workspace.screen("w", budget=1, process="anneal_C=400", measured_at="anneal_C=25")
+    workspace.add("w_anneal_C", measurements=pd.DataFrame({"MA": [2, 3], header: [400, 25], "j": [7, 8]}))
+    assert {(3, "j", 8), (15, "j", 7)} < set(map(tuple, readings_of(workspace, "w_anneal_C")))
+    with pytest.raises(InputError, match="also differ in anneal_C"):
+        workspace.add("w_anneal_C", measurements=pd.DataFrame({"MA": [4], "Anneal (min)": [25], "j": [7]}))
