@@ -11,8 +11,10 @@ from compsieve.store.reading.arrays import compute, filled, first_cells
 from compsieve.store.reading.cells import is_word
 from compsieve.store.reading.columns.headers import is_id
 from compsieve.store.reading.columns.roles import Roles
+from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
 
+from .compositions import SAME_COMPOSITION, row_fractions
 from .ids import match_ids, normalised_ids, off_by_one
 from .matches import NONE, SEVERAL, Match
 from .process import setting_columns, setting_headers
@@ -37,13 +39,38 @@ def by_id(library: Library, table: Table, roles: Roles, asked: bool) -> list[Mat
 
 
 def shared_ids(library: Library, roles: Roles) -> list[tuple[str, str]]:
-    """The library's and the table's headers of the id columns that have one name, but for letter case and marks."""
+    """The library's and the table's headers of the id columns that have one name, or else differ in case or marks."""
 
     def plain(header: str) -> str:
         return re.sub(r"[\W_]", "", header).casefold()
 
     named = [header for header in roles.ids if not _UNNAMED.fullmatch(plain(header))]
-    return [(ours, theirs) for theirs in named for ours in library.columns if plain(ours) == plain(theirs)]
+    pairs = [(ours, theirs) for theirs in named for ours in library.columns if plain(ours) == plain(theirs)]
+    return [(ours, theirs) for ours, theirs in pairs if ours == theirs or theirs not in library.columns]
+
+
+def drop_leftover_index(library: Library, table: Table, options: ReadOptions) -> None:
+    """Take a DataFrame's leftover index out of the table, unless it is asked for or the compositions confirm it.
+
+    Such numbers name the library's samples only if both frames were cut from the same one, which they do not show.
+    """
+    header = table.leftover_index
+    if header is None or header not in table.columns:
+        return
+    is_kept = table.find(options.join) == header if options.join else _is_confirmed(library, table, header, options)
+    if not is_kept:
+        del table.columns[header]
+
+
+def _is_confirmed(library: Library, table: Table, header: str, options: ReadOptions) -> bool:
+    """Whether a column finds samples, and each has the composition of its row."""
+    fractions = row_fractions(library, table, options) if header in library.columns else None
+    if fractions is None:
+        return False
+    samples = match_ids(library.columns[header], table.columns[header])
+    is_found = samples >= 0
+    differences = np.abs(fractions[is_found] - library.fractions[samples[is_found]])
+    return bool(is_found.any() and (differences <= SAME_COMPOSITION).all())
 
 
 def _id_pairs(library: Library, roles: Roles, asked: bool) -> list[tuple[str, str]]:

@@ -23,6 +23,7 @@ from compsieve.store.wording import counted, option, some_rows
 from .changes import Changes
 from .compositions import composition_headers
 from .contents import Contents, read_contents
+from .id_columns import drop_leftover_index
 from .matches import ELSEWHERE, NONE, SEVERAL, Match
 from .merge import Merge, Remeasured
 from .notes import note_entries, without_earlier_notes
@@ -65,6 +66,7 @@ def find_samples(library: Library, source: Source) -> Ints | None:
 
 def match_table(library: Library, table: Table, options: ReadOptions) -> tuple[Roles, Match]:
     """What a table's columns are for, and the sample that each of its rows is about."""
+    drop_leftover_index(library, table, options)
     sure = [each for each in element_headers(table) if each.symbol in library.elements and each.odds == Odds.SURE]
     identity = [*composition_headers(library, table, options), *setting_headers(library, table).values()]
     known_id = table.find(library.id_column) if library.id_column else None

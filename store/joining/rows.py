@@ -29,12 +29,15 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     found = by_each_key(library, table, roles, options, fractions)
     found = [replace(match, samples=np.where(own, match.samples, ELSEWHERE)) for match in found]
     if not found:
-        raise InputError(
+        message = (
             f"{table.label} has no {options.join or 'row, id, position or composition'} to join by safely. It has "
             f'{listing(table.columns)}, and "{library.name}" has {listing([*library.columns, *library.elements])}. '
             f"Name a shared column with {option('join')}, or give {option('join', 'order')} if both list the same "
             "samples in the same order"
         )
+        if table.leftover_index in library.columns:
+            message += f". If both were cut from one DataFrame and kept its index, give {option('join', 'index')}"
+        raise InputError(message)
 
     # A batch's row numbers go stale when the library's file is sorted anew, and its compositions then show it.
     if found[0].option == "row" and is_batch(table.columns) and _is_stale(library, table, fractions, found[0]):

@@ -37,6 +37,8 @@ class Table:
     """100 or 1, once it is known what the listed elements and a balance make together."""
     index: str | None = None
     """The column that was a DataFrame's index."""
+    leftover_index: str | None = None
+    """The column of an unnamed index of whole numbers: the rows' places before the frame was filtered or sorted."""
     sheet: str | None = None
     failed: dict[str, Mask] = field(default_factory=dict)
     """For columns of numbers, the cells that said `failed` instead."""

@@ -51,6 +51,7 @@ def write_after_a_cover(path):
         ("d.csv", lambda path: path.write_text("sep=;\nRadii, from a book\n  \n" + FRAME.to_csv(sep=";"))),
         ("b.xlsx", write_after_a_cover),
         ("a.parquet", FRAME.to_parquet),
+        ("b.parquet", lambda path: FRAME.reset_index().sample(frac=1, random_state=0).to_parquet(path, index=True)),
     ],
 )
 def test_a_table_is_one_model_however_it_is_saved(workspace, table, tmp_path, name, write):

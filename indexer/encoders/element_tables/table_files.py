@@ -19,7 +19,7 @@ from .table import LARGEST, MAX_COLUMNS, ElementTable
 
 MAX_BYTES = 50_000_000
 
-_UNNAMED = re.compile(r"column 1|Unnamed: 0")  # the index of a DataFrame that was saved
+_UNNAMED = re.compile(r"column 1|Unnamed: 0|__index_level_0__")  # the index of a DataFrame that was saved
 
 log = logging.getLogger("compsieve")
 

@@ -81,7 +81,9 @@ def _merit_as_id(table: Table, header: str, column: pa.ChunkedArray) -> tuple[bo
     cells = first_cells(column, 1000)
     is_distinct = len(set(cells)) > 0.9 * len(cells)
     counts_from_zero = cells[:1] == ["0"]
-    return header == table.index, is_distinct, is_id(header), not counts_from_zero
+    is_leftover = header == table.leftover_index
+    is_chosen = header == table.index and not is_leftover
+    return is_chosen, is_distinct, not is_leftover, is_id(header), not counts_from_zero
 
 
 def warn_of_spoilt(table: Table, roles: Roles, fate: str) -> None:

@@ -48,10 +48,17 @@ def from_frame(frame: "pd.DataFrame") -> Table:
     headers = [joined(label) for label in frame.columns]
     series = [column for _, column in frame.items()]
     index = None
+    leftover_index = None
     if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
         names = [" ".join(str("index" if name is None else name).split()) for name in frame.index.names]
-        # `set_index(drop=False)` leaves the column in place, and a MultiIndex of x and y is two columns.
-        levels = [level for level, name in enumerate(names) if name not in headers or name == "index"]
+        unnamed = [level for level, name in enumerate(frame.index.names) if name is None]
+        leftovers = [level for level in unnamed if frame.index.get_level_values(level).dtype.kind in "iu"]
+        # `set_index(drop=False)` leaves the column in place, and a MultiIndex of x and y is two columns. A column that
+        # is called `index` keeps its header, unless the index has labels that somebody gave it.
+        labelled = set(unnamed) - set(leftovers)
+        levels = [level for level, name in enumerate(names) if name not in headers or level in labelled]
+        if leftovers and leftovers[0] == unnamed[0] and leftovers[0] in levels:
+            leftover_index = "index"
         headers = [names[level] for level in levels] + headers
         series = [frame.index.get_level_values(level).to_series() for level in levels] + series
         if len(names) == 1 and names[0] not in SYMBOLS and not axis(names[0]):
@@ -64,4 +71,6 @@ def from_frame(frame: "pd.DataFrame") -> Table:
             raise InputError(
                 f'the DataFrame\'s column "{header}" is of type {each.dtype}: drop it, or make it float64 or text'
             ) from error
-    return from_arrow("the DataFrame", pa.table(arrays, names=headers), index)
+    table = from_arrow("the DataFrame", pa.table(arrays, names=headers), index)
+    table.leftover_index = leftover_index
+    return table
