@@ -1,5 +1,6 @@
 """Replies as JSON, CSV, Arrow, pages or files, and errors as statuses."""
 
+import errno
 import io
 import json
 import re
@@ -90,6 +91,9 @@ def refusal_reply(request: Request, error: CompsieveError, **more: Any) -> Respo
     if status >= 500:  # such messages hold paths and addresses, which are the operator's business
         log.error(str(error))
         culprit = "model" if status == 502 else "store"
+        cause = error.__cause__
+        if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT):
+            return error_reply(request, status, "the server's disk is full: free some space there, and try again")
         return error_reply(request, status, f"the {culprit} failed; the server's log says why")
     if isinstance(error, AmbiguityError):
         more |= {"option": error.option, "choices": list(error.choices)}

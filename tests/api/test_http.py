@@ -1,3 +1,4 @@
+import errno
 import io
 import socket
 import threading
@@ -264,3 +265,15 @@ def test_another_host_or_origin_is_refused(client):
     assert client.get("/libraries", headers={"Host": "rebound.example"}).status_code == 403
     assert client.post("/libraries", headers={"Origin": "http://page.example"}, content="Ag,Pd\n1,2").status_code == 403
     assert client.get("/libraries", headers={"Origin": str(client.base_url).rstrip("/")}).json() == []
+
+
+@pytest.mark.parametrize(("code", "told"), [(errno.ENOSPC, "disk is full"), (errno.EIO, "log says why")])
+def test_a_failed_write_names_a_full_disk_but_no_path(code, told, client, workspace, monkeypatch):
+    def fail(*arguments):
+        raise OSError(code, "the disk's own words")
+
+    monkeypatch.setattr("os.fsync", fail)
+    reply = client.post("/libraries", json={"system": "Ag-Pd"})
+    assert reply.status_code >= 500
+    assert told in reply.json()["detail"]
+    assert str(workspace.files.path) not in reply.text
