@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from compsieve.api.inputs.candidates import all_samples
+from compsieve.api.inputs.originals import crossings_left_behind
 from compsieve.api.inputs.sources import Opened, Source, open_source
 from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import SourceRequest
@@ -52,6 +53,8 @@ def add_all(stores: Stores, sources: Sequence[Source], request: SourceRequest) -
 def _store(stores: Stores, opened: Opened) -> Added:
     stored = opened.stored
     notes = opened.warnings + tuple(stores.project.record(stored, samples=all_samples(stored)))
+    if stored.has_new_steps:
+        notes += tuple(crossings_left_behind(stores.project, stored))
     tell(opened.summary, notes)
     metrics = stored.data.metrics if isinstance(stored.data, Library) else ()
     return Added(stored.name, stored.size, stored.data.elements, metrics, opened.summary, notes, opened.left_out)

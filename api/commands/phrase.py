@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from compsieve.api.inputs.originals import remembering
 from compsieve.api.requests.purpose import PurposeGroup
 from compsieve.api.stores import Stores
 from compsieve.indexer.literature.mentions.index import LiteratureIndex
@@ -126,6 +127,7 @@ def checked_phrase(phrase: str) -> str:
 
 def last_batch(stores: Stores, stored: Stored) -> ScreenRecord | None:
     """The latest batch for the library, or for an earlier form of its file. None if no batch has a thing to recall."""
+    stored = remembering(stores.project, stored)
     keys = keys_named_after(stores.files, stored.name)
     batches = [screen for screen in Screens(stores.files).all(keys) if screen.method is not Method.FRONTS]
     if not any(batch.topic or batch.parameters.bounds or batch.parameters.without for batch in batches):

@@ -9,6 +9,7 @@ import numpy as np
 
 from compsieve.api.inputs.evidence import Evidence, gather, last_objective, measured_libraries
 from compsieve.api.inputs.learn_from import OtherLibraries, other_libraries, split_reading_options
+from compsieve.api.inputs.originals import remembered_screens
 from compsieve.api.inputs.sources import Source
 from compsieve.api.inputs.variables import unshared_variables
 from compsieve.api.requests.choosing import PredictRequest
@@ -23,9 +24,7 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.wording import counted, option
-from compsieve.store.workspace.libraries import keys_named_after
 from compsieve.store.workspace.predictions import predictions_item, replace_predictions
-from compsieve.store.workspace.screens import Screens
 
 from .job import Job
 
@@ -115,7 +114,7 @@ def _options_to_repeat(job: Job, request: PredictRequest) -> dict[str, Any]:
 
 def _last_modelled(job: Job) -> list[str]:
     """The metrics that the library's last suggestion had models of, if it weighed several."""
-    screens = Screens(job.stores.files).all(keys_named_after(job.stores.files, job.stored.name))
+    screens = remembered_screens(job.stores.project, job.stored)
     last = next((screen for screen in reversed(screens) if screen.method is Method.SUGGEST), None)
     if last is None or last.fit is None or not last.further_fits:
         return []

@@ -25,6 +25,7 @@ from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Mode
 from compsieve.store.model.objective import Objective
+from compsieve.store.reading.columns.process import describe_process
 from compsieve.store.wording import option
 from compsieve.store.workspace.system_batches import Basis, system_batch_item
 
@@ -99,6 +100,7 @@ def _judge(
         surrogate = fit_library(palette.sample(), job.scoring, learning, objective.goal)
         fit = fit_record(evidence, surrogate)
         job.tell(f"{learned_from(evidence)} {about_model(fit)}".strip(), fit_warnings(fit))
+        job.warn(*_pooled(evidence))
         if surrogate.fitted:
             return ModelJudge(surrogate, objective.goal)
     if literature and literature.confidence:
@@ -107,6 +109,19 @@ def _judge(
         f"nothing tells these systems apart: say what the material is for with {option('for_metric')}, in words that "
         f"the corpus knows, or give libraries whose measurements differ with {option('learn_from')}"
     )
+
+
+def _pooled(evidence: Evidence) -> list[str]:
+    """A note on each library whose readings were taken at several values of a process variable."""
+    notes = []
+    for one in evidence.measured:
+        samples = one.samples
+        if varied := [name for name in samples.process if len(samples.columns[name].unique()) > 1]:
+            notes.append(
+                f"{samples.name} was measured at several values of {describe_process(samples, varied)}. Systems are "
+                "ranked by composition alone, so these readings are pooled, and the expected best is for no one value."
+            )
+    return notes
 
 
 def _reasons(

@@ -13,14 +13,13 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.objective import MOST_OBJECTIVES, PRICE, Goal, Limit, Objective
 from compsieve.store.reading.prices import read_prices
 from compsieve.store.wording import counted, option
-from compsieve.store.workspace.libraries import keys_named_after
 from compsieve.store.workspace.project import Project
-from compsieve.store.workspace.screens import Screens
 from compsieve.store.workspace.stored import Stored
 
 from .evidence import find_objective, last_objective
 from .learn_from import OtherLibraries
 from .objective import columns_called
+from .originals import remembered_screens
 from .sources import as_table
 
 _MOST_LIMITS = 8
@@ -102,7 +101,7 @@ def _in_words(limits: Sequence[Limit]) -> str:
 
 def _last_aims(project: Project, stored: Stored) -> Aims | None:
     """Those of the library's latest suggestion that had an objective, unless that was a plain one."""
-    for screen in reversed(Screens(project.files).all(keys_named_after(project.files, stored.name))):
+    for screen in reversed(remembered_screens(project, stored)):
         asked = screen.parameters
         if asked.objectives:
             return Aims(asked.all_objectives, asked.limits, asked.prices or None)

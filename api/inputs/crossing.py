@@ -39,6 +39,9 @@ def with_crossing(
     valued = [variable for variable in variables if variable.values]
     data = stored.data
     new = [variable for variable in valued if isinstance(data, Grid) or header_of(data, variable.name) is None]
+    if not new and isinstance(data, Library) and project.key_of(name or crossed_name(stored.name, valued)):
+        # A batch of the crossed library that was joined to this one has left its column here.
+        new = [variable for variable in valued if header_of(data.as_in_file, variable.name) is None]
     grid = data if isinstance(data, Grid) else _grid_behind(data)
     if grid and not (new and measured_at and _has_readings(data)):
         return _crossed_grid(stored, grid, valued, new, name)

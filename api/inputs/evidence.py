@@ -17,13 +17,12 @@ from compsieve.store.model.readings import Kind
 from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.reading.units import plain_unit
 from compsieve.store.wording import option
-from compsieve.store.workspace.libraries import keys_named_after
 from compsieve.store.workspace.project import Project
-from compsieve.store.workspace.screens import Screens
 from compsieve.store.workspace.stored import Stored
 
 from .learn_from import OtherLibraries
 from .objective import choose_objective, columns_called, find_metric
+from .originals import changes_in_original, remembered_screens
 from .unused_measurements import unused_measurements
 
 _PERCENT = (0.0, 100.0)
@@ -66,7 +65,7 @@ def find_objective(
 
 def last_objective(project: Project, stored: Stored, metric: str | None = None) -> Objective | None:
     """That of the latest suggestion, for this metric or for any, in a library whose file may have changed since."""
-    for screen in reversed(Screens(project.files).all(keys_named_after(project.files, stored.name))):
+    for screen in reversed(remembered_screens(project, stored)):
         asked = screen.parameters
         if metric is None and asked.objective:
             return asked.objective
@@ -98,7 +97,7 @@ def measured_libraries(stored: Stored, others: OtherLibraries, metric: str | Non
 def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str | None) -> Evidence:
     """The readings of a metric in the source and in the other libraries."""
     own, libraries = stored.data, measured_libraries(stored, others, metric)
-    warnings = unused_measurements(project, stored, libraries, metric)
+    warnings = unused_measurements(project, stored, libraries, metric) + changes_in_original(project, stored, metric)
     if isinstance(own, Library) and own.metrics and own not in libraries:
         unused = ", ".join(own.metrics)
         warnings.append(f'"{own.name}" has other metrics only ({unused}), so its samples all count as unmeasured.')

@@ -22,6 +22,7 @@ from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.recording import Item
 from compsieve.store.workspace.stored import Stored
 
+from .originals import remembering
 from .sources import Source, is_named, other_library
 
 AnyRequest = TypeVar("AnyRequest", bound=LearningRequest)
@@ -72,11 +73,20 @@ def _chosen(project: Project, stored: Stored, request: LearningRequest, reading:
     if request.learn_from:
         return _given(project, stored, request.learn_from, reading)
     remembered = remembered_sources(project.files, keys_named_after(project.files, stored.name))
-    if not remembered:
+    inherited = [] if remembered else _inherited(project, stored)
+    if not (remembered or inherited):
         return OtherLibraries()
     if request.no_learn_from:
         return OtherLibraries(items=[choice_item(stored.key, [])])
-    return _recalled(project, stored, remembered)
+    if remembered:
+        return _recalled(project, stored, remembered)
+    recalled = _recalled(project, stored, inherited)
+    return replace(recalled, items=_choice_items(stored, recalled))
+
+
+def _inherited(project: Project, stored: Stored) -> list[RememberedSource]:
+    """What a newly crossed library's original learns from."""
+    return remembered_sources(project.files, keys_named_after(project.files, remembering(project, stored).name))
 
 
 def split_reading_options(source: Source, request: AnyRequest) -> tuple[AnyRequest, SourceRequest]:
@@ -101,16 +111,22 @@ def split_reading_options(source: Source, request: AnyRequest) -> tuple[AnyReque
 
 def _given(project: Project, stored: Stored, sources: tuple[Source, ...], reading: SourceRequest) -> OtherLibraries:
     libraries = [other_library(project, source, reading) for source in sources]
-    remembered, digests, copies = [], {}, []
-    for source, library in zip(sources, libraries, strict=True):
-        if is_named(source):
+    named = [library for source, library in zip(sources, libraries, strict=True) if is_named(source)]
+    given = OtherLibraries(libraries, {library.name: library.digest for library in named})
+    return replace(given, items=_choice_items(stored, given))
+
+
+def _choice_items(stored: Stored, chosen: OtherLibraries) -> list[Item]:
+    """The record of a choice, with a copy of each library that is not stored."""
+    remembered, copies = [], []
+    for library in chosen.libraries:
+        if chosen.stored_digests.get(library.name) == library.digest:
             remembered.append(RememberedSource(library.name))
-            digests[library.name] = library.digest
         else:
             items = copy_items(stored.key, library)
             remembered.append(RememberedSource(library.name, items[0].key))
             copies += items
-    return OtherLibraries(libraries, digests, items=[*copies, choice_item(stored.key, remembered)])
+    return [*copies, choice_item(stored.key, remembered)]
 
 
 def _recalled(project: Project, stored: Stored, remembered: list[RememberedSource]) -> OtherLibraries:

@@ -101,9 +101,13 @@ class Library:
         return np.isin(self.columns[column].cast(pa.string()).fill_null("").to_numpy(), ["failed", "faint"])
 
     def label(self, position: int) -> str:
-        """A sample as a message names it: `row 14`, or `row 14, id A14`."""
-        name = self.id_column and self.columns[self.id_column][position].as_py()
-        return f"row {self.rows[position]}, {self.id_column} {name}" if name else f"row {self.rows[position]}"
+        """A sample as a message names it: `row 14`, `row 14, id A14`, or `row 14, id A14, anneal_C 300`."""
+        parts = [f"row {self.rows[position]}"]
+        for header in filter(None, (self.id_column, *self.process)):
+            cell = self.columns[header][position].as_py()
+            if cell not in (None, ""):
+                parts.append(f"{header} {cell:.10g}" if isinstance(cell, float) else f"{header} {cell}")
+        return ", ".join(parts)
 
     def take(self, which: Ints | Mask) -> Self:
         """The samples at these 0-based positions, or under this mask, with their row numbers kept."""

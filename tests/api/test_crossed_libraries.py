@@ -1,0 +1,85 @@
+"""A wafer that is annealed becomes a library of its own, which must not lose sight of the original."""
+
+import pandas as pd
+import pytest
+
+ANNEAL = {"process": "anneal_C=400", "measured_at": "anneal_C=25"}
+
+
+def wafer(**columns):
+    shares = [(1 - x / 10 - y / 10, x / 10, y / 10) for x in range(4) for y in range(3)]
+    return pd.DataFrame(shares, columns=["Ag", "Pd", "Pt"]).assign(id=[f"A{n}" for n in range(1, 13)], **columns)
+
+
+def values(**by_id):
+    return pd.DataFrame({"id": list(by_id), "j": list(by_id.values())})
+
+
+@pytest.fixture
+def measured(workspace):
+    workspace.add(wafer(), name="w", measurements=values(A2=1.0, A5=2.0, A9=3.0))
+    return workspace
+
+
+@pytest.fixture
+def annealed(measured):
+    measured.suggest("w", metric="j", goal="max", batch=1, **ANNEAL)
+    return measured
+
+
+def changed(workspace):
+    return [note for note in workspace.suggest("w_anneal_C", batch=1).warnings if "was made from" in note]
+
+
+def test_what_is_remembered_for_a_wafer_holds_after_its_anneal(measured):
+    earlier = wafer(j=range(12)).assign(Ag=0.1, Pd=lambda table: 0.9 - table.Pt)
+    measured.suggest("w", metric="j", goal="min", batch=1, without="Pt", for_metric="OER", learn_from=[earlier])
+    for source, options in [("w", ANNEAL), ("w_anneal_C", {})]:
+        batch = measured.suggest(source, batch=3, **options)
+        assert (batch.library, batch.phrase, str(batch.goal), batch.fit.readings) == ("w_anneal_C", "OER", "min", 15)
+        assert not batch.to_frame()["Pt"].any()
+
+    measured.suggest("w_anneal_C", batch=1, no_phrase=True, no_learn_from=True, without="none")
+    again = measured.suggest("w_anneal_C", batch=1)
+    assert (again.phrase, again.fit.readings) == (None, 3)
+    assert measured.suggest("w", batch=1).fit.readings == 15
+
+
+def test_a_crossed_grid_keeps_the_elements_that_were_ruled_out(workspace):
+    workspace.screen("Ag-Pd-Pt", step=25, budget=2, without="Pt")
+    assert not workspace.screen("Ag-Pd-Pt", step=25, budget=8, process="anneal_C=25,400").to_frame()["Pt"].any()
+
+
+@pytest.mark.parametrize(
+    ("table", "how", "row"),
+    [(values(A5=2.5), "replace", 5), (values(A5=2.0), "withdraw", 5), (values(A7=1.5), None, 7)],
+)
+def test_a_later_change_of_the_original_is_pointed_out_until_it_is_made_here_too(annealed, table, how, row):
+    assert not changed(annealed)
+    added = annealed.add("w", measurements=table, remeasured=how)
+    assert any('"w_anneal_C" was made from "w"' in note for note in added.notes)
+    (note,) = changed(annealed)
+    assert f"in row {row}." in note
+    annealed.add("w_anneal_C", measurements=table.assign(anneal_C=25), remeasured=how)
+    assert not changed(annealed)
+
+
+def test_a_correction_in_the_crossed_library_alone_needs_no_note(annealed):
+    assert not annealed.add("w_anneal_C", measurements=values(A5=2.5).assign(anneal_C=25), remeasured="replace").notes
+    assert not changed(annealed)
+
+
+def test_an_annealed_batch_that_was_added_to_the_original_is_missed_and_blocks_nothing(annealed, tmp_path):
+    batch = annealed.suggest("w", batch=2, **ANNEAL).to_frame()
+    batch.assign(j=[7, 8]).to_csv(tmp_path / "batch.csv", index=False)
+    annealed.add("w", measurements=tmp_path / "batch.csv")
+    assert changed(annealed)
+    hotter = annealed.suggest("w", batch=1, process="anneal_C=600", measured_at="anneal_C=25")
+    assert (hotter.library, hotter.to_frame()["anneal_C"].tolist()) == ("w_anneal_C", [600])
+
+
+def test_the_best_sample_is_named_with_its_temperature_and_systems_say_that_they_pool(annealed):
+    annealed.add("w_anneal_C", measurements=values(A9=4.0).assign(anneal_C=400))
+    assert "is 4 (row 21, id A9, anneal_C 400)" in annealed.suggest("w_anneal_C", batch=1).reading
+    systems = annealed.suggest("Ag-Pd-Pt", systems=2, batch=1, learn_from=["w_anneal_C"], metric="j", goal="max")
+    assert any("anneal_C (25, 400)" in note and "pooled" in note for note in systems.notes)
