@@ -13,13 +13,15 @@ from score import ROUNDS
 from compsieve.query.batches import next_batch
 from compsieve.query.batches.chances import CALIBRATION, Calibration
 from compsieve.query.batches.knowledge import fit_candidates
+from compsieve.query.batches.next_batch import Suggestion
 from compsieve.query.batches.stopping import stopping
 from compsieve.query.surrogate.model import Surrogate
 
-SHARED_ERRORS = (0.0, 0.5, 1.0, 1.5)
-WINNERS_CURSES = (0.0, 0.3, 0.6, 0.9)
+SHARED_ERRORS = (0.0, 0.5, 1.0, 1.25, 1.5, 2.0)
+WINNERS_CURSES = (0.0, 0.3, 0.6, 0.75, 0.9, 1.2)
 SETTINGS = [Calibration(*pair) for pair in product(SHARED_ERRORS, WINNERS_CURSES)]
 BINS = (0, 0.05, 0.15, 0.25, 0.5, 0.75, 0.9, 1)
+MANY = 60  # random readings, after which one more batch is judged
 PICK, ANY = "a pick beats the best", "some candidate does, by the margin"
 
 
@@ -31,11 +33,10 @@ def calibration(folder: Path, seeds: int) -> None:
             campaign = Campaign.of(whole.pool(seed))
             first = list(range(ROUNDS[whole.kind][0]))
             model = fit_candidates(campaign.candidates, campaign.observations(first), whole.goal.merit)
-            line = {"table": whole.name, "as many at random": coverage(campaign, first, model)}
-            for measured, model, rows in replayed(campaign):
-                stage = "a first batch" if len(measured) == len(first) else "all but the last batch"
+            line = {"table": whole.name, "few at random": coverage(campaign, first, model)}
+            for stage, measured, model, rows in replayed(campaign):
                 line[stage] = coverage(campaign, measured, model)
-                forecasts += [{"kind": whole.kind, "group": whole.group} | row for row in rows]
+                forecasts += [{"kind": whole.kind, "group": whole.group, "stage": stage} | row for row in rows]
             coverages.append(line)
     by_table = pd.DataFrame(coverages).groupby("table").mean()
     print(pd.concat([by_table, by_table.agg(["mean", "min"])]).round(2).to_string())
@@ -49,12 +50,22 @@ def coverage(campaign: Campaign, measured: list[int], model: Surrogate) -> float
     return inside.mean() if model.fitted else np.nan
 
 
-def replayed(campaign: Campaign) -> Iterator[tuple[list[int], Surrogate, list[dict]]]:
-    """For each round with a model: what was measured, the model, and each event's chance under each of `SETTINGS`."""
+def stages(campaign: Campaign) -> Iterator[tuple[str, list[int], Suggestion]]:
+    """The benchmark's rounds, and one after many random readings: a name, what was measured, and the suggestion."""
+    sizes = ROUNDS[campaign.table.kind]
+    for measured, suggestion in campaign.rounds(sizes):
+        yield "a first batch" if len(measured) == sizes[0] else "all but the last batch", measured, suggestion
+    many = list(range(min(MANY, len(campaign.candidates) * 2 // 3)))
+    observations = campaign.observations(many)
+    yield "many at random", many, next_batch.suggest(campaign.candidates, observations, campaign.table.goal.merit, 6)
+
+
+def replayed(campaign: Campaign) -> Iterator[tuple[str, list[int], Surrogate, list[dict]]]:
+    """Each stage that has a model, with that model and each event's chance under each of `SETTINGS`."""
     merit = campaign.table.goal.merit
     merits = merit(campaign.table.values)
     with patch.object(next_batch, "CALIBRATION", Mock(wraps=CALIBRATION)) as watched:
-        for measured, suggestion in campaign.rounds(ROUNDS[campaign.table.kind]):
+        for stage, measured, suggestion in stages(campaign):
             if suggestion.stopping is None:
                 continue
             model = suggestion.surrogate
@@ -70,7 +81,7 @@ def replayed(campaign: Campaign) -> Iterator[tuple[list[int], Surrogate, list[di
             }
             by_setting = {setting: by_error[setting.shared_error] for setting in SETTINGS}
             rows.append({"event": ANY, "true": gains.max() > suggestion.stopping.margin} | by_setting)
-            yield measured, model, rows
+            yield stage, measured, model, rows
 
 
 def show_reliability(forecasts: pd.DataFrame) -> None:
@@ -85,6 +96,7 @@ def show_reliability(forecasts: pd.DataFrame) -> None:
         "group left out": pd.Series([forecasts.at[row, chosen[group]] for row, group in forecasts.group.items()]),
         "libraries": forecasts[CALIBRATION].where(forecasts.kind == "library"),
         "lists": forecasts[CALIBRATION].where(forecasts.kind == "list"),
+        "many at random": forecasts[CALIBRATION].where(forecasts.stage == "many at random"),
     }
     for event, outcomes in forecasts.groupby("event").true:
         columns = {name: reliability(stated[outcomes.index], outcomes) for name, stated in versions.items()}

@@ -50,4 +50,4 @@ def test_the_reliability_table_counts_every_pick_and_round(tmp_path, capsys):
     calibration(tmp_path, seeds=1)
     lines = [line.split() for line in capsys.readouterr().out.splitlines() if line.startswith("(")]
     cases = [int(words[7]) for words in lines]  # as shipped
-    assert (sum(cases[:7]), sum(cases[7:])) == (2 * 12, 2 * 2)
+    assert (sum(cases[:7]), sum(cases[7:])) == (2 * 18, 2 * 3)

@@ -2,7 +2,8 @@
 
 The model's intervals hold over a library as a whole. But the most promising candidates are a selection, in two ways.
 They look good for the same reasons, so if one disappoints the others do too. And a pick is chosen where the model
-hopes for most, while real properties level off near their best. scripts/score_chances.py checks both settings.
+hopes for most, while real properties level off near their best. scripts/score_chances.py chose both settings,
+leaving each group of tables out.
 """
 
 from dataclasses import dataclass
@@ -16,9 +17,9 @@ from compsieve.store.model.composition import Floats
 class Calibration:
     """Both settings are in standard deviations of a candidate's predicted reading."""
 
-    shared_error: float = 1.0
+    shared_error: float = 1.25
     """The size of an error that all promising candidates have in common."""
-    winners_curse: float = 0.6
+    winners_curse: float = 0.9
     """By how much a pick falls short of what made the model choose it."""
 
     def of_picks(self, chances: Floats) -> Floats:

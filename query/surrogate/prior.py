@@ -12,7 +12,7 @@ from .features import Description, Part, Points
 from .kernel import Hypothesis, correlation
 
 _SIMPLEX_SPREAD = 0.4  # root mean square distance from the centre of a full ternary or quaternary
-_VECTORS = 0.15  # the weight of text vectors in a squared distance, beside 1 for fractions; physical properties alike
+_PHYSICAL = 0.15  # the weight of physical properties in a squared distance, beside 1 for fractions
 _RELEVANCE = 0.4  # by how much elements differ in their effect, as the deviation of a logarithm
 _PROCESS = 0.7  # the inverse length of all process variables together, each of which has a range of 1
 _SMOOTH = 0.88  # the share of Matérn 5/2
@@ -32,11 +32,14 @@ class Medians:
     """The effect of one nat of mixing entropy, of either sign, in standard deviations of the process."""
     chemical: float
     """The share of a distance that comes from the statistics of the formulas."""
+    text: float
+    """The weight of text vectors in a squared distance, beside 1 for fractions."""
 
 
-SYSTEM = Medians(length=1.0, noise=0.15, mixing=1.0, chemical=0.0)
-LIST = Medians(length=2.0, noise=0.45, mixing=0.3, chemical=0.8)
-"""A list's values come from many laboratories and crystal structures, and mixing explains little of them."""
+SYSTEM = Medians(length=1.0, noise=0.15, mixing=1.0, chemical=0.0, text=0.15)
+LIST = Medians(length=1.0, noise=0.45, mixing=0.3, chemical=0.8, text=0.015)
+"""A list's values come from many laboratories and crystal structures, and mixing explains little of them.
+The statistics of its formulas already say which elements are alike, so text vectors must earn their weight."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +108,8 @@ class Prior:
         """Hypotheses × the coordinates of a composition, for a length of 1."""
         is_composition = self.parts != Part.PROCESS
         root_shares = _share(0.5, 1.7 * part_draws[:, 0])
-        shares = np.column_stack([1 - root_shares, root_shares, _VECTORS * np.exp(1.5 * part_draws[:, 1:])])
+        vector_shares = np.array([self.medians.text, _PHYSICAL]) * np.exp(1.5 * part_draws[:, 1:])
+        shares = np.column_stack([1 - root_shares, root_shares, vector_shares])
         shares *= np.isin(np.arange(shares.shape[1]), self.parts)
         weights = np.sqrt(shares / shares.sum(axis=1, keepdims=True))[:, self.parts[is_composition]]
         weights[:, : 2 * element_draws.shape[1]] *= np.tile(np.exp(_RELEVANCE * element_draws), 2)

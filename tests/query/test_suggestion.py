@@ -80,7 +80,7 @@ def test_the_picks_uncertainties_are_neither_too_narrow_nor_too_wide(campaigns):
 def test_the_likelier_half_of_the_picks_win_at_least_as_often_as_stated(campaigns):
     """Chances are calibrated on measured libraries, whose best is harder to beat than that of these shapes."""
     likelier = campaigns[campaigns.chance > campaigns.chance.median()]
-    assert 0.9 < likelier.wins.mean() / likelier.chance.mean() < 1.7
+    assert 0.9 < likelier.wins.mean() / likelier.chance.mean() < 2
 
 
 def test_the_uncertainty_comes_down_to_the_noise_of_the_readings():
@@ -179,14 +179,14 @@ def test_the_uncertainty_of_a_few_values_stays_on_their_scale(values):
     assert (found.uncertainty < 10 * np.ptp(values)).all()
 
 
-def test_a_pick_that_is_predicted_to_equal_the_best_has_one_chance_in_three():
-    assert CALIBRATION.of_picks(np.array([0.01, 0.5, 0.999])) == pytest.approx([0.02, 1 / 3, 0.96], abs=0.01)
+def test_a_pick_that_is_predicted_to_equal_the_best_has_under_one_chance_in_three():
+    assert CALIBRATION.of_picks(np.array([0.01, 0.5, 0.999])) == pytest.approx([0.02, 0.29, 0.91], abs=0.01)
 
 
 def test_many_candidates_that_err_together_do_not_make_a_gain_sure():
     draws = np.random.default_rng(0).normal(size=(1024, 200))
     assert np.mean(draws.max(axis=1) > 2) > 0.98
-    assert 0.7 < np.mean(CALIBRATION.with_shared_error(draws).max(axis=1) > 2) < 0.8
+    assert np.mean(CALIBRATION.with_shared_error(draws).max(axis=1) > 2) == pytest.approx(0.72, abs=0.04)
 
 
 def test_two_best_values_that_happen_to_agree_do_not_make_it_sure():
