@@ -51,6 +51,7 @@ class Criterion:
         return self.observations.samples.take(self.observations.sources == OWN)
 
     def fitted(self, candidates: Candidates) -> Self:
+        """With a surrogate of its readings, if it needs one and has any."""
         if self.is_known or not len(self.observations):
             return self
         merit = self.goal.merit if self.goal else None
@@ -69,23 +70,29 @@ class Criterion:
         if not len(readings):
             return np.full(len(samples), np.nan)
         replicates = Replicates.of(readings.samples)
-        measured, wanted = replicates.samples.keys(), samples.keys()
+        medians = replicates.medians(readings.values)
+        measured = replicates.samples.keys()  # sorted
+        wanted = samples.keys()
         places = np.searchsorted(measured, wanted).clip(max=len(measured) - 1)
-        return np.where(measured[places] == wanted, replicates.medians(readings.values)[places], np.nan)
+        return np.where(measured[places] == wanted, medians[places], np.nan)
 
     def predict(self, samples: Samples, known: Floats) -> Prediction:
-        """A known value is its own prediction, with no uncertainty."""
+        """Each sample's predicted value. A known value is its own prediction, with no uncertainty."""
         is_known = np.isfinite(known)
         if self.surrogate is None:
-            return Prediction(known, np.where(is_known, 0.0, np.nan), known, known, np.zeros(len(known), np.bool_))
-        model = self.surrogate.predict(samples)
-        predicted, low, high = (np.where(is_known, known, one) for one in (model.predicted, model.low, model.high))
+            uncertainty = np.where(is_known, 0.0, np.nan)
+            return Prediction(known, uncertainty, low=known, high=known, extrapolates=np.zeros(len(known), np.bool_))
+        modelled = self.surrogate.predict(samples)
         return Prediction(
-            predicted, np.where(is_known, 0, model.uncertainty), low, high, model.extrapolates & ~is_known
+            predicted=np.where(is_known, known, modelled.predicted),
+            uncertainty=np.where(is_known, 0, modelled.uncertainty),
+            low=np.where(is_known, known, modelled.low),
+            high=np.where(is_known, known, modelled.high),
+            extrapolates=modelled.extrapolates & ~is_known,
         )
 
     def chances(self, samples: Samples, known: Floats) -> Floats:
-        """That each sample meets the limit. NaN where that cannot be told."""
+        """Each sample's chance that it meets the limit. NaN where that cannot be told."""
         if self.limit is None:
             return np.ones(len(samples))
         predicted = self.surrogate.chance(samples, self.limit.holds) if self.surrogate else np.nan

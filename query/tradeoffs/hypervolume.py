@@ -21,22 +21,27 @@ def directions(objectives: int, count: int) -> Floats:
     ratio = 2.0
     for _ in range(50):
         ratio = (1 + ratio) ** (1 / (objectives + 1))
-    cube = (0.5 + np.arange(1, count + 1)[:, None] / ratio ** np.arange(1, objectives + 1)) % 1
-    normals = np.maximum(ndtri(0.5 + cube / 2), 1e-9)
-    return np.random.default_rng(0).permutation(normals / np.linalg.norm(normals, axis=1, keepdims=True))
+    steps = np.arange(1, count + 1)[:, None]
+    in_cube = (0.5 + steps / ratio ** np.arange(1, objectives + 1)) % 1
+    # Independent normal coordinates favour no direction.
+    normals = np.maximum(ndtri(0.5 + in_cube / 2), 1e-9)
+    unit_vectors = normals / np.linalg.norm(normals, axis=1, keepdims=True)
+    return np.random.default_rng(0).permutation(unit_vectors)
 
 
-def reach(points: Floats | Vectors, along: Floats) -> Vectors:
+def volumes_along(points: Floats | Vectors, along: Floats) -> Vectors:
     """Directions × points: the volume that each point alone dominates, as that direction sees it.
 
     The points are the same for all directions, or else there is a set of them for each.
     """
     objectives = along.shape[1]
     inverses = (1 / along).astype(np.float32)
-    parts = np.moveaxis(np.maximum(points, 0).astype(np.float32), -1, 0)
-    distances = np.min([part * inverse[:, None] for part, inverse in zip(parts, inverses.T, strict=True)], axis=0)
-    ball = math.pi ** (objectives / 2) / math.gamma(objectives / 2 + 1)
-    return distances**objectives * np.float32(ball / 2**objectives)
+    coordinates = np.maximum(points, 0).astype(np.float32)
+    by_objective = [coordinates[..., axis] * inverses[:, [axis]] for axis in range(objectives)]
+    distances = np.min(by_objective, axis=0)
+    unit_ball = math.pi ** (objectives / 2) / math.gamma(objectives / 2 + 1)
+    positive_part = unit_ball / 2**objectives
+    return distances**objectives * np.float32(positive_part)
 
 
 def on_front(points: Floats) -> Mask:

@@ -13,8 +13,11 @@ from compsieve.store.model.composition import Floats, Ints, Mask
 
 from .criteria import Criterion
 
-_BEYOND = 0.1  # of the range of the values: how far the reference point lies behind the worst
-_AHEAD = 0.25  # likewise, where the worth of passing the best levels off
+DRAWS = 1024
+
+# As shares of the range of the values:
+_BEHIND_WORST = 0.1  # where the reference point lies
+_PAST_BEST = 0.25  # where the worth of passing the best levels off
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,8 @@ class Outlook:
 
     @classmethod
     def of_candidates(cls, criteria: Sequence[Criterion], samples: Samples, positions: Ints) -> Self:
-        return cls(criteria, samples.take(positions), np.array([one.at_candidates[positions] for one in criteria]))
+        known = np.array([one.at_candidates[positions] for one in criteria])
+        return cls(criteria, samples.take(positions), known)
 
     @classmethod
     def of_others(cls, criteria: Sequence[Criterion], samples: Samples) -> Self:
@@ -57,45 +61,51 @@ class Outlook:
 
     @cached_property
     def chances(self) -> Floats:
-        """Criteria × samples: the chance of meeting each limit, 1 where there is none, and NaN where none is told."""
+        """Criteria × samples: the chance of meeting each limit, 1 where there is none, and NaN where it is unknown."""
         return np.array(
             [one.chances(self.samples, known) for one, known in zip(self.criteria, self.known, strict=True)]
         )
 
-    def draws(self, count: int) -> Floats:
+    def draws(self) -> Floats:
         """Criteria × draws × samples. The criteria are independent of each other."""
         random = np.random.default_rng(4)
         pairs = zip(self.criteria, self.known, strict=True)
-        return np.array([random.permutation(one.draws(self.samples, known, count)) for one, known in pairs])
+        return np.array([random.permutation(one.draws(self.samples, known, DRAWS)) for one, known in pairs])
 
 
 @dataclass(frozen=True, eq=False)
 class Axes:
-    """The objectives and limits that can be told, as opposed to those with no two readings that differ."""
+    """The objectives and limits that can be judged, which leaves out those with no two readings that differ."""
 
     criteria: Sequence[Criterion]
     objectives: list[int]
     """Positions among the criteria."""
     limits: list[int]
+    """Likewise."""
     origins: Floats
+    """The reference point, as a merit in each objective."""
     spans: Floats
+    """From there to the best merits."""
 
     @classmethod
     def of(cls, measured: Outlook, unmeasured: Outlook) -> Self:
         """The reference point lies behind the worst value that is measured or predicted, in each objective."""
         criteria = measured.criteria
-        told = [place for place, one in enumerate(criteria) if one.is_known or one.is_modelled]
+        judged = [place for place, one in enumerate(criteria) if one.is_known or one.is_modelled]
+        limits = [place for place in judged if criteria[place].limit]
         values = np.hstack([measured.known, unmeasured.predicted])
         objectives, ranges = [], []
-        for place in told:
+        for place in judged:
             goal = criteria[place].goal
-            merits = goal.merit(values[place][np.isfinite(values[place])]) if goal else np.zeros(1)
+            if goal is None:
+                continue
+            merits = goal.merit(values[place][np.isfinite(values[place])])
             if np.ptp(merits):
                 objectives.append(place)
                 ranges.append((merits.min(), merits.max()))
         worst, best = np.reshape(ranges, (-1, 2)).T
-        origins = worst - _BEYOND * (best - worst)
-        return cls(criteria, objectives, [place for place in told if criteria[place].limit], origins, best - origins)
+        origins = worst - _BEHIND_WORST * (best - worst)
+        return cls(criteria, objectives, limits, origins, spans=best - origins)
 
     def points(self, values: Floats) -> Floats:
         """From values with the criteria on their first axis, to points with the objectives on their last.
@@ -108,9 +118,15 @@ class Axes:
             return np.ones((*values.shape[1:], 1))
         points = (np.stack(merits, axis=-1) - self.origins) / self.spans
         # A draw far past the best so far is only the tail of an extrapolation, and should not decide the batch.
-        return np.minimum(points, 1 + _AHEAD * np.tanh(np.maximum(points - 1, 0) / _AHEAD))
+        excess = np.maximum(points - 1, 0)
+        return np.minimum(points, 1 + _PAST_BEST * np.tanh(excess / _PAST_BEST))
+
+    def chance_of_limits(self, outlook: Outlook) -> Floats:
+        """Each sample's chance of meeting all the limits."""
+        return outlook.chances[self.limits].prod(axis=0)
 
     def meets_limits(self, values: Floats) -> Mask:
+        """Which samples meet all the limits, from values with the criteria on their first axis."""
         meets = np.ones(values.shape[1:], dtype=np.bool_)
         for place in self.limits:
             if limit := self.criteria[place].limit:
@@ -118,5 +134,6 @@ class Axes:
         return meets
 
     def is_complete(self, values: Floats) -> Mask:
-        """Which samples have a value for everything that is told."""
-        return np.isnan(values[[*self.objectives, *self.limits]]).sum(axis=0) == 0
+        """Which samples have a value for every objective and limit."""
+        needed = values[[*self.objectives, *self.limits]]
+        return np.all(~np.isnan(needed), axis=0)

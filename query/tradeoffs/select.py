@@ -36,10 +36,25 @@ class Aim:
 
     def breaks_limit(self, pool: Library, source: Library | Grid) -> Mask:
         """The candidates that are known to lie outside the limit."""
+        if self.limit is None:
+            return np.zeros(len(pool), np.bool_)
         values = self.values(pool, source)
-        return np.isfinite(values) & ~self.limit.holds(values) if self.limit else np.zeros(len(pool), np.bool_)
+        return np.isfinite(values) & ~self.limit.holds(values)
 
-    def formula(self, samples: Samples) -> Floats:
+    def criterion(self, pool: Library, source: Library | Grid, like: Samples) -> Criterion:
+        """As arrays, with the elements and process variables of `like`."""
+        return Criterion(
+            goal=self.goal,
+            limit=self.limit,
+            observations=self.learning.observations(like),
+            at_candidates=self.values(pool, source),
+            formula=None if self.prices is None else self._price,
+            literature=self.learning.literature,
+            scale=self.learning.scale,
+            natural_limits=self.learning.limits,
+        )
+
+    def _price(self, samples: Samples) -> Floats:
         return price_of(self.prices or {}, samples.elements, samples.fractions)
 
 
@@ -56,22 +71,13 @@ def select_for_front(
     """The `size` samples to measure next. The pool is taken from the `source`."""
     measured = [one.library for aim in aims for one in aim.learning.measured]
     candidates = aims[0].learning.candidates(pool, scoring, *measured, *pending, *failed)
-    unfit = [among(pool, samples) for samples in (*pending, *failed)]
-    unfit += [aim.breaks_limit(pool, source) for aim in aims]
-    candidates = replace(candidates, barred=np.any([pool.marked(FAINT), *unfit], axis=0))
+    barred = pool.marked(FAINT)
+    for samples in (*pending, *failed):
+        barred = barred | among(pool, samples)
+    for aim in aims:
+        barred = barred | aim.breaks_limit(pool, source)
+    candidates = replace(candidates, barred=barred)
     like = candidates.samples
-    criteria = [
-        Criterion(
-            aim.goal,
-            aim.limit,
-            aim.learning.observations(like),
-            aim.values(pool, source),
-            None if aim.prices is None else aim.formula,
-            aim.learning.literature,
-            aim.learning.scale,
-            aim.learning.limits,
-        )
-        for aim in aims
-    ]
+    criteria = [aim.criterion(pool, source, like) for aim in aims]
     with one_thread():
         return front_batch(candidates, criteria, size, samples_like(like, pending), samples_like(like, failed), margin)

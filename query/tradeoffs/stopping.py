@@ -6,9 +6,8 @@ from compsieve.query.batches.chances import CALIBRATION
 from compsieve.query.batches.stopping import Stopping, stopping
 from compsieve.store.model.composition import Floats
 
-from .outlook import Axes, Outlook
+from .outlook import DRAWS, Axes, Outlook
 
-_DRAWS = 1024
 _NOISE_SHARE = 0.5  # as without limits, which the calibration was fitted for
 
 
@@ -24,9 +23,9 @@ def stopping_within_limits(axes: Axes, remaining: Outlook, bests: Floats, margin
     if leading.surrogate is None or leading.surrogate.fitted is None:
         return None
     merit = leading.goal.merit
-    values = remaining.draws(_DRAWS)
+    values = remaining.draws()
     fitted = leading.surrogate.fitted
-    scores = fitted.sample(remaining.samples, _DRAWS, _NOISE_SHARE)
+    scores = fitted.sample(remaining.samples, DRAWS, _NOISE_SHARE)
     drawn = fitted.scale.values(CALIBRATION.with_shared_error(scores))
     readings = np.where(np.isfinite(remaining.known[0]), values[0], drawn)
     without_limits = stopping(leading.surrogate, readings, merit, margin)
@@ -34,4 +33,4 @@ def stopping_within_limits(axes: Axes, remaining: Outlook, bests: Floats, margin
         return None
     is_better = merit(readings) > merit(bests).max() + without_limits.margin
     wins = (is_better & axes.meets_limits(values)).any(axis=1)
-    return Stopping(without_limits.margin, float((wins.sum() + 0.5) / (_DRAWS + 1)))
+    return Stopping(without_limits.margin, float((wins.sum() + 0.5) / (DRAWS + 1)))

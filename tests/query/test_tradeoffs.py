@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compsieve.query.batches.expected_best import best_batch
-from compsieve.query.tradeoffs.hypervolume import directions, is_beaten, on_front, reach
+from compsieve.query.tradeoffs.hypervolume import directions, is_beaten, on_front, volumes_along
 from compsieve.store.model.prices import price_of
 
 SEEDS = st.integers(0, 2**32)
@@ -19,7 +19,7 @@ def hypervolume(points):
 def test_the_mean_reach_is_the_hypervolume_of_moocore(seed, objectives, count):
     points = np.random.default_rng(seed).uniform(0.1, 1.2, (count, objectives))
     points[1::3, 0] -= 0.5  # some lie behind the reference point
-    estimate = reach(points, directions(objectives, 4096)).max(axis=1).mean()
+    estimate = volumes_along(points, directions(objectives, 4096)).max(axis=1).mean()
     assert estimate == pytest.approx(hypervolume(points), rel=0.03)
 
 
@@ -36,7 +36,7 @@ def test_the_front_is_that_of_moocore_with_ties_kept(seed, objectives, count):
 def test_with_no_uncertainty_a_pick_adds_as_much_volume_as_any_could(objectives):
     front, candidates = np.split(np.random.default_rng(objectives).uniform(0.1, 1, (60, objectives)), [10])
     along = directions(objectives, 4096)
-    (pick,) = best_batch(reach(candidates, along), 1, reach(front, along).max(axis=1))
+    (pick,) = best_batch(volumes_along(candidates, along), 1, volumes_along(front, along).max(axis=1))
     gains = np.array([hypervolume(np.vstack([front, point])) for point in candidates]) - hypervolume(front)
     assert gains[pick] > 0.97 * gains.max() > 0
 
