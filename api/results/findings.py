@@ -61,7 +61,7 @@ def learned_from(evidence: Evidence) -> str:
 
 
 def best_so_far(evidence: Evidence, surrogate: Surrogate, goal: Goal, library: str) -> str:
-    """The best reading of the library itself that is not wild."""
+    """The library's own best sample, by the mean of its readings that are not wild."""
     position = surrogate.best(goal.merit)
     if position is None:
         return f"Nothing is measured in {library} itself, so there is no best so far, and its values may be offset."
@@ -70,7 +70,7 @@ def best_so_far(evidence: Evidence, surrogate: Surrogate, goal: Goal, library: s
     if len(evidence.measured) > 1:
         where += f" of {source.name}"
     sign = _SIGNS[Bound(surrogate.observations.bounds[position])]
-    value = quantity(surrogate.observations.values[position], evidence.unit)
+    value = quantity(surrogate.sample_values[position], evidence.unit)
     return f"The best so far, by {goal}, is {sign}{value} ({where})."
 
 

@@ -19,8 +19,9 @@ class Round:
 
     number: int
     values: list[float]
+    """For each of the round's samples, the mean of its readings up to then."""
     readings: int
-    """How many there were by the end of this round."""
+    """How many readings there were by the end of this round."""
     best: float
     best_so_far: float
     row: int
@@ -35,15 +36,14 @@ def progress(library: Library, metric: str, goal: Goal, wild: Sequence[WildReadi
         return []
     readings, steps = _readings_with_steps(library, metric)
     is_counted = (readings.kinds == Kind.VALUE) & ~are_wild(library, readings, wild)
-    values = readings.values[is_counted]
-    rows = library.rows[readings.samples[is_counted]]
-    steps = steps[is_counted]
+    readings, steps = readings.take(is_counted), steps[is_counted]
 
     rounds = []
     for number, step in enumerate(np.unique(steps), start=1):
-        new = values[steps == step]
-        so_far = np.flatnonzero(steps <= step)
-        leader = so_far[goal.best(values[so_far])]
+        so_far = readings.take(steps <= step)
+        means = so_far.means(len(library))
+        new = means[np.unique(readings.samples[steps == step])]
+        leader = goal.best(means)
         entered = library.measurements.steps[step] if library.measurements else None
         rounds.append(
             Round(
@@ -51,8 +51,8 @@ def progress(library: Library, metric: str, goal: Goal, wild: Sequence[WildReadi
                 values=new.tolist(),
                 readings=len(so_far),
                 best=float(new[goal.best(new)]),
-                best_so_far=float(values[leader]),
-                row=int(rows[leader]),
+                best_so_far=float(means[leader]),
+                row=int(library.rows[leader]),
                 file=entered.file if entered else None,
                 time=entered.time if entered else None,
             )

@@ -65,7 +65,9 @@ class Learning:
         readings = Readings.concatenated([one.readings for one in self.measured])
         bounds = np.select([readings.kinds == Kind.BELOW, readings.kinds == Kind.ABOVE], [Bound.BELOW, Bound.ABOVE])
         sources = np.concatenate([np.full(len(one.readings), one.source) for one in self.measured])
-        return Observations.of(samples, readings.values, bounds, readings.errors, sources)
+        starts = np.cumsum([0, *(len(one.library) for one in self.measured[:-1])])
+        specimens = readings.samples + np.repeat(starts, [len(one.readings) for one in self.measured])
+        return Observations.of(samples, readings.values, bounds, readings.errors, sources, specimens)
 
     def reading_at(self, position: int) -> tuple[Library, int]:
         """The library that an observation comes from, and its sample's position there."""

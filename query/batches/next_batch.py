@@ -76,7 +76,7 @@ def suggest(
     pool = contenders(samples, space, distinct, surrogate.fitted, utility, size, success)
     under_way = pending.take(slice(SHORTLIST))
     draws = surrogate.fitted.sample(samples.take(pool).followed_by(under_way), _DRAWS, _NOISE_SHARE)
-    best_score = surrogate.fitted.scale.scores(observations.values[[best]])
+    best_score = surrogate.fitted.scale.scores(surrogate.sample_values[[best]])
     weights = success.weights(samples.take(pool)) if success else None
     is_list = surrogate.fitted.features.description.is_list
     chosen = pool[_most_improving(utility(draws), utility(best_score)[0], len(pool), batch, weights, is_list)]
@@ -119,7 +119,7 @@ def _with_forecast(picks: Picks, surrogate: Surrogate, samples: Samples, merit: 
     prediction = surrogate.predict(picked)
     reasons, best = picks.reasons, surrogate.best(merit)
     if best is not None and surrogate.fitted is not None:
-        to_beat = merit(surrogate.observations.values[[best]])[0]
+        to_beat = merit(surrogate.sample_values[[best]])[0]
         chances = CALIBRATION.of_picks(surrogate.chance(picked, lambda values: merit(values) > to_beat))
         reasons = [replace(reason, chance=float(chance)) for reason, chance in zip(reasons, chances, strict=True)]
     return replace(picks, reasons=reasons, predicted=prediction.predicted, uncertainty=prediction.uncertainty)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from compsieve.query.surrogate.model import Merit, Surrogate
-from compsieve.query.surrogate.observations import OWN
 from compsieve.query.surrogate.scales import Scale
 from compsieve.store.model.composition import Floats
 
@@ -26,8 +25,7 @@ def stopping(surrogate: Surrogate, draws: Floats, merit: Merit, margin: float | 
     Unless it is given, the margin is a tenth of the way from the median reading to the best, taken on the model's own
     scale: where values span decades, that is a factor.
     """
-    own = np.setdiff1d(np.flatnonzero(surrogate.observations.sources == OWN), surrogate.wild)
-    values = np.sort(surrogate.observations.values[own])
+    values = np.sort(surrogate.sample_values[~np.isnan(surrogate.sample_values)])
     merits = merit(values)
     if surrogate.fitted is None or not len(values) or not np.ptp(merits):
         return None

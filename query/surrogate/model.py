@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.threads import map_blocks
 
 from .features import Features
-from .observations import OWN, Observations, Samples
+from .observations import OWN, Bound, Observations, Samples
 from .prediction import NINETY, Prediction, Validation
 from .regression import Regression
 from .scales import Scale
@@ -114,10 +115,27 @@ class Surrogate:
             happens += event(self.fitted.scale.values(centres + some[:, None] * units)).sum(axis=0)
         return (happens + 0.5) / (_QUANTILES + 1)
 
+    @cached_property
+    def sample_values(self) -> Floats:
+        """For each own reading that is not wild, the mean of its sample's. NaN for all other observations.
+
+        A bound stands for itself, and only in a sample that has no exact value.
+        """
+        seen = self.observations
+        is_trusted = seen.sources == OWN
+        is_trusted[self.wild] = False
+        exact = np.flatnonzero(is_trusted & (seen.bounds == Bound.EXACT))
+        exact = exact[np.argsort(seen.values[exact])]  # summed by size, so that their order changes no digit
+        _, sample_of, counts = np.unique(seen.specimens[exact], return_inverse=True, return_counts=True)
+        is_only_bound = is_trusted & ~np.isin(seen.specimens, seen.specimens[exact])
+        values = np.where(is_only_bound, seen.values, np.nan)
+        values[exact] = (np.bincount(sample_of, seen.values[exact]) / counts)[sample_of]
+        return values
+
     def best(self, merit: Merit) -> int | None:
-        """The position of the library's own best reading that is not wild. None if it has no reading."""
-        trusted = np.setdiff1d(np.flatnonzero(self.observations.sources == OWN), self.wild)
-        return int(trusted[merit(self.observations.values[trusted]).argmax()]) if len(trusted) else None
+        """The position of a reading of the library's best sample, by `sample_values`. None if it has no reading."""
+        trusted = np.flatnonzero(~np.isnan(self.sample_values))
+        return int(trusted[merit(self.sample_values[trusted]).argmax()]) if len(trusted) else None
 
     def element_effects(self) -> dict[str, float]:
         """By how much the value changes when `EFFECT_STEP` of the library's mean composition gives way to an element.

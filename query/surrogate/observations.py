@@ -81,6 +81,8 @@ class Observations:
     """Stated standard deviations. NaN or 0 where none is stated."""
     sources: Ints
     """The library that each reading comes from: `OWN`, or the number of another."""
+    specimens: Ints
+    """A number for each, which the repeats on one sample share. Two samples may have the same composition."""
 
     @classmethod
     def of(
@@ -90,8 +92,9 @@ class Observations:
         bounds: Ints | None = None,
         errors: Floats | None = None,
         sources: Ints | None = None,
+        specimens: Ints | None = None,
     ) -> Self:
-        """Readings that are exact, have no stated error and are the library's own, unless said otherwise."""
+        """Readings that are exact, have no stated error, are the library's own and no repeats, unless said so."""
         count = len(samples)
         return cls(
             samples,
@@ -99,13 +102,14 @@ class Observations:
             np.full(count, Bound.EXACT) if bounds is None else bounds,
             np.zeros(count) if errors is None else errors,
             np.full(count, OWN) if sources is None else sources,
+            np.arange(count) if specimens is None else specimens,
         )
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: Ints | Mask) -> Self:
-        columns = (self.values, self.bounds, self.errors, self.sources)
+        columns = (self.values, self.bounds, self.errors, self.sources, self.specimens)
         return type(self)(self.samples.take(rows), *(column[rows] for column in columns))  # type: ignore[arg-type]
 
 

@@ -1,0 +1,38 @@
+"""The best so far is a sample, by the mean of its repeats, as in every table."""
+
+import pandas as pd
+import pytest
+
+from compsieve.api.results.progress import progress
+from compsieve.store.model.objective import Goal
+
+
+def measure(workspace, rows, values, **options):
+    workspace.add("Ag-Pd", step=10, measurements=pd.DataFrame({"row": rows, "j": values}), **options)
+
+
+def test_one_lucky_repeat_does_not_make_a_sample_the_best(workspace):
+    measure(workspace, [1, 3, 5, 7], [1.2, 1.5, 2.4, 2.3])
+    measure(workspace, [5], [2.1], remeasured="repeat")
+    assert "is 2.3 (row 7)" in workspace.suggest("Ag-Pd", metric="j", goal="max", batch=1).reading
+    assert "is 2.25 (row 5)" in workspace.suggest("Ag-Pd", metric="j", goal=2.2, batch=1).reading
+    rounds = progress(workspace.project.open("Ag-Pd_step10").data, "j", Goal.MAX)
+    assert [(one.best, one.best_so_far, one.row) for one in rounds] == [(2.4, 2.4, 5), (2.25, 2.3, 7)]
+
+
+def test_the_margin_is_measured_from_the_best_mean(workspace):
+    measure(workspace, [1, 3, 5, 7, 7], [1.0, 1.5, 2.0, 2.5, 3.5])
+    advice = workspace.suggest("Ag-Pd", metric="j", goal="max", batch=1, scale="linear").fit.stopping
+    assert advice.margin == pytest.approx(0.1)
+
+
+def test_two_spots_of_one_composition_are_two_samples(workspace):
+    table = pd.DataFrame({"Ag": [1, 0.7, 0.5, 0.5, 0.2, 0], "j": [1.2, 1.5, 2.4, 2.1, 2.3, None]})
+    table["Pd"] = 1 - table["Ag"]
+    assert "is 2.4 (row 3)" in workspace.suggest(table, metric="j", goal="max", batch=1).reading
+
+
+@pytest.mark.parametrize(("repeat", "best"), [(">2.6", "is above 2.6 (row 5)"), ("2.2", "is 2.3 (row 7)")])
+def test_a_bound_counts_only_where_the_sample_has_no_value(workspace, repeat, best):
+    measure(workspace, [1, 3, 5, 5, 7], ["1.2", "1.5", ">2.4", repeat, "2.3"])
+    assert best in workspace.suggest("Ag-Pd", metric="j", goal="max", batch=1).reading
