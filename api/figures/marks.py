@@ -9,6 +9,7 @@ import numpy as np
 from compsieve.api.results.screen import Screen
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.method import Method
+from compsieve.store.model.variables import written
 
 from . import style
 from .ranks import add_rank, spread_ranks
@@ -59,9 +60,16 @@ def finish(figure: "Figure", scene: Scene, subject: str) -> "Figure":
         caveat = f"(of {scene.candidates:,} candidates, only the selected)"
     elif scene.candidates > style.MOST_DRAWN:
         caveat = f"(a random sample of the {scene.candidates:,} candidates)"
-    style.title(figure, f"{style.text(scene.library)}: {subject}", caveat)
+    style.title(figure, f"{style.text(scene.library + _setting(scene))}: {subject}", caveat)
     spread_ranks(figure)
     return figure
+
+
+def _setting(scene: Scene) -> str:
+    """The process values that all drawn samples share, as when a batch was kept to one temperature."""
+    values = {name: scene.samples.columns[name].unique().to_pylist() for name in scene.samples.process}
+    shared = [f"{name} {written(only[0])}" for name, only in values.items() if len(only) == 1 and only[0] is not None]
+    return f" at {', '.join(shared)}" if shared else ""
 
 
 def draw_samples(

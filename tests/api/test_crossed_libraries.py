@@ -3,6 +3,8 @@
 import pandas as pd
 import pytest
 
+from compsieve.api.figures import composition_plot
+
 ANNEAL = {"process": "anneal_C=400", "measured_at": "anneal_C=25"}
 
 
@@ -83,3 +85,8 @@ def test_the_best_sample_is_named_with_its_temperature_and_systems_say_that_they
     assert "is 4 (row 21, id A9, anneal_C 400)" in annealed.suggest("w_anneal_C", batch=1).reading
     systems = annealed.suggest("Ag-Pd-Pt", systems=2, batch=1, learn_from=["w_anneal_C"], metric="j", goal="max")
     assert any("anneal_C (25, 400)" in note and "pooled" in note for note in systems.notes)
+
+
+def test_a_map_of_one_temperature_says_which(annealed):
+    assert "at anneal_C 400:" in composition_plot(annealed.predict("w_anneal_C", process="anneal_C=400")).get_suptitle()
+    assert "at anneal_C" not in composition_plot(annealed.predict("w_anneal_C")).get_suptitle()
