@@ -17,7 +17,7 @@ _FETCH_GENERAL = "compsieve corpus fetch openalex materials --limit 5000 -o gene
 _FAVOURED_LIFT = 1.3
 _FEWEST_PAPERS = 3  # for an element to be called favoured
 _LEAST_FRACTION = 0.05
-_SAME = 0.9995  # overlap from which a formula is the pick itself
+_SAME = 0.99999  # overlap from which a formula is the pick itself; Y3Ba5Cu8O18 has 0.9998 with YBa2Cu3O7
 _CLOSE = 0.97
 _PICKS_WITH_FORMULAS = 100  # each searches all of the corpus's formulas
 
