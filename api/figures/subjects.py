@@ -1,5 +1,6 @@
 """What a figure of a stored library shows: its latest screen, its predicted map, or just its measurements."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -52,15 +53,24 @@ def predicted_map(stores: Stores, stored: Stored, screen: Screen | None, metric:
 
 
 def map_if_any(stores: Stores, stored: Stored, screen: Screen | None, metric: str | None = None) -> PredictedMap | None:
-    """The map, if the user has had the library predicted: by `predict`, or for the batch of this screen.
-
-    A model or a library that it needs may be gone since. That costs only the map, with a note.
-    """
+    """The map, if the user has had the library predicted: by `predict`, or for the batch of this screen."""
     is_predicted_batch = screen is not None and "predicted" in screen.selection.picks.column_names
     if not (is_predicted_batch or latest_prediction(stores.files, stored.key)):
         return None
+    return _unless_gone(stored, lambda: predicted_map(stores, stored, screen, metric))
+
+
+def map_behind(stores: Stores, stored: Stored, screen: Screen) -> PredictedMap | None:
+    """The map to show beside a batch. A suggestion's has its metric and options, whatever was predicted since."""
+    if screen.method is not Method.SUGGEST or "predicted" not in screen.selection.picks.column_names:
+        return map_if_any(stores, stored, screen)
+    return _unless_gone(stored, lambda: current_map(stores, stored.name, most=style.MOST_DRAWN, like=screen.record))
+
+
+def _unless_gone(stored: Stored, predict: Callable[[], PredictedMap]) -> PredictedMap | None:
+    """A model or a library that the map needs may be gone since. That costs only the map, with a note."""
     try:
-        return predicted_map(stores, stored, screen, metric)
+        return predict()
     except (InputError, ModelError, NotFoundError) as error:
         warn(f"The predicted map of {stored.name} is left out: {error}")
         return None

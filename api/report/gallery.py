@@ -7,7 +7,7 @@ from compsieve.api.figures.compositions import MOST_CORNERS
 from compsieve.api.figures.front import front_metrics
 from compsieve.api.figures.learned import rounds_of
 from compsieve.api.figures.scene import Scene, scene_of, with_picks
-from compsieve.api.figures.subjects import map_if_any, whole_library
+from compsieve.api.figures.subjects import map_behind, whole_library
 from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
@@ -21,7 +21,7 @@ Gallery = list[tuple["Figure", str]]
 
 def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
     stored, measured = stores.project.open(screen.library), scene_of(screen)
-    predicted = map_if_any(stores, stored, screen)
+    predicted = map_behind(stores, stored, screen)
     drawn: Gallery = []
     if screen.evaluation:
         drawn.append((figures.against_chance(screen), "Below the dashed line is better than random picks."))

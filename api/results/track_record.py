@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
+from compsieve.query.surrogate.prediction import NINETY
+from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import Library
+from compsieve.store.model.readings import Kind, Readings
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import Screens
 from compsieve.store.workspace.stored import Stored
@@ -15,43 +19,53 @@ _FEWEST_MISSES = 3
 @dataclass(frozen=True)
 class TrackRecord:
     checked: int
-    within_one: int
-    within_two: int
-    """Standard deviations of their prediction."""
+    held: int
+    """How many agree with the 90% interval that was predicted for them."""
 
     @property
     def is_poor(self) -> bool:
-        """Whether so many missed by over two uncertainties that luck does not explain it."""
-        missed = self.checked - self.within_two
+        """Whether so many missed their interval that luck does not explain it."""
+        missed = self.checked - self.held
         return missed >= _FEWEST_MISSES and missed > self.checked / 3
 
     @property
     def summary(self) -> str:
         return (
-            f"Of the earlier predictions, {self.checked:,} can be checked: {self.within_one:,} came within one "
-            f"uncertainty of the measurement and {self.within_two:,} within two, where about 68% and 95% should."
+            f"Of the earlier predictions, {self.checked:,} can be checked: for {self.held:,} of them, the measurement "
+            "agrees with the 90% interval."
         )
 
 
 def track_record(project: Project, stored: Stored, metric: str) -> TrackRecord | None:
-    """Each measured sample is held to the latest prediction made for it. None while there is nothing to check."""
+    """Each measured sample is held to the latest interval predicted for it. None while there is nothing to check."""
     library = stored.data
     if not isinstance(library, Library) or metric not in library.metrics:
         return None
-    measured = np.isfinite(library.values(metric))
-    forecasts = _forecasts(project, stored, metric)
-    made = np.array([forecasts.get(serial, (np.nan, np.nan)) for serial in library.serial_numbers[measured].tolist()])
-    predicted, uncertainty = made.reshape(-1, 2).T
-    misses = np.abs(library.values(metric)[measured] - predicted)
-    checked = int(np.isfinite(misses).sum())
+    least, most = _possible_values(library.readings(metric), len(library))
+    measured = ~np.isnan(least)
+    intervals = _intervals(project, stored, metric)
+    made = np.array([intervals.get(serial, (np.nan, np.nan)) for serial in library.serial_numbers[measured].tolist()])
+    low, high = made.reshape(-1, 2).T
+    checked = int(np.sum(~np.isnan(low)))
     if not checked:
         return None
-    return TrackRecord(checked, int(np.sum(misses <= uncertainty)), int(np.sum(misses <= 2 * uncertainty)))
+    return TrackRecord(checked, held=int(np.sum((least[measured] <= high) & (most[measured] >= low))))
 
 
-def _forecasts(project: Project, stored: Stored, metric: str) -> dict[int, tuple[float, float]]:
-    """By the samples' serial numbers, which outlast edits of the file: the latest prediction and its uncertainty."""
-    forecasts: dict[int, tuple[float, float]] = {}
+def _possible_values(readings: Readings, size: int) -> tuple[Floats, Floats]:
+    """The least and the most that each sample's value can be: its mean or, with only bounds, what those allow."""
+    means = readings.means(size)
+    above, below = (readings.take(readings.kinds == kind) for kind in (Kind.ABOVE, Kind.BELOW))
+    least, most = np.full(size, -np.inf), np.full(size, np.inf)
+    np.maximum.at(least, above.samples, above.values)
+    np.minimum.at(most, below.samples, below.values)
+    has_only_bounds = np.isnan(means) & (np.isfinite(least) | np.isfinite(most))
+    return np.where(has_only_bounds, least, means), np.where(has_only_bounds, most, means)
+
+
+def _intervals(project: Project, stored: Stored, metric: str) -> dict[int, tuple[float, float]]:
+    """By the samples' serial numbers, which outlast edits of the file: the latest 90% interval."""
+    intervals: dict[int, tuple[float, float]] = {}
     screens = Screens(project.files)
     for screen in screens.all(project.forms(stored)):
         picks = screens.picks(screen.id) if screen.parameters.metric == metric else None
@@ -60,6 +74,15 @@ def _forecasts(project: Project, stored: Stored, metric: str) -> dict[int, tuple
         form = stored.data if screen.library == stored.key else project.by_key(screen.library).data
         rows = picks["row"].to_numpy()
         serials = form.serial_numbers[np.searchsorted(form.rows, rows)] if isinstance(form, Library) else rows
-        made = zip(picks["predicted"].to_pylist(), picks["uncertainty"].to_pylist(), strict=True)
-        forecasts |= dict(zip(serials.tolist(), made, strict=True))
-    return forecasts
+        low, high = _ends(picks)
+        made = zip(low.tolist(), high.tolist(), strict=True)
+        intervals |= dict(zip(serials.tolist(), made, strict=True))
+    return intervals
+
+
+def _ends(picks: pa.Table) -> tuple[Floats, Floats]:
+    """The ends of the picks' intervals. The first release stored only the uncertainty, of a normal error."""
+    if "low" in picks.column_names:
+        return picks["low"].to_numpy(), picks["high"].to_numpy()
+    predicted, reach = picks["predicted"].to_numpy(), NINETY * picks["uncertainty"].to_numpy()
+    return predicted - reach, predicted + reach

@@ -77,12 +77,22 @@ def test_a_suggestion_remembers_its_target_and_knows_when_it_is_outdated(run, wo
 def test_earlier_predictions_are_held_to_the_measurements(workspace, wafer, tmp_path):
     workspace.add(wafer, measurements=values([1, 2, 3], [1, 2, 3]))
     batch = workspace.suggest("wafer", metric="R", goal="max", batch=4).to_frame()[:3]
-    workspace.add("wafer", measurements=values(batch.row, batch.predicted + batch.uncertainty * [0.5, -1.5, 3]))
+    workspace.add("wafer", measurements=values(batch.row, batch.low + (batch.high - batch.low) * [0.1, 0.9, 1.1]))
     assert "Out of date" in workspace.report(tmp_path / "report.html").read_text()
-    verdict = "3 can be checked: 1 came within one uncertainty of the measurement and 2 within two"
+    verdict = "3 can be checked: for 2 of them, the measurement agrees with the 90% interval"
     assert verdict in workspace.suggest("wafer", batch=2, pending=[60]).to_json()["reading"]
     page = workspace.report(tmp_path / "report.html").read_text()
     assert verdict in page and "Out of date" not in page and "pending=[60]" in page
+
+
+def test_bounds_and_misses_by_decades_count_against_earlier_predictions(workspace, wafer):
+    workspace.add(wafer, measurements=values([1, 20, 40, 60], [1e-6, 1e-2, 1e-4, 1e-3]))
+    batch = workspace.suggest("wafer", metric="R", goal="max", batch=6, scale="log").to_frame()
+    low, high = batch.low.tolist(), batch.high.tolist()
+    missed = [f"<{low[0] / 2:e}", f">{high[1] * 2:e}", f"{low[2] / 1000:e}"]
+    held = [f"<{high[3]:e}", f"{batch.predicted.tolist()[4]:e}"]
+    workspace.add("wafer", measurements=values(batch.row, [*missed, *held, "failed"]))
+    assert "5 can be checked: for 2 of them" in workspace.suggest("wafer", batch=1).reading
 
 
 def test_pending_samples_may_be_named_by_id(workspace, wafer):
@@ -262,3 +272,9 @@ def test_a_file_that_cannot_be_joined_says_which_cell_or_row_to_mend(workspace):
     assert "metric of its own" not in str(refusal.value)
     added = workspace.add("l", measurements=pd.DataFrame({"formula": ["Ag2Pd", "AgAu"], "R": [2, 3]}))
     assert any("row 2 matched no sample" in note and "learn_from" in note for note in added.notes)
+
+
+def test_only_the_compound_itself_is_said_to_be_named_in_papers(workspace, tmp_path):
+    (tmp_path / "cuprates.csv").write_text("formula\nYBa2Cu3O7\nY3Ba5Cu8O18\nY2Ba4Cu7O15\nNaCl")
+    picks = workspace.screen(tmp_path / "cuprates.csv", budget=4, for_metric="superconductor").to_frame()
+    assert picks.row[picks.reason.str.contains("named in .* as YBa2Cu3O7")].tolist() == [1]

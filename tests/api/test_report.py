@@ -10,7 +10,7 @@ import pytest
 from compsieve.api import Workspace
 from compsieve.api.page.campaign import Campaign
 from compsieve.api.page.outlook import outlook_for
-from compsieve.api.report import page, report, sections
+from compsieve.api.report import gallery, page, report, sections
 from compsieve.api.report.trust import trust
 from compsieve.api.results.track_record import TrackRecord
 from compsieve.api.results.trust import trust_in_model
@@ -186,6 +186,19 @@ def test_a_library_that_is_only_predicted_is_reported_with_its_map(workspace, wa
     assert eval(call, {"Workspace": Workspace}).to_frame().equals(expected)
 
 
+def test_a_batchs_figures_show_its_own_model_whatever_was_predicted_since(workspace, wafer, monkeypatch):
+    table = pd.read_csv(wafer)
+    table["R"] = (1 + table.index % 7).where(table.index % 4 == 0)
+    batch = workspace.suggest(table, name="w", metric="R", goal="max", batch=2, bounds=["Pt=:50"])
+    drawn = []
+    monkeypatch.setattr(gallery, "model_gallery", lambda predicted: drawn.append(predicted.fit) or [])
+    for metric in ("R", "Current_at_850mV"):
+        workspace.predict("w", metric=metric, scale="linear")
+        gallery.screen_gallery(workspace, batch)
+    stated = batch.record.fit.validation.error
+    assert [(fit.metric, fit.validation.error) for fit in drawn] == [("R", pytest.approx(stated))] * 2
+
+
 def test_trust_in_predictions_follows_their_error_and_their_track_record():
     def level(error, samples=20, record=None):
         checked = CrossValidation(samples, error, error_of_mean=1, coverage=0.9)
@@ -193,7 +206,7 @@ def test_trust_in_predictions_follows_their_error_and_their_track_record():
         return trust_in_model(fit, "wafer", record).level
 
     assert [level(0.2), level(0.7), level(1.1), level(0.2, samples=5)] == ["good", "fair", "poor", "unknown"]
-    assert level(0.2, record=TrackRecord(checked=8, within_one=1, within_two=3)) == "poor"
+    assert level(0.2, record=TrackRecord(checked=8, held=3)) == "poor"
 
 
 def test_the_page_does_not_vouch_for_predictions_that_were_checked_only_on_another_library(workspace, wafer):
