@@ -43,11 +43,14 @@ _THINGS = rf"{_THING}(?:{_AND}{_THING})*"
 _OTHER_FREEDOM = "energ|electron|carrier|radical|standing|surface|layer"
 # In `without chlorine evolution` and `no lithium dendrites`, the element only says which trouble is meant.
 _TROUBLE = "evolution|dendrite|plating|leak|leach|dissolution|loss|corrosion|poisoning|vacanc|segregation|migration"
+_REFUSAL = "without|not|nothing|neither|except|excluding|exclude|avoiding|avoid|free of|free from"
 _ABSENCE = re.compile(
     rf"{_THINGS}[- ](?i:free)\b(?![- ](?i:{_OTHER_FREEDOM}))"
-    rf"|\b(?:(?i:without|not|except|excluding|avoiding|free of|free from)(?: any| an?| using| containing)? |[Nn]o |"
+    rf"|\b(?:(?i:{_REFUSAL})(?: any| an?| using| containing| with)? |[Nn]o |"
     rf"(?i:non)[- ])(?>{_THINGS})(?![- ](?i:{_TROUBLE}))(?:-based|-containing)?"
 )
+# The words that led up to an absence at the end of a phrase, as in `cathode that contains no cobalt`.
+_LEAD_UP = re.compile(r"(?i)(?:[,; ]+(?:with|but|and|that|which|is|are|has|have|contains?|containing|using))+$")
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,8 @@ def read_wish(phrase: str) -> Wish:
     things = [thing for absence in _ABSENCE.findall(plain) for thing in re.findall(_THING, absence)]
     if not things:
         return Wish(phrase, frozenset())
-    rest = _ABSENCE.sub(" ", plain)
-    purpose = " ".join(rest.split()).strip(",; ") if re.search(r"\w", rest) else phrase
+    rest = " ".join(_ABSENCE.sub(" ", plain).split()).strip(",; ")
+    purpose = _LEAD_UP.sub("", rest) if re.search(r"\w", rest) else phrase
     return Wish(purpose, frozenset(symbol for thing in things for symbol in _symbols(thing)))
 
 
