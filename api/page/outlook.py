@@ -152,4 +152,5 @@ def _validation(predicted: PredictedMap) -> dict[str, Any] | None:
     shown = _thinning(len(checked.measured))
     guess = checked.prediction
     columns = {"measured": checked.measured, "predicted": guess.predicted, "low": guess.low, "high": guess.high}
-    return {name: numbers(column[shown]) for name, column in columns.items()}
+    is_logarithmic = predicted.fit.scale == "log" and min(checked.measured.min(), guess.low.min()) > 0
+    return {name: numbers(column[shown]) for name, column in columns.items()} | {"logarithmic": bool(is_logarithmic)}

@@ -300,6 +300,18 @@ def test_several_objectives_and_limits_reach_the_batch(page, address, workspace)
     assert page.find("[name='high Pd']").get_attribute("value") == "50"
 
 
+def test_long_intervals_do_not_flatten_the_check_of_the_predictions(page, address, workspace):
+    shares = range(0, 100, 5)
+    values = [10.0 ** -(place * 7 % 9) if place % 2 else None for place in range(len(shares))]
+    table = pd.DataFrame({"Ag": shares, "Pd": [100 - share for share in shares], "R": values})
+    workspace.suggest(table, name="w", metric="R", goal="max", batch=2, scale="log")
+    page.driver.get(f"{address}/page/go-on?library=w")
+    page.text("#outlook[data-drawn] [data-chart=validation]")
+    layout = page.driver.execute_script("return document.querySelector('[data-chart=validation]').layout")
+    assert (layout["xaxis"]["type"], layout["yaxis"]["type"]) == ("log", "log")
+    assert layout["yaxis"]["range"] == layout["xaxis"]["range"]
+
+
 def test_long_work_shows_progress(page, monkeypatch):
     go_on = threading.Event()
     monkeypatch.setattr("compsieve.api.http.libraries.sheets_of", lambda upload: go_on.wait(100) and [])

@@ -33,8 +33,8 @@ const CHARTS = {
     return [traces, { xaxis: axis(metrics[0]), yaxis: axis(metrics[1]) }];
   },
 
-  validation({ measured, predicted, low, high }) {
-    const ends = [Math.min(...measured), Math.max(...measured)];
+  validation({ measured, predicted, low, high, logarithmic }) {
+    const ends = [Math.min(...measured, ...predicted), Math.max(...measured, ...predicted)];
     const diagonal = { mode: "lines", x: ends, y: ends, line: { color: QUIET, width: 1, dash: "dash" }, hoverinfo: "skip" };
     const [array, arrayminus] = [high, low].map((limits) => limits.map((limit, place) => Math.abs(limit - predicted[place])));
     const dots = {
@@ -45,7 +45,11 @@ const CHARTS = {
       marker: { color: ACCENT, size: measured.length > 100 ? 4 : 7 },
       hovertemplate: "measured %{x:.4g}, predicted %{y:.4g}<extra></extra>",
     };
-    return [[dots, diagonal], { xaxis: axis("Measured"), yaxis: axis("Predicted") }];
+    // The dots set the range. If a long interval did, it would press every dot onto the diagonal.
+    const [least, most] = logarithmic ? ends.map(Math.log10) : ends;
+    const margin = 0.08 * (most - least);
+    const scale = () => ({ type: logarithmic ? "log" : "linear", range: [least - margin, most + margin], exponentformat: "e" });
+    return [[dots, diagonal], { xaxis: { ...axis("Measured"), ...scale() }, yaxis: { ...axis("Predicted"), ...scale() } }];
   },
 };
 
