@@ -10,13 +10,14 @@ from typing import Any, Protocol
 from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import SourceRequest
 from compsieve.api.requests.groups import CompositionGroup, FormatGroup, JoinGroup
-from compsieve.store.errors import InputError, NotFoundError
+from compsieve.store.errors import AmbiguityError, InputError, NotFoundError, explaining
 from compsieve.store.files.local import expanded, is_local
 from compsieve.store.model.grid import is_system
 from compsieve.store.model.library import Library
 from compsieve.store.model.variables import ProcessVariable
-from compsieve.store.reading import ReadOptions, Upload, parse_formula, read_library
+from compsieve.store.reading import Reading, ReadOptions, Upload, parse_formula, read_library
 from compsieve.store.reading.columns.process import describe_process
+from compsieve.store.reading.formats.sources import sheets_of
 from compsieve.store.reading.options import LeftOut
 from compsieve.store.wording import counted, option, shorten
 from compsieve.store.workspace.project import Project
@@ -175,33 +176,49 @@ def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
 def _joined(project: Project, opened: Opened, tables: Sequence[Source], options: ReadOptions) -> Opened:
     """Measurements pile up on the stored library of the same source, and reading that again takes none away."""
     stored = project.continued(opened.stored)
-    lines, warnings = [opened.summary], opened.warnings
+    lines = [opened.summary]
+    warnings = list(opened.warnings)
     if stored.digest != opened.stored.digest and isinstance(stored.data, Library) and stored.data.has_joins:
         lines.append(f'The measurements that were joined to "{stored.name}" earlier are kept.')
     if tables:
-        named = [one if _names_stored(project, one) else as_table(one) for one in tables]
-        # A sheet named beside a library's own workbook is that workbook's.
-        try:
-            stored, readings = join(project, stored, named, replace(options, sheet=None) if opened.sheet else options)
-        except InputError as error:
-            error.args = ("\n".join(_with_sheet_advice(opened, [str(error)])),)
-            raise
+        stored, readings, advice = _join_beside(project, opened, stored, tables, options)
         lines += [reading.summary for reading in readings]
-        warnings += _with_sheet_advice(opened, [warning for reading in readings for warning in reading.warnings])
-    return replace(opened, stored=stored, summary="\n".join(lines).strip(), warnings=warnings)
+        warnings += [warning for reading in readings for warning in reading.warnings] + advice
+    return replace(opened, stored=stored, summary="\n".join(lines).strip(), warnings=tuple(warnings))
+
+
+def _join_beside(
+    project: Project, opened: Opened, stored: Stored, tables: Sequence[Source], options: ReadOptions
+) -> tuple[Stored, list[Reading], list[str]]:
+    """As `join`, with advice where the library's own file took the sheet or the encoding that a table may need."""
+    named = [one if _names_stored(project, one) else as_table(one) for one in tables]
+    advice = []
+    if opened.sheet:  # a sheet named beside a library's own workbook is that workbook's
+        options = replace(options, sheet=None)
+        if any(map(_has_several_sheets, named)):
+            advice.append(_store_first(stored, "sheet"))
+    with explaining(advice):
+        try:
+            joined, readings = join(project, stored, named, options)
+        except AmbiguityError as error:
+            was_read = bool(opened.summary)
+            if was_read and error.option == "encoding":
+                advice.append(_store_first(stored, "encoding"))
+            raise
+    return joined, readings, advice
 
 
 def _names_stored(project: Project, source: Source) -> bool:
     return isinstance(source, str) and is_named(source) and bool(project.key_of(source))
 
 
-def _with_sheet_advice(opened: Opened, messages: list[str]) -> tuple[str, ...]:
-    """Add advice where the library was read from a file too: one sheet and encoding cannot serve two that differ."""
-    was_read = bool(opened.summary)
-    if not was_read or not any(option(name) in message for name in ("sheet", "encoding") for message in messages):
-        return tuple(messages)
-    advice = (
-        f"to give {option('sheet')} or {option('encoding')} for the measurements alone, store the library first, "
-        f'then run: compsieve add "{opened.stored.name}" --measurements FILE'
+def _has_several_sheets(table: Any) -> bool:
+    can_be_read_twice = isinstance(table, Upload) or (isinstance(table, Path) and is_local(str(table), Path.is_file))
+    return can_be_read_twice and len(sheets_of(table)) > 1
+
+
+def _store_first(library: Stored, name: str) -> str:
+    return (
+        f"to give {option(name)} for the measurements alone, store the library first, "
+        f'then add {option("measurements")} to "{library.name}"'
     )
-    return (*messages, advice)

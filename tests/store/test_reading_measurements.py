@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from lab_tables import cells, join, read
 
@@ -127,12 +128,25 @@ def test_a_file_may_cover_rows_set_aside_after_the_last_sample(library):
 
 def test_an_encoding_meant_for_the_library_has_a_way_out(workspace):
     lab, currents = Upload("lab.csv", b"id,Ag,Pd\n01,1,2\n"), Upload("j.csv", "id,j\n01,1".encode("utf-16"))
-    with pytest.raises(InputError, match='compsieve add "lab" --measurements FILE'):
+    with pytest.raises(InputError, match='store the library first, then add --measurements to "lab"'):
         workspace.add(lab, measurements=[currents], encoding="gbk")
     workspace.add(lab)
     with pytest.raises(InputError) as refusal:
         workspace.add("lab", measurements=[currents], encoding="gbk")
     assert "store the library first" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("lab_file", "needs_advice"), [("lab.xlsx", True), ("lab.csv", False)])
+def test_a_sheet_needs_a_way_out_only_beside_the_librarys_own_workbook(workspace, tmp_path, lab_file, needs_advice):
+    lab = pd.DataFrame({"id": ["a", "b"], "Ag": [1, 2], "Pd": [2, 1]})
+    lab.to_excel(tmp_path / "lab.xlsx", index=False)
+    lab.to_csv(tmp_path / "lab.csv", index=False)
+    with pd.ExcelWriter(tmp_path / "j.xlsx") as book:
+        pd.DataFrame({"id": ["x", "y"], "j": [1, 2]}).to_excel(book, sheet_name="other", index=False)
+        pd.DataFrame({"id": ["a", "b"], "j": [1, 2]}).to_excel(book, sheet_name="ours", index=False)
+    with pytest.raises(InputError, match="only this sheet was read") as refusal:
+        workspace.add(tmp_path / lab_file, measurements=tmp_path / "j.xlsx")
+    assert ("store the library first" in str(refusal.value)) == needs_advice
 
 
 def test_counting_from_zero_is_not_joined_to_counting_from_one():

@@ -2,7 +2,7 @@
 
 import re
 
-from compsieve.store.errors import AmbiguityError, InputError
+from compsieve.store.errors import AmbiguityError
 from compsieve.store.wording import option, shorten
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -34,7 +34,8 @@ def _decode(label: str, data: bytes, encoding: str) -> str:
     try:
         return data.decode(encoding)
     except (LookupError, ValueError) as error:
-        raise InputError(f"{label} cannot be read with {option('encoding', encoding)}: {error}") from error
+        message = f"{label} cannot be read with {option('encoding', encoding)}: {error}"
+        raise AmbiguityError(message, "encoding", _OTHER_ENCODINGS) from error
 
 
 def _detect(label: str, data: bytes) -> str:

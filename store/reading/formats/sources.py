@@ -55,10 +55,11 @@ def read_rows(source: Source, options: ReadOptions) -> Table:
     return table
 
 
-def sheets_of(upload: Upload) -> list[str]:
+def sheets_of(file: Path | Upload) -> list[str]:
     """A workbook's visible sheets. Any other file has none."""
     from .workbooks import visible_sheets
 
+    upload = _load(file) if isinstance(file, Path) else file
     return visible_sheets(upload.name, upload.data) if upload.data.startswith(_WORKBOOK_SIGNATURES) else []
 
 
