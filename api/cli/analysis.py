@@ -8,7 +8,7 @@ import click
 from compsieve.api.requests.analysis import DescriptorsRequest, SimilarRequest, StudyRequest
 
 from . import options
-from .output import Output, check_output, prints_rows
+from .output import Format, Output, check_output, prints_rows
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -29,7 +29,7 @@ def descriptors(phrase: tuple[str, ...], everything: bool, output: Output, **key
     from compsieve.api.results.descriptors import RUNNERS_UP
 
     found = command.descriptors(options.stores(), " ".join(phrase), **keywords)
-    if output.format == "json":
+    if output.format is Format.JSON:
         output.json(found.to_json(), found.summary)
     else:
         most = None if everything or output.is_sheet else 1 + RUNNERS_UP
@@ -50,7 +50,7 @@ def similar(output: Output, **keywords: Any) -> None:
     from compsieve.api.commands import similar as command
 
     found = command.similar(options.stores(), **keywords)
-    if output.format == "json":
+    if output.format is Format.JSON:
         output.json(found.to_json(), found.summary)
     else:
         output.rows(found.to_arrow(), found.summary)
@@ -83,7 +83,7 @@ def study(summary: bool, table: str | None, output: Output, **keywords: Any) -> 
     views |= {"model_errors": done.errors, "replays": done.replays}
     filled = ", ".join(f"`{view}`" for view, rows in views.items() if len(rows))
     recorded = f"Recorded as study {done.id}. In SQL: {filled}."
-    if output.format == "json":
+    if output.format is Format.JSON:
         output.json({key: part for key, part in done.to_json().items() if not summary or key != "results"}, recorded)
     elif output.is_sheet:
         tables = {"errors": done.errors, "replays": done.replays, "fronts": done.summaries if summary else done.results}

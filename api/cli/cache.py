@@ -10,7 +10,7 @@ from compsieve.api.requests.vectors import NearestRequest
 from compsieve.store.errors import InputError
 
 from . import options
-from .output import Output, prints_rows
+from .output import Format, Output, prints_rows
 
 
 @click.group()
@@ -54,7 +54,7 @@ def verify(repair: bool, output: Output) -> None:
     found = upkeep.verify(options.stores(), repair=repair)
     repaired = sum(one.repaired for one in found)
     sentence = f"Damaged: {len(found)}. Repaired: {repaired}." if found else "The cache and the workspace are sound."
-    if output.format == "table" and not output.file:  # the remedies are too long for a table's cells
+    if output.format is Format.TABLE and not output.file:  # the remedies are too long for a table's cells
         click.echo("".join(f"{one.subject}: {one.problem}\n  {one.remedy}\n" for one in found) + sentence)
     else:
         _show(output, upkeep.Damage, found, sentence)

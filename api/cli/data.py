@@ -12,7 +12,7 @@ from compsieve.api.requests.vectors import IndexRequest
 from compsieve.store.errors import InputError
 
 from . import options
-from .output import Output, prints_rows
+from .output import Format, Output, prints_rows
 
 
 @click.command(cls=options.Command)
@@ -63,7 +63,7 @@ def index(output: Output, **keywords: Any) -> None:
     unknown = [
         f"{one.model} does not know {', '.join(one.unknown_elements)}." for one in indexed if one.unknown_elements
     ]
-    output.rows(table.drop_columns("unknown_elements") if output.format == "table" else table, "\n".join(unknown))
+    output.rows(table.drop_columns("unknown_elements") if output.format is Format.TABLE else table, "\n".join(unknown))
 
 
 @click.command()

@@ -13,7 +13,7 @@ from compsieve.store.model.method import OnError
 from compsieve.store.wording import option
 
 from . import options
-from .output import Output, check_output
+from .output import Format, Output, check_output
 
 if TYPE_CHECKING:
     from compsieve.api.results.embedded import Embedded
@@ -51,7 +51,8 @@ def embed(source: str, style: str | None, output: Path | None, **keywords: Any) 
         keywords["on_error"] = OnError.SKIP
     result = embedded(options.stores(), options.file_or_stdin(source), EmbedRequest(**keywords))
     if style == "table":
-        Output(style, None).rows(result.preview(), f"{result.summary} -o FILE.parquet, .csv, .json or .npy gets all.")
+        sentence = f"{result.summary} -o FILE.parquet, .csv, .json or .npy gets all."
+        Output(Format.TABLE, None).rows(result.preview(), sentence)
         return
     if file:
         with writing_output(file) as opened:

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,17 +19,25 @@ from compsieve.store.wording import option
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_BY_SUFFIX = {".csv": "csv", ".json": "json", ".txt": "table", ".xlsx": "xlsx"}
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    XLSX = "xlsx"
+
+
+_BY_SUFFIX = {".csv": Format.CSV, ".json": Format.JSON, ".txt": Format.TABLE, ".xlsx": Format.XLSX}
 
 
 @dataclass(frozen=True)
 class Output:
-    format: str
+    format: Format
     file: Path | None
 
     @property
     def is_sheet(self) -> bool:
-        return self.format in ("csv", "xlsx")
+        return self.format in (Format.CSV, Format.XLSX)
 
     def rows(self, table: "pa.Table", sentence: str = "") -> None:
         """A sentence follows a printed table. Beside anything that a program will read, it goes to stderr."""
@@ -36,13 +45,13 @@ class Output:
         from compsieve.api.results.spreadsheets import csv_chunks, csv_file, workbook
         from compsieve.api.results.tables import records
 
-        if self.format == "json":
+        if self.format is Format.JSON:
             self.json(records(table), sentence)
-        elif self.format == "csv" and self.file:
+        elif self.format is Format.CSV and self.file:
             self._write([csv_file(table)], sentence)
-        elif self.format == "csv":
+        elif self.format is Format.CSV:
             self._write(map(str.encode, csv_chunks(table)), sentence)
-        elif self.format == "xlsx":
+        elif self.format is Format.XLSX:
             self._write([workbook({"compsieve": table})], sentence)
         else:
             self.text(f"{render(table)}\n\n{sentence}".rstrip(), sentence if self.file else "")
@@ -81,11 +90,12 @@ def prints_rows(command: Callable[..., None]) -> Callable[..., None]:
     )
     @wraps(command)
     def run(style: str | None, output: Path | None, **arguments: Any) -> None:
+        asked = Format(style) if style else None
         if output is None or output == Path("-"):
-            command(output=Output(style or "table", None), **arguments)
+            command(output=Output(asked or Format.TABLE, None), **arguments)
         else:
             check_output(output, arguments.values())
-            command(output=Output(_format_of(output, style), output), **arguments)
+            command(output=Output(_format_of(output, asked), output), **arguments)
 
     return run
 
@@ -108,10 +118,10 @@ def _texts(arguments: Iterable[Any]) -> Iterator[str]:
         yield from map(str, values)
 
 
-def _format_of(file: Path, asked: str | None) -> str:
+def _format_of(file: Path, asked: Format | None) -> Format:
     """The format that was asked for, or else that of the file's ending."""
     by_ending = _BY_SUFFIX.get(file.suffix.lower())
-    if asked and by_ending == "xlsx":
+    if asked and by_ending is Format.XLSX:
         raise InputError(f"{file.name} is to be a workbook, which {option('format', asked)} contradicts")
     style = asked or by_ending
     if style is None:

@@ -7,7 +7,7 @@ import click
 from compsieve.api.requests.choosing import PredictRequest
 
 from . import options
-from .output import Output, prints_rows
+from .output import Format, Output, prints_rows
 
 
 @click.command(cls=options.Command)
@@ -27,7 +27,7 @@ def predict(source: str, everything: bool, output: Output, **keywords: Any) -> N
     from compsieve.api.commands import predict as command
 
     result = command.predict(options.stores(), options.file_or_stdin(source), **keywords)
-    if output.format == "json":
+    if output.format is Format.JSON:
         output.json(result.to_json(), result.summary)
     elif output.is_sheet:
         output.rows(result.to_arrow(), result.summary)

@@ -8,7 +8,7 @@ from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import ScreenRequest, SuggestRequest
 
 from . import options
-from .output import Output, prints_rows
+from .output import Format, Output, prints_rows
 
 if TYPE_CHECKING:
     from compsieve.api.results.screen import Screen
@@ -37,7 +37,7 @@ def screen(source: str, everything: bool, output: Output, **keywords: Any) -> No
     from compsieve.api.commands import screen as command
 
     _show(command.screen(options.stores(), options.file_or_stdin(source), **keywords), everything, output)
-    if output.format == "table" and keywords["budget"] is None and keywords["systems"] is None:
+    if output.format is Format.TABLE and keywords["budget"] is None and keywords["systems"] is None:
         tell("These are the Pareto fronts. To choose what to measure, --budget N with --for PHRASE does better.")
 
 
@@ -63,10 +63,10 @@ def suggest(source: str, everything: bool, output: Output, **keywords: Any) -> N
 
 
 def _show(result: "Screen | SystemBatch", everything: bool, output: Output) -> None:
-    if output.format == "json":
+    if output.format is Format.JSON:
         output.json(result.to_json(everything), result.summary)
     else:
-        output.rows(result.to_arrow(everything, brief=output.format == "table"), result.summary)
+        output.rows(result.to_arrow(everything, brief=output.format is Format.TABLE), result.summary)
 
 
 COMMANDS = [screen, suggest]

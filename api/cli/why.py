@@ -7,7 +7,7 @@ import click
 from compsieve.api.requests.purpose import WhyRequest
 
 from . import options
-from .output import Output, prints_rows
+from .output import Format, Output, prints_rows
 
 
 @click.command(cls=options.Command)
@@ -25,7 +25,7 @@ def why(formula: str, output: Output, **keywords: Any) -> None:
     from compsieve.api.commands import why as command
 
     result = command.why(options.stores(), formula, **keywords)
-    if output.format == "json":
+    if output.format is Format.JSON:
         output.json(result.to_json(), result.summary)
     elif output.is_sheet:
         output.rows(result.to_arrow(), result.summary)

@@ -12,9 +12,9 @@ from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError
 from compsieve.store.model.constraints import Constraints, element_symbol
 from compsieve.store.model.library import Library
+from compsieve.store.model.parameters import Parameters
 from compsieve.store.reading.formulas.whole_column import read_formulas
 from compsieve.store.wording import option
-from compsieve.store.workspace.screens import Parameters
 from compsieve.store.workspace.stored import Stored
 
 from .phrase import checked_phrase, last_batch

@@ -22,8 +22,8 @@ from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method, Mode
 from compsieve.store.model.objective import Objective
+from compsieve.store.model.parameters import Parameters
 from compsieve.store.wording import option
-from compsieve.store.workspace.screens import Parameters
 
 from .descriptors import descriptors
 from .finish import ranked_selection, record_screen

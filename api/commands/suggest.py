@@ -31,8 +31,8 @@ from compsieve.store.model.fit import FitRecord, ScaleChoice, StoppingAdvice
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Goal
+from compsieve.store.model.parameters import Parameters
 from compsieve.store.wording import option
-from compsieve.store.workspace.screens import Parameters
 
 from .finish import ranked_selection, record_screen
 from .job import Job

@@ -22,9 +22,9 @@ from compsieve.store.model.fit import FitRecord, StoppingAdvice
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import PRICE
+from compsieve.store.model.parameters import Parameters
 from compsieve.store.model.trade_offs import TradeOffs
 from compsieve.store.wording import counted, option
-from compsieve.store.workspace.screens import Parameters
 
 from .finish import ranked_selection, record_screen
 from .job import Job

@@ -17,9 +17,10 @@ from compsieve.store.model.grid import STORED_GRID
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import MOST_OBJECTIVES
+from compsieve.store.model.parameters import Parameters
 from compsieve.store.workspace.learn_from import remembered_sources
 from compsieve.store.workspace.libraries import keys_named_after, library_records
-from compsieve.store.workspace.screens import Parameters, Screens
+from compsieve.store.workspace.screens import Screens
 
 from . import queries
 from .campaign import Campaign

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from compsieve.store.model.method import Mode
+from compsieve.store.model.method import Mode, PairRule
 
 from .groups import ConstraintGroup, ModelOption, ModeOption, ObjectiveGroup, PromptGroup, WordGroup
 from .option import Kind, declare
@@ -13,11 +13,11 @@ from .option import Kind, declare
 @dataclass(frozen=True, kw_only=True)
 class DescriptorsRequest(ModelOption, WordGroup):
     anchor: str = declare(Kind.TEXT, "Of the good pairs, the one nearest to this word wins.", default="performance")
-    rule: str = declare(
+    rule: PairRule = declare(
         Kind.CHOICE,
         "How a pair's two similarities to the anchor make its score.",
-        choices=("mean", "min", "max"),
-        default="mean",
+        choices=PairRule,
+        default=PairRule.MEAN,
     )
 
 

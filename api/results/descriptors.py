@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from compsieve.query.descriptors.pairs import Pairs
 from compsieve.store.model.composition import Floats, Vectors
+from compsieve.store.model.method import PairRule
 
 from .printed import render
 
@@ -22,7 +23,7 @@ class Descriptors:
 
     metric: str
     anchor: str
-    rule: str
+    rule: PairRule
     model: str
     fingerprint: str
     encoded: int
@@ -54,11 +55,15 @@ class Descriptors:
         """Plain data, as `--format json` prints it and HTTP returns it."""
         front = self.front
         columns = (column.tolist() for column in (front.words, front.low, front.high, front.cosine, self.scores))
-        named = ("anchor", "rule", "model", "fingerprint", "encoded", "summary")
         return {
             "metric": self.metric,
             "descriptors": list(self.pair),
-            **{name: getattr(self, name) for name in named},
+            "anchor": self.anchor,
+            "rule": self.rule.value,
+            "model": self.model,
+            "fingerprint": self.fingerprint,
+            "encoded": self.encoded,
+            "summary": self.summary,
             "words": len(self.words),
             "front": [
                 {"pair": [self.words[near], self.words[far]], "low": low, "high": high, "cosine": cos, "score": score}

@@ -8,10 +8,9 @@ import numpy as np
 from compsieve.query.similarity import cosines, unit
 from compsieve.query.tradeoffs.hypervolume import on_front
 from compsieve.store.model.composition import Floats, Ints, Vectors
+from compsieve.store.model.method import PairRule
 
-RULES: dict[str, Callable[..., Floats]] = {"mean": np.mean, "min": np.min, "max": np.max}
-"""The second stage: how two words' similarities to the anchor make their pair's score."""
-
+_RULES: dict[PairRule, Callable[..., Floats]] = {PairRule.MEAN: np.mean, PairRule.MIN: np.min, PairRule.MAX: np.max}
 _BLOCK = 256  # words whose pairs are in memory at a time
 
 
@@ -50,10 +49,10 @@ def pair_front(vectors: Vectors, metric: Vectors) -> Pairs:
     return pairs.take(cheapest_first[on_front(-costs[cheapest_first])])
 
 
-def ranked(front: Pairs, vectors: Vectors, anchor: Vectors, rule: str) -> tuple[Pairs, Floats]:
+def ranked(front: Pairs, vectors: Vectors, anchor: Vectors, rule: PairRule) -> tuple[Pairs, Floats]:
     """The front with its scores, the chosen pair first. Of equal scores, the less alike pair wins."""
     to_anchor = cosines(vectors[front.words.ravel()], anchor[None]).reshape(-1, 2)
-    scores = RULES[rule](to_anchor, axis=1)
+    scores = _RULES[rule](to_anchor, axis=1)
     order = np.lexsort([front.cosine, -scores])
     return front.take(order), scores[order]
 

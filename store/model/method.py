@@ -37,6 +37,14 @@ class Statistic(StrEnum):
     VARIANCE = "variance"
 
 
+class PairRule(StrEnum):
+    """How two descriptors' similarities to the anchor make their pair's score."""
+
+    MEAN = "mean"
+    MIN = "min"
+    MAX = "max"
+
+
 class OnError(StrEnum):
     """What becomes of a row that has no vector."""
 
