@@ -130,7 +130,7 @@ def _choice_items(stored: Stored, chosen: OtherLibraries) -> list[Item]:
 
 
 def _recalled(project: Project, stored: Stored, remembered: list[RememberedSource]) -> OtherLibraries:
-    libraries, digests, names = [], {}, []
+    libraries, digests, names, outdated = [], {}, [], []
     for source in remembered:
         library = read_copy(project.files, source.copy) if source.copy else _stored_library(project, source.name)
         if library is None:
@@ -141,6 +141,7 @@ def _recalled(project: Project, stored: Stored, remembered: list[RememberedSourc
         libraries.append(library)
         if source.copy:
             names.append(f"{source.name} as it was read on {copy_date(project.files, source.copy)}")
+            outdated += _differs_from_stored(project, library)
         else:
             names.append(source.name)
             digests[source.name] = library.digest
@@ -148,7 +149,15 @@ def _recalled(project: Project, stored: Stored, remembered: list[RememberedSourc
         f"Learning from {', '.join(names)}, as remembered for {stored.name}: {option('learn_from')} changes that, and "
         f"{option('no_learn_from', True)} drops it."
     )
-    return OtherLibraries(libraries, digests, is_remembered=True, notes=[note])
+    return OtherLibraries(libraries, digests, is_remembered=True, notes=[note, *outdated])
+
+
+def _differs_from_stored(project: Project, copy: Library) -> list[str]:
+    """A note if a file was copied to learn from, and the library of its name now holds other data."""
+    stored = _stored_library(project, copy.name)
+    if stored is None or stored.digest == copy.digest:
+        return []
+    return [f'That copy differs from the stored library "{copy.name}": {option("learn_from", copy.name)} uses that.']
 
 
 def _stored_library(project: Project, name: str) -> Library | None:

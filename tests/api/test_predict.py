@@ -209,3 +209,18 @@ def test_a_corrected_value_stays_in_its_round(workspace):
         (3, 4, 2, 2),
         (4, 1, 1, 4),
     ]
+
+
+def test_a_copied_file_that_was_edited_and_stored_since_is_pointed_out(workspace, tmp_path):
+    path = tmp_path / "earlier.csv"
+    path.write_text("Ag,Pd,R\n0.13,0.87,1\n0.52,0.48,2\n0.91,0.09,4\n")
+    workspace.suggest("Ag-Pd", metric="R", goal="max", batch=1, learn_from=[path])
+
+    def is_pointed_out():
+        return any("copy differs" in note for note in workspace.suggest("Ag-Pd", batch=1).warnings)
+
+    workspace.add(path)
+    assert not is_pointed_out()
+    path.write_text(path.read_text().replace(",4\n", ",3\n"))
+    workspace.add(path)
+    assert is_pointed_out()
