@@ -25,6 +25,7 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.wording import counted, option
 from compsieve.store.workspace.predictions import predictions_item, replace_predictions
+from compsieve.store.workspace.screens import ScreenRecord
 
 from .job import Job
 
@@ -81,7 +82,11 @@ def fit_maps(stores: Stores, source: Source, request: PredictRequest, most: int 
     if most is not None and len(samples) > most:
         samples = samples.take(np.sort(np.random.default_rng(0).choice(len(samples), most, replace=False)))
     by_metric = {evidence.metric: evidence for evidence in gathered}
-    maps = [_map(job, samples, one, others, one.learning(literature, request.scale)) for one in by_metric.values()]
+    further = _further_objectives(job)
+    maps = [
+        _map(job, samples, one, others, one.learning(None if metric in further else literature, request.scale))
+        for metric, one in by_metric.items()
+    ]
     return FittedMaps(job, others, tuple(maps))
 
 
@@ -112,10 +117,22 @@ def _options_to_repeat(job: Job, request: PredictRequest) -> dict[str, Any]:
     return {**model, **phrase, **job.constraints.to_json(), **job.process_parameters, "scale": request.scale}
 
 
+def _last_suggestion(job: Job) -> ScreenRecord | None:
+    screens = remembered_screens(job.stores.project, job.stored)
+    return next((screen for screen in reversed(screens) if screen.method is Method.SUGGEST), None)
+
+
+def _further_objectives(job: Job) -> set[str]:
+    """The metrics that the last suggestion modelled without this phrase, which informs only its first objective."""
+    last = _last_suggestion(job)
+    if last is None or job.topic is None or last.parameters.phrase != job.topic.phrase:
+        return set()
+    return {fit.metric for fit in (last.fit, *last.further_fits) if fit and fit.metric != last.parameters.metric}
+
+
 def _last_modelled(job: Job) -> list[str]:
     """The metrics that the library's last suggestion had models of, if it weighed several."""
-    screens = remembered_screens(job.stores.project, job.stored)
-    last = next((screen for screen in reversed(screens) if screen.method is Method.SUGGEST), None)
+    last = _last_suggestion(job)
     if last is None or last.fit is None or not last.further_fits:
         return []
     return [fit.metric for fit in (last.fit, *last.further_fits)]

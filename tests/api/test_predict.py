@@ -224,3 +224,17 @@ def test_a_copied_file_that_was_edited_and_stored_since_is_pointed_out(workspace
     path.write_text(path.read_text().replace(",4\n", ",3\n"))
     workspace.add(path)
     assert is_pointed_out()
+
+
+def test_a_second_objective_is_mapped_as_its_batch_predicted_it(workspace):
+    table = pd.DataFrame([(x, y, 6 - x - y) for x in range(7) for y in range(7 - x)], columns=["Ni", "Pt", "Ru"]) / 6
+    is_measured = table.index % 5 == 0
+    table["j"] = (1 + table.Ru * table.Ni + table.Ru).where(is_measured)
+    table["drift"] = (3 + 9 * table.Ru**2 - table.Pt).where(is_measured)
+    aims = {"metric": ["j", "drift"], "goal": ["max", "min"], "for_metric": "oxygen evolution"}
+    batch = workspace.suggest(table, name="t", batch=2, **aims).to_frame()
+    drawn = current_map(workspace, "t", "drift").prediction.predicted
+    assert drawn[batch.row - 1] == pytest.approx(batch.predicted_drift)
+    mapped = workspace.predict("t").to_frame().set_index(["metric", "row"]).predicted
+    for metric in aims["metric"]:
+        assert mapped[metric][batch.row].tolist() == pytest.approx(batch[f"predicted_{metric}"].tolist())
