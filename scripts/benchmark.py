@@ -8,6 +8,7 @@ The libraries are seeded and synthetic. Every figure is the median of several ru
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import moocore
 import numpy as np
@@ -15,6 +16,7 @@ from timing import (
     COMMAND,
     JOIN,
     SERVE,
+    Usage,
     empty_workspace,
     heading,
     line,
@@ -63,54 +65,75 @@ def dense_rate(workspace, grid):
 
 def targets():
     heading("whole process, unless said", "compsieve", "compared with", "which takes", "ratio")
-    workspace, cold = Workspace(), {"before": empty_workspace, "runs": 3}
+    time_grids()
+    time_warm_commands()
+    time_large_libraries()
+    time_one_request()
 
-    def against(name, ours, other="", theirs=None):
-        taken = [value[0] if isinstance(value, tuple) else value for value in (ours, theirs)]
-        line(name, ours, other, theirs, f"{taken[0] / taken[1]:.3g}" if theirs else "")
 
+def against(name, ours, other="", theirs=None):
+    """Print a job's line, with the ratio to its peer's time if it has one."""
+    ratio = f"{in_seconds(ours) / in_seconds(theirs):.3g}" if theirs else ""
+    line(name, ours, other, theirs, ratio)
+
+
+def in_seconds(taken):
+    return taken.seconds if isinstance(taken, Usage) else taken
+
+
+def afresh(*arguments):
+    """What a command takes on an empty workspace."""
+    return process(COMMAND, *arguments, before=empty_workspace, runs=3)
+
+
+def time_grids():
     grid = Grid.parse("Co-Fe-Ir-Ni-Mn-Ru", 1)
-    ours = process(COMMAND, "screen", grid.system, "--step", 1, **cold)
-    against(
-        f"Grid of {grid.size:,}",
-        ours,
-        "NumPy and moocore, from a million rows",
-        grid.size / dense_rate(workspace, grid),
-    )
-    against("60 elements, at most 3 at once", process(COMMAND, "screen", SIXTY, "--max-elements", 3, **cold))
+    ours = afresh("screen", grid.system, "--step", 1)
+    theirs = grid.size / dense_rate(Workspace(), grid)
+    against(f"Grid of {grid.size:,}", ours, "NumPy and moocore, from a million rows", theirs)
+    against("60 elements, at most 3 at once", afresh("screen", SIXTY, "--max-elements", 3))
     palette = "Ag-Au-Co-Cr-Cu-Fe-Ir-Mn-Mo-Ni-Pd-Pt-Rh-Ru-W"
-    against("3,003 quinaries at 5 at.%", process(COMMAND, "screen", palette, "--systems", 5, **cold))
-    quinaries = ("suggest", palette, "--systems", 5, "--for", "hydrogen evolution", "--batch", 5)
-    against("Ranking those quinaries for a phrase", process(COMMAND, *quinaries, **cold))
+    against("3,003 quinaries at 5 at.%", afresh("screen", palette, "--systems", 5))
+    ours = afresh("suggest", palette, "--systems", 5, "--for", "hydrogen evolution", "--batch", 5)
+    against("Ranking those quinaries for a phrase", ours)
 
-    imports = ("`import duckdb, pandas`", process(sys.executable, "-c", "import duckdb, pandas"))
+
+def time_warm_commands():
+    imports = process(sys.executable, "-c", "import duckdb, pandas")
     write_library("prompts.csv", 4026)
-    workspace.screen("prompts.csv", model=MINI, mode="prompt")
+    Workspace().screen("prompts.csv", model=MINI, mode="prompt")
     ours = process(COMMAND, "screen", "prompts.csv", "--model", MINI, "--mode", "prompt")
-    against("Repeated prompt screen of 4,026", ours, *imports)
-    against("`--help`", process(COMMAND, "--help"), *imports)
+    against("Repeated prompt screen of 4,026", ours, "`import duckdb, pandas`", imports)
+    against("`--help`", process(COMMAND, "--help"), "`import duckdb, pandas`", imports)
     against('`descriptors "current density"`', process(COMMAND, "descriptors", "current density"))
     against("`why`", process(COMMAND, "why", "Ni0.7Fe0.3", "--for", "oxygen evolution"))
 
+
+def time_large_libraries():
     for size in (5_000, 1_000_000):
         write_library("rounds.csv", size, measured=20)
-        against(f"`suggest` among {size:,}", process(COMMAND, "suggest", "rounds.csv", "--batch", 5, **cold))
-    against("`predict` for 1,000,000, to CSV", process(COMMAND, "predict", "rounds.csv", "-o", "map.csv", **cold))
+        against(f"`suggest` among {size:,}", afresh("suggest", "rounds.csv", "--batch", 5))
+    against("`predict` for 1,000,000, to CSV", afresh("predict", "rounds.csv", "-o", "map.csv"))
     write_library("million.csv", 1_000_000)
     read = process(sys.executable, "-c", "import duckdb; duckdb.sql(\"CREATE TABLE t AS FROM 'million.csv'\")")
-    against("`add` of a million rows", process(COMMAND, "add", "million.csv", **cold), "DuckDB reading it", read)
+    against("`add` of a million rows", afresh("add", "million.csv"), "DuckDB reading it", read)
+
+
+def time_one_request():
+    def served_by(*command):
+        with server(*command) as (address, _):
+            screen = partial(requester(address), "/screen", {"library": "library"})
+            return seconds(screen, runs=1000)
 
     write_library("library.csv", 342)
-    workspace.screen("library.csv")
-    times = []
-    for arguments in (SERVE, (sys.executable, "-c", EMPTY_SERVER)):
-        with server(*arguments) as (address, _):
-            post = requester(address)
-            times.append(seconds(lambda post=post: post("/screen", {"library": "library"}), 1000))
-    against("One warm `/screen` of 342", times[0], "an empty FastAPI route", times[1])
+    Workspace().screen("library.csv")
+    ours = served_by(*SERVE)
+    theirs = served_by(sys.executable, "-c", EMPTY_SERVER)
+    against("One warm `/screen` of 342", ours, "an empty FastAPI route", theirs)
 
 
 def soak(clients=16, minutes=3):
+    """Keep a server busy with a mix of requests, and watch for errors and for growing memory."""
     heading("clients", "requests", "errors", *(f"memory at {30 * (half + 1)} s" for half in range(2 * minutes)))
     write_library("library.csv", 342)
     Workspace().screen("library.csv")
@@ -123,7 +146,9 @@ def soak(clients=16, minutes=3):
     ]
 
     def client(seed):
-        post, random, done, errors = requester(address), np.random.default_rng(seed), 0, 0
+        post = requester(address)
+        random = np.random.default_rng(seed)
+        done = errors = 0
         while time.monotonic() < end:
             try:
                 post(*requests[random.integers(len(requests))])
@@ -137,7 +162,8 @@ def soak(clients=16, minutes=3):
         ThreadPoolExecutor(clients) as pool,
     ):
         end = time.monotonic() + 60 * minutes
-        results, memory = pool.map(client, range(clients)), []
+        results = pool.map(client, range(clients))
+        memory = []
         for _ in range(2 * minutes):
             time.sleep(30)
             memory.append(f"{running.memory_info().rss / 2**20:.0f} MB")

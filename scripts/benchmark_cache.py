@@ -41,6 +41,7 @@ def prompts(count, rng):
 
 
 def fill(workspace, count, batch, rng):
+    """Write `count` new vectors, `batch` at a time, and return their texts."""
     workspace.cache.pin(MODEL)
     written = []
     for start in range(0, count, batch):
@@ -50,7 +51,7 @@ def fill(workspace, count, batch, rng):
     return written
 
 
-def best(action, clock, repeats=3):
+def least_seconds(action, clock, repeats=3):
     times = []
     for _ in range(repeats):
         start = clock()
@@ -60,7 +61,7 @@ def best(action, clock, repeats=3):
 
 
 def langchain_seconds(folder, clock, rng):
-    """For one hit."""
+    """The time that LangChain takes to fetch cached vectors, by their number."""
     texts, vectors = prompts(USUAL, rng)
 
     class Known:
@@ -69,37 +70,47 @@ def langchain_seconds(folder, clock, rng):
 
     cached = CacheBackedEmbeddings.from_bytes_store(Known(), LocalFileStore(folder), key_encoder="sha256")
     cached.embed_documents(texts)
-    print(f"LangChain: {size(folder) / vectors.nbytes:.2f} times the raw bytes")
-    return {count: best(lambda n=count: cached.embed_documents(texts[:n]), clock) for count in (WAFER, USUAL)}
+    print(f"LangChain: {bytes_in(folder) / vectors.nbytes:.2f} times the raw bytes")
+    return {count: least_seconds(lambda n=count: cached.embed_documents(texts[:n]), clock) for count in (WAFER, USUAL)}
 
 
-def size(folder):
+def bytes_in(folder):
     return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
 
 
+def overhead(workspace, texts):
+    """The cache's size on disk, over that of its float32 vectors."""
+    return bytes_in(workspace.cache.folder.path) / (len(texts) * DIMENSIONS * 4)
+
+
 def report(title, workspace, texts, peer, clock, rng):
-    print(f"\n{title}: {size(workspace.cache.folder.path) / (len(texts) * DIMENSIONS * 4):.3f} times the raw bytes")
-    for count in (count for count in peer if count <= len(texts)):
+    print(f"\n{title}: {overhead(workspace, texts):.3f} times the raw bytes")
+    for count in peer:
+        if count > len(texts):
+            continue
         scattered = [texts[index] for index in rng.choice(len(texts), count, replace=False)]
         for how, asked in (("written together", texts[-count:]), ("scattered", scattered)):
-            ours = best(lambda asked=asked: workspace.embed(asked, model="bench"), clock)
+            ours = least_seconds(lambda asked=asked: workspace.embed(asked, model="bench"), clock)
             print(f"  {count:>6,} hits, {how:<16} {ours * 1000:7.1f} ms  {peer[count] / ours:5.1f} times LangChain")
 
 
 def search(workspace, clock, rng, top=10):
-    cache, queries = workspace.cache, prompts(50, rng)[1]
-    table, cosines, texts = cache.table(MODEL.fingerprint), [], []
+    """Time the nearest-neighbour search, and check it against an exhaustive one."""
+    cache = workspace.cache
+    _, queries = prompts(50, rng)
+    table = cache.table(MODEL.fingerprint)
+    cosines, texts = [], []
     for rows in table.rows(table.keys()):
         cosines.append(rows["vector"].combine_chunks().flatten().to_numpy().reshape(-1, DIMENSIONS) @ queries.T)
         texts += rows["text"].to_pylist()
     exact = [{texts[row] for row in column.argpartition(-top)[-top:]} for column in np.concatenate(cosines).T]
-    first = best(lambda: cache.nearest(MODEL.fingerprint, queries[0], top), clock, repeats=1)
+    first = least_seconds(lambda: cache.nearest(MODEL.fingerprint, queries[0], top), clock, repeats=1)
     start = clock()
     found = [set(cache.nearest(MODEL.fingerprint, query, top)["text"].to_pylist()) for query in queries]
     each = (clock() - start) / len(queries)
     recall = np.mean([len(ours & truth) / top for ours, truth in zip(found, exact, strict=True)])
     print(f"\nnearest {top}: {first:.1f} s at first, then {each * 1000:.0f} ms; recall {recall:.3f}")
-    print(f"  {size(cache.folder.path) / (len(texts) * DIMENSIONS * 4):.3f} times the raw bytes with the index")
+    print(f"  {overhead(workspace, texts):.3f} times the raw bytes with the index")
 
 
 def main():
@@ -107,7 +118,8 @@ def main():
     parser.add_argument("--vectors", type=int, default=1_000_000)
     parser.add_argument("--cpu", action="store_true", help="count CPU time, for a machine that is busy")
     arguments = parser.parse_args()
-    clock, rng = time.process_time if arguments.cpu else time.perf_counter, np.random.default_rng(1)
+    clock = time.process_time if arguments.cpu else time.perf_counter
+    rng = np.random.default_rng(1)
     with tempfile.TemporaryDirectory() as folder:
         peer = langchain_seconds(f"{folder}/peer", clock, rng)
         small = Workspace(f"{folder}/workspace", f"{folder}/small")

@@ -33,8 +33,10 @@ clock = time.perf_counter if torch.accelerator.is_available() else time.process_
 
 
 def middle(library, count):
+    """The `count` prompts in the middle of the library's, in sorted order."""
     prompts = sorted(set(composition_prompts(library, PromptOptions())))
-    return prompts[max(0, (len(prompts) - count) // 2) :][:count]
+    start = max(0, (len(prompts) - count) // 2)
+    return prompts[start : start + count]
 
 
 def race(encoders, texts, rounds):

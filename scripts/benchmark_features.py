@@ -9,7 +9,6 @@ Times are the processor's seconds, summed over the processes that take part.
 import argparse
 import json
 import os
-import socket
 import subprocess
 import tempfile
 import time
@@ -21,15 +20,18 @@ import numpy as np
 import pandas as pd
 import psutil
 import pyarrow as pa
+from timing import COMMAND, SERVE, server
 
 from compsieve.api import Workspace
 from compsieve.api.sklearn import CompositionEmbedder
 from compsieve.store.model.composition import SYMBOLS
 
 FOUR = ["mean", "std", "min", "max"]
-ALL = {"mean": "mean", "std": "std_dev", "min": "minimum", "max": "maximum"} | {
-    name: name for name in ("range", "avg_dev", "mode")
-}
+# Our name for each statistic, and matminer's.
+ALL = {
+    "mean": "mean", "std": "std_dev", "min": "minimum", "max": "maximum",
+    "range": "range", "avg_dev": "avg_dev", "mode": "mode",
+}  # fmt: skip
 ELEMENTS = [symbol for symbol in SYMBOLS[:83] if symbol not in ("He", "Ne", "Ar", "Kr", "Xe", "Pm", "Tc")]
 
 PEERS = """
@@ -57,20 +59,23 @@ json.dump({
 
 def made_up(count: int) -> list[str]:
     """Distinct formulas of two to five elements."""
-    random, formulas = np.random.default_rng(0), dict[str, None]()
+    random = np.random.default_rng(0)
+    formulas: dict[str, None] = {}
     while len(formulas) < count:
         picks = random.random((50_000, len(ELEMENTS))).argsort(axis=1)[:, :5].tolist()
-        amounts, sizes = random.integers(1, 100, (50_000, 5)).tolist(), random.integers(2, 6, 50_000).tolist()
+        amounts = random.integers(1, 100, (50_000, 5)).tolist()
+        sizes = random.integers(2, 6, 50_000).tolist()
         for row, numbers, size in zip(picks, amounts, sizes, strict=True):
             formulas["".join(f"{ELEMENTS[row[term]]}{numbers[term]}" for term in range(size))] = None
     return list(formulas)[:count]
 
 
-def seconds(work: Callable[[], object]) -> float:
+def cpu_seconds(work: Callable[[], object]) -> float:
     """The least of three runs."""
 
     def clock() -> float:
-        return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(True))
+        children = [child.cpu_times() for child in psutil.Process().children(recursive=True)]
+        return time.process_time() + sum(times.user + times.system for times in children)
 
     def once() -> float:
         start = clock()
@@ -106,33 +111,30 @@ def through_each_door(workspace: Workspace, formulas: list[str]) -> None:
         with workspace.connect() as connection:
             connection.sql(query).to_arrow_table()
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = ["compsieve", "serve", "--port", str(port), "--no-token"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as server:
-        try:
-            transport = httpx.HTTPTransport(retries=8)
-            client = httpx.Client(base_url=f"http://127.0.0.1:{port}", transport=transport, timeout=99, trust_env=False)
-            doors = {
-                "CompositionEmbedder": lambda: CompositionEmbedder("magpie", pool=FOUR).fit_transform(formulas),
-                "Workspace.embed": lambda: workspace.embed(compositions=formulas, model="magpie", pool=FOUR),
-                "SQL": by_sql,
-                "HTTP, Arrow": lambda: pa.ipc.open_stream(
-                    client.post("/embed", json=body | {"format": "arrow"}).raise_for_status().content
-                ).read_all(),
-                "HTTP, JSON, unparsed": lambda: client.post("/embed", json=body).raise_for_status(),
-            }
-            for door, work in doors.items():
-                print(f"{door}: {len(formulas) / seconds(work):,.0f} formulas a second")
-        finally:
-            server.terminate()
+    def as_arrow() -> None:
+        reply = client.post("/embed", json=body | {"format": "arrow"}).raise_for_status()
+        pa.ipc.open_stream(reply.content).read_all()
+
+    doors = {
+        "CompositionEmbedder": lambda: CompositionEmbedder("magpie", pool=FOUR).fit_transform(formulas),
+        "Workspace.embed": lambda: workspace.embed(compositions=formulas, model="magpie", pool=FOUR),
+        "SQL": by_sql,
+        "HTTP, Arrow": as_arrow,
+        "HTTP, JSON, unparsed": lambda: client.post("/embed", json=body).raise_for_status(),
+    }
+    with (
+        server(*SERVE) as (address, _),
+        httpx.Client(base_url=f"http://{address}", timeout=99, trust_env=False) as client,
+    ):
+        for door, work in doors.items():
+            print(f"{door}: {len(formulas) / cpu_seconds(work):,.0f} formulas a second")
 
 
 def a_million(folder: Path) -> None:
     pd.DataFrame({"formula": made_up(1_000_000)}).to_csv(folder / "million.csv", index=False)
     for options in (["--model", "magpie", "--pool", ",".join(FOUR)], ["--model", "w2v"]):
         output = folder / f"{options[1]}.parquet"
-        process = psutil.Popen(["compsieve", "embed", folder / "million.csv", *options, "-o", output])
+        process = psutil.Popen([COMMAND, "embed", folder / "million.csv", *options, "-o", output])
         peak, used = 0, 0.0
         while process.status() != psutil.STATUS_ZOMBIE:
             peak, used = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])

@@ -18,13 +18,15 @@ from browser import chromium
 from served import served
 
 SAMPLES = 100_000
+# Each with the part that is drawn last. The first visit also loads the scripts, so it is made twice.
 SCREENS = [("choose", "#map"), ("choose", "#map"), ("measure", "#map"), ("go-on", "#map"), ("go-on", "#outlook")]
 
 
 def wafer() -> pd.DataFrame:
     """Four elements, each deposited from one side."""
     spots = np.mgrid[-180:181, -180:181].reshape(2, -1).T / 4
-    x, y = spots[np.sort(np.argsort(np.hypot(*spots.T))[:SAMPLES])].T
+    nearest_the_centre = np.argsort(np.hypot(*spots.T))[:SAMPLES]
+    x, y = spots[np.sort(nearest_the_centre)].T
     amounts = np.exp(np.array([x, y, -x, -y]) / 35)
     elements = dict(zip(["Ni", "Fe", "Co", "Mn"], amounts / amounts.sum(axis=0), strict=True))
     return pd.DataFrame({"x (mm)": x, "y (mm)": y, **elements})

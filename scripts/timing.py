@@ -14,6 +14,7 @@ import time
 from contextlib import chdir, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,13 @@ start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
+
+
+class Usage(NamedTuple):
+    """What a whole process took."""
+
+    seconds: float
+    megabytes: float
 
 
 @contextmanager
@@ -63,6 +71,7 @@ def write_library(path, size, measured=None):
 
 
 def seconds(action, runs=5, before=lambda: None):
+    """The median time of an action. `before` prepares each run, and is not timed."""
     times = []
     for _ in range(runs):
         before()
@@ -73,28 +82,36 @@ def seconds(action, runs=5, before=lambda: None):
 
 
 def process(*arguments, runs=5, before=lambda: None):
-    """The seconds and peak megabytes of a whole process."""
-    results = []
+    """The median seconds and the peak memory of a whole process."""
+    times, peaks = [], []
     for _ in range(runs):
         before()
         done = subprocess.run([sys.executable, "-c", MEASURE, *map(str, arguments)], capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stderr)
-        results.append(tuple(map(float, done.stdout.split())))
-    return statistics.median(taken for taken, _ in results), max(memory for _, memory in results)
+        taken, peak = map(float, done.stdout.split())
+        times.append(taken)
+        peaks.append(peak)
+    return Usage(statistics.median(times), max(peaks))
 
 
-def shown(value):
-    if isinstance(value, tuple):
-        return f"{shown(value[0])}, {value[1]:,.0f} MB"
-    return "" if value is None else f"{value:.2f} s" if value >= 0.0995 else f"{1000 * value:.2g} ms"
+def shown(cell):
+    """A table's cell, from a text, a `Usage`, seconds or None."""
+    if cell is None:
+        return ""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, Usage):
+        return f"{shown(cell.seconds)}, {cell.megabytes:,.0f} MB"
+    return f"{cell:.2f} s" if cell >= 0.0995 else f"{1000 * cell:.2g} ms"
 
 
 def line(*cells):
-    print("| " + " | ".join(cell if isinstance(cell, str) else shown(cell) for cell in cells) + " |", flush=True)
+    print("| " + " | ".join(map(shown, cells)) + " |", flush=True)
 
 
 def heading(*cells):
+    """Start a table."""
     print()
     line(*cells)
     print("|---" * len(cells) + "|")
@@ -106,9 +123,11 @@ def empty_workspace():
 
 @contextmanager
 def server(*arguments):
+    """Run a command that announces its address on stderr. Gives that host and port, and its process."""
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as running:
         try:
-            yield re.search(r"http://(\S+)", running.stderr.readline())[1], psutil.Process(running.pid)
+            address = re.search(r"http://(\S+)", running.stderr.readline())[1]
+            yield address, psutil.Process(running.pid)
         finally:
             running.terminate()
 

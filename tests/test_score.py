@@ -51,3 +51,48 @@ def test_the_reliability_table_counts_every_pick_and_round(tmp_path, capsys):
     lines = [line.split() for line in capsys.readouterr().out.splitlines() if line.startswith("(")]
     cases = [int(words[7]) for words in lines]  # as shipped
     assert (sum(cases[:7]), sum(cases[7:])) == (2 * 18, 2 * 3)
+
+
+@pytest.fixture
+def two_metrics(tmp_path):
+    """A pool in which annealing raises the activity, and nickel both the activity and the cost."""
+    from score_objectives import pools
+
+    plane = pd.DataFrame(grid(3, 12.5), columns=["Ni", "Fe", "Ag"])
+    table = plane.merge(pd.DataFrame({"anneal_C": [25, 300, 600]}), how="cross")
+    table["activity"] = table["Ni"] + table["anneal_C"] / 600
+    table["cost"] = table["Ni"] + table["Ag"]
+    table.to_csv(tmp_path / "annealed.csv", index=False)
+    (tmp_path / "tables.csv").write_text(
+        "file,kind,metric,goal,second_metric,second_goal,process,phrase\n"
+        "annealed.csv,library,activity,max,cost,min,anneal_C,OER\n"
+    )
+    return lambda objectives: next(pools(tmp_path / "tables.csv", objectives, seeds=1, only=""))[1]
+
+
+def test_a_replayed_front_misses_less_volume_than_random_picks(two_metrics):
+    from score_objectives import product, score_front
+
+    found = score_front(two_metrics(2), 0, product)
+    assert 0 <= found["ours"] < found["against"] / 2
+
+
+def test_a_replay_hides_what_is_unmeasured_and_refuses_a_repeated_pick(two_metrics):
+    from score_objectives import campaign
+
+    seen = []
+
+    def first_rows(pool, size, seed):
+        seen.append(pool.values.dropna().index.tolist())
+        return list(range(size))
+
+    with pytest.raises(ValueError, match="asked for 3 new samples"):
+        campaign(two_metrics(2), first_rows, (2, 3), 0)
+    assert seen == [[], [0, 1]]
+
+
+def test_predictions_are_scored_with_and_without_the_process_columns(two_metrics):
+    from score_objectives import product, score_predictions
+
+    errors = score_predictions(two_metrics(1), 0, product)
+    assert errors["ours"] < errors["against"] / 4
