@@ -43,9 +43,13 @@ function learning() {
   };
 }
 
+function fieldsOf(line) {
+  return { metric: line.querySelector(".metric"), goal: line.querySelector(".goal"), target: line.querySelector(".target") };
+}
+
 function objectiveOf(line) {
-  const [metric, goal, target] = [".metric", ".goal", ".target"].map((name) => line.querySelector(name).value);
-  return { metric, goal: goal === "target" ? Number(target) : goal };
+  const { metric, goal, target } = fieldsOf(line);
+  return { metric: metric.value, goal: goal.value === "target" ? Number(target.value) : goal.value };
 }
 
 // The pairs of fields for a lowest and a highest value, as {name: [low, high]}.
@@ -58,7 +62,7 @@ function ranges(kind) {
 // A measurement needs its goal, and the goal "nearest to" its target.
 function showNeeds() {
   for (const line of all("[data-objective]")) {
-    const [metric, goal, target] = [".metric", ".goal", ".target"].map((name) => line.querySelector(name));
+    const { metric, goal, target } = fieldsOf(line);
     goal.required = Boolean(metric.value);
     target.required = goal.required && goal.value === "target";
     target.closest("label").hidden = !target.required;

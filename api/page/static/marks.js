@@ -22,62 +22,79 @@ export function words(map, view, point) {
 // The traces, with the key to their shapes.
 export function marks(map, view, layer) {
   const points = view.rows.map((_, point) => point);
-  const values = view.values[layer] ?? points.map(() => null);
-  const measured = view.values[map.layers.findIndex((one) => one.kind === "measured")] ?? points.map(() => null);
+  const noValues = points.map(() => null);
+  const values = view.values[layer] ?? noValues;
+  const measured = view.values[map.layers.findIndex((one) => one.kind === "measured")] ?? noValues;
   const rankOf = (point) => map.ranks[view.rows[point]];
+  const scene = { map, view, values, rankOf };
+
   const picks = points.filter((point) => rankOf(point) !== undefined).sort((a, b) => rankOf(a) - rankOf(b));
   const isNumbered = picks.length <= MOST_NUMBERED && picks.every(rankOf);
-  const withValue = points.filter((point) => measured[point] !== null);
-  const diamonds = new Set(withValue.length < points.length / 2 ? withValue : []);
+  // Measured samples get a shape of their own only while they are the fewer.
+  const withReading = points.filter((point) => measured[point] !== null);
+  const diamonds = new Set(withReading.length < points.length / 2 ? withReading : []);
+  const dots = points.filter((point) => !diamonds.has(point));
 
-  const trace = (some, marker, more = {}) => ({
+  const size = Math.min(16, Math.max(5, 320 / Math.sqrt(points.length)));
+  const crossSizes = view.failed.map((point) => (rankOf(point) ? 22 : 9));
+  const traces = [
+    ...coloured(scene, dots, { size: 0.9 * size }, { color: GREY, size: 0.7 * size }),
+    ...coloured(scene, [...diamonds], { size: Math.max(0.8 * size, 9), symbol: "diamond", line: RIM }, { color: "white" }),
+    trace(scene, view.failed, { size: crossSizes, symbol: "x-thin", line: { ...RIM, width: 2 } }),
+    ...(isNumbered ? numbered(scene, picks) : [trace(scene, picks, { size: 8, color: "white", line: RIM })]),
+  ];
+
+  const key = [];
+  if (picks.length) key.push(isNumbered ? "① in this batch" : "○ selected");
+  if (diamonds.size) key.push("◆ measured");
+  if (view.failed.length) key.push("✕ failed");
+  key.push("● candidate");
+  return { traces: traces.filter((one) => one.x.length), key };
+}
+
+// One kind of marker on some of the view's points.
+function trace({ map, view }, points, marker, more = {}) {
+  const hoverText = (point) => words(map, view, point).map((line) => plain(line.slice(0, 70))).join("<br>");
+  return {
     mode: "markers",
-    x: some.map((point) => view.x[point]),
-    y: some.map((point) => view.y[point]),
-    customdata: some,
-    hovertext: some.map((point) => words(map, view, point).map((line) => plain(line.slice(0, 70))).join("<br>")),
+    x: points.map((point) => view.x[point]),
+    y: points.map((point) => view.y[point]),
+    customdata: points,
+    hovertext: points.map(hoverText),
     hoverinfo: "text",
     cliponaxis: false,
     marker: { opacity: 1, ...marker },
     ...more,
-  });
-  const colours = (some) => ({ color: some.map((point) => values[point]), coloraxis: "coloraxis" });
-  // One trace for the samples without a value to colour them by, and one for the others.
-  const pair = (some, marker, without) => {
-    const filled = some.filter((point) => values[point] !== null);
-    const empty = some.filter((point) => values[point] === null);
-    return [trace(empty, { ...marker, ...without }), trace(filled, { ...marker, ...colours(filled) })];
   };
+}
 
-  const size = Math.min(16, Math.max(5, 320 / Math.sqrt(points.length)));
-  const traces = [
-    ...pair(points.filter((point) => !diamonds.has(point)), { size: 0.9 * size }, { color: GREY, size: 0.7 * size }),
-    ...pair([...diamonds], { size: Math.max(0.8 * size, 9), symbol: "diamond", line: RIM }, { color: "white" }),
-    trace(view.failed, { size: view.failed.map((point) => (rankOf(point) ? 22 : 9)), symbol: "x-thin", line: { ...RIM, width: 2 } }),
-  ];
-  if (isNumbered) {
-    const places = apart(view, picks);
-    const leaders = (axis) => picks.flatMap((point, index) => [view[axis][point], places[axis][index], null]);
-    const rims = picks.map((point, index) => index).filter((index) => values[picks[index]] !== null);
-    const ofRims = (list) => rims.map((index) => list[index]);
-    const numbers = { mode: "markers+text", text: picks.map((point) => String(rankOf(point))), textfont: { color: INK, size: 10.5, weight: 700 } };
-    traces.push(
-      { mode: "lines", x: leaders("x"), y: leaders("y"), line: RIM, hoverinfo: "skip" },
-      // A pick's rim shows the colour that its number covers.
-      trace(ofRims(picks), { size: 25, ...colours(ofRims(picks)) }, { x: ofRims(places.x), y: ofRims(places.y), hoverinfo: "skip" }),
-      trace(picks, { size: 18, color: "white", line: RIM }, { ...places, ...numbers }),
-    );
-  } else {
-    traces.push(trace(picks, { size: 8, color: "white", line: RIM }));
-  }
+function colours({ values }, points) {
+  return { color: points.map((point) => values[point]), coloraxis: "coloraxis" };
+}
 
-  const key = [
-    picks.length && (isNumbered ? "① in this batch" : "○ selected"),
-    diamonds.size && "◆ measured",
-    view.failed.length && "✕ failed",
-    "● candidate",
-  ];
-  return { traces: traces.filter((one) => one.x.length), key: key.filter(Boolean) };
+// One trace for the points without a value to colour them by, and one for the others.
+function coloured(scene, points, marker, withoutValue) {
+  const empty = points.filter((point) => scene.values[point] === null);
+  const filled = points.filter((point) => scene.values[point] !== null);
+  return [trace(scene, empty, { ...marker, ...withoutValue }), trace(scene, filled, { ...marker, ...colours(scene, filled) })];
+}
+
+// The picks as discs with their ranks, each with a line to its sample and a rim in the colour that it covers.
+function numbered(scene, picks) {
+  const { view, values, rankOf } = scene;
+  const places = apart(view, picks);
+  const segments = (axis) => picks.flatMap((point, index) => [view[axis][point], places[axis][index], null]);
+  const lines = { mode: "lines", x: segments("x"), y: segments("y"), line: RIM, hoverinfo: "skip" };
+
+  const hasValue = (_, index) => values[picks[index]] !== null;
+  const withValue = picks.filter(hasValue);
+  const rimPlaces = { x: places.x.filter(hasValue), y: places.y.filter(hasValue) };
+  const rims = trace(scene, withValue, { size: 25, ...colours(scene, withValue) }, { ...rimPlaces, hoverinfo: "skip" });
+
+  const text = picks.map((point) => String(rankOf(point)));
+  const ranks = { mode: "markers+text", text, textfont: { color: INK, size: 10.5, weight: 700 } };
+  const discs = trace(scene, picks, { size: 18, color: "white", line: RIM }, { ...places, ...ranks });
+  return [lines, rims, discs];
 }
 
 // Where to write the picks' numbers: on the sample or, where another number is there already, nearby.

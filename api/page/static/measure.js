@@ -46,6 +46,7 @@ function update() {
 }
 
 function discard() {
+  if (!confirm("Discard the values that are not saved?")) return;
   for (const field of fields) field.value = field.defaultValue;
   update();
 }
@@ -64,7 +65,9 @@ function paste(event) {
     messages.replaceChildren(notice("problem", `${sizes}. Copy the values without their header, and paste into the first field.`));
   } else {
     messages.replaceChildren();
-    lines.forEach((line, place) => line.trim() && (below[place].value = line.trim()));
+    for (const [place, line] of lines.entries()) {
+      if (line.trim()) below[place].value = line.trim();
+    }
     update();
   }
   messages.scrollIntoView({ block: "nearest" });
@@ -76,8 +79,12 @@ function move(event) {
   if (!step) return;
   event.preventDefault();
   const next = fields[fields.indexOf(event.target) + step];
-  if (next) next.select();
-  (next ?? (event.key === "Enter" ? form.querySelector("#save") : event.target)).focus();
+  if (next) {
+    next.select();
+    next.focus();
+  } else if (event.key === "Enter") {
+    form.querySelector("#save").focus();
+  }
 }
 
 async function saveValues() {
@@ -111,7 +118,7 @@ if (fields.length) {
     });
   }
   update();
-  form.querySelector("#discard").addEventListener("click", () => confirm("Discard the values that are not saved?") && discard());
+  form.querySelector("#discard").addEventListener("click", discard);
   form.querySelector("#metric")?.addEventListener("change", (event) => goTo(addressWith(event.target.value)));
 }
 
