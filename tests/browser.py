@@ -37,6 +37,10 @@ def chromium(downloads):
         yield Page(driver, Path(downloads))
 
 
+def _is_usable(element):
+    return element.is_displayed() and element.is_enabled()
+
+
 class Page:
     def __init__(self, driver, downloads):
         self.driver, self.downloads = driver, downloads
@@ -66,8 +70,7 @@ class Page:
 
     def button(self, words):
         path = f"//*[self::button or self::a or self::summary or self::label][contains(normalize-space(), '{words}')]"
-        usable = lambda one: one.is_displayed() and one.is_enabled()  # noqa: E731
-        return self.wait(lambda: next(filter(usable, self.driver.find_elements(By.XPATH, path)), None))
+        return self.wait(lambda: next(filter(_is_usable, self.driver.find_elements(By.XPATH, path)), None))
 
     def click(self, words):
         button = self.button(words)

@@ -15,6 +15,7 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.parameters import Parameters
 from compsieve.store.reading.formulas.whole_column import read_formulas
 from compsieve.store.wording import option
+from compsieve.store.workspace.screens import ScreenRecord
 from compsieve.store.workspace.stored import Stored
 
 from .phrase import checked_phrase, last_batch
@@ -49,23 +50,24 @@ def rule_out(stores: Stores, stored: Stored, request: CandidateRequest, given: C
     notes = []
     if last and not request.without:
         without = tuple(last.parameters.without)
-        if remembered := _among(unconstrained, without):
+        remembered = _among(unconstrained, without)
+        if remembered:
             constraints = constraints.without(remembered)
             notes.append(
                 f"No pick holds {', '.join(remembered)}, as remembered for {stored.name}: {option('without')} changes "
                 f"that, and {option('without', NO_ELEMENT)} drops it."
             )
 
-    phrase = last.topic.phrase if last and last.topic and not request.no_phrase else ""
-    if request.for_metric is not None:
-        phrase = checked_phrase(request.for_metric)
-    if unwanted := _among(unconstrained, read_wish(phrase).absent):
+    phrase = _phrase(request, last)
+    unwanted = _among(unconstrained, read_wish(phrase).absent)
+    if unwanted:
         constraints = constraints.without(unwanted)
         notes.append(f'No pick holds {", ".join(unwanted)}, which "{phrase}" rules out.')
 
     if last:
         bounded_out = as_asked(last.parameters).constraints.absent
-        if lapsed := _among(unconstrained, bounded_out - constraints.absent):
+        lapsed = _among(unconstrained, bounded_out - constraints.absent)
+        if lapsed:
             notes.append(
                 f"The last batch had a bound of 0 for {', '.join(lapsed)}, and this one has none. Bounds hold for one "
                 f"command; {option('without', ','.join(lapsed))} is remembered."
@@ -78,6 +80,13 @@ def as_asked(parameters: Parameters) -> Parameters:
     ruled_out = {*parameters.without, *read_wish(parameters.phrase or "").absent}
     own = {name: ends for name, ends in parameters.bounds.items() if name not in ruled_out or any(ends)}
     return replace(parameters, bounds=own)
+
+
+def _phrase(request: CandidateRequest, last: ScreenRecord | None) -> str:
+    """The request's phrase, or else that of the last batch unless it is dropped."""
+    if request.for_metric is not None:
+        return checked_phrase(request.for_metric)
+    return last.topic.phrase if last and last.topic and not request.no_phrase else ""
 
 
 def _among(elements: Sequence[str], wanted: Collection[str]) -> list[str]:

@@ -114,4 +114,4 @@ def _of_library(stores: Stores, kind: str, of: str | None, metric: str | None, g
     if kind in _OF_MAPS:
         return _OF_MAPS[kind](map_scene(stores, stored, screen, metric, goal))
     scene = measured_scene(stores, stored, screen, metric, goal)
-    return _OF_MEASUREMENTS[kind](whole_library(scene, stored) if kind == "progress" else scene)
+    return _OF_MEASUREMENTS[kind](whole_library(stores, scene, stored) if kind == "progress" else scene)

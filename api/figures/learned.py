@@ -80,7 +80,7 @@ def element_effects(predictions: Predictions | PredictedMap) -> "Figure":
 
 
 def best_by_round(subject: Subject) -> "Figure":
-    """Each round's values, and the best so far."""
+    """Each round's values, and the best so far. Where no batches are known, each addition of values is a step."""
     scene = scene_of(subject)
     if scene.goal is None:
         raise InputError(f"say which values of {scene.library} are best, with {option('goal')}")
@@ -88,7 +88,8 @@ def best_by_round(subject: Subject) -> "Figure":
     if not rounds:
         raise InputError(f"{scene.library} has no measurements of its own yet")
     figure = style.canvas(height=4.2)
-    axes = style.axes(figure, x="Round of measurements", y=scene.metric_label)
+    step = "addition" if scene.batches is None else "round"
+    axes = style.axes(figure, x=f"{step.capitalize()} of measurements", y=scene.metric_label)
     if style.spans_decades(np.concatenate([one.values for one in rounds])):
         axes.set_yscale("log")
     for one in rounds:
@@ -98,11 +99,12 @@ def best_by_round(subject: Subject) -> "Figure":
     numbers = [one.number for one in rounds]
     best = [one.best_so_far for one in rounds]
     axes.step(numbers, best, where="post", color=style.VERMILION, marker="o", mfc="none", ms=9, label="best so far")
-    axes.set_xticks(numbers[:: len(numbers) // 15 + 1])
-    axes.set_xlim(0.5, len(rounds) + 0.5)
+    ticks = numbers[:: len(numbers) // 15 + 1]
+    axes.set_xticks(ticks, [str(number) if number else "outside the rounds" for number in ticks])
+    axes.set_xlim(numbers[0] - 0.5, numbers[-1] + 0.5)
     style.legend(figure)
     caveat = "(without wild readings)" if any(one.library == scene.library for one in scene.wild) else ""
-    style.title(figure, f"{style.text(scene.library)}: the best value by round", caveat)
+    style.title(figure, f"{style.text(scene.library)}: the best value by {step}", caveat)
     return figure
 
 
@@ -110,4 +112,4 @@ def rounds_of(scene: Scene) -> Sequence[Round]:
     """Those of the scene's own samples."""
     if scene.metric is None or scene.goal is None:
         return []
-    return progress(scene.samples, scene.metric, scene.goal, scene.wild)
+    return progress(scene.samples, scene.metric, scene.goal, scene.wild, scene.batches)

@@ -52,6 +52,8 @@ class Scene:
     screen: Screen | None = None
     """The one whose picks are marked."""
     predicted: PredictedMap | None = None
+    batches: Ints | None = None
+    """The round in which each sample was picked, or 0. None unless the rounds are known and some pick is measured."""
 
     @property
     def metric_label(self) -> str:

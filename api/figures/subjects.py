@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.commands.recorded import recorded
 from compsieve.api.inputs.evidence import last_objective
@@ -105,12 +106,16 @@ def measured_scene(
     return replace(scene, metric=header, goal=goal or usual_goal, measured=measured_values(scene.samples, header))
 
 
-def whole_library(scene: Scene, stored: Stored) -> Scene:
-    """The scene's measurements over all of the library, whatever constraints its screen had."""
+def whole_library(stores: Stores, scene: Scene, stored: Stored) -> Scene:
+    """The scene's measurements over all of the library, whatever constraints its screen had, with its rounds."""
     if not isinstance(stored.data, Library):
         return scene
     measured = measured_values(stored.data, scene.metric)
-    return Scene(scene.library, stored.data, len(stored.data), scene.metric, scene.goal, measured, scene.wild)
+    whole = Scene(scene.library, stored.data, len(stored.data), scene.metric, scene.goal, measured, scene.wild)
+    campaign = Campaign(stores, stored.name)
+    batches = campaign.round_numbers(stored.data)
+    has_measured_pick = not campaign.came_complete and np.isfinite(whole.trusted[batches > 0]).any()
+    return replace(whole, batches=batches) if has_measured_pick else whole
 
 
 def _header(stores: Stores, stored: Stored, samples: Library, metric: str | None, is_needed: bool) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
 from compsieve.api.results.predictions import PredictedMap
@@ -20,7 +21,6 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal
 from compsieve.store.model.trade_offs import Role
 
-from .campaign import Campaign
 from .maps import Layer, numbers
 from .samples import Sample, at_rows, described
 
@@ -125,9 +125,7 @@ def _promising(campaign: Campaign, library: Library, predicted: PredictedMap, go
 
 def _progress(campaign: Campaign, library: Library, values: Floats, goal: Goal | None) -> list[dict[str, Any]]:
     """Each round's values, and the best up to then. The samples of no round come first."""
-    rounds = np.zeros(len(library), np.int64)
-    for one in reversed(campaign.rounds):
-        rounds[np.searchsorted(library.rows, one.rows)] = one.number
+    rounds = campaign.round_numbers(library)
     is_measured = np.isfinite(values)
     return [
         {

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from compsieve.api.commands import history as histories
+from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.ruled_out import as_asked
 from compsieve.api.results.fit_wording import about_stopping
 from compsieve.api.results.literature import CO_MENTION, about_topic
@@ -23,7 +24,6 @@ from compsieve.store.workspace.libraries import keys_named_after, library_record
 from compsieve.store.workspace.screens import Screens
 
 from . import queries
-from .campaign import Campaign
 from .maps import map_of
 from .outlook import outlook_for, trade_off_of
 from .periodic_table import tiles

@@ -29,7 +29,7 @@ def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
         drawn.append((figures.pareto_front(screen), "No measured sample beats one on the front in every objective."))
     elif "predicted" in screen.selection.picks.column_names:
         drawn.append((figures.predictions(screen), "A long bar marks a sample that is picked to explore."))
-    campaign = whole_library(measured, stored)
+    campaign = whole_library(stores, measured, stored)
     if len(rounds_of(campaign)) > 1:
         drawn.append((figures.best_by_round(campaign), "Once the line stays level, further rounds may gain little."))
     if predicted:

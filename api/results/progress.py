@@ -15,7 +15,7 @@ from compsieve.store.model.readings import Kind, Readings
 
 @dataclass(frozen=True)
 class Round:
-    """The values that one command brought in. One that was corrected later stays in its round."""
+    """The values of one batch, or else those that one command brought in. A corrected value stays in its round."""
 
     number: int
     values: list[float]
@@ -26,15 +26,20 @@ class Round:
     best_so_far: float
     row: int
     """That of the best so far."""
-    file: str | None
-    time: str | None
 
 
-def progress(library: Library, metric: str, goal: Goal, wild: Sequence[WildReading] = ()) -> list[Round]:
-    """The rounds that gave a value of the metric, in order. Bounds, failures and `wild` readings are left out."""
+def progress(
+    library: Library, metric: str, goal: Goal, wild: Sequence[WildReading] = (), batches: Ints | None = None
+) -> list[Round]:
+    """The rounds that gave a value of the metric, in order. Bounds, failures and `wild` readings are left out.
+
+    `batches` has the number of each sample's batch, or 0 for none. Without it, the commands are numbered.
+    """
     if metric not in library.metrics:
         return []
     readings, steps = _readings_with_steps(library, metric)
+    if batches is not None:
+        steps = batches[readings.samples]
     is_counted = (readings.kinds == Kind.VALUE) & ~are_wild(library, readings, wild)
     readings, steps = readings.take(is_counted), steps[is_counted]
 
@@ -44,17 +49,14 @@ def progress(library: Library, metric: str, goal: Goal, wild: Sequence[WildReadi
         means = so_far.means(len(library))
         new = means[np.unique(readings.samples[steps == step])]
         leader = goal.best(means)
-        entered = library.measurements.steps[step] if library.measurements else None
         rounds.append(
             Round(
-                number=number,
+                number=number if batches is None else int(step),
                 values=new.tolist(),
                 readings=len(so_far),
                 best=float(new[goal.best(new)]),
                 best_so_far=float(means[leader]),
                 row=int(library.rows[leader]),
-                file=entered.file if entered else None,
-                time=entered.time if entered else None,
             )
         )
     return rounds

@@ -197,6 +197,23 @@ def test_progress_follows_the_rounds_and_needs_a_goal(run, workspace, tmp_path):
     assert line.get_xydata().tolist() == [[1, 3], [2, 3], [3, 1]]
 
 
+def test_a_batch_is_one_round_however_many_commands_bring_its_values(workspace):
+    def measure(row, value):
+        workspace.add("g", measurements=[{"row": row, "R": value}])
+
+    workspace.add("Ag-Pd", step=10, name="g")
+    first = workspace.screen("g", budget=3).rows
+    for row, value in zip(first, [5, 4, 6], strict=True):
+        measure(row, value)
+    second = workspace.suggest("g", metric="R", goal="min", batch=2).rows
+    for row, value in zip(second, [3, 7], strict=True):
+        measure(row, value)
+    measure(min(set(range(1, 12)) - {*first, *second}), 9)
+    (axes,) = figures.figure(workspace, "progress", "g").axes
+    assert axes.lines[0].get_xydata().tolist() == [[0, 9], [1, 4], [2, 3]]
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["outside the rounds", "1", "2"]
+
+
 def test_a_map_whose_source_is_gone_leaves_the_batch_to_be_drawn(workspace, wafer, caplog):
     workspace.add(wafer)
     workspace.suggest("Ag-Pd-Pt", step=20, learn_from="wafer", batch=2)

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from served import served
 
+from compsieve.api.commands.campaign import Campaign
 from compsieve.api.page import queries
-from compsieve.api.page.campaign import Campaign
 from compsieve.api.page.periodic_table import tiles
 from compsieve.api.page.rendering import STATIC_FOLDER
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api import Workspace
-from compsieve.api.page.campaign import Campaign
+from compsieve.api.commands.campaign import Campaign
 from compsieve.api.page.outlook import outlook_for
 from compsieve.api.report import gallery, page, report, sections
 from compsieve.api.report.trust import trust

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from compsieve.api.commands.recorded import recorded
 from compsieve.api.inputs.candidates import all_samples
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
@@ -16,6 +15,8 @@ from compsieve.store.model.method import Method
 from compsieve.store.model.objective import PRICE, Objective
 from compsieve.store.model.undoing import redone, undone
 from compsieve.store.workspace.screens import ScreenRecord, Screens
+
+from .recorded import recorded
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,13 @@ class Campaign:
             Round(number, batch, rows, np.setdiff1d(rows, self.measured_rows))
             for number, (batch, rows) in enumerate(reversed(kept), start=1)
         ]
+
+    def round_numbers(self, library: Library) -> Ints:
+        """For each of the library's samples, the first round that has it, or 0 for none."""
+        numbers = np.zeros(len(library), np.int64)
+        for one in reversed(self.rounds):
+            numbers[np.isin(library.rows, one.rows)] = one.number
+        return numbers
 
     @property
     def latest(self) -> ScreenRecord | None:
