@@ -110,8 +110,12 @@ class LiteratureServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Answer)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.papers, self.faults, self.queries, self.headers = range(8), {}, [], []
-        self.stopping, self.arrivals = threading.Event(), threading.Semaphore(0)
+        self.papers = range(8)
+        self.faults = {}
+        self.queries = []
+        self.headers = []
+        self.stopping = threading.Event()
+        self.arrivals = threading.Semaphore(0)
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
     def __exit__(self, *_):

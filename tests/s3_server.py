@@ -41,10 +41,8 @@ def s3_server(folder):
         command = [minio, "server", "--address", f"127.0.0.1:{port}", "--certs-dir", folder / "certs", folder / "data"]
         health = "/minio/health/cluster"
     elif importlib.util.find_spec("moto"):
-        command, health = (
-            [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)],
-            "/moto-api/data.json",
-        )
+        command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
+        health = "/moto-api/data.json"
     else:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("neither minio nor moto is installed")
     with (folder / "log").open("w") as log:

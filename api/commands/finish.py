@@ -16,9 +16,9 @@ from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Objective
+from compsieve.store.model.parameters import Parameters
 from compsieve.store.workspace.recording import Item
 from compsieve.store.workspace.screens import (
-    Parameters,
     ScreenRecord,
     evaluation_item,
     screen_item,

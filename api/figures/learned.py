@@ -100,7 +100,7 @@ def best_by_round(subject: Subject) -> "Figure":
     best = [one.best_so_far for one in rounds]
     axes.step(numbers, best, where="post", color=style.VERMILION, marker="o", mfc="none", ms=9, label="best so far")
     ticks = numbers[:: len(numbers) // 15 + 1]
-    axes.set_xticks(ticks, [str(number) if number else "outside the rounds" for number in ticks])
+    axes.set_xticks(ticks, [str(number) if number else "none" for number in ticks])
     axes.set_xlim(numbers[0] - 0.5, numbers[-1] + 0.5)
     style.legend(figure)
     caveat = "(without wild readings)" if any(one.library == scene.library for one in scene.wild) else ""

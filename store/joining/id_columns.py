@@ -85,9 +85,8 @@ def _id_pairs(library: Library, roles: Roles, asked: bool) -> list[tuple[str, st
     paired = {theirs for _, theirs in pairs}
     last_resort = roles.ids[:1] if asked and not pairs else ()
     others = [header for header in roles.ids if header not in paired]
-    return pairs + [
-        (library.id_column, theirs) for theirs in others if _has_words(roles, theirs) or theirs in last_resort
-    ]
+    naming_samples = [header for header in others if _has_words(roles, header) or header in last_resort]
+    return pairs + [(library.id_column, theirs) for theirs in naming_samples]
 
 
 def _has_words(roles: Roles, header: str) -> bool:

@@ -211,7 +211,7 @@ def test_a_batch_is_one_round_however_many_commands_bring_its_values(workspace):
     measure(min(set(range(1, 12)) - {*first, *second}), 9)
     (axes,) = figures.figure(workspace, "progress", "g").axes
     assert axes.lines[0].get_xydata().tolist() == [[0, 9], [1, 4], [2, 3]]
-    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["outside the rounds", "1", "2"]
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["none", "1", "2"]
 
 
 def test_a_map_whose_source_is_gone_leaves_the_batch_to_be_drawn(workspace, wafer, caplog):
