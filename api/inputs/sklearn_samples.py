@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from compsieve.api.notes import warn
 from compsieve.store.errors import InputError
+from compsieve.store.model.composition import SYMBOLS
 from compsieve.store.model.mixtures import Mixtures
 from compsieve.store.reading import ReadOptions
-from compsieve.store.reading.columns.element_headers import element_header
+from compsieve.store.reading.columns.element_headers import element_header, to_symbol
 from compsieve.store.reading.formats.records import as_formula
 from compsieve.store.reading.mixtures import MixtureReading, read_items, read_mixtures
 from compsieve.store.wording import listing, option
@@ -146,11 +147,22 @@ def _further_elements(frame: pd.DataFrame, layout: Layout) -> list[str]:
 
 def _read_list(items: list[Any], layout: Layout, header: str) -> MixtureReading:
     options = layout.options
+    if options.elements and layout.judged is None:  # the user chose them, and not fitting
+        options = replace(options, exclude=(*options.exclude, *_elements_not_named(options)))
     if not (options.exclude or options.balance or options.weight_percent):
         return MixtureReading(read_items(items))
     formulas = [as_formula(item) if isinstance(item, str | Mapping) else "" for item in items]
     options = replace(options, formula_column=header, elements=None)
     return _every_row(pd.DataFrame({header: formulas}), options, layout.whole)
+
+
+def _elements_not_named(options: ReadOptions) -> list[str]:
+    """The symbols that are neither the balance nor among the `elements`, which may be headers such as `Ni (at%)`."""
+    named = set()
+    for name in filter(None, [*(options.elements or ()), options.balance]):
+        header = element_header(name)
+        named.add(to_symbol(name) or (header.symbol if header else None))
+    return [symbol for symbol in SYMBOLS if symbol not in named]
 
 
 def _every_row(frame: pd.DataFrame, options: ReadOptions, whole: float | None) -> MixtureReading:

@@ -186,3 +186,22 @@ def test_it_takes_an_iterator_and_an_array_whose_columns_it_knows():
     assert mean_atomic_numbers(table, table.to_numpy()) == pytest.approx([27, 27.4])
     amounts = table[["Ni", "Fe"]].to_numpy()
     assert mean_atomic_numbers(amounts, amounts, elements=["Ni", "Fe"]) == pytest.approx([27, 27.4])
+
+
+@pytest.mark.parametrize("elements", ["Ni,Fe", ["nickel", "Fe (at%)"]])
+@pytest.mark.parametrize(
+    "samples",
+    [
+        ["NiO", "Fe2O3", "NiFe3O4"],
+        pd.Series(["NiO", "Fe2O3", "NiFe3O4"]),
+        [{"Ni": 1, "O": 1}, {"Fe": 2, "O": 3}, {"Ni": 1, "Fe": 3, "O": 4}],
+    ],
+)
+def test_only_the_named_elements_count_in_a_list_too(samples, elements):
+    assert mean_atomic_numbers(samples, samples, elements=elements) == pytest.approx([28, 26, 26.5])
+
+
+def test_elements_that_fitting_found_do_not_limit_a_list():
+    table = pd.DataFrame({"Fe": [0.5, 0.3], "Ni": [0.5, 0.7]})
+    assert mean_atomic_numbers(table, ["NiO"]) == pytest.approx([18])
+    assert np.isnan(mean_atomic_numbers(table, ["CoO"], elements="Fe,Ni", on_error="nan")).all()
