@@ -15,7 +15,7 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.workspace.predictions import latest_prediction
 from compsieve.store.workspace.screens import ScreenRecord, Screens
-from compsieve.store.workspace.stored import Stored
+from compsieve.store.workspace.stored import Stored, displaced_name
 
 from .predict import fit_maps
 
@@ -29,7 +29,7 @@ def current_map(
     sample is predicted.
     """
     stored = stores.project.open(library)
-    options = _options_of(like) if like else _latest_options(stores, stored, metric)
+    options = _options_of(stores, like) if like else _latest_options(stores, stored, metric)
     model = options.get("model", DEFAULT_MODEL)
     if model != DEFAULT_MODEL and not stores.cache.model(model):  # resolving it would ask the hub
         raise ModelError(f"{library} was last predicted with {model}, which this cache lacks: run `predict` again")
@@ -43,20 +43,32 @@ def _latest_options(stores: Stores, stored: Stored, metric: str | None) -> dict[
     predicted = latest_prediction(stores.files, stored.key, headers[0] if len(headers) == 1 else metric)
     suggestions = [screen for screen in Screens(stores.files).all([stored.key]) if screen.method is Method.SUGGEST]
     if predicted and not (suggestions and suggestions[-1].created > predicted.created):
-        return {**predicted.options, "metric": predicted.metric}
+        return _with_same_model(stores, predicted.options, predicted.fingerprint) | {"metric": predicted.metric}
     if not suggestions:
         return {"metric": metric}
     last = last_objective(stores.project, stored, metric)
-    options = _options_of(suggestions[-1]) | {"metric": metric or (last.metric if last else None)}
+    options = _options_of(stores, suggestions[-1]) | {"metric": metric or (last.metric if last else None)}
     if last is None or last.metric != suggestions[-1].parameters.metric:
         options["scale"] = None  # it was given for another metric
     return options
 
 
-def _options_of(screen: ScreenRecord) -> dict[str, Any]:
+def _options_of(stores: Stores, screen: ScreenRecord) -> dict[str, Any]:
     """A suggestion's options, as far as `predict` has them too."""
     shared = {field.name for field in fields(PredictRequest)} - {"learn_from"}  # which is remembered anyway
     parameters = {name: value for name, value in screen.parameters.given().items() if name in shared}
     model = {"model": screen.embedding.model, "mode": screen.embedding.mode, **json.loads(screen.embedding.options)}
     phrase = {"for_metric": screen.parameters.phrase, "no_phrase": screen.parameters.phrase is None}
-    return parameters | model | phrase
+    return _with_same_model(stores, parameters | model | phrase, screen.embedding.fingerprint)
+
+
+def _with_same_model(stores: Stores, options: dict[str, Any], fingerprint: str | None) -> dict[str, Any]:
+    """The options, with the name that their model has now. Any project on the cache may have given its name away."""
+    if fingerprint is None:
+        return options
+    name = options["model"]
+    moved = displaced_name(fingerprint, name)
+    holder = stores.cache.model(name)
+    if (holder and holder.fingerprint == fingerprint) or not stores.cache.model(moved):
+        return options
+    return options | {key: moved for key in ("model", "literature") if options.get(key) == name}

@@ -48,7 +48,10 @@ def predict(stores: Stores, source: Source, *, request: PredictRequest) -> Predi
     job, others = fitted.job, fitted.others
     job.record(others.items, job.allowed)
     options = _options_to_repeat(job, request)
-    items = [predictions_item(job.stored, others.stored_digests, options, one.fit, one.table) for one in fitted.maps]
+    items = [
+        predictions_item(job.stored, others.stored_digests, options, job.scoring.model.fingerprint, one.fit, one.table)
+        for one in fitted.maps
+    ]
     replace_predictions(stores.files, items)
     return Predictions(
         library=job.stored.name,

@@ -27,13 +27,18 @@ class PredictionRecord:
     options: dict[str, Any]
     """The keywords of `predict` that shaped it."""
     created: str
+    fingerprint: str | None
+    """The model's, if it was recorded. The name in `options` may have passed to another model since."""
 
 
 def prediction_records(files: WorkspaceFiles) -> list[PredictionRecord]:
     """All of them, with the latest last."""
     entries = by_recency(files, files.manifest()["predictions"]).values()
     return [
-        PredictionRecord(one["library"], one["metric"], json.loads(one["options"]), one["created"]) for one in entries
+        PredictionRecord(
+            one["library"], one["metric"], json.loads(one["options"]), one["created"], one.get("fingerprint")
+        )
+        for one in entries
     ]
 
 
@@ -44,7 +49,12 @@ def latest_prediction(files: WorkspaceFiles, library: str, metric: str | None = 
 
 
 def predictions_item(
-    stored: Stored, others: Mapping[str, str], options: Mapping[str, Any], fit: FitRecord, table: pa.Table
+    stored: Stored,
+    others: Mapping[str, str],
+    options: Mapping[str, Any],
+    fingerprint: str,
+    fit: FitRecord,
+    table: pa.Table,
 ) -> Item:
     """Predictions, ready to be recorded. `others` has the digest of each stored library learned from, by name."""
     entry: Entry = {
@@ -52,6 +62,7 @@ def predictions_item(
         "metric": fit.metric,
         "unit": fit.unit,
         "model": options["model"],
+        "fingerprint": fingerprint,
         "phrase": options.get("for_metric"),
         "options": canonical(options),
         "digest": stored.digest,
@@ -88,7 +99,7 @@ def _put(files: WorkspaceFiles, manifest: Manifest, item: Item) -> None:
 
 def _is_recorded(files: WorkspaceFiles, item: Item) -> bool:
     old = files.manifest()["predictions"].get(item.key)
-    if old is None or any(old[field] != value for field, value in item.entry.items()):
+    if old is None or any(old.get(field) != value for field, value in item.entry.items()):
         return False
     table = files.read(old)
     return table is not None and bool(table.equals(item.table))

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api import InputError, Workspace
+from compsieve.api.commands.current_map import current_map
 from compsieve.store.cache.archive import Packed, Payload, write_archive
 
 FRAME = pd.DataFrame(
@@ -151,3 +152,25 @@ def test_an_unsound_table_is_not_imported(workspace, table, tmp_path, change):
     with pytest.raises(InputError, match="theirs is refused"):
         workspace.import_cache(tmp_path / "cache.zip")
     assert workspace.cache.model("theirs") is None
+
+
+@pytest.mark.parametrize("command", ["predict", "suggest"])
+def test_a_map_keeps_its_model_when_another_project_takes_the_name(tmp_path, table, command):
+    ours, theirs = (Workspace(tmp_path / name, tmp_path / "shared") for name in ("ours", "theirs"))
+    rng = np.random.default_rng(0)
+    samples = pd.DataFrame(rng.dirichlet(np.ones(4), 30), columns=["Ag", "Pd", "Pt", "Ru"])
+    ours.add(samples.assign(Current=np.sin(5 * samples.Pd[:12]) + samples.Ru[:12]), name="film")
+    ours.add_model("mine", table)
+    further = {"goal": "max", "batch": 2} if command == "suggest" else {}
+    getattr(ours, command)("film", model="mine", metric="Current", **further)
+    before = current_map(ours, "film").table
+
+    pd.DataFrame(rng.normal(size=FRAME.shape), FRAME.index, FRAME.columns).to_csv(tmp_path / "other.csv")
+    theirs.add_model("mine", tmp_path / "other.csv")
+    assert current_map(ours, "film").table == before
+    theirs.remove_model("mine")
+    assert current_map(ours, "film").table == before
+
+    theirs.add_model("mine", tmp_path / "other.csv")
+    ours.predict("film", model="mine", metric="Current")
+    assert current_map(ours, "film").table != before
