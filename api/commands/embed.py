@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,7 @@ from compsieve.api.requests.vectors import EmbedRequest, FeatureGroup
 from compsieve.api.stores import Stores
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.store.errors import InputError
+from compsieve.store.files.local import is_local
 from compsieve.store.model.composition import Vectors
 from compsieve.store.model.method import OnError
 from compsieve.store.wording import counted, option
@@ -39,6 +41,8 @@ def embed(
     if texts is not None and compositions is None:
         if hasattr(texts, "columns") or isinstance(texts, Mapping | os.PathLike):  # its headers or keys are texts too
             raise InputError(f"texts are a list of strings; a {type(texts).__name__} goes in compositions=")
+        if isinstance(texts, str) and (stores.project.key_of(texts) or is_local(texts, Path.is_file)):
+            warn(f'"{texts}" is taken as a text. For the samples of that library or file, give compositions="{texts}".')
         return _of_texts(stores, [texts] if isinstance(texts, str) else list(texts), request)
     if texts is None and compositions is not None:
         return embedded(stores, compositions, request).to_numpy()

@@ -65,8 +65,9 @@ def router(workspace: Workspace) -> APIRouter:
     @routes.post("/embeddings", response_model=shapes.Embeddings)
     def embeddings(body: EmbeddingsBody) -> Response:
         """OpenAI's embeddings route, answered from the cache. Tokens are not counted."""
+        texts = [body.input] if isinstance(body.input, str) else body.input  # a lone text would be sought as a file
         with registered(workspace, body.model):
-            vectors = workspace.embed(body.input, model=body.model).astype("<f4")
+            vectors = workspace.embed(texts, model=body.model).astype("<f4")
         dimensions = vectors.shape[1]
         if body.dimensions not in (None, dimensions):
             raise InputError(f'{body.model} always gives {dimensions} dimensions: leave out "dimensions"')

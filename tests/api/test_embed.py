@@ -225,3 +225,18 @@ def test_pooled_vector_works_in_any_query_and_for_any_library(workspace, tmp_pat
         path.write_text(f"element,a,b\nFe,{most},1\nO,2,3\n")
         workspace.add_model("mine", path)
         assert workspace.sql(alone, ["mine"]).vector[0].tolist() == [most, 3]
+
+
+def test_a_library_s_name_that_is_embedded_as_a_word_gets_a_note(workspace, caplog):
+    workspace.embed("wafer")
+    assert not caplog.messages
+    workspace.add(FORMULAS, name="wafer")
+    assert len(workspace.embed("wafer")) == 1
+    assert 'give compositions="wafer"' in caplog.text
+
+
+def test_a_formula_without_amounts_that_is_no_known_word_is_told_how_to_be_written(workspace):
+    with pytest.raises(InputError, match=r"write Hf1Nb1Ta1Ti1Zr1$"):
+        workspace.embed(["HfNbTaTiZr"])
+    vector = workspace.embed(["Hf1Nb1Ta1Ti1Zr1"])
+    assert vector / np.linalg.norm(vector) == pytest.approx(workspace.embed(compositions=["HfNbTaTiZr"]), abs=1e-6)

@@ -141,6 +141,10 @@ class WordVectors:
         if word in SYMBOLS:
             why = self._why_no_element(word)
             return f"the model has no vector for the element {word} ({why}): exclude {word} or use another model"
+        symbols = re.findall(r"[A-Z][a-z]?", word)
+        if len(symbols) > 1 and "".join(symbols) == word and not word.isupper() and set(symbols) <= set(SYMBOLS):
+            with_amounts = "".join(f"{symbol}1" for symbol in symbols)
+            return f'the model does not know the word "{word}"; for the mix of its elements, write {with_amounts}'
         spellings = {known.lower(): known for known in reversed(self.words[:_SUGGESTED_FROM])}
         near = [spellings[match] for match in difflib.get_close_matches(word.lower(), spellings, n=5, cutoff=0.7)]
         advice = f"near matches: {', '.join(near)}" if near else "choose another word or model"
