@@ -19,6 +19,8 @@ from .encoders.base import Encoder
 
 _RETRIES = 3  # for a piece whose worker died
 _CONNECT_S = 10
+_CANCEL_TRIES = 4
+_CANCEL_WAIT_S = 0.25
 
 
 class Cluster:
@@ -46,12 +48,20 @@ class Cluster:
                 yield self._result(done)
         finally:
             if ray.is_initialized():  # or cancelling would start a new Ray
-                for unneeded in running:  # after an error or Ctrl-C, Ray would go on with them
-                    ray.cancel(unneeded)
+                self._cancel(running)  # after an error or Ctrl-C, Ray would go on with them
 
     def encode(self, record: ModelRecord, chunks: Sequence[list[str]]) -> Iterator[tuple[list[str], Vectors]]:
         """Vectors come back to this process, so the workers need the model but not the cache."""
         yield from self.map(partial(_encode, record.source, canonical(record.identity)), chunks, gpu=True)
+
+    def _cancel(self, running: list[Any]) -> None:
+        """Ask more than once, since a piece that is just starting on its worker misses the request."""
+        for _ in range(_CANCEL_TRIES):
+            if not running:
+                return
+            for unneeded in running:
+                self._ray.cancel(unneeded)
+            _, running = self._ray.wait(running, num_returns=len(running), timeout=_CANCEL_WAIT_S)
 
     def _result(self, finished: Any) -> Any:
         """A finished piece's result. A worker's own message is raised as it is."""
