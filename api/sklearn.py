@@ -23,6 +23,7 @@ from compsieve.store.files.folder import Folder
 from compsieve.store.model.composition import SYMBOLS, Vectors
 from compsieve.store.model.method import Mode, OnError
 from compsieve.store.reading import ReadOptions
+from compsieve.store.wording import lacking_options
 
 from .inputs.features import featuriser_of, models_of, refuse_faults
 from .inputs.sklearn_samples import Layout, Samples, as_samples, layout_of, read_samples
@@ -102,7 +103,8 @@ class CompositionEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc
         samples = self._samples(X)
         fitted = getattr(self, "fitted_", None) or self._settled(samples)
         featuriser = fitted.featuriser or _found_again(fitted)
-        mixtures = read_samples(samples, fitted.layout)
+        with lacking_options("decimal"):
+            mixtures = read_samples(samples, fitted.layout)
         if fitted.request.on_error != OnError.NAN:
             refuse_faults(mixtures, featuriser.faults(mixtures))
         return featuriser.vectors(mixtures)
@@ -131,7 +133,8 @@ class CompositionEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc
         request = EmbedRequest(**options)
         if request.on_error == OnError.SKIP:
             raise InputError("a transformer gives a row for each sample, so on_error is 'raise' or 'nan'")
-        layout = layout_of(samples, ReadOptions(**request.given(CompositionGroup)))
+        with lacking_options("decimal"):
+            layout = layout_of(samples, ReadOptions(**request.given(CompositionGroup)))
         models = models_of(_catalogue(cache), request)
         is_pooled = request.mode is Mode.ELEMENTS
         featuriser = featuriser_of(models, request, SYMBOLS)

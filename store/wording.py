@@ -14,6 +14,7 @@ def _as_keyword(name: str, value: Any) -> str:
 
 
 _spelling: ContextVar[OptionSpelling] = ContextVar("option spelling", default=_as_keyword)
+_lacking: ContextVar[tuple[str, ...]] = ContextVar("options lacking", default=())
 
 
 def option(name: str, value: Any = None) -> str:
@@ -29,6 +30,21 @@ def spelling_options(spelling: OptionSpelling) -> Iterator[None]:
         yield
     finally:
         _spelling.reset(token)
+
+
+def is_offered(name: str) -> bool:
+    """Whether the user can give this option, so that a message may advise it."""
+    return name not in _lacking.get()
+
+
+@contextmanager
+def lacking_options(*names: str) -> Iterator[None]:
+    """Within the block, the door does not take these options."""
+    token = _lacking.set(names)
+    try:
+        yield
+    finally:
+        _lacking.reset(token)
 
 
 def printable(text: str) -> str:

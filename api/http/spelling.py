@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from compsieve.api.page.labels import as_label
-from compsieve.store.wording import spelling_options
+from compsieve.store.wording import lacking_options, spelling_options
 
 from .replies import is_visit
 
@@ -30,7 +30,9 @@ class SpellingFields:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         is_page = scope["type"] == "http" and _is_from_page(Request(scope))
-        with spelling_options(as_label if is_page else as_field):
+        reads_files = is_page or scope.get("path", "").startswith("/libraries")
+        lacking = () if reads_files else ("decimal",)
+        with spelling_options(as_label if is_page else as_field), lacking_options(*lacking):
             await self._app(scope, receive, send)
 
 

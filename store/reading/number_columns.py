@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from compsieve.store.errors import AmbiguityError
-from compsieve.store.wording import option
+from compsieve.store.errors import AmbiguityError, InputError
+from compsieve.store.wording import is_offered, option
 
 from . import cells
 from .arrays import among, blank, filled, first_cells, from_floats, is_text, matches
@@ -67,11 +67,11 @@ def _settle_mark(table: Table, header: str, column: pa.ChunkedArray, asked: str 
     position = int(np.argmax(has_comma if has_comma.any() else is_ambiguous))
     where = f'{table.cell(header, position)}: "{column[position].as_py()}"'
     if mark is None:
+        doubt = f"{where} may hold a decimal mark or a thousands separator"
+        if not is_offered("decimal"):
+            raise InputError(f"{doubt}: give the column as numbers, not as text")
         raise AmbiguityError(
-            f"{where} may hold a decimal mark or a thousands separator: "
-            f"give {option('decimal', ',')} or {option('decimal', '.')}",
-            "decimal",
-            [",", "."],
+            f"{doubt}: give {option('decimal', ',')} or {option('decimal', '.')}", "decimal", [",", "."]
         )
     has_other_mark = has_comma if mark == "." else is_ambiguous & ~has_comma
     if has_other_mark.any():

@@ -205,3 +205,17 @@ def test_elements_that_fitting_found_do_not_limit_a_list():
     table = pd.DataFrame({"Fe": [0.5, 0.3], "Ni": [0.5, 0.7]})
     assert mean_atomic_numbers(table, ["NiO"]) == pytest.approx([18])
     assert np.isnan(mean_atomic_numbers(table, ["CoO"], elements="Fe,Ni", on_error="nan")).all()
+
+
+@pytest.mark.parametrize(
+    ("samples", "advice"),
+    [
+        (pd.DataFrame({"Ag": ["1,250", "2,500"], "Pd": ["3,125", "1,500"]}), "as numbers, not as text"),
+        (["Fe0,5Ni0,5"], "Write a decimal point"),
+    ],
+)
+def test_a_comma_gets_advice_that_the_embedder_can_follow(workspace, samples, advice):
+    with pytest.raises(InputError, match=f"{advice}$"):
+        CompositionEmbedder("properties").fit_transform(samples)
+    with pytest.raises(InputError, match="give decimal=','"):
+        workspace.embed(compositions=samples, model="properties")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.reading.limits import FORMULA_LENGTH
-from compsieve.store.wording import option, shorten
+from compsieve.store.wording import is_offered, option, shorten
 
 from .brackets import compound_amounts
 from .labels import drop_labels, drop_open_amounts, drop_oxidation_states, drop_uncertainties, spell_out_cations
@@ -63,6 +63,7 @@ def _unmarked(text: str, decimal_comma: bool, notes: set[Note]) -> str:
     if decimal_comma:
         text = re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text)
     elif re.search(r"[0-9],[0-9]", text):
-        raise UnreadableError(f"it has a comma in an amount. Write a decimal point, or give {option('decimal', ',')}")
+        otherwise = f", or give {option('decimal', ',')}" if is_offered("decimal") else ""
+        raise UnreadableError(f"it has a comma in an amount. Write a decimal point{otherwise}")
     text = drop_open_amounts(text, notes)
     return spell_out_cations(text, notes)
