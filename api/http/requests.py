@@ -4,7 +4,7 @@ from dataclasses import Field as Declared
 from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, create_model
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from compsieve.api.requests.analysis import DescriptorsRequest, SimilarRequest
 from compsieve.api.requests.choosing import ScreenRequest, SourceRequest, SuggestRequest
@@ -27,20 +27,23 @@ Compositions = Annotated[
 _MOST = 1000  # for any count
 _GOAL: Any = Literal[NAMED_GOALS] | float
 _SETTINGS: Any = Annotated[list[float | Name], Field(max_length=_MOST)]
+# One name may stand for a list of it, as in Python. Messages advise that form: `"exclude": "O"`.
+_OR_ONE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+_NAMES: Any = Annotated[Names, _OR_ONE]
 _TYPES: dict[Kind, Any] = {
     Kind.TEXT: Annotated[str, Field(min_length=1, max_length=2000)],
     Kind.FLAG: bool,
     Kind.NUMBER: float,
     Kind.GOAL: _GOAL,
     Kind.GOALS: _GOAL | Annotated[list[_GOAL], Field(max_length=200)],
-    Kind.TEXTS: Names,
-    Kind.NAMES: Names,
+    Kind.TEXTS: _NAMES,
+    Kind.NAMES: _NAMES,
     Kind.PAIR: Annotated[list[Name], Field(min_length=2, max_length=2)],
     Kind.BOUNDS: dict[Name, tuple[float | None, float | None]],
     Kind.TAGS: Annotated[dict[Name, Name], Field(max_length=50)],
-    Kind.VARIABLES: Names | Annotated[dict[Name, _SETTINGS | None], Field(max_length=50)],
+    Kind.VARIABLES: _NAMES | Annotated[dict[Name, _SETTINGS | None], Field(max_length=50)],
     Kind.PRICES: Annotated[dict[Name, float], Field(max_length=200)],
-    Kind.SOURCES: Names,  # of stored libraries
+    Kind.SOURCES: _NAMES,  # of stored libraries
     Kind.SAMPLES: Annotated[list[int], Field(max_length=10_000)],  # as rows
 }
 
