@@ -49,6 +49,8 @@ def add_model(
 
     An endpoint's key is never stored, only the name of the variable that holds it.
     """
+    if not isinstance(source, str | os.PathLike | None):
+        raise InputError(f"give a hub id or a path, not a {type(source).__name__}. Save a table as CSV first")
     remote, local = request.given(EndpointGroup), request.given(TransformerGroup)
     if request.url and request.remote_model and not (source or local):
         return stores.catalogue.add(name, remote.pop("url"), **remote)

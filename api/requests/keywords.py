@@ -24,12 +24,13 @@ def taking(request_type: type[Request]) -> Callable[[Callable[..., Result]], Cal
     def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
         signature = inspect.signature(function)
         own = [parameter for name, parameter in signature.parameters.items() if name != "request"]
+        own_names = [parameter.name for parameter in own]
 
         @wraps(function)
         def method(*arguments: Any, **keywords: Any) -> Result:
             options = {name: keywords.pop(name) for name in declared.keys() & keywords.keys()}
-            if unknown := keywords.keys() - {parameter.name for parameter in own}:
-                raise InputError(_no_such_option(min(unknown), declared))
+            if unknown := keywords.keys() - set(own_names):
+                raise InputError(_no_such_option(min(unknown), [*own_names[1:], *declared]))  # less the stores
             return function(*arguments, request=request_type(**options), **keywords)
 
         options = [

@@ -174,3 +174,10 @@ def test_a_map_keeps_its_model_when_another_project_takes_the_name(tmp_path, tab
     theirs.add_model("mine", tmp_path / "other.csv")
     ours.predict("film", model="mine", metric="Current")
     assert current_map(ours, "film").table != before
+
+
+def test_slips_in_python_get_advice(workspace):
+    with pytest.raises(InputError, match="Save a table as CSV"):
+        workspace.add_model("mine", FRAME)
+    with pytest.raises(InputError, match="did you mean models="):
+        workspace.index(model="properties")
