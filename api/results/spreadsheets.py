@@ -13,7 +13,7 @@ import pyarrow as pa
 from compsieve.store.errors import LimitError
 from compsieve.store.threads import map_blocks
 
-from .tables import cell_text, python_values, records
+from .tables import cell_text, json_text, python_values, records
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠](?![\d.]+(?:[eE][+-]?\d+)?\Z)")
 _CHUNK_ROWS = 10_000
@@ -82,6 +82,8 @@ def _csv_fields(column: pa.Array) -> pa.Array:
         return _text_fields(column)
     if pa.types.is_boolean(column.type):
         return _quoted_once_each(column)
+    if pa.types.is_nested(column.type):
+        return _quoted([None if cell is None else json_text(cell) for cell in python_values(column)])
     return _quoted(python_values(column))
 
 

@@ -1,5 +1,6 @@
 """Arrow tables from named columns, and back to plain values."""
 
+import json
 import math
 from collections.abc import Sequence
 from datetime import timedelta
@@ -67,6 +68,11 @@ def _interval_text(months: int, days: int, nanoseconds: int) -> str:
 def cell_text(value: Any) -> str:
     """A value as one cell's text. Commas separate a list's items."""
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def json_text(value: Any) -> str:
+    """A list, struct or map as JSON, which other programs can read back."""
+    return json.dumps(_json_value(value), ensure_ascii=False)
 
 
 def _json_value(value: Any) -> Any:
