@@ -124,7 +124,10 @@ class CompositionVectors:
             return models[name]
         if name in BUNDLED:
             return self._catalogue.bundled(name)
-        raise NotFoundError(f'composition_vectors has no model "{shorten(name)}"; it has {listing(models)}')
+        raise NotFoundError(
+            f'composition_vectors has no model "{shorten(name)}"; it has {listing(models)}. '
+            "To add one, run `compsieve index --model NAME` in this workspace"
+        )
 
     def _read(self, name: str) -> tuple[Ints, Mixtures] | None:
         """A library's row numbers and compositions. None if there is no such library, or it has no stored rows."""

@@ -277,3 +277,37 @@ def test_a_failed_write_names_a_full_disk_but_no_path(code, told, client, worksp
     assert reply.status_code >= 500
     assert told in reply.json()["detail"]
     assert str(workspace.files.path) not in reply.text
+
+
+def test_one_name_stands_for_a_list_as_messages_advise(client):
+    body = {"compositions": ["Fe2O3"], "model": "properties", "exclude": "O"}
+    assert client.post("/embed", json=body).json()["rows"][0]["vector"][0] == 26
+    body = {"library": "Ag-Pd-Pt-Ru", "step": 10, "without": "Pt,Ru"}
+    assert client.post("/screen", json=body).json()["candidates"] == 11
+    upload = client.post("/libraries?name=oxides&exclude=O&exclude=Li", content="formula\nLiFeO2\nNiO\n")
+    assert upload.json()["elements"] == ["Fe", "Ni"]
+
+
+def test_decimal_is_advised_only_by_the_routes_that_take_it(client):
+    body = {"compositions": [{"Ag": "1,250", "Pd": "3,125"}, {"Ag": "2,500", "Pd": "1,500"}]}
+    for route in ("/embed", "/screen"):
+        assert client.post(route, json=body).json()["detail"].endswith("as numbers, not as text")
+    assert client.post("/libraries", json=body).json()["option"] == "decimal"
+    assert client.post("/libraries", json=body | {"decimal": ","}).json()["samples"] == 2
+
+
+def test_sql_has_an_element_table_once_it_is_indexed(client, workspace, tmp_path):
+    (tmp_path / "mine.csv").write_text("element,a,b\nFe,5,1\nO,2,3\n")
+    workspace.add_model("mine", tmp_path / "mine.csv")
+    workspace.add(["FeO", "Fe2O3"], name="oxides")
+    body = {"query": "SELECT pooled_vector('oxides', 1, 'mine', 'mean') AS vector"}
+    assert "compsieve index --model" in client.post("/sql", json=body).json()["detail"]
+    workspace.index("mine")
+    assert client.post("/sql", json=body).json() == [{"vector": [3.5, 2]}]
+
+
+def test_lists_and_structs_in_csv_are_json(client):
+    query = "SELECT [1.5, 2] AS a, {'on': DATE '2020-01-02'} AS b, ['µ', NULL] AS c, NULL::INT[] AS d"
+    reply = client.post("/sql", json={"query": query, "format": "csv"})
+    cells = pd.read_csv(io.StringIO(reply.text), keep_default_na=False).iloc[0].tolist()
+    assert cells == ["[1.5, 2.0]", '{"on": "2020-01-02"}', '["µ", null]', ""]
