@@ -32,7 +32,7 @@ _EXPORT_COLUMNS = ("screen", "library", "model", "mode")
 class Note:
     cells: pa.ChunkedArray
     replaces: bool
-    """A remark replaces an earlier one, whereas an id or a coordinate only fills an empty cell."""
+    """A remark replaces an earlier one, whereas an id, a formula or a coordinate only fills an empty cell."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,8 @@ def _notes(library: Library, roles: Roles, names: dict[str, str], conditions: li
     """The columns with these headers as notes, under the names that the library gives them."""
     notes = {}
     for header, name in names.items():
-        is_remark = is_text(roles.columns[header]) and header not in roles.ids and name != library.id_column
+        names_the_sample = header in roles.ids or name in (library.id_column, library.formula_column)
+        is_remark = is_text(roles.columns[header]) and not names_the_sample
         notes[name] = Note(roles.columns[header], replaces=is_remark or header in conditions)
     return notes
 

@@ -73,3 +73,12 @@ def test_every_key_of_a_dict_that_is_a_symbol_is_an_element(workspace):
 def test_vectors_are_refused_where_a_left_out_row_would_shift_them(workspace):
     with pytest.raises(InputError, match=r'(?s)line up.*row 2, "YBCO"'):
         workspace.embed(compositions=["ZnO", "YBCO"])
+
+
+@pytest.mark.parametrize("written", ["Li7La3Zr2O11.9", "Zr2La3Li7O12", "LLZO"])
+def test_a_file_of_measurements_does_not_rewrite_the_formulas(workspace, written):
+    workspace.add([{"ID": f"S{n}", "formula": one} for n, one in enumerate(OXIDES)], name="list")
+    workspace.add("list", measurements=[{"ID": "S0", "formula": written, "v": 1}])
+    columns = workspace.project.open("list").data.columns
+    assert columns["formula"].to_pylist() == OXIDES
+    assert columns["v"][0].as_py() == 1
