@@ -101,6 +101,8 @@ class _Matching:
             self._accept(self._pairs(combined(self.compositions, cell_keys(self.old, self.new))), allowed)
             self._accept(self._pairs(self.compositions), allowed)
             self._accept(self._equal_compositions_in_order(), allowed)
+            if self.new.formula_column and not self.names:
+                self._accept(self._first_copies(), allowed)
 
     def _match_names(self, exact: int, allowed: Mask) -> bool:
         """Let a corrected composition follow its name, if most names agree with theirs. Returns whether they do.
@@ -135,6 +137,16 @@ class _Matching:
         _, in_old, in_new = np.intersect1d(old_keys, new_keys, assume_unique=True, return_indices=True)
         pairs = np.full(len(self.new), NONE)
         pairs[new_places[in_new]] = old_places[in_old]
+        return pairs
+
+    def _first_copies(self) -> Ints:
+        """Pairs of a row that the old list has once and the first of its copies in the new one."""
+        keys = combined(self.compositions, cell_keys(self.old, self.new))
+        old_left, new_left = self._left()
+        old_keys, old_places = _occurring_once(keys.old, old_left)
+        _, in_old, first_in_new = np.intersect1d(old_keys, keys.new[new_left], return_indices=True)
+        pairs = np.full(len(self.new), NONE)
+        pairs[new_left[first_in_new]] = old_places[in_old]
         return pairs
 
     def _rounded_compositions(self) -> Ints:

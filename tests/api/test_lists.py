@@ -82,3 +82,13 @@ def test_a_file_of_measurements_does_not_rewrite_the_formulas(workspace, written
     columns = workspace.project.open("list").data.columns
     assert columns["formula"].to_pylist() == OXIDES
     assert columns["v"][0].as_py() == 1
+
+
+def test_a_formula_that_is_listed_again_keeps_its_measurement(workspace, tmp_path):
+    path = tmp_path / "list.csv"
+    path.write_text("\n".join(["formula", *OXIDES]))
+    workspace.add(path, measurements=[{"formula": "ZnO", "v": 3.3}, {"formula": "CeO2", "v": 3.1}])
+    path.write_text("\n".join(["formula", *sorted([*OXIDES, "ZnO", "TiO2"])]))
+    workspace.add(path)
+    values = workspace.project.open("list").data.columns["v"].to_pylist()
+    assert values == [None, 3.1, *[None] * 8, 3.3, None]
