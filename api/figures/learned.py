@@ -1,7 +1,7 @@
 """What the measurements have shown: how well they are predicted, what each element does, and the best by round."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from . import style
 from .scene import Scene, Subject, first_map, scene_of
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST_BARS = 100  # samples whose intervals can be told apart
@@ -90,12 +91,12 @@ def best_by_round(subject: Subject) -> "Figure":
     figure = style.canvas(height=4.2)
     step = "addition" if scene.batches is None else "round"
     axes = style.axes(figure, x=f"{step.capitalize()} of measurements", y=scene.metric_label)
-    if style.spans_decades(np.concatenate([one.values for one in rounds])):
+    if style.spans_decades(np.concatenate([[*one.values, *one.below, *one.above] for one in rounds])):
         axes.set_yscale("log")
     for one in rounds:
-        values = np.array(one.values)[style.thinned(np.arange(len(one.values)), 500)]
-        side_by_side = one.number + np.linspace(-0.15, 0.15, len(values) + 2)[1:-1]
-        axes.scatter(side_by_side, values, color=style.SKY, label="measured", **style.dots(len(values)))
+        _draw_round(axes, one.number, one.values, color=style.SKY, label="measured")
+        _draw_round(axes, one.number, one.below, color=style.GREY, marker="v", label="below this value")
+        _draw_round(axes, one.number, one.above, color=style.GREY, marker="^", label="above this value")
     numbers = [one.number for one in rounds]
     best = [one.best_so_far for one in rounds]
     axes.step(numbers, best, where="post", color=style.VERMILION, marker="o", mfc="none", ms=9, label="best so far")
@@ -106,6 +107,15 @@ def best_by_round(subject: Subject) -> "Figure":
     caveat = "(without wild readings)" if any(one.library == scene.library for one in scene.wild) else ""
     style.title(figure, f"{style.text(scene.library)}: the best value by {step}", caveat)
     return figure
+
+
+def _draw_round(axes: "Axes", number: int, values: Sequence[float], **look: Any) -> None:
+    """Draw the values side by side over the round's number."""
+    if not values:
+        return
+    drawn = np.array(values)[style.thinned(np.arange(len(values)), 500)]
+    side_by_side = number + np.linspace(-0.15, 0.15, len(drawn) + 2)[1:-1]
+    axes.scatter(side_by_side, drawn, **look, **style.dots(len(drawn)))
 
 
 def rounds_of(scene: Scene) -> Sequence[Round]:

@@ -20,18 +20,22 @@ class Round:
     number: int
     values: list[float]
     """For each of the round's samples, the mean of its readings up to then."""
+    below: list[float]
+    above: list[float]
+    """The bounds of its samples that have no value up to then."""
     readings: int
     """How many readings there were by the end of this round."""
     best: float
     best_so_far: float
-    row: int
+    """Like `best`, NaN where there are only bounds."""
+    row: int | None
     """That of the best so far."""
 
 
 def progress(
     library: Library, metric: str, goal: Goal, wild: Sequence[WildReading] = (), batches: Ints | None = None
 ) -> list[Round]:
-    """The rounds that gave a value of the metric, in order. Bounds, failures and `wild` readings are left out.
+    """The rounds that gave a value or a bound of the metric, in order. Failures and `wild` readings are left out.
 
     `batches` has the number of each sample's batch, or 0 for none. Without it, the commands are numbered.
     """
@@ -40,23 +44,27 @@ def progress(
     readings, steps = _readings_with_steps(library, metric)
     if batches is not None:
         steps = batches[readings.samples]
-    is_counted = (readings.kinds == Kind.VALUE) & ~are_wild(library, readings, wild)
+    is_counted = np.isin(readings.kinds, [Kind.VALUE, Kind.BELOW, Kind.ABOVE]) & ~are_wild(library, readings, wild)
     readings, steps = readings.take(is_counted), steps[is_counted]
 
     rounds = []
     for number, step in enumerate(np.unique(steps), start=1):
         so_far = readings.take(steps <= step)
         means = so_far.means(len(library))
-        new = means[np.unique(readings.samples[steps == step])]
-        leader = goal.best(means)
+        own = readings.take(steps == step)
+        new = means[np.unique(own.samples[own.kinds == Kind.VALUE])]
+        bounds = own.take(np.isnan(means[own.samples]))
+        leader = goal.best(means) if np.isfinite(means).any() else None
         rounds.append(
             Round(
                 number=number if batches is None else int(step),
                 values=new.tolist(),
+                below=bounds.values[bounds.kinds == Kind.BELOW].tolist(),
+                above=bounds.values[bounds.kinds == Kind.ABOVE].tolist(),
                 readings=len(so_far),
-                best=float(new[goal.best(new)]),
-                best_so_far=float(means[leader]),
-                row=int(library.rows[leader]),
+                best=float(new[goal.best(new)]) if len(new) else np.nan,
+                best_so_far=np.nan if leader is None else float(means[leader]),
+                row=None if leader is None else int(library.rows[leader]),
             )
         )
     return rounds

@@ -227,3 +227,12 @@ def test_several_wafers_are_predicted_side_by_side(workspace, partly):
     both = pd.concat([table.assign(wafer="A"), table.assign(wafer="B", Ag=table["Pd"], Pd=table["Ag"], R=None)])
     titles = [axes.get_title() for axes in figures.wafer_map(workspace.predict(both)).axes]
     assert titles == ["wafer A", "wafer B", ""] * 2
+
+
+def test_progress_draws_a_round_of_nothing_but_bounds(workspace):
+    for row, value in enumerate(["<1.8", "30", ">90", "40"], start=1):
+        workspace.add("Ag-Pd", step=10, measurements=[{"row": row, "R": value}])
+    (axes,) = figures.figure(workspace, "progress", "Ag-Pd", goal="min").axes
+    assert drawn(axes, "below").tolist() == [[1, 1.8]]
+    assert drawn(axes, "above").tolist() == [[3, 90]]
+    assert np.array_equal(axes.lines[0].get_ydata(), [np.nan, 30, 30, 30], equal_nan=True)
