@@ -10,7 +10,7 @@ from compsieve.api.stores import Stores
 from compsieve.indexer.literature.text.absences import read_wish
 from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError
-from compsieve.store.model.constraints import Constraints, element_symbol
+from compsieve.store.model.constraints import Constraints, named_element
 from compsieve.store.model.library import Library
 from compsieve.store.model.parameters import Parameters
 from compsieve.store.reading.formulas.whole_column import read_formulas
@@ -36,7 +36,7 @@ class RuledOut:
 def rule_out(stores: Stores, stored: Stored, request: CandidateRequest, given: Constraints) -> RuledOut:
     """Add to the given constraints. What is remembered or read from a phrase yields to a bound or a requirement."""
     names = [name for name in listed(request.without, split=True) if name.strip().lower() != NO_ELEMENT]
-    without = tuple(sorted({element_symbol(name) for name in names}))
+    without = tuple(sorted({named_element(name) for name in names}))
     elements = stored.data.elements
     constraints = given.without(set(without) & set(elements))
     is_batch = isinstance(request, SuggestRequest) or (isinstance(request, ScreenRequest) and request.budget)

@@ -10,7 +10,7 @@ import numpy as np
 from compsieve.store.arguments import listed, named_values
 from compsieve.store.errors import InputError
 
-from .composition import SYMBOLS, Floats, Mask
+from .composition import NAMED_ELEMENTS, SYMBOLS, Floats, Mask
 
 SLACK = 1e-5
 """At.% by which a bound may be passed: more than float32 rounding, far less than any instrument resolves."""
@@ -62,7 +62,7 @@ class Constraints:
                 raise InputError(f"{bounded} has two bounds: give both ends in one, as in {bounded}=10:40")
         if max_elements is not None and not (isinstance(max_elements, Integral) and max_elements >= 1):
             raise InputError(f"the maximum number of elements must be a whole number from 1 up, not {max_elements!r}")
-        required = sorted({element_symbol(name) for name in listed(require, split=True)})
+        required = sorted({named_element(name) for name in listed(require, split=True)})
         return cls(ranges, tuple(required), None if max_elements is None else int(max_elements))
 
     @property
@@ -136,9 +136,16 @@ def element_symbol(text: str) -> str:
     return symbol
 
 
+def named_element(text: str) -> str:
+    """The symbol of an element that a user typed as a symbol or by its English name. `TiN` is not tin."""
+    typed = str(text).strip()
+    is_word = typed[1:].islower() or typed.isupper()
+    return NAMED_ELEMENTS[typed.lower()] if is_word and typed.lower() in NAMED_ELEMENTS else element_symbol(text)
+
+
 def _sum_name(text: str) -> str:
     """An element or a sum as it was typed, in one spelling: `ru + pd` is `Pd+Ru`."""
-    symbols = sorted(map(element_symbol, terms(str(text))))
+    symbols = sorted(map(named_element, terms(str(text))))
     if len(set(symbols)) < len(symbols):
         raise InputError(f'the sum "{text}" names an element twice')
     return "+".join(symbols)

@@ -108,3 +108,10 @@ def test_exclude_is_not_taken_for_a_filter(workspace, listed):
     assert workspace.screen(listed, budget=2, exclude=["O"]).candidates == 10
     workspace.add(listed, exclude=["Pb"])
     assert workspace.screen("list", budget=2).candidates == 10
+
+
+def test_elements_can_be_given_by_name(workspace, listed):
+    assert sorted(workspace.screen(listed, budget=2, without="lead, Tin", require="tellurium").rows) == [3, 7]
+    assert workspace.screen(listed, budget=1).record.parameters.without == ("Pb", "Sn")
+    with pytest.raises(InputError, match='"TiN" is not an element'):
+        workspace.screen(listed, budget=2, without="TiN")
