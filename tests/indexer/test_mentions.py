@@ -123,6 +123,12 @@ def test_any_phrase_gives_weights_from_0_to_1(index, phrase):
         ("the best thermoelectrics at 300 K", ["thermoelectric"]),
         ("CO₂ reduction to CO", ["CO2", "reduction", "CO"]),
         ("the of", []),
+        ("high-Tc superconductor", ["superconductor"]),
+        ("High T_c superconductor", ["superconductor"]),
+        ("low-K dielectric", ["dielectric"]),
+        ("high B content", ["B", "content"]),
+        ("high-Ni cathode", ["Ni", "cathode"]),
+        ("Tc alloy", ["Tc", "alloy"]),
     ],
 )
 def test_a_phrase_becomes_the_bundled_terms(phrase, terms):

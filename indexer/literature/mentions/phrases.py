@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from compsieve.indexer.literature.text import tokens
-from compsieve.indexer.literature.text.chemistry import ELEMENTS, elements_in, without_lookalikes
+from compsieve.indexer.literature.text.chemistry import ELEMENTS, elements_in, is_variable, without_lookalikes
 from compsieve.indexer.literature.text.sentences import sentences
 
 from .index import LiteratureIndex
@@ -38,6 +38,9 @@ class Degree(Enum):
     @property
     def opposite(self) -> "Degree":
         return Degree.LOW if self is Degree.HIGH else Degree.HIGH
+
+
+_SYMBOL_WITH_DEGREE = re.compile(rf"\b((?i:{'|'.join(Degree.HIGH.value + Degree.LOW.value)})[- ])([A-Z][a-z]?)\b")
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ def _terms(index: LiteratureIndex, phrase: str) -> list[tuple[str, str]]:
     """Each word as it is written and as the index has it, without function words, numbers and units."""
     plain = without_lookalikes(" ".join(sentences(_with_spaces(_FIRST_PERSON.sub("", phrase)))))
     found = []
-    for written in tokens.written_words(plain):
+    for written in tokens.written_words(_without_variables(plain)):
         if long_form := _long_form(index, written):
             found += [(term, term) for term in long_form]
         elif paper_count(index, written) or not _is_filler(written):
@@ -94,8 +97,16 @@ def _with_spaces(phrase: str) -> str:
     return first + "".join((" " if part[:2].isalpha() else "_") + part for part in others)
 
 
+def _without_variables(phrase: str) -> str:
+    """Drop the symbol of `high-Tc` or `low-K`. It is no element, and the index drops it from LaTeX."""
+    return _SYMBOL_WITH_DEGREE.sub(
+        lambda found: found[1] if is_variable(found[2], phrase[found.end() :]) else found[0], phrase
+    )
+
+
 def _is_filler(written: str) -> bool:
-    return written[0].isdigit() or len(written) == 1 or written.lower() in tokens.STOP_WORDS
+    """Whether a word is a number, a variable such as `x` or `T_c`, or a function word."""
+    return written[0].isdigit() or len(written) == 1 or "_" in written or written.lower() in tokens.STOP_WORDS
 
 
 def _long_form(index: LiteratureIndex, written: str) -> list[str] | None:

@@ -91,6 +91,11 @@ def without_lookalikes(concept: str) -> str:
     return _DOUBTFUL.sub(kept, concept)
 
 
+def is_variable(symbol: str, after: str) -> bool:
+    """Whether a symbol that follows a word such as `high` is a quantity: that of `high-Tc`, not of `high B content`."""
+    return symbol in _MOSTLY_VARIABLES and not _CHEMICAL_AFTER.match(after)
+
+
 def _in_context(found: re.Match[str]) -> tuple[str, str, str]:
     """The text just before a symbol, the symbol, and the text just after it."""
     start, end = found.span()
