@@ -29,6 +29,7 @@ def continued_names(library: Library, table: Table, headers: Collection[str]) ->
     namesakes = {header: by_stem[split_unit(header)[0].casefold()] for header in headers}
     alike = {header: [name for name in names if is_same_quantity(name, header)] for header, names in namesakes.items()}
     claims = Counter(name for names in alike.values() for name in names)
+    left_empty = [name for name, unit in units.items() if unit and name in table.columns and name not in headers]
 
     chosen = {}
     for header, names in alike.items():
@@ -42,6 +43,8 @@ def continued_names(library: Library, table: Table, headers: Collection[str]) ->
                 "Convert the values, or give the column another name"
             )
         others = [other for other in namesakes[header] if other in units and other not in headers]
+        if not others and theirs and name not in library.columns:
+            others = [other for other in left_empty if not are_other_units(units[other], theirs)]
         if name not in names and others and not is_text(table.columns[header]):
             table.warn(f'"{header}" starts a metric of its own beside "{others[0]}"; an undo takes it back')
         chosen[header] = name

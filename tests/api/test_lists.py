@@ -92,3 +92,10 @@ def test_a_formula_that_is_listed_again_keeps_its_measurement(workspace, tmp_pat
     workspace.add(path)
     values = workspace.project.open("list").data.columns["v"].to_pylist()
     assert values == [None, 3.1, *[None] * 8, 3.3, None]
+
+
+@pytest.mark.parametrize(("header", "is_noted"), [("Band gap (eV)", True), ("Yield (%)", False)])
+def test_values_beside_their_metrics_empty_column_are_noted(workspace, caplog, header, is_noted):
+    workspace.add(OXIDES, name="list", measurements=[{"row": 1, "Eg (eV)": 5.0}])
+    workspace.add("list", measurements=[{"row": 2, "Eg (eV)": None, header: 3.2}])
+    assert (f'"{header}" starts a metric of its own beside "Eg (eV)"' in caplog.text) == is_noted
