@@ -97,7 +97,8 @@ class Scene:
         prediction = self.predicted.prediction
         values = Colouring.by_goal(prediction.predicted, f"Predicted {self.metric_label}", self.goal)
         if style.spans_decades(prediction.predicted) and prediction.low.min() > 0:
-            factors = np.sqrt(prediction.high / prediction.low)
+            # Unless the model's scale is logarithmic, an interval reaches further one way than the other.
+            factors = np.maximum(prediction.high / prediction.predicted, prediction.predicted / prediction.low)
             return [values, Colouring(factors, "Uncertainty (90% within this factor)", palette="Purples")]
         label = style.quantity("Uncertainty", self.predicted.fit.unit)
         return [values, Colouring(prediction.uncertainty, label, palette="Purples")]

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api import figures
+from compsieve.api.figures.scene import scene_of
 from compsieve.api.figures.style import image
 
 
@@ -236,3 +237,13 @@ def test_progress_draws_a_round_of_nothing_but_bounds(workspace):
     assert drawn(axes, "below").tolist() == [[1, 1.8]]
     assert drawn(axes, "above").tolist() == [[3, 90]]
     assert np.array_equal(axes.lines[0].get_ydata(), [np.nan, 30, 30, 30], equal_nan=True)
+
+
+def test_the_factor_of_uncertainty_covers_a_lopsided_interval(workspace):
+    workspace.add("Ag-Pd", step=10, measurements=[{"row": row, "R": 10.0**-row} for row in (1, 3, 5, 8, 11)])
+    one = workspace.predict("Ag-Pd", metric="R", scale="log").maps[0]
+    middle = one.prediction.predicted
+    lopsided = replace(one, prediction=replace(one.prediction, low=middle / 2, high=middle * 50))
+    uncertainty = scene_of(lopsided).colourings()[1]
+    assert "within this factor" in uncertainty.label
+    assert uncertainty.values == pytest.approx(50)
