@@ -10,7 +10,7 @@ from compsieve.query.batches.candidates import Candidates
 from compsieve.query.batches.knowledge import fit_candidates
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.query.surrogate.model import Surrogate
-from compsieve.query.surrogate.observations import OWN, Observations, Replicates, Samples
+from compsieve.query.surrogate.observations import OWN, Bound, Observations, Replicates, Samples
 from compsieve.query.surrogate.prediction import Prediction
 from compsieve.query.surrogate.scales import Limits
 from compsieve.store.model.composition import Floats
@@ -60,7 +60,10 @@ class Criterion:
         return replace(self, surrogate=surrogate)
 
     def known_at(self, samples: Samples) -> Floats:
-        """The median of each sample's own readings, without the wild ones."""
+        """The mean of each sample's own readings, as tables show it, without the wild ones.
+
+        Bounds count only in a sample that has no exact value.
+        """
         if self.formula:
             return self.formula(samples)
         is_trusted = self.observations.sources == OWN
@@ -69,12 +72,15 @@ class Criterion:
         readings = self.observations.take(is_trusted)
         if not len(readings):
             return np.full(len(samples), np.nan)
+        is_exact = readings.bounds == Bound.EXACT
+        sample_of = Replicates.of(readings.samples).sample_of
+        readings = readings.take(is_exact | ~np.isin(sample_of, sample_of[is_exact]))
         replicates = Replicates.of(readings.samples)
-        medians = replicates.medians(readings.values)
+        means = replicates.means(readings.values)
         measured = replicates.samples.keys()  # sorted
         wanted = samples.keys()
         places = np.searchsorted(measured, wanted).clip(max=len(measured) - 1)
-        return np.where(measured[places] == wanted, medians[places], np.nan)
+        return np.where(measured[places] == wanted, means[places], np.nan)
 
     def predict(self, samples: Samples, known: Floats) -> Prediction:
         """Each sample's predicted value. A known value is its own prediction, with no uncertainty."""
