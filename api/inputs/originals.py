@@ -3,27 +3,46 @@
 The crossed library starts with the original's readings and with what is remembered for it, and then goes its own way.
 """
 
+from collections import defaultdict
+from dataclasses import dataclass
+
 import numpy as np
 
 from compsieve.store.files.folder import DamageError
 from compsieve.store.model.derived import ledger_of
 from compsieve.store.model.library import Library
-from compsieve.store.model.measurements import Status
+from compsieve.store.model.measurements import Status, StepKind
 from compsieve.store.wording import listing, option, some_rows
 from compsieve.store.workspace.libraries import keys_named_after, library_records
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import ScreenRecord, Screens
-from compsieve.store.workspace.stored import Stored, is_displaced
+from compsieve.store.workspace.stored import Stored
 
 from .objective import columns_called
 
-Value = tuple[bytes, float]
-"""A composition and a number that was measured for it."""
+
+@dataclass(frozen=True)
+class Value:
+    """A number in a library's ledger."""
+
+    composition: bytes
+    number: float
+    row: int
+    status: Status
+    has_conditions: bool
+    entry: tuple[str, int, float]
+    """Its step's id, its sample's serial number and itself, all of which a crossing inherits."""
+
+    @property
+    def statement(self) -> tuple[bytes, float]:
+        """What is equal in two libraries that were given the same measurement."""
+        return self.composition, self.number
 
 
 def original_of(project: Project, stored: Stored) -> Stored | None:
-    """The stored library or grid that this one is named after, as `w_anneal_C` is after `w`."""
-    if not isinstance(stored.data, Library):
+    """The stored library or grid that this one was made from. It is named after that, as `w_anneal_C` is after `w`,
+    unless the user named it."""
+    if not isinstance(stored.data, Library) or not stored.data.process:
         return None
     name = stored.name
     for variable in reversed(stored.data.process):
@@ -33,7 +52,36 @@ def original_of(project: Project, stored: Stored) -> Stored | None:
         if project.key_of(name):
             original = _undamaged(project, name)
             return original if original and original.data.elements == stored.data.elements else None
-    return None
+    return _original_by_content(project, stored, stored.data)
+
+
+def _original_by_content(project: Project, stored: Stored, crossing: Library) -> Stored | None:
+    """The library of the same file, with fewer process variables, whose measurements the crossing started with.
+
+    If that has none, it must have the crossing's compositions. Of several, the closest counts, and of equals none.
+    """
+    by_closeness = defaultdict(list)
+    for record in library_records(project.files).values():
+        is_alike = (record.source, record.elements) == (stored.source, crossing.elements)
+        if record.is_displaced or not is_alike or record.samples >= len(crossing):
+            continue
+        other = _undamaged(project, record.name)
+        if not (other and isinstance(other.data, Library) and set(other.data.process) < set(crossing.process)):
+            continue
+        shared = _joined_steps(other.data) & _joined_steps(crossing)
+        if shared or (stored.source and not other.data.has_joins and _have_same_compositions(other.data, crossing)):
+            by_closeness[len(other.data.process), len(shared)].append(other)
+    closest = by_closeness[max(by_closeness)] if by_closeness else []
+    return closest[0] if len(closest) == 1 else None
+
+
+def _joined_steps(library: Library) -> set[str]:
+    steps = library.measurements.steps if library.measurements else ()
+    return {step.id for step in steps if step.kind == StepKind.JOINED}
+
+
+def _have_same_compositions(one: Library, other: Library) -> bool:
+    return np.array_equal(np.unique(one.fractions, axis=0), np.unique(other.fractions, axis=0))
 
 
 def _undamaged(project: Project, name: str) -> Stored | None:
@@ -64,7 +112,9 @@ def crossings_left_behind(project: Project, stored: Stored) -> list[str]:
     """For a library that has just got measurements, a note on each of its crossings, which do not get them."""
     notes = []
     for record in library_records(project.files).values():
-        if is_displaced(record.key, record.name) or not record.name.startswith(f"{stored.name}_"):
+        is_alike = (record.source, record.elements) == (stored.source, stored.data.elements)
+        may_be_crossing = record.name.startswith(f"{stored.name}_") or (is_alike and record.samples > stored.size)
+        if record.is_displaced or not may_be_crossing:
             continue
         crossing = _undamaged(project, record.name)
         original = original_of(project, crossing) if crossing else None
@@ -81,34 +131,62 @@ def changes_in_original(project: Project, stored: Stored, metric: str | None) ->
     original = original_of(project, stored) if metric else None
     if not (metric and original and isinstance(original.data, Library) and isinstance(stored.data, Library)):
         return []
-    theirs, theirs_ever = _values(original.data, metric)
-    ours, ours_ever = _values(stored.data, metric)
-    gained = theirs.keys() - ours_ever.keys()
-    dropped = (theirs_ever.keys() - theirs.keys()) & ours.keys()
-    rows = np.unique([theirs_ever[value] for value in gained | dropped])
-    if not len(rows):
-        return []
-    return [
-        f'"{original.name}", which "{stored.name}" was made from, has since had {metric} added, corrected or '
-        f'withdrawn in {some_rows(rows)}. That is not used here: add it to "{stored.name}" too, with '
-        f"{_columns_needed(stored.data)}, and with {option('remeasured')} where it changes a value."
-    ]
+    theirs, ours = _values(original.data, metric), _values(stored.data, metric)
+    made_from = f'"{original.name}", which "{stored.name}" was made from,'
+    notes = []
+    if rows := _rows_with_other_values(theirs, ours):
+        notes.append(
+            f"{made_from} has since had {metric} added, corrected or withdrawn in {some_rows(np.unique(rows))}. That "
+            f'is not used here: add it to "{stored.name}" too, with {_columns_needed(stored.data)}, and with '
+            f"{option('remeasured')} where it changes a value."
+        )
+    compositions = {value.entry: value.composition for value in ours}
+    if rows := [one.row for one in theirs if compositions.get(one.entry, one.composition) != one.composition]:
+        notes.append(
+            f'{made_from} now has another composition in {some_rows(np.unique(rows))}. "{stored.name}" keeps the '
+            "earlier one."
+        )
+    return notes
+
+
+def _rows_with_other_values(theirs: list[Value], ours: list[Value]) -> list[int]:
+    """The original's rows with a value that the crossing never had, or without one that the crossing still counts."""
+    inherited = {value.entry: value for value in ours}
+    ever_ours = {value.statement for value in ours}
+    now_ours = {value.statement for value in ours if value.status == Status.CURRENT}
+    now_theirs = {value.statement for value in theirs if value.status == Status.CURRENT}
+    rows = []
+    for value in theirs:
+        statement = inherited.get(value.entry, value).statement  # the original's composition may have been corrected
+        if value.status == Status.CURRENT:
+            differs = statement not in ever_ours
+        else:
+            # A batch of the crossing that went to the original by mistake, and was taken back, is no correction.
+            was_misplaced = value.entry not in inherited and (value.status == Status.UNDONE or value.has_conditions)
+            differs = not was_misplaced and value.statement not in now_theirs and statement in now_ours
+        if differs:
+            rows.append(value.row)
+    return rows
 
 
 def _columns_needed(crossing: Library) -> str:
     return f"the {'column' if len(crossing.process) == 1 else 'columns'} {listing(crossing.process)}"
 
 
-def _values(library: Library, metric: str) -> tuple[dict[Value, int], dict[Value, int]]:
-    """The metric's values that count now, and all that it ever had, each with its row."""
+def _values(library: Library, metric: str) -> list[Value]:
+    """All values that the metric has ever had."""
     ledger = ledger_of(library)
-    positions = library.positions_of_serials[ledger.entries.samples]
-    is_wanted = np.isin(ledger.entries.metrics, columns_called(library, metric)) & np.isfinite(ledger.entries.values)
-    current, ever = {}, {}
-    for number in np.flatnonzero(is_wanted & (positions >= 0)):
-        position = positions[number]
-        value = (library.fractions[position].tobytes(), float(ledger.entries.values[number]))
-        ever[value] = int(library.rows[position])
-        if ledger.statuses[number] == Status.CURRENT:
-            current[value] = ever[value]
-    return current, ever
+    entries = ledger.entries
+    positions = library.positions_of_serials[entries.samples]
+    is_wanted = np.isin(entries.metrics, columns_called(library, metric)) & np.isfinite(entries.values)
+    return [
+        Value(
+            composition=library.fractions[positions[number]].tobytes(),
+            number=float(entries.values[number]),
+            row=int(library.rows[positions[number]]),
+            status=Status(ledger.statuses[number]),
+            has_conditions=bool(entries.conditions[number]),
+            entry=(ledger.steps[entries.steps[number]].id, int(entries.samples[number]), float(entries.values[number])),
+        )
+        for number in np.flatnonzero(is_wanted & (positions >= 0))
+    ]

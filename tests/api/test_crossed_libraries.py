@@ -90,3 +90,49 @@ def test_the_best_sample_is_named_with_its_temperature_and_systems_say_that_they
 def test_a_map_of_one_temperature_says_which(annealed):
     assert "at anneal_C 400:" in composition_plot(annealed.predict("w_anneal_C", process="anneal_C=400")).get_suptitle()
     assert "at anneal_C" not in composition_plot(annealed.predict("w_anneal_C")).get_suptitle()
+
+
+@pytest.mark.parametrize("how", ["undo", "withdraw"])
+def test_an_annealed_batch_that_was_moved_from_the_original_needs_no_note(annealed, tmp_path, how):
+    file = tmp_path / "batch.csv"
+    annealed.suggest("w", batch=2, **ANNEAL).to_frame().assign(j=[7, 8]).to_csv(file, index=False)
+    annealed.add("w", measurements=file)
+    if how == "undo":
+        annealed.undo("w")
+    else:
+        annealed.add("w", measurements=file, remeasured="withdraw")
+    annealed.add("w_anneal_C", measurements=file)
+    assert not changed(annealed)
+
+
+def test_undoing_what_the_crossed_library_started_with_is_pointed_out(measured):
+    measured.add("w", measurements=values(A7=1.5))
+    measured.suggest("w", metric="j", goal="max", batch=1, **ANNEAL)
+    measured.undo("w")
+    (note,) = changed(measured)
+    assert "withdrawn in row 7." in note
+
+
+def test_a_corrected_composition_is_not_taken_for_a_new_value(annealed):
+    corrected = wafer()
+    corrected.loc[4, ["Ag", "Pd"]] = 0.79, 0.11
+    annealed.add(corrected, name="w")
+    (note,) = changed(annealed)
+    assert "now has another composition in row 5." in note
+
+
+def test_a_crossed_library_with_a_name_of_its_own_knows_its_original(measured):
+    measured.add(wafer(), name="twin", measurements=values(A2=1.0, A5=2.0, A9=3.0))
+    measured.suggest("twin", metric="j", goal="max", batch=1)
+    measured.suggest("w", metric="j", goal="min", batch=1, for_metric="OER")
+    batch = measured.suggest("w", batch=1, name="hot", **ANNEAL)
+    assert (batch.library, batch.phrase, str(batch.goal)) == ("hot", "OER", "min")
+    assert not measured.add("twin", measurements=values(A7=1.5)).notes
+    assert any('"hot" was made from "w"' in note for note in measured.add("w", measurements=values(A7=1.5)).notes)
+    assert any("withdrawn in row 7." in note for note in measured.suggest("hot", batch=1).warnings)
+
+
+def test_an_unmeasured_wafer_passes_its_phrase_to_a_crossing_of_any_name(workspace, tmp_path):
+    wafer().to_csv(tmp_path / "w.csv", index=False)
+    workspace.screen(tmp_path / "w.csv", budget=2, for_metric="OER")
+    assert workspace.screen("w", budget=2, name="hot", process="anneal_C=25,400").phrase == "OER"
