@@ -1,5 +1,6 @@
 """A library as a campaign: its samples, its rounds, and how far each has come."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,11 +10,13 @@ from compsieve.api.inputs.candidates import all_samples
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.errors import NotFoundError
+from compsieve.store.files.folder import DamageError
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import PRICE, Objective
 from compsieve.store.model.undoing import redone, undone
+from compsieve.store.workspace.libraries import keys_named_after, library_records
 from compsieve.store.workspace.screens import ScreenRecord, Screens
 
 from .recorded import recorded
@@ -83,7 +86,36 @@ class Campaign:
 
     @cached_property
     def rounds(self) -> list[Round]:
-        """The batches that count, the oldest first.
+        """The library's own batches that count, the oldest first. Their numbers go on from its earlier forms'."""
+        return [one for one in self._all_rounds if one.record.library == self.stored.key]
+
+    @cached_property
+    def _earlier_forms(self) -> dict[str, Library]:
+        """By key, the library as it was before its file was edited, or before it gained a process variable's value."""
+        files = self._stores.files
+        records = library_records(files)
+        lineage = records[self.stored.key].lineage
+        screened = {one.library for one in Screens(files).all(keys_named_after(files, self.name))}
+        forms = {}
+        for key in screened - {self.stored.key}:
+            if records[key].lineage == lineage:
+                with suppress(DamageError):
+                    form = self._stores.project.open(records[key].name).data
+                    if isinstance(form, Library):
+                        forms[key] = form
+        return forms
+
+    def _rows_now(self, batch: ScreenRecord, rows: Ints) -> Ints:
+        """The rows that a batch's samples have now. Those that the library no longer has are left out."""
+        library = self.stored.data
+        if batch.library == self.stored.key or not isinstance(library, Library):
+            return rows
+        form = self._earlier_forms[batch.library]
+        return library.rows[np.isin(library.serial_numbers, form.serial_numbers[np.isin(form.rows, rows)])]
+
+    @cached_property
+    def _all_rounds(self) -> list[Round]:
+        """The batches that count, with those of the library's earlier forms.
 
         People try several sizes and phrases before they measure. So besides the latest batch, only those count that
         have a sample of their own which was measured, or which a later batch was told to wait for.
@@ -91,15 +123,19 @@ class Campaign:
         screens = Screens(self._stores.files)
         kept: list[tuple[ScreenRecord, Ints]] = []
         unclaimed = set() if self.came_complete else set(self.measured_rows.tolist())
-        for batch in reversed(self._batches):
-            picks = screens.picks(batch.id)
+        has_latest = False
+        for batch in reversed(screens.all([self.stored.key, *self._earlier_forms])):
+            picks = None if batch.method is Method.FRONTS else screens.picks(batch.id)
             if picks is None:
                 continue
-            rows = picks["row"].to_numpy()
-            if not kept or unclaimed.intersection(rows.tolist()):
+            rows = self._rows_now(batch, picks["row"].to_numpy())
+            is_latest = not has_latest and batch.library == self.stored.key
+            has_latest |= is_latest
+            if is_latest or unclaimed.intersection(rows.tolist()):
                 kept.append((batch, rows))
                 unclaimed -= set(rows.tolist())
-                unclaimed |= {row for row in batch.parameters.pending if isinstance(row, int)}
+                pending = np.array([row for row in batch.parameters.pending if isinstance(row, int)], np.int64)
+                unclaimed |= set(self._rows_now(batch, pending).tolist())
         return [
             Round(number, batch, rows, np.setdiff1d(rows, self.measured_rows))
             for number, (batch, rows) in enumerate(reversed(kept), start=1)
@@ -108,7 +144,7 @@ class Campaign:
     def round_numbers(self, library: Library) -> Ints:
         """For each of the library's samples, the first round that has it, or 0 for none."""
         numbers = np.zeros(len(library), np.int64)
-        for one in reversed(self.rounds):
+        for one in reversed(self._all_rounds):
             numbers[np.isin(library.rows, one.rows)] = one.number
         return numbers
 
