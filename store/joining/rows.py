@@ -12,7 +12,7 @@ from compsieve.store.reading.arrays import compute, take, to_mask
 from compsieve.store.reading.columns.roles import Roles
 from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
-from compsieve.store.wording import listing, option
+from compsieve.store.wording import listing, option, some_rows
 
 from .columns import is_batch
 from .compositions import OTHER_COMPOSITION, from_weights, row_fractions
@@ -43,6 +43,8 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     if found[0].option == "row" and is_batch(table.columns) and _is_stale(library, table, fractions, found[0]):
         found = [match for match in found[1:] if (match.samples[own] >= 0).all()] or found
     best = max(found, key=Match.count)
+    if not options.join and is_batch(table.columns):
+        _check_same_library(library, table, fractions, found)
     for other in found:
         _check_agreement(library, table, fractions, best, other)
     _check_compositions(library, table, fractions, best, is_asked=bool(options.join))
@@ -50,6 +52,20 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     if not options.join:
         check_one_wafer_each(table, best.samples)
     return best
+
+
+def _check_same_library(library: Library, table: Table, fractions: Floats | None, found: list[Match]) -> None:
+    """Refuse a batch file if no key gives most of its rows a sample of their composition. No choice of key helps."""
+    differing = [_other_compositions(library, table, fractions, match) for match in found]
+    agreeing = [(match.samples >= 0) & ~differs for match, differs in zip(found, differing, strict=True)]
+    most_differing = max(differing, key=np.count_nonzero)
+    if np.count_nonzero(most_differing) <= max(map(np.count_nonzero, agreeing)):
+        return
+    raise InputError(
+        f'{table.label} seems to be a batch of another library: "{library.name}" has another composition for its '
+        f"{some_rows(table.rows[most_differing])}. Add it to the library that it was chosen from. If these are the "
+        "same samples, analysed again, take the composition out of this file"
+    )
 
 
 def _check_agreement(library: Library, table: Table, fractions: Floats | None, best: Match, other: Match) -> None:
@@ -80,13 +96,19 @@ def _differing(library: Library, fractions: Floats | None, match: Match) -> Mask
     return (match.samples >= 0) & (distance > OTHER_COMPOSITION)
 
 
-def _check_compositions(library: Library, table: Table, fractions: Floats | None, match: Match, is_asked: bool) -> None:
-    """Refuse a row whose composition is not its sample's. With a key that was asked for, it may be given by weight."""
+def _other_compositions(library: Library, table: Table, fractions: Floats | None, match: Match) -> Mask:
+    """As `_differing`, less the rows that spell their sample's formula."""
     differs = _differing(library, fractions, match)
     if library.formula_column in table.columns:  # an element of these formulas may have been left out
         theirs = table.columns[str(library.formula_column)].cast(pa.string())
         ours = take(library.columns[str(library.formula_column)], match.samples).cast(pa.string())
         differs &= ~to_mask(compute("equal", ours, theirs))
+    return differs
+
+
+def _check_compositions(library: Library, table: Table, fractions: Floats | None, match: Match, is_asked: bool) -> None:
+    """Refuse a row whose composition is not its sample's. With a key that was asked for, it may be given by weight."""
+    differs = _other_compositions(library, table, fractions, match)
     if fractions is None or not differs.any():
         return
     if is_asked and not _differing(library, from_weights(library.elements, fractions), match).any():
