@@ -99,7 +99,8 @@ class Predictions:
 
     def to_arrow(self, offset: int = 0, limit: int | None = None) -> pa.Table:
         """As `to_frame`. `offset` and `limit` page the rows."""
-        return pa.concat_tables([self._table(one, positions) for one, positions in self._page(offset, limit)])
+        tables = [self._table(one, positions) for one, positions in self._page(offset, limit)]
+        return pa.concat_tables(tables, promote_options="default")  # only some have columns of bounds or failures
 
     def to_json(self, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
         """Plain data, as `--format json` prints it and HTTP returns it. `offset` and `limit` page the rows."""
