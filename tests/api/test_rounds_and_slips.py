@@ -1,0 +1,71 @@
+"""Repeats, failures, rounds and batch files mean the same wherever a campaign shows them."""
+
+import pandas as pd
+import pytest
+
+from compsieve.api.commands.campaign import Campaign
+from compsieve.store.errors import InputError
+
+
+def wafer():
+    shares = [(1 - x / 10 - y / 10, x / 10, y / 10) for x in range(4) for y in range(3)]
+    return pd.DataFrame(shares, columns=["Ag", "Pd", "Pt"]).assign(id=[f"A{n}" for n in range(1, 13)])
+
+
+def measure(workspace, batch):
+    table = batch.to_frame()
+    workspace.add(batch.library, measurements=table.assign(j=1 + table["row"] / 10))
+    return table["row"].tolist()
+
+
+def test_the_front_has_the_mean_of_repeats(workspace):
+    readings = pd.DataFrame(
+        {
+            "id": ["A1", "A1", "A1", "A1", "A5", "A9", "A12"],
+            "j": ["1.0", "1.6", "1.6", ">0.5", "1.5", "1.1", "0.8"],
+            "loss": [5, None, None, None, 4, 3, 2],
+        }
+    )
+    workspace.add(wafer(), name="w", measurements=readings)
+    batch = workspace.suggest("w", metric=["j", "loss"], goal=["max", "min"], batch=1)
+    assert sorted(point["row"] for point in batch.to_json()["measured_front"]) == [5, 9, 12]
+    shown = workspace.sql("SELECT value FROM trade_offs WHERE row = 1 AND metric = 'j'")
+    assert shown["value"].tolist() == [pytest.approx(1.4)]
+
+
+def test_a_page_of_two_maps_may_have_a_failure_in_only_one(workspace):
+    readings = pd.DataFrame({"row": [1, 4, 6, 9], "j": [1, 2, 3, 4], "k": [1, "failed", 3, 4]})
+    workspace.add(wafer(), name="w", measurements=readings)
+    page = workspace.predict("w", metric=["j", "k"]).to_arrow(0, 14)
+    assert page["k failed"].to_pylist() == [None] * 3 + ["failed"] + [None] * 10
+
+
+def test_another_wafers_batch_is_called_that(workspace):
+    workspace.add(wafer().assign(x=range(12), y=[0, 1] * 6), name="a")
+    workspace.add(wafer().assign(Ag=0.1, Pd=lambda table: 0.9 - table.Pt, x=range(11, -1, -1), y=[1, 0] * 6), name="b")
+    batch = workspace.screen("a", budget=4).to_frame().assign(j=[1, 2, 3, 4])
+    with pytest.raises(InputError, match="a batch of another library") as refusal:
+        workspace.add("b", measurements=batch)
+    assert "join" not in str(refusal.value)
+
+
+def rounds(workspace, name):
+    campaign = Campaign(workspace, name)
+    numbers = campaign.round_numbers(campaign.samples)
+    by_row = {int(row): int(number) for row, number in zip(campaign.samples.rows, numbers, strict=True) if number}
+    return [one.number for one in campaign.rounds], by_row
+
+
+def test_rounds_go_on_at_a_further_temperature(workspace):
+    workspace.add(wafer(), name="w")
+    first = measure(workspace, workspace.screen("w", budget=3, process="anneal_C=25,300"))
+    workspace.suggest("w_anneal_C", metric="j", goal="max", batch=1)  # a try, which is never measured
+    second = measure(workspace, workspace.suggest("w_anneal_C", batch=2, process="anneal_C=500"))
+    assert rounds(workspace, "w_anneal_C") == ([2], dict.fromkeys(first, 1) | dict.fromkeys(second, 2))
+
+
+def test_rounds_follow_their_samples_when_the_file_is_sorted(workspace):
+    workspace.add(wafer(), name="w")
+    first = measure(workspace, workspace.screen("w", budget=3))
+    workspace.add(wafer()[::-1].reset_index(drop=True), name="w")
+    assert rounds(workspace, "w") == ([], {13 - row: 1 for row in first})
