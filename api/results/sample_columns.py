@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from compsieve.store.model.composition import formula
-from compsieve.store.model.library import FAINT, Library, failure_name
+from compsieve.store.model.library import FAINT, Library, bound_name, failure_name
 from compsieve.store.model.readings import Kind
 from compsieve.store.reading.arrays import is_text, matches
 
@@ -41,7 +41,10 @@ def normalised_formulas(samples: Library) -> list[str]:
 
 
 def own_columns(samples: Library, metrics: Sequence[str], brief: bool) -> Columns:
-    """The source's other columns, less those of compsieve's marks that are empty in these rows."""
+    """The source's other columns, less those of compsieve's marks that are empty in these rows.
+
+    A printed table shows bounds in their metric's column. Elsewhere that stays numeric, and they get their own.
+    """
     marks = {FAINT, *map(failure_name, samples.metrics)}
     columns = [
         (name, cells)
@@ -51,7 +54,15 @@ def own_columns(samples: Library, metrics: Sequence[str], brief: bool) -> Column
     if brief and len(columns) > _BRIEF_COLUMNS:
         telling = (samples.id_column, *(samples.position or ()), *samples.process, *metrics)
         columns = [(name, cells) for name, cells in columns if name in telling]
-    return [(name, with_bounds(samples, name, cells)) for name, cells in columns] if brief else columns
+    if brief:
+        return [(name, with_bounds(samples, name, cells)) for name, cells in columns]
+    shown = []
+    for name, cells in columns:
+        shown.append((name, cells))
+        if name in samples.metrics and (bounds := _bounds(samples, name, cells, digits=12)):
+            texts = [bounds.get(position) for position in range(len(samples))]
+            shown.append((bound_name(name), pa.chunked_array([texts])))
+    return shown
 
 
 def as_frame(table: pa.Table, whole: Library) -> "pd.DataFrame":
@@ -76,14 +87,18 @@ def own_records(samples: Library) -> list[dict[str, Any]]:
 
 def with_bounds(samples: Library, metric: str, means: pa.ChunkedArray) -> pa.ChunkedArray:
     """A metric's column for printing. Where a sample has only a bound, it becomes text, and shows that as `<1e-09`."""
-    if metric not in samples.metrics:
+    bounds = _bounds(samples, metric, means, digits=4) if metric in samples.metrics else {}
+    if not bounds:
         return means
+    return pa.chunked_array([[bounds.get(position, text) for position, text in enumerate(printed_cells(means))]])
+
+
+def _bounds(samples: Library, metric: str, means: pa.ChunkedArray, digits: int) -> dict[int, str]:
+    """By their positions, the latest bound of the samples that have no mean."""
     readings = samples.readings(metric)
     is_bound = np.isin(readings.kinds, [Kind.BELOW, Kind.ABOVE])
     bounds = readings.take(is_bound & np.isnan(means.to_numpy())[readings.samples])
-    if not len(bounds):
-        return means
-    texts = printed_cells(means)
-    for position, kind, value in zip(bounds.samples, bounds.kinds, bounds.values, strict=True):
-        texts[position] = f"{'<' if kind == Kind.BELOW else '>'}{value:.4g}"
-    return pa.chunked_array([texts])
+    return {
+        int(position): f"{'<' if kind == Kind.BELOW else '>'}{value:.{digits}g}"
+        for position, kind, value in zip(bounds.samples, bounds.kinds, bounds.values, strict=True)
+    }

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats, Ints
-from compsieve.store.model.library import Library, failure_name, replicate_columns
+from compsieve.store.model.library import Library, bound_name, failure_name, replicate_columns
 from compsieve.store.model.readings import Kind, Readings, texts
 from compsieve.store.reading.arrays import filled, is_text
 from compsieve.store.reading.columns.headers import own_headers
@@ -113,6 +113,7 @@ def _informative_headers(library: Library, table: Table, roles: Roles, match: Ma
     ours = {header for header in said if header.casefold() == "row"}
     if is_batch(table.columns) or any(map(table.find, ("rank", "front", "reason"))):
         ours |= own_headers(table.columns)  # elsewhere, `uncertainty` is the user's own
+        ours |= set(map(bound_name, library.metrics))
     if set(_EXPORT_COLUMNS) <= set(table.columns):
         ours |= set(_EXPORT_COLUMNS)
     return [header for header in said if header not in keys and header not in ours]

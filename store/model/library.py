@@ -146,6 +146,11 @@ def failure_name(metric: str) -> str:
     return f"{metric} failed"
 
 
+def bound_name(metric: str) -> str:
+    """The text column of a written table that has the bound of each sample without a value."""
+    return f"{metric} bound"
+
+
 def repeat_name(metric: str, number: int) -> str:
     """The header under which a file may list a metric's further readings."""
     return f"{metric} repeat {number}"

@@ -1,6 +1,7 @@
 """Lists of formulas: a bad row costs only itself, and results show the user's own spelling."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from compsieve.api import InputError
@@ -99,3 +100,20 @@ def test_values_beside_their_metrics_empty_column_are_noted(workspace, caplog, h
     workspace.add(OXIDES, name="list", measurements=[{"row": 1, "Eg (eV)": 5.0}])
     workspace.add("list", measurements=[{"row": 2, "Eg (eV)": None, header: 3.2}])
     assert (f'"{header}" starts a metric of its own beside "Eg (eV)"' in caplog.text) == is_noted
+
+
+def test_written_tables_show_bounds_and_can_come_back(workspace, tmp_path):
+    workspace.add(OXIDES, name="list")
+    rows = workspace.screen("list", budget=5).rows
+    cells = ["<1.8", ">123.456", "20", "30"]
+    workspace.add("list", measurements=[{"row": row, "v": cell} for row, cell in zip(rows, cells, strict=False)])
+    predicted = workspace.predict("list", metric="v").to_frame().set_index("row")
+    assert predicted["v bound"].dropna().to_dict() == {rows[0]: "<1.8", rows[1]: ">123.456"}
+
+    exported = pd.read_csv(workspace.export(tmp_path / "all.csv"))
+    assert exported["v bound"].fillna("").tolist() == ["<1.8", ">123.456", "", "", ""]
+    exported.loc[4, "v"] = 40
+    workspace.add("list", measurements=exported)
+    library = workspace.project.open("list").data
+    assert (library.metrics, len(library.readings("v"))) == (("v",), 5)
+    assert "v bound" not in library.columns
