@@ -58,13 +58,13 @@ def _as_texts(values: list[Any], are_floats: bool) -> list[str]:
 
 
 def _number_style(magnitudes: list[float]) -> str:
-    """One format for a whole column, with about four significant digits of its largest value."""
+    """One format for a whole column, with about four significant digits of its largest value and two of any."""
     largest = max(magnitudes, default=0.0)
     smallest = min(filter(None, magnitudes), default=0.0)
-    spans_decades = smallest < 1 and smallest < largest / 1e5  # fixed decimals would show the smallest as 0
+    spans_decades = smallest < 1 and smallest < largest / 1e5  # fixed decimals would be too many
     if largest >= 1e15 or 0 < largest < 1e-4 or spans_decades:
         return ".4g"
-    most_decimals = max(0, 4 - math.ceil(math.log10(largest))) if largest else 0
+    most_decimals = max(0, 4 - math.ceil(math.log10(largest)), 1 - math.floor(math.log10(smallest))) if largest else 0
     # No more decimals than the values have, so that ids and coordinates read as they were typed.
     for decimals in range(max(most_decimals, 1)):
         if all(round(value, decimals) == value for value in magnitudes):
