@@ -1,5 +1,6 @@
 """`--format` and `-o`, for every command that prints rows."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -25,9 +26,17 @@ class Format(StrEnum):
     CSV = "csv"
     JSON = "json"
     XLSX = "xlsx"
+    PARQUET = "parquet"
 
 
-_BY_SUFFIX = {".csv": Format.CSV, ".json": Format.JSON, ".txt": Format.TABLE, ".xlsx": Format.XLSX}
+_BY_SUFFIX = {
+    ".csv": Format.CSV,
+    ".json": Format.JSON,
+    ".txt": Format.TABLE,
+    ".xlsx": Format.XLSX,
+    ".parquet": Format.PARQUET,
+}
+_ENDINGS = ".csv, .xlsx, .parquet, .json or .txt"
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,7 @@ class Output:
 
     @property
     def is_sheet(self) -> bool:
-        return self.format in (Format.CSV, Format.XLSX)
+        return self.format in (Format.CSV, Format.XLSX, Format.PARQUET)
 
     def rows(self, table: "pa.Table", sentence: str = "") -> None:
         """A sentence follows a printed table. Beside anything that a program will read, it goes to stderr."""
@@ -53,6 +62,8 @@ class Output:
             self._write(map(str.encode, csv_chunks(table)), sentence)
         elif self.format is Format.XLSX:
             self._write([workbook({"compsieve": table})], sentence)
+        elif self.format is Format.PARQUET:
+            self._write([_parquet(table)], sentence)
         else:
             self.text(f"{render(table)}\n\n{sentence}".rstrip(), sentence if self.file else "")
 
@@ -72,6 +83,14 @@ class Output:
             click.echo(aside, err=True)
 
 
+def _parquet(table: "pa.Table") -> bytes:
+    from pyarrow import parquet
+
+    data = io.BytesIO()
+    parquet.write_table(table, data)
+    return data.getvalue()
+
+
 def prints_rows(command: Callable[..., None]) -> Callable[..., None]:
     """Add the two options, and pass them on as `output`."""
 
@@ -86,7 +105,7 @@ def prints_rows(command: Callable[..., None]) -> Callable[..., None]:
         "--output",
         type=click.Path(dir_okay=False, path_type=Path),
         metavar="FILE",
-        help="Write to a .csv, .xlsx, .json or .txt file.",
+        help=f"Write to a {_ENDINGS} file.",
     )
     @wraps(command)
     def run(style: str | None, output: Path | None, **arguments: Any) -> None:
@@ -121,11 +140,9 @@ def _texts(arguments: Iterable[Any]) -> Iterator[str]:
 def _format_of(file: Path, asked: Format | None) -> Format:
     """The format that was asked for, or else that of the file's ending."""
     by_ending = _BY_SUFFIX.get(file.suffix.lower())
-    if asked and by_ending is Format.XLSX:
-        raise InputError(f"{file.name} is to be a workbook, which {option('format', asked)} contradicts")
+    if asked and by_ending in (Format.XLSX, Format.PARQUET):
+        raise InputError(f"{file.name} is to be a {file.suffix} file, which {option('format', asked)} contradicts")
     style = asked or by_ending
     if style is None:
-        raise InputError(
-            f"{file.name} does not end in .csv, .xlsx, .json or .txt: say what to write with {option('format')}"
-        )
+        raise InputError(f"{file.name} does not end in {_ENDINGS}: say what to write with {option('format')}")
     return style

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -136,3 +137,12 @@ def test_csv_is_what_pythons_own_writer_gives(rows):
 
 def test_a_printed_column_across_decades_shows_no_small_value_as_zero():
     assert cells(pa.chunked_array([[6e-9, 1.5, None]])) == ["6e-09", "1.5", ""]
+
+
+def test_a_small_value_beside_a_large_one_is_printed_with_two_digits():
+    assert cells(pa.chunked_array([[60.0413, -0.00152]])) == ["60.0413", "-0.0015"]
+
+
+def test_rows_are_written_as_parquet(run, folder):
+    assert run("sql", "SELECT '=A1' AS text, [1, 2] AS numbers", "-o", folder / "rows.parquet").status == 0
+    assert pq.read_table(folder / "rows.parquet").to_pylist() == [{"text": "=A1", "numbers": [1, 2]}]
