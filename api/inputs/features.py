@@ -1,6 +1,7 @@
 """From the options of `embed` to the compositions of a source, and to what makes their vectors."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from compsieve.api.notes import warn
 from compsieve.api.requests.choosing import SourceRequest
@@ -13,6 +14,7 @@ from compsieve.indexer.registry import DEFAULT_MODEL, Models
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import SYMBOLS
 from compsieve.store.model.constraints import Constraints
+from compsieve.store.model.grid import Grid
 from compsieve.store.model.method import Mode, Statistic
 from compsieve.store.model.mixtures import Mixtures
 from compsieve.store.reading import ReadOptions
@@ -34,7 +36,8 @@ def mixtures_of(project: Project, source: Source, request: EmbedRequest) -> Mixt
     source = or_formula(project, source)
     if is_named(source):
         stored = open_source(project, source, SourceRequest(step=request.step, **reading)).stored
-        return Mixtures.of(allowed(stored.data, Constraints(), request.mode))
+        mixtures = Mixtures.of(allowed(stored.data, Constraints(), request.mode))
+        return replace(mixtures, is_grid=isinstance(stored.data, Grid))
     refuse_step(request.step)
     if is_list(source) and not reading:
         items = list(source)  # type: ignore[arg-type]

@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import BinaryIO
 
 import numpy as np
@@ -14,7 +15,7 @@ import pyarrow as pa
 from compsieve.indexer.features import Featuriser
 from compsieve.store.errors import LimitError
 from compsieve.store.model.composition import Ints, Vectors
-from compsieve.store.model.mixtures import Mixtures
+from compsieve.store.model.mixtures import ELEMENTS, Mixtures
 
 from .spreadsheets import inert
 from .tables import distinct_names
@@ -57,7 +58,7 @@ class Embedded:
 
     @property
     def schema(self) -> pa.Schema:
-        """`row`, the source's id and formula if it has them, and `vector`. The metadata names the features."""
+        """`row`, the source's id and formula or a grid's fractions, and `vector`. The metadata names the features."""
         empty = self._tall(self.positions[:0], np.empty((0, self.shape[1]), np.float32))
         return empty.schema.with_metadata({"compsieve": json.dumps(self._description())})
 
@@ -107,7 +108,17 @@ class Embedded:
     def _labels(self, positions: Ints) -> list[tuple[str, pa.Array | pa.ChunkedArray]]:
         headers = filter(None, (self.mixtures.id_column, self.mixtures.formula_column))
         texts = [(header, self.mixtures.columns[header].take(positions).cast(pa.string())) for header in headers]
-        return [("row", pa.array(positions + 1)), *texts]
+        return [("row", pa.array(positions + 1)), *texts, *self._grid_fractions(positions)]
+
+    def _grid_fractions(self, positions: Ints) -> list[tuple[str, pa.Array]]:
+        if not self.mixtures.is_grid:
+            return []
+        fractions = self.mixtures.fractions[positions].tocsc()
+        return [(name, pa.array(fractions[:, ELEMENTS.index(name)].toarray())) for name in self._elements]
+
+    @cached_property
+    def _elements(self) -> list[str]:
+        return self.mixtures.elements
 
     def _tall(self, positions: Ints, vectors: Vectors) -> pa.Table:
         headers, labels = zip(*self._labels(positions), strict=True)
@@ -123,5 +134,6 @@ class Embedded:
         import pyarrow.compute as pc
 
         headers, labels = zip(*self._labels(self.positions), strict=True)
-        cells = (pc.all(pc.string_is_ascii(column), min_count=0).as_py() for column in labels[1:])
+        texts = [column for column in labels if column.type == pa.string()]
+        cells = (pc.all(pc.string_is_ascii(column), min_count=0).as_py() for column in texts)
         return "".join([*headers, *self.featuriser.names]).isascii() and all(cells)

@@ -25,6 +25,8 @@ class Mixtures:
     formula_column: str | None = None
     reasons: Mapping[int, str] = field(default_factory=dict)
     """By position, why a row has no composition, where that is known."""
+    is_grid: bool = False
+    """Whether compsieve made the rows, so that no file of the user's says what they are."""
 
     @classmethod
     def of(cls, library: Library) -> Self:

@@ -240,3 +240,13 @@ def test_a_formula_without_amounts_that_is_no_known_word_is_told_how_to_be_writt
         workspace.embed(["HfNbTaTiZr"])
     vector = workspace.embed(["Hf1Nb1Ta1Ti1Zr1"])
     assert vector / np.linalg.norm(vector) == pytest.approx(workspace.embed(compositions=["HfNbTaTiZr"]), abs=1e-6)
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, pd.read_parquet])
+def test_the_vectors_of_a_grid_stand_beside_its_compositions(read, workspace, run, tmp_path):
+    file = tmp_path / f"features.{read.__name__.removeprefix('read_')}"
+    assert run("embed", "Pt-Ag", "--step", "25", "-o", file).status == 0
+    found = read(file)
+    assert sorted(found["Pt"]) == [0, 0.25, 0.5, 0.75, 1]
+    vectors = np.stack(found["vector"]) if "vector" in found else found.drop(columns=["row", "Ag", "Pt"])
+    assert np.allclose(vectors, workspace.embed(compositions=found[["Ag", "Pt"]]))
