@@ -96,7 +96,8 @@ def supporting_papers(literature: LiteratureScore, composition: Mapping[str, flo
 
 def _overlaps(literature: LiteratureScore, composition: Mapping[str, float]) -> Floats:
     roots = np.sqrt(_in_index_order(literature, composition))
-    return np.minimum(np.sqrt(literature.index.formula_fractions) @ roots, 1)
+    present = np.flatnonzero(roots)
+    return np.minimum(np.sqrt(literature.index.formula_fractions[:, present]) @ roots[present], 1)
 
 
 def _in_index_order(literature: LiteratureScore, composition: Mapping[str, float]) -> Floats:
