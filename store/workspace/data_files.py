@@ -13,6 +13,8 @@ import pyarrow as pa
 
 from compsieve.store.errors import StoreError
 
+_SAMPLED = 256
+
 
 def as_parquet(key: str, table: pa.Table) -> tuple[memoryview, dict[str, Any]]:
     """A file's bytes, and what the manifest records of them."""
@@ -24,14 +26,21 @@ def as_parquet(key: str, table: pa.Table) -> tuple[memoryview, dict[str, Any]]:
         table,
         sink,
         use_dictionary=[field.name for field in table.schema if pa.types.is_dictionary(field.type)],
-        # Measured values barely compress, and trying would take longer than reading the user's file.
-        compression={field.name: "none" if pa.types.is_floating(field.type) else "snappy" for field in table.schema},
+        compression={name: "snappy" if _compresses(table[name]) else "none" for name in table.column_names},
         write_statistics=["entry", "row"],
         store_schema=False,
         row_group_size=262_144,
     )
     data = sink.getvalue()
     return memoryview(data), {"bytes": data.size, "crc32": zlib.crc32(data), "rows": len(table)}
+
+
+def _compresses(column: pa.ChunkedArray) -> bool:
+    """Measured values barely do, and trying takes longer than reading the user's file. A list's zeros do."""
+    if not pa.types.is_floating(column.type):
+        return True
+    first = column[:_SAMPLED].to_pylist()
+    return 2 * first.count(0.0) > len(first)
 
 
 def write_to_scratch(key: str, table: pa.Table) -> dict[str, Any]:
