@@ -31,7 +31,7 @@ class LibraryBody(Body):
 class Value(Body):
     row: Annotated[int, Field(ge=1, le=2**62)]
     text: Typed = Field(description="All of the sample's readings, such as 410 ± 12; 415, or failed. Empty for none.")
-    was: Typed = Field("", description="The text that the sample has now. Any other is refused.")
+    was: Typed | None = Field(None, description="The sample's readings until now, if any. Other ones are refused.")
 
 
 class TypedBody(LibraryBody):

@@ -32,8 +32,8 @@ class TypedValue:
     row: int
     text: str
     """Empty to take the sample's readings back."""
-    was: str = ""
-    """The text that it replaces, so that nobody overwrites readings that they have not seen."""
+    was: str | None = None
+    """The text that it replaces, so that nobody overwrites readings that they have not seen. None if not stated."""
 
 
 def texts_of(library: Library, metric: str, positions: Ints) -> list[str]:
@@ -59,8 +59,10 @@ def with_typed(library: Library, name: str, values: Sequence[TypedValue]) -> tup
     for value, position, now in zip(values, positions.tolist(), texts_of(library, shown, positions), strict=True):
         sample = library.label(position)
         serial = int(library.serial_numbers[position])
-        cells = [_read(part.strip(), unit, sample) for part in value.text.split(";") if part.strip()]
-        if now not in (value.was, "; ".join(map(_written, cells))):
+        cells = _read_all(value.text, unit, sample)
+        if not (_says(value.was or "", now, unit) or _says(value.text, now, unit)):
+            if value.was is None:
+                raise InputError(f'{sample}: "{shown}" is already {now}. To replace that, give it as "was"')
             raise InputError(
                 f'{sample}: "{shown}" is now {now or "empty"}, since it was changed from elsewhere. '
                 "Nothing was saved: reload, and check this value before you save again"
@@ -121,6 +123,21 @@ def _current_entries(ledger: Measurements, metric: str, conditions: str | None, 
     if conditions is not None:
         counts &= ledger.entries.conditions[numbers] == conditions
     return numbers[counts]
+
+
+def _says(text: str, now: str, unit: str | None) -> bool:
+    """Whether a text lists the readings that are written as `now`, in any spelling and order."""
+    if text == now:
+        return True
+    try:
+        cells = _read_all(text, unit, "")
+    except InputError:
+        return False
+    return sorted(map(_written, cells)) == sorted(now.split("; ") if now else [])
+
+
+def _read_all(text: str, unit: str | None, sample: str) -> list[Cell]:
+    return [_read(part.strip(), unit, sample) for part in text.split(";") if part.strip()]
 
 
 def _read(text: str, unit: str | None, sample: str) -> Cell:

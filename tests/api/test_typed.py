@@ -93,3 +93,23 @@ def test_a_metric_under_one_condition_leaves_the_others_alone(workspace):
     cold, warm = workspace.add("film", measurements=readings).metrics
     type_in(workspace, "1.5", "3", "9", metric=cold)
     assert (texts(workspace, cold), texts(workspace, warm)) == (["1.5", "3", "9"], ["2", "4", ""])
+
+
+@pytest.mark.parametrize(
+    ("stored", "was"),
+    [("525", "525.0"), ("0.123456789012345", "0.123456789012345"), ("410 ± 12; <1E-9", "<1E-9;410 +/- 12")],
+)
+def test_the_earlier_readings_may_be_spelled_in_any_way(stored, was, workspace):
+    type_in(workspace, stored)
+    enter(workspace, "film", "R (ohm)", [TypedValue(1, "2", was)])
+    assert texts(workspace) == ["2", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("was", "told"), [("1", "from elsewhere"), ("1; 1.1", "from elsewhere"), ("?!", "from elsewhere"), (None, '"was"')]
+)
+def test_a_correction_must_state_all_the_earlier_readings(was, told, workspace):
+    type_in(workspace, "1; 1")
+    with pytest.raises(InputError, match=told):
+        enter(workspace, "film", "R (ohm)", [TypedValue(1, "2", was)])
+    assert texts(workspace) == ["1; 1", "", ""]
