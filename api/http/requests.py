@@ -4,7 +4,7 @@ from dataclasses import Field as Declared
 from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, create_model
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StrictInt, create_model
 
 from compsieve.api.requests.analysis import DescriptorsRequest, SimilarRequest
 from compsieve.api.requests.choosing import ScreenRequest, SourceRequest, SuggestRequest
@@ -17,7 +17,8 @@ from compsieve.store.model.objective import NAMED_GOALS
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Names = Annotated[list[Name], Field(max_length=200)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
-Cell = Annotated[str, Field(max_length=MAX_TEXT)] | float | None
+Cell = Annotated[str, Field(max_length=MAX_TEXT)] | float | StrictInt | StrictBool | None
+"""Keeps its JSON type: as a float, `true` would be a measurement and a long id would lose its last digits."""
 Format = Literal["json", "csv", "arrow"]
 Compositions = Annotated[
     list[Text | dict[Name, Cell]],
@@ -45,6 +46,15 @@ _TYPES: dict[Kind, Any] = {
     Kind.PRICES: Annotated[dict[Name, float], Field(max_length=200)],
     Kind.SOURCES: _NAMES,  # of stored libraries
     Kind.SAMPLES: Annotated[list[int], Field(max_length=10_000)],  # as rows
+}
+# An option's help is written for the command line, which takes more and spells it differently.
+_IN_JSON = {
+    Kind.BOUNDS: 'In JSON: {"NAME": [10, null]}.',
+    Kind.TAGS: 'In JSON: {"anneal": "500C"}.',
+    Kind.VARIABLES: 'In JSON: {"anneal_C": [25, 600]}.',
+    Kind.PRICES: 'In JSON: {"Ag": 1, "Pd": 30}.',
+    Kind.SOURCES: "Over HTTP, only the names of stored libraries.",
+    Kind.SAMPLES: "Over HTTP, only row numbers.",
 }
 
 
@@ -74,11 +84,12 @@ def _field(declared: Declared[Any]) -> Any:
     else:
         annotation = _TYPES[option.kind]
     alias = "for" if declared.name == "for_metric" else None
+    description = f"{option.help} {_IN_JSON.get(option.kind, '')}".strip()
     if option.is_required:
-        return annotation, Field(description=option.help, alias=alias)
+        return annotation, Field(description=description, alias=alias)
     if declared.default:
-        return annotation, Field(declared.default, description=option.help, alias=alias)
-    return annotation | None, Field(None, description=option.help, alias=alias)
+        return annotation, Field(declared.default, description=description, alias=alias)
+    return annotation | None, Field(None, description=description, alias=alias)
 
 
 def check_one_source(library: str | None, compositions: list[Any] | None, step: float | None) -> None:
@@ -120,7 +131,7 @@ class _Formula(Body):
 
 class SqlBody(Body):
     query: Annotated[str, Field(min_length=1, max_length=100_000, examples=["FROM libraries"])]
-    parameters: list[Cell | int | bool] | dict[Name, Cell | int | bool] | None = None
+    parameters: list[Cell] | dict[Name, Cell] | None = None
     format: Format = "json"
 
 

@@ -311,3 +311,24 @@ def test_lists_and_structs_in_csv_are_json(client):
     reply = client.post("/sql", json={"query": query, "format": "csv"})
     cells = pd.read_csv(io.StringIO(reply.text), keep_default_na=False).iloc[0].tolist()
     assert cells == ["[1.5, 2.0]", '{"on": "2020-01-02"}', '["µ", null]', ""]
+
+
+def test_the_cells_of_inline_rows_are_read_as_a_files(client, workspace):
+    first_id = 20240101123457781
+    cells = zip([True, False, True], [410, "failed", "<1.5"], [10**17 + 1, 10**20, 0.5], strict=True)
+    samples = [
+        {"id": first_id + n, "Ag": 10 + n, "Pd": 90 - n, "rolled": rolled, "R (ohm)": resistance, "carriers": carriers}
+        for n, (rolled, resistance, carriers) in enumerate(cells)
+    ]
+    reply = client.post("/libraries", json={"name": "film", "compositions": samples})
+    assert reply.json()["metrics"] == ["R (ohm)", "carriers"]
+    assert list(workspace.sql("FROM samples ORDER BY row")["id"]) == [str(first_id + n) for n in range(3)]
+    query = "SELECT value, bound, failed FROM readings ORDER BY metric, row"
+    assert [tuple(one.values()) for one in client.post("/sql", json={"query": query}).json()] == [
+        (410, None, False),
+        (None, None, True),
+        (1.5, "<", False),
+        (1e17, None, False),
+        (1e20, None, False),
+        (0.5, None, False),
+    ]

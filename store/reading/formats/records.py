@@ -76,11 +76,16 @@ def _from_records(records: list[dict[str, Any]]) -> tuple[pa.Table, tuple[str, .
     headers = list(dict.fromkeys(header for record in records for header in record))
     elements = _element_keys(headers)
     absent = {header: 0 if header in elements or _is_sure(header) else None for header in headers}
+    columns = {header: _column([record.get(header, absent[header]) for record in records]) for header in headers}
+    return pa.table(columns), elements
+
+
+def _column(cells: list[Any]) -> pa.Array | pa.ChunkedArray:
+    """Cells of one type as they are. Mixed ones, such as 410 and "failed", become text and are read as in a file."""
     try:
-        table = pa.table({header: [record.get(header, absent[header]) for record in records] for header in headers})
-    except (pa.ArrowException, OverflowError) as error:
-        raise InputError(f"the compositions mix numbers and text under one key: {error}") from error
-    return table, elements
+        return pa.array(cells)
+    except (pa.ArrowException, OverflowError):
+        return from_texts(["" if is_missing(cell) else str(cell) for cell in cells])
 
 
 def _element_keys(headers: list[str]) -> tuple[str, ...]:
