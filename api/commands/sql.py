@@ -41,6 +41,13 @@ def _without_numpy(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def _with_index(table: Any) -> Any:
+    """A DataFrame's named index as columns, which DuckDB would drop. Any other table as it is."""
+    levels = getattr(getattr(table, "index", None), "names", ())
+    named = [level for level in levels if level is not None and level not in table.columns]
+    return table.reset_index(named) if named else table
+
+
 @contextmanager
 def running(
     stores: Stores, query: str, parameters: Parameters = None, **tables: Any
@@ -49,7 +56,7 @@ def running(
     with sql_errors(), stores.connections.for_query(query, parameters, tables) as connection:
         connection.execute("SET python_enable_replacements = false")  # or it would find this function's variables
         for name, table in tables.items():
-            connection.register(name, table)
+            connection.register(name, _with_index(table))
         result = connection.sql(query, params=parameters)
         yield connection.sql("SELECT true AS success") if result is None else result
 

@@ -14,6 +14,7 @@ from compsieve.store.model.prices import atomic_mass
 from compsieve.store.wording import listing
 
 from .arrays import compute, filled, is_text, keep
+from .formats.records import is_list
 from .formats.sources import read_table
 from .number_columns import type_columns
 from .options import DEFAULTS, Source
@@ -29,7 +30,7 @@ _HOW = "It needs a column of element symbols, and one of their prices by mass"
 
 def read_prices(source: "Source | Mapping[str, Any]") -> tuple[dict[str, float], list[str]]:
     """Each element's price by mass, from a mapping or a table, and notes for the user. Empty cells are skipped."""
-    if isinstance(source, Mapping):
+    if isinstance(source, Mapping) or (hasattr(source, "items") and is_list(source)):  # a Series, by element
         return _checked(list(source.items())), []
     table = read_table(source, DEFAULTS)
     _drop_currency(table)

@@ -254,3 +254,9 @@ def test_the_advice_on_stopping_counts_only_what_meets_the_limits(workspace, tru
     late = workspace.suggest(measured(truth, [*within.nlargest(8, "activity").index, *within.index[::4]]), **asked)
     assert early.fit.stopping.chance > 0.7 and late.fit.stopping.chance < 0.1
     assert "meets the limits and beats the best that does by 0.05" in late.summary
+
+
+def test_prices_may_be_a_series_by_element(workspace, truth):
+    options = {"metric": "activity", "goal": "max", "batch": 3}
+    given = [workspace.suggest(measured(truth), prices=prices, **options) for prices in (PRICES, pd.Series(PRICES))]
+    assert list(given[0].to_frame()["price"]) == list(given[1].to_frame()["price"])

@@ -135,3 +135,9 @@ def test_an_interval_is_written_as_people_write_it(run):
     assert run("sql", query, "--format", "json").json == [
         {"a": "1:30:00", "b": "-0:00:01", "c": "2 months 1 day, 0:00:00", "d": None}
     ]
+
+
+def test_a_dataframes_named_index_is_a_column(workspace):
+    masses = pd.DataFrame({"element": ["Ag"], "mass": [107.9]})
+    for mine in (masses, masses.set_index("element"), masses.set_index("element", drop=False)):
+        assert workspace.sql("FROM mine", mine=mine).to_dict("records") == [{"element": "Ag", "mass": 107.9}]
