@@ -76,8 +76,14 @@ class Simulator:
         shapes = np.vstack([gaussian_processes(self.sample, points, COUNT - len(centres)), peaks(centres, points)])
         reference = shapes[:, : len(yardstick)]
         smoothness = np.interp(self.sample.shape[1], (_FEW_ELEMENTS, _MANY_ELEMENTS), (1, _SMOOTHNESS_OF_LISTS))
-        values = shapes[:, len(yardstick) :] - reference.mean(axis=1, keepdims=True)
-        values *= np.float32(smoothness) / np.maximum(reference.std(axis=1, keepdims=True), 1e-6)
+        means = reference.mean(axis=1, keepdims=True)
+        spreads = np.maximum(reference.std(axis=1, keepdims=True), 1e-6)
+        # A peak on a composition that shares no element with the yardstick looks flat there, and would be scaled
+        # without limit. But its top, 0, is one of the sample's n values, and those lie within √n deviations.
+        peaked = slice(COUNT - len(centres), None)
+        spreads[peaked] = np.maximum(spreads[peaked], -means[peaked] / len(self.sample) ** 0.5)
+        values = shapes[:, len(yardstick) :] - means
+        values *= np.float32(smoothness) / spreads
         return values
 
     def _optima(self, count: int) -> Floats:
