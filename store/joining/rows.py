@@ -41,7 +41,7 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
 
     # A batch's row numbers go stale when the library's file is sorted anew, and its compositions then show it.
     if found[0].option == "row" and is_batch(table.columns) and _is_stale(library, table, fractions, found[0]):
-        found = [match for match in found[1:] if (match.samples[own] >= 0).all()] or found
+        found = _in_place_of_rows(library, table, fractions, found, own) or found
     best = max(found, key=Match.count)
     if not options.join and is_batch(table.columns):
         _check_same_library(library, table, fractions, found)
@@ -52,6 +52,26 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     if not options.join:
         check_one_wafer_each(table, best.samples)
     return best
+
+
+def _in_place_of_rows(
+    library: Library, table: Table, fractions: Floats | None, found: list[Match], own: Mask
+) -> list[Match]:
+    """The keys that take over from stale row numbers, which are the first match: those that find every row.
+
+    Picks may have been struck from the list since. Then a key will do that is right for most rows, and for more than
+    the row numbers are.
+    """
+    by_row, *others = found
+    complete = [match for match in others if (match.samples[own] >= 0).all()]
+    if complete:
+        return complete
+
+    def agreeing(match: Match) -> int:
+        return np.count_nonzero((match.samples >= 0) & ~_other_compositions(library, table, fractions, match))
+
+    to_beat = max(agreeing(by_row), np.count_nonzero(own) / 2)
+    return [match for match in others if agreeing(match) > to_beat]
 
 
 def _check_same_library(library: Library, table: Table, fractions: Floats | None, found: list[Match]) -> None:

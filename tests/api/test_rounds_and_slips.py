@@ -69,3 +69,18 @@ def test_rounds_follow_their_samples_when_the_file_is_sorted(workspace):
     first = measure(workspace, workspace.screen("w", budget=3))
     workspace.add(wafer()[::-1].reset_index(drop=True), name="w")
     assert rounds(workspace, "w") == ([], {13 - row: 1 for row in first})
+
+
+@pytest.mark.parametrize("keys", [["formula"], ["id", "formula"]])
+def test_a_batch_comes_back_after_one_of_its_picks_was_struck_from_the_list(workspace, caplog, keys):
+    formulas = ["PbTe", "SnSe", "Bi2Te3", "Mg2Si", "CoSb3", "ZnO", "Cu2Se", "GeTe", "FeSi2", "TiNiSn"]
+    listed = pd.DataFrame({"id": [f"A{n}" for n in range(10)], "formula": formulas})[keys]
+    workspace.add(listed, name="w")
+    batch = workspace.screen("w", budget=5).to_frame().assign(zT=[0.1, 0.2, 0.3, 0.4, 0.5])
+    edited = listed[listed.formula != batch.formula[0]][::-1].reset_index(drop=True)
+    workspace.add(edited, name="w")
+    workspace.add("w", measurements=batch)
+    assert "row 1 matched no sample" in caplog.text
+    stored = workspace.sql("SELECT row, value FROM readings WHERE library = 'w' ORDER BY value")
+    assert edited.formula[stored["row"] - 1].tolist() == batch.formula[1:].tolist()
+    assert stored["value"].tolist() == [0.2, 0.3, 0.4, 0.5]
