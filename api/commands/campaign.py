@@ -19,6 +19,7 @@ from compsieve.store.model.undoing import redone, undone
 from compsieve.store.workspace.libraries import keys_named_after, library_records
 from compsieve.store.workspace.screens import ScreenRecord, Screens
 
+from .phrase import last_batch
 from .recorded import recorded
 
 
@@ -49,8 +50,11 @@ class Campaign:
         """Those of the latest batch that has any, less the price that is worked out from the elements'."""
         for batch in reversed(self._batches):
             asked = batch.parameters
-            if asked.all_objectives:
-                return [aim for aim in asked.all_objectives if not (asked.prices and aim.metric == PRICE)]
+            aims = [aim for aim in asked.all_objectives if not (asked.prices and aim.metric == PRICE)]
+            if batch.library != self.stored.key:  # the edit may have taken a column away
+                aims = [aim for aim in aims if aim.metric in self.metrics]
+            if aims:
+                return aims
         return []
 
     @cached_property
@@ -82,7 +86,9 @@ class Campaign:
 
     @cached_property
     def _batches(self) -> list[ScreenRecord]:
-        return [one for one in Screens(self._stores.files).all([self.stored.key]) if one.method is not Method.FRONTS]
+        """Those of the library and of its earlier forms, the oldest first."""
+        screens = Screens(self._stores.files).all([self.stored.key, *self._earlier_forms])
+        return [one for one in screens if one.method is not Method.FRONTS]
 
     @cached_property
     def rounds(self) -> list[Round]:
@@ -124,8 +130,8 @@ class Campaign:
         kept: list[tuple[ScreenRecord, Ints]] = []
         unclaimed = set() if self.came_complete else set(self.measured_rows.tolist())
         has_latest = False
-        for batch in reversed(screens.all([self.stored.key, *self._earlier_forms])):
-            picks = None if batch.method is Method.FRONTS else screens.picks(batch.id)
+        for batch in reversed(self._batches):
+            picks = screens.picks(batch.id)
             if picks is None:
                 continue
             rows = self._rows_now(batch, picks["row"].to_numpy())
@@ -150,7 +156,17 @@ class Campaign:
 
     @property
     def latest(self) -> ScreenRecord | None:
-        return self.rounds[-1].record if self.rounds else None
+        """The batch whose phrase and limits still hold, which may be from before the library's file was edited."""
+        return self.rounds[-1].record if self.rounds else last_batch(self._stores, self.stored)
+
+    @cached_property
+    def waiting_from_before(self) -> Ints:
+        """The rows that were still in the lab when the library's file was edited, until another batch is chosen."""
+        batch = self._batches[-1] if self._batches and not self.rounds else None
+        picks = Screens(self._stores.files).picks(batch.id) if batch else None
+        if batch is None or picks is None:
+            return np.empty(0, np.int64)
+        return np.setdiff1d(self._rows_now(batch, picks["row"].to_numpy()), self.measured_rows)
 
     @property
     def can_undo(self) -> bool:

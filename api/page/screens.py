@@ -64,7 +64,7 @@ def start() -> str:
 def next_step(stores: Stores, library: str) -> str:
     """The address of the step that is due."""
     campaign = Campaign(stores, library)
-    if campaign.rounds and len(campaign.rounds[-1].waiting):
+    if len(campaign.rounds[-1].waiting if campaign.rounds else campaign.waiting_from_before):
         return link("/page/measure", library=library)
     is_under_way = len(campaign.measured_rows) and not campaign.came_complete
     return link("/page/go-on" if is_under_way else "/page/choose", library=library)
@@ -73,7 +73,8 @@ def next_step(stores: Stores, library: str) -> str:
 def choose(stores: Stores, library: str, key: str | None) -> str:
     campaign = Campaign(stores, library)
     screen = campaign.screen(key, Method.BUDGET)
-    given = as_asked(screen.record.parameters) if screen else Parameters()
+    latest = screen.record if screen else campaign.latest
+    given = as_asked(latest.parameters) if latest else Parameters()
     return render("choose", **_shared(campaign, screen), given=given, map=_map(campaign, screen, None))
 
 
@@ -153,9 +154,11 @@ def routes(document: dict[str, Any]) -> str:
 
 
 def _measured(samples: Library, metric: str | None, campaign: Campaign) -> list[Sample]:
-    """The samples with a reading of this metric or of the main one."""
+    """The samples with a reading of this metric or of the main one, after any that wait from before an edit."""
     own = samples.rows[samples.readings(metric).samples] if metric in samples.metrics else campaign.measured_rows
-    return at_rows(samples, np.union1d(campaign.measured_rows, own)[:_MOST_ROWS])
+    waiting = campaign.waiting_from_before
+    measured = np.setdiff1d(np.union1d(campaign.measured_rows, own), waiting)
+    return at_rows(samples, np.append(waiting, measured)[:_MOST_ROWS])
 
 
 def _shared(campaign: Campaign, screen: Screen | None) -> dict[str, Any]:

@@ -180,3 +180,17 @@ def test_the_periodic_table_has_each_element_in_its_place():
     assert len(set(places.values())) == len(places)
     known = {"He": (1, 18), "B": (2, 13), "Sc": (4, 3), "Pt": (6, 10), "La": (9, 3), "Lu": (9, 17), "U": (10, 6)}
     assert known.items() <= places.items()
+
+
+def test_a_campaign_goes_on_as_it_was_after_the_list_is_edited(workspace, client):
+    formulas = ["PbTe", "SnSe", "Bi2Te3", "Mg2Si", "CoSb3", "ZnO", "Cu2Se", "GeTe", "FeSi2", "TiNiSn"]
+    workspace.add(formulas, name="w", measurements=pd.DataFrame({"row": [2, 3, 4], "zT": [0.9, 1.1, 0.5]}))
+    batch = workspace.suggest("w", metric="zT", goal="max", batch=2, for_metric="thermoelectric", without="Pb")
+    workspace.add(["AgSbTe2", *formulas], name="w")
+
+    for step in ("choose", "go-on"):
+        form = client.get(f"/page/{step}?library=w").text
+        assert 'name="for" value="thermoelectric"' in form and 'name="without" value="Pb"' in form
+    assert '<option value="max" selected>' in form
+    rows = re.findall(r'<tr data-row="(\d+)"', client.get("/page/measure?library=w").text)
+    assert list(map(int, rows)) == [*sorted(batch.to_frame()["row"] + 1), 3, 4, 5]
