@@ -68,7 +68,7 @@ def _in_place_of_rows(
         return complete
 
     def agreeing(match: Match) -> int:
-        return np.count_nonzero((match.samples >= 0) & ~_other_compositions(library, table, fractions, match))
+        return int(np.sum((match.samples >= 0) & ~_other_compositions(library, table, fractions, match)))
 
     to_beat = max(agreeing(by_row), np.count_nonzero(own) / 2)
     return [match for match in others if agreeing(match) > to_beat]
