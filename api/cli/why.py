@@ -17,7 +17,8 @@ from .output import Format, Output, prints_rows
 def why(formula: str, output: Output, **keywords: Any) -> None:
     """Show what the literature has for a composition, with the papers.
 
-    A lift of 2 means that the topic's papers name the element twice as often as all papers do.
+    A lift of 2 means that the element has twice the share of the topic's mentions that it has of all. It is not the
+    ratio of the counts: a paper is shared among the elements that it names, and few papers give a lift near 1.
 
     \b
     compsieve why Ni0.7Fe0.3 --for "oxygen evolution"
