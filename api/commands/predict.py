@@ -29,6 +29,8 @@ from compsieve.store.workspace.screens import ScreenRecord
 
 from .job import Job
 
+_NAMED_ELEMENTS = 12
+
 
 @dataclass(frozen=True)
 class FittedMaps:
@@ -103,7 +105,10 @@ def _map(job: Job, samples: Library, evidence: Evidence, others: OtherLibraries,
 
     warnings = [*evidence.warnings, *own_rounds(evidence, job.stored.name, others.libraries), *fit_warnings(fit)]
     if count := int(np.sum(prediction.extrapolates)):
-        unmeasured = ", ".join(element for element in surrogate.unmeasured_elements() if element in samples.elements)
+        elements = [element for element in surrogate.unmeasured_elements() if element in samples.elements]
+        unmeasured = ", ".join(elements[:_NAMED_ELEMENTS])
+        if others_left := len(elements[_NAMED_ELEMENTS:]):
+            unmeasured += f" or {counted(others_left, 'other element')}"
         warnings.append(
             f"No sample with {unmeasured} has a reading of {fit.metric}, so the predictions for "
             f"{counted(count, 'sample')} are extrapolated."

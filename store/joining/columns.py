@@ -46,7 +46,10 @@ def continued_names(library: Library, table: Table, headers: Collection[str]) ->
         if not others and theirs and name not in library.columns:
             others = [other for other in left_empty if not are_other_units(units[other], theirs)]
         if name not in names and others and not is_text(table.columns[header]):
-            table.warn(f'"{header}" starts a metric of its own beside "{others[0]}"; an undo takes it back')
+            table.warn(
+                f'"{header}" starts a metric of its own beside "{others[0]}". If they are the same, undo this and '
+                f'head the column "{others[0]}"'
+            )
         chosen[header] = name
     return chosen
 
