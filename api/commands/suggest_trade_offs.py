@@ -36,7 +36,8 @@ def suggest_trade_offs(
     """The batch that most improves the Pareto front within the limits. `asked` is what any suggestion records."""
     if request.margin is not None and len(aims.objectives) > 1:
         raise InputError(f"{option('margin')} is a gain in one metric, so it takes no further objective")
-    aims, evidence = _gathered(job, aims, others)
+    as_given, evidence = _gathered(job, aims, others)
+    aims = _known_last(job, as_given)
     job.set_aside([metric for metric in aims.metrics if not _is_filled(job, metric)])
     job.warn(*unshared_variables(job.pool, others.libraries))
     if aims.prices is not None:
@@ -45,12 +46,13 @@ def suggest_trade_offs(
     literature = job.consult_literature()
     goals = {objective.metric: objective.goal for objective in aims.objectives}
     limits = {limit.metric: limit for limit in aims.limits}
-    # The phrase says what the material is for, which is what the first objective measures.
+    # The phrase says what the material is for, which is what the first objective measures. No phrase is about price.
+    subject = next(metric for metric in as_given.metrics if not (aims.prices and metric == PRICE))
     wanted = [
         Aim(
             goals.get(metric),
             limits.get(metric),
-            evidence[metric].learning(literature if metric == aims.metrics[0] else None, request.scale),
+            evidence[metric].learning(literature if metric == subject else None, request.scale),
             aims.prices if metric == PRICE else None,
         )
         for metric in aims.metrics
@@ -71,7 +73,7 @@ def suggest_trade_offs(
         asked,
         metric=None if aims.prices and leading.metric == PRICE else leading.metric,
         goal=leading.goal,
-        objectives=[(objective.metric, objective.goal) for objective in aims.objectives],
+        objectives=[(objective.metric, objective.goal) for objective in as_given.objectives],
         within={limit.metric: limit.ends for limit in aims.limits},
         prices=aims.prices or {},
         measured=max((fit.readings for fit in fits), default=0),
@@ -80,7 +82,7 @@ def suggest_trade_offs(
 
 
 def _gathered(job: Job, aims: Aims, others: OtherLibraries) -> tuple[Aims, dict[str, Evidence]]:
-    """Each metric's readings, and the aims under the libraries' own headers with the known objectives last."""
+    """Each metric's readings, and the aims under the libraries' own headers."""
     evidence = {metric: _evidence(job, aims, others, metric) for metric in aims.metrics}
     names = {metric: one.metric or metric for metric, one in evidence.items()}
     warnings = [
@@ -89,10 +91,13 @@ def _gathered(job: Job, aims: Aims, others: OtherLibraries) -> tuple[Aims, dict[
         for warning in (*one.warnings, *own_rounds(one, job.stored.name, others.libraries))
     ]
     job.warn(*aims.notes, *dict.fromkeys(warnings))
-    aims = aims.renamed(names)
+    return aims.renamed(names), {names[metric]: one for metric, one in evidence.items()}
+
+
+def _known_last(job: Job, aims: Aims) -> Aims:
+    """The leading objective is one that is still to be measured, if any is."""
     is_known = {name: bool(aims.prices and name == PRICE) or _is_filled(job, name) for name in aims.metrics}
-    aims = replace(aims, objectives=sorted(aims.objectives, key=lambda objective: is_known[objective.metric]))
-    return aims, {names[metric]: one for metric, one in evidence.items()}
+    return replace(aims, objectives=sorted(aims.objectives, key=lambda objective: is_known[objective.metric]))
 
 
 def _evidence(job: Job, aims: Aims, others: OtherLibraries, metric: str) -> Evidence:

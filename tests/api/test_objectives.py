@@ -260,3 +260,15 @@ def test_prices_may_be_a_series_by_element(workspace, truth):
     options = {"metric": "activity", "goal": "max", "batch": 3}
     given = [workspace.suggest(measured(truth), prices=prices, **options) for prices in (PRICES, pd.Series(PRICES))]
     assert list(given[0].to_frame()["price"]) == list(given[1].to_frame()["price"])
+
+
+def test_the_phrase_stays_with_the_first_objective_once_that_is_measured_everywhere(workspace, truth):
+    workspace.add(measured(truth, hidden=["drift"]), name="w")
+
+    def predicted_drift(**options):
+        return workspace.suggest("w", batch=4, **options).to_frame()["predicted_drift"].tolist()
+
+    unsteered = predicted_drift(**BOTH)
+    assert predicted_drift(**BOTH, for_metric="oxygen reduction") == unsteered
+    assert predicted_drift() == unsteered  # as remembered
+    assert predicted_drift(metric=["drift", "activity"], goal=["min-abs", "max"]) != unsteered
