@@ -131,6 +131,18 @@ def test_other_libraries_alone_give_a_map_but_no_best():
     assert found.best(np.positive) is None
 
 
+@pytest.mark.parametrize(
+    ("kind", "earlier", "values"),
+    [("numbers", np.nan, [25.0, 300, 500]), ("numbers", 25.0, [25.0, 300, 500]), ("categories", 0, [1, 2, 3])],
+)
+def test_another_library_that_does_not_vary_the_process_gives_its_map_at_every_value(kind, earlier, values):
+    measured = Samples(ELEMENTS, GRID.fractions[:60], **{kind: np.full((60, 1), earlier)})
+    asked = Samples(ELEMENTS, np.tile(GRID.fractions, (3, 1)), **{kind: np.repeat(values, len(GRID))[:, None]})
+    prediction = fit(Observations.of(measured, TRUTH[:60], sources=np.ones(60, dtype=int)), asked).predict(asked)
+    assert np.abs(prediction.predicted - np.tile(TRUTH, 3)).mean() < 0.05
+    assert prediction.uncertainty.max() < 1
+
+
 def test_an_unmeasured_element_is_marked_and_uncertain():
     measured = Samples((*ELEMENTS, "Hg"), np.column_stack([GRID.fractions[:40], np.zeros(40)]))
     asked = Samples(measured.elements, np.array([[0.4, 0.3, 0.3, 0], [0, 0, 0, 1]]))
