@@ -13,7 +13,7 @@ from compsieve.store.model.fit import ScaleChoice
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal, Objective
-from compsieve.store.model.readings import Kind
+from compsieve.store.model.readings import Kind, Readings
 from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.reading.units import plain_unit
 from compsieve.store.wording import option
@@ -22,7 +22,7 @@ from compsieve.store.workspace.stored import Stored
 
 from .learn_from import OtherLibraries
 from .objective import choose_objective, columns_called, find_metric
-from .originals import changes_in_original, remembered_screens
+from .originals import are_original_and_crossing, changes_in_original, remembered_screens
 from .unused_measurements import unused_measurements
 
 _PERCENT = (0.0, 100.0)
@@ -107,18 +107,44 @@ def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str
     columns = [(library, _column(library, metric)) for library in libraries]
     own_libraries = [library for library in libraries if library is own or library.digest in others.same_system]
     has_own_readings = any(library in own_libraries and len(library.readings(name)) for library, name in columns)
-    measured, failed = [], []
+    measured: list[Measured] = []
+    failed = []
     for number, (library, name) in enumerate(columns, start=1):
         readings = library.readings(name)
         if (has_failed := readings.failed(len(library))).any():
             failed.append(library.take(has_failed))
         readings = readings.take(readings.kinds != Kind.FAILED)
+        if library is not own and measured and measured[0].library is own:
+            is_copy = _are_copies(project, stored, measured[0], library, readings)
+            if is_copy.any():
+                warnings.append(
+                    f'"{stored.name}" has {is_copy.sum():,} of the values of {name} in "{library.name}" already, as '
+                    "one was made from the other. They count once."
+                )
+                readings = readings.take(~is_copy)
         if not len(readings):
             continue
         samples = library.take(np.unique(readings.samples))
         is_own = library in own_libraries or (not has_own_readings and _are_own_rounds(library, samples, own))
         measured.append(Measured(library, readings, OWN if is_own else number))
     return Evidence(columns[0][1], _common_unit(columns, metric), measured, failed, warnings)
+
+
+def _are_copies(project: Project, stored: Stored, own: Measured, other: Library, readings: Readings) -> Mask:
+    """Which of another library's readings the source has too, since a crossing starts with its original's.
+
+    Counted twice, each would help to predict itself, and the predictions would seem far better than they are.
+    """
+    if not are_original_and_crossing(project, stored, other):
+        return np.zeros(len(readings), dtype=np.bool_)
+    ours = set(_statements(own))
+    return np.array([one in ours for one in _statements(Measured(other, readings))], dtype=np.bool_)
+
+
+def _statements(measured: Measured) -> list[tuple[bytes, float]]:
+    """The composition and the value of each reading."""
+    pairs = zip(measured.samples.fractions, measured.readings.values, strict=True)
+    return [(fractions.tobytes(), float(value)) for fractions, value in pairs]
 
 
 def _are_own_rounds(other: Library, samples: Library, own: Library | Grid) -> bool:

@@ -55,6 +55,18 @@ def original_of(project: Project, stored: Stored) -> Stored | None:
     return _original_by_content(project, stored, stored.data)
 
 
+def are_original_and_crossing(project: Project, stored: Stored, other: Library) -> bool:
+    """Whether either of the two was made from the other."""
+    if other.elements != stored.data.elements:
+        return False
+    original = original_of(project, stored)
+    if original and original.name == other.name:
+        return True
+    crossing = _undamaged(project, other.name) if other.process and project.key_of(other.name) else None
+    original = original_of(project, crossing) if crossing else None
+    return original is not None and original.name == stored.name
+
+
 def _original_by_content(project: Project, stored: Stored, crossing: Library) -> Stored | None:
     """The library of the same file, with fewer process variables, whose measurements the crossing started with.
 

@@ -47,6 +47,17 @@ def test_what_is_remembered_for_a_wafer_holds_after_its_anneal(measured):
     assert measured.suggest("w", batch=1).fit.readings == 15
 
 
+def test_values_that_a_crossing_shares_with_its_original_count_once(annealed):
+    alone = annealed.predict("w_anneal_C").to_frame()["predicted"]
+    batch = annealed.suggest("w_anneal_C", batch=1, learn_from=["w"])
+    assert batch.fit.readings == 3
+    assert any("has 3 of the values of j" in note for note in batch.warnings)
+    assert annealed.predict("w_anneal_C").to_frame()["predicted"].equals(alone)
+
+    annealed.add("w_anneal_C", measurements=values(A2=1.5, A5=2.5).assign(anneal_C=400))
+    assert annealed.suggest("w", metric="j", goal="max", batch=1, learn_from=["w_anneal_C"]).fit.readings == 5
+
+
 def test_a_crossed_grid_keeps_the_elements_that_were_ruled_out(workspace):
     workspace.screen("Ag-Pd-Pt", step=25, budget=2, without="Pt")
     assert not workspace.screen("Ag-Pd-Pt", step=25, budget=8, process="anneal_C=25,400").to_frame()["Pt"].any()
