@@ -300,6 +300,20 @@ def test_several_objectives_and_limits_reach_the_batch(page, address, workspace)
     assert page.find("[name='high Pd']").get_attribute("value") == "50"
 
 
+def test_a_limit_on_the_price_is_kept_and_can_be_changed(page, address, workspace):
+    wafer = pd.read_csv(EXAMPLE / "wafer.csv")
+    wafer["Activity"] = (wafer["Pt (at.%)"] / 10).where(wafer.index % 11 == 0)
+    aims = {"metric": "Activity", "goal": "max", "batch": 3, "prices": {"Ag": 1, "Pd": 30, "Pt": 40}}
+    first = workspace.suggest(wafer, name="one", within={"price": (None, 25)}, **aims)
+    page.driver.get(f"{address}/page/go-on?library=one")
+    page.go("Choose again")
+    assert page.rows() == first.rows
+
+    page.type("[name='most price']", "20")
+    page.go("Choose again")
+    assert page.rows() == workspace.suggest("one", within={"price": (None, 20)}, **aims).rows != first.rows
+
+
 def test_long_intervals_do_not_flatten_the_check_of_the_predictions(page, address, workspace):
     shares = range(0, 100, 5)
     values = [10.0 ** -(place * 7 % 9) if place % 2 else None for place in range(len(shares))]
