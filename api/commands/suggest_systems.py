@@ -45,15 +45,15 @@ def suggest_systems(job: Job, request: SuggestRequest, size: int, others: OtherL
 
     grid = stored.data if isinstance(stored.data, Grid) else Grid(stored.data.elements, round(100 / DEFAULT_STEP))
     made = {frozenset(one.library.elements) for one in evidence.measured}
+    left_out = sorted("-".join(sorted(one)) for one in made if len(one) == size and one <= set(grid.elements))
+    if left_out:
+        job.tell(f"Left out as already made: {', '.join(left_out)}.")
     with worded_refusals(), one_thread():
         palette = Palette.of(grid, size, job.constraints)
         if not len(palette.systems):
             raise InputError(f"no system of {size} of these elements meets the constraints with all of them present")
         judge = _judge(job, request, palette, evidence, objective, literature)
         systems = rank_systems(palette, judge, request.batch, made)
-    left_out = sorted("-".join(sorted(one)) for one in made if len(one) == size and one <= set(grid.elements))
-    if left_out:
-        job.tell(f"Left out as already made: {', '.join(left_out)}.")
 
     used = evidence if isinstance(judge, ModelJudge) else Evidence()
     basis = Basis(
