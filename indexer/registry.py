@@ -83,6 +83,10 @@ class Models:
         pinned = self.cache.model(name)
         return self.model_of(pinned if pinned and is_current(pinned, wanted) else self._identified(wanted))
 
+    def as_on_disk(self, pinned: ModelRecord) -> Model:
+        """The model that `resolve` would give for a pinned element table, but with nothing written to the cache."""
+        return self.model_of(pinned if is_current(pinned, pinned) else self._identified(pinned))
+
     def add(self, name: str, source: str, **settings: Any) -> ModelRecord:
         """Give a name to a hub id, a local path or, with the setting `remote_model`, an endpoint's URL."""
         check_new_name(name)

@@ -17,8 +17,8 @@ from compsieve.indexer.registry import BUNDLED, DEFAULT_MODEL, Models
 from compsieve.query.sql.database import ArrowFunction, LazyTable
 from compsieve.query.sql.views import POOLED_VECTOR
 from compsieve.store.arguments import listed
-from compsieve.store.cache.model_record import Backend
-from compsieve.store.errors import NotFoundError
+from compsieve.store.cache.model_record import Backend, ModelRecord
+from compsieve.store.errors import CompsieveError, NotFoundError
 from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.mixtures import Mixtures, sparse
 from compsieve.store.wording import listing, shorten
@@ -70,10 +70,21 @@ class CompositionVectors:
         models = {DEFAULT_MODEL: self._catalogue.bundled(DEFAULT_MODEL)}
         for record in self._catalogue.cache.models():
             is_named_table = record.backend == Backend.ELEMENT_TABLE and not Path(record.name).is_absolute()
-            if record.fingerprint in used or (is_named_table and not self._for_others):
-                models.setdefault(record.name, self._catalogue.model_of(record))
+            is_offered = is_named_table and not self._for_others
+            model = self._current(record) if is_offered or record.fingerprint in used else None
+            if model and (is_offered or model.fingerprint in used):
+                models.setdefault(record.name, model)
         self._models = models
         return models
+
+    def _current(self, record: ModelRecord) -> Model | None:
+        """A record's model. An element table follows its file, as in `embed`, and is None while that is unreadable."""
+        if record.backend != Backend.ELEMENT_TABLE:
+            return self._catalogue.model_of(record)
+        try:
+            return self._catalogue.as_on_disk(record)
+        except (CompsieveError, OSError):  # it must not stop queries of other models; `index` then gives the cause
+            return None
 
     def _vectors(
         self, libraries: pa.ChunkedArray, rows: pa.ChunkedArray, models: pa.ChunkedArray, pools: pa.ChunkedArray

@@ -130,6 +130,23 @@ def test_batches_need_no_concept_and_the_fronts_say_that_they_do(workspace, run,
     assert "element table" in run("descriptors", "hardness", "--model", table).err
 
 
+def test_sql_follows_an_edited_table_as_embed_does(workspace, table):
+    workspace.add(["Ag", "AgPd"], name="two")
+    workspace.add_model("mine", table)
+    query = "SELECT vector[3] AS d FROM composition_vectors WHERE model = 'mine' ORDER BY row"
+    assert workspace.sql(query).d.tolist() == [10, 10]
+
+    FRAME.assign(d=[4, 2, 9, 0, 7]).to_csv(table)
+    pinned = workspace.cache.model("mine")
+    assert workspace.sql(query).d.tolist() == [4, 3]
+    assert workspace.cache.model("mine") == pinned
+    assert workspace.embed(compositions="two", model="mine")[:, 2].tolist() == [4, 3]
+
+    table.write_text("no table")
+    assert workspace.sql(query).empty
+    assert len(workspace.sql("FROM composition_vectors WHERE model = 'w2v'")) == 2
+
+
 def test_a_named_table_outlives_its_file_and_travels_in_an_export(workspace, wafer, table, tmp_path):
     workspace.add_model("mine", table)
     table.unlink()
