@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import Field
+from pydantic import Field, StrictFloat, StrictInt
 from starlette.responses import Response
 
 from compsieve.api.commands.enter import enter
@@ -21,7 +21,7 @@ from .requests import Body, Name
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _drawing = threading.Lock()  # matplotlib draws for one thread at a time
 
-Typed = Annotated[str, Field(max_length=2000)]
+Typed = StrictInt | StrictFloat | Annotated[str, Field(max_length=2000)]
 
 
 class LibraryBody(Body):
@@ -32,6 +32,9 @@ class Value(Body):
     row: Annotated[int, Field(ge=1, le=2**62)]
     text: Typed = Field(description="All of the sample's readings, such as 410 ± 12; 415, or failed. Empty for none.")
     was: Typed | None = Field(None, description="The sample's readings until now, if any. Other ones are refused.")
+
+    def typed(self) -> TypedValue:
+        return TypedValue(self.row, str(self.text), None if self.was is None else str(self.was))
 
 
 class TypedBody(LibraryBody):
@@ -49,7 +52,7 @@ def router(workspace: Workspace) -> APIRouter:
     @routes.post("/measurements", response_model=Changed)
     def measurements(body: TypedBody) -> Response:
         """Enter, correct or clear samples' readings of one metric, in one step. Either all are stored or none."""
-        values = [TypedValue(value.row, value.text, value.was) for value in body.values]
+        values = [value.typed() for value in body.values]
         return json_reply(enter(workspace, body.library, body.metric, values))
 
     @routes.post("/undo", response_model=Changed)

@@ -21,7 +21,7 @@ from compsieve.store.reading.columns.headers import is_bookkeeping, split_unit
 from compsieve.store.reading.number_columns import type_columns
 from compsieve.store.reading.table import Table, new_table
 from compsieve.store.reading.units import plain_unit
-from compsieve.store.wording import shorten
+from compsieve.store.wording import lacking_options, shorten
 
 from .changes import Changes, LedgerEntry, cells_by_sample, entries_by_sample
 from .columns import continued_names, metric_units
@@ -146,7 +146,8 @@ def _read(text: str, unit: str | None, sample: str) -> Cell:
     header = f"value ({unit})" if unit else "value"
     table = _table(header, text)
     try:
-        type_columns(table, None)
+        with lacking_options():  # an unclear comma is then an AmbiguityError, whichever door the text came through
+            type_columns(table, None)
     except AmbiguityError:
         whole, decimal = text.replace(",", ""), text.replace(",", ".")
         raise InputError(f"{where} can be read in two ways: write {decimal} or {whole}") from None

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from served import served
 
 from compsieve.api import Workspace
 from compsieve.api.commands.enter import enter
@@ -51,6 +52,22 @@ def test_one_unclear_text_stores_nothing(typed, workspace):
     with pytest.raises(InputError, match="row 2, id b"):
         type_in(workspace, "1", typed)
     assert texts(workspace) == ["", "", ""]
+
+
+def test_over_http_an_unclear_comma_names_its_sample_and_a_number_needs_no_quotes(workspace):
+    with served(workspace) as client:
+
+        def send(**value):
+            body = {"library": "film", "metric": "R (ohm)", "values": [{"row": 2, **value}]}
+            return client.post("/measurements", json=body)
+
+        unclear = 'row 2, id b: "1,200" can be read in two ways: write 1.200 or 1200'
+        assert send(text="1,200").json()["detail"] == unclear
+        assert send(text=True).status_code == 422
+        send(text=0)
+        assert texts(workspace) == ["", "0", ""]
+        send(text=1.234e-9, was=0)
+        assert texts(workspace) == ["", "1.234e-09", ""]
 
 
 def test_corrections_repeats_and_withdrawals_are_one_step(workspace):
