@@ -17,11 +17,12 @@ from compsieve.store.model.objective import NAMED_GOALS
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Names = Annotated[list[Name], Field(max_length=200)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
-Cell = Annotated[str, Field(max_length=MAX_TEXT)] | float | StrictInt | StrictBool | None
+_TextCell = Annotated[str, Field(max_length=MAX_TEXT)]
+Cell = _TextCell | float | StrictInt | StrictBool | None
 """Keeps its JSON type: as a float, `true` would be a measurement and a long id would lose its last digits."""
 Format = Literal["json", "csv", "arrow"]
 Compositions = Annotated[
-    list[Text | dict[Name, Cell]],
+    list[_TextCell | dict[Name, Cell] | None],
     Field(min_length=1, max_length=100_000, description="Formulas, or rows of element amounts and other columns."),
 ]
 
@@ -131,7 +132,7 @@ class _Formula(Body):
 
 class SqlBody(Body):
     query: Annotated[str, Field(min_length=1, max_length=100_000, examples=["FROM libraries"])]
-    parameters: list[Cell] | dict[Name, Cell] | None = None
+    parameters: list[Cell | list[Cell]] | dict[Name, Cell | list[Cell]] | None = None
     format: Format = "json"
 
 

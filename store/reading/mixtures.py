@@ -14,6 +14,7 @@ from .arrays import from_texts
 from .columns.amounts import Amounts, read_amounts
 from .columns.headers import is_id
 from .compositions import read_compositions
+from .formats.records import is_missing
 from .formats.sources import read_rows
 from .options import ReadOptions, Source
 from .table import Table
@@ -42,7 +43,7 @@ def read_items(items: Sequence[Any]) -> Mixtures:
     # A dict that was read is named by its fractions, which spares writing every one out.
     texts = [item if isinstance(item, str) else "" for item in items]
     for position in reasons:
-        texts[position] = str(items[position])
+        texts[position] = "" if is_missing(items[position]) else str(items[position])
     return Mixtures(vstack(parts, "csr"), {"formula": from_texts(texts)}, None, "formula", reasons)
 
 

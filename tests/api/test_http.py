@@ -40,6 +40,14 @@ def test_python_the_command_line_sql_and_http_agree(options, client, run, wafer)
     )
 
 
+@pytest.mark.parametrize("missing", ["", None])
+def test_a_missing_formula_is_a_row_without_a_vector_as_in_python(client, missing):
+    body = {"compositions": ["Ag", missing, "Pd"], "model": "properties"}
+    assert rows(client.post("/embed", json=body | {"on_error": "skip"}).json()) == [1, 3]
+    assert "row 2: it has no composition" in client.post("/embed", json=body).json()["detail"]
+    assert client.post("/screen", json={"compositions": [missing]}).status_code == 422
+
+
 def test_a_screen_takes_formulas_rows_or_a_grid(client):
     formulas = client.post("/screen", json={"compositions": ["Ag25Pd75", "Pt", "AgPt"], "all": True}).json()
     dicts = [{"Ag": 25, "Pd": 75}, {"Pt": 1}, {"Ag": 1, "Pt": 1}]

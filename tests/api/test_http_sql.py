@@ -57,6 +57,11 @@ def test_a_pivot_counts_as_a_select(ask):
     assert ask(pivot).json() == [{"row": 1, "Ag": 0.25, "Pd": 0.75}]
 
 
+def test_a_parameter_may_be_a_list(ask):
+    query = "SELECT library, row FROM samples WHERE library IN $names AND row IN $rows"
+    assert ask(query, parameters={"names": ["two"], "rows": [2, 7]}).json() == [{"library": "two", "row": 2}]
+
+
 def test_parameters_and_csv(ask):
     assert ask("SELECT ? AS a, ? AS b, ? AS c", parameters=["", True, 2]).text == '[{"a": "", "b": true, "c": 2}]'
     assert (
