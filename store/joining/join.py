@@ -125,7 +125,10 @@ def warn_of_unmatched(library: Library, table: Table, match: Match) -> None:
         SEVERAL: f'matched more than one sample of "{library.name}" by {match.key}',
         ELSEWHERE: f'named another wafer or library than "{library.name}"',
     }
-    unstated = [name for name in library.process if name not in setting_headers(library, table)]
+    settings = setting_headers(library, table)
+    if settings:
+        reasons[NONE] += f" and {', '.join(settings.values())}"
+    unstated = [name for name in library.process if name not in settings]
     if unstated:
         reasons[SEVERAL] += f", whose samples also differ in {', '.join(unstated)}: add that to this file"
     if match.option == "composition":

@@ -220,3 +220,10 @@ def test_an_instruments_file_may_spell_the_treatment_otherwise(workspace, as_dep
     assert {(3, "j", 8), (15, "j", 7)} < set(map(tuple, readings_of(workspace, "w_anneal_C")))
     with pytest.raises(InputError, match="also differ in anneal_C"):
         workspace.add("w_anneal_C", measurements=pd.DataFrame({"MA": [4], "Anneal (min)": [25], "j": [7]}))
+
+
+def test_a_row_at_a_setting_that_the_library_lacks_is_told_so(workspace, caplog):
+    samples = pd.DataFrame({"id": ["A", "A", "B", "B"], "formula": ["Ag", "Ag", "Pd", "Pd"], "anneal_C": [25, 300] * 2})
+    readings = pd.DataFrame({"id": ["A", "B"], "anneal_C": [25, 400], "j": [1.0, 2.0]})
+    workspace.add(samples, name="w", measurements=readings)
+    assert 'row 2 matched no sample of "w" by "id" and anneal_C' in caplog.text
