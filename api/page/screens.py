@@ -125,6 +125,7 @@ def outlook(stores: Stores, library: str, key: str | None) -> str:
     metrics = [one.metric for one in campaign.objectives] or list(filter(None, [campaign.main_metric]))
     if samples is None or not metrics:
         raise InputError(f'"{library}" has no measurements to predict from')
+    metrics.sort(key=lambda metric: metric != campaign.main_metric)
     outlooks = [outlook_for(stores, campaign, samples, metric) for metric in metrics]
     layers = [layer for one in outlooks for layer in one.layers]
     promising = [sample.row for one in outlooks for sample in one.promising]
