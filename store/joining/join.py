@@ -82,7 +82,7 @@ def enter(
     serials = np.where(match.samples >= 0, library.serial_numbers[np.maximum(match.samples, 0)], NONE)
     parts: list[Entries] = []
     changes = []
-    joined: dict[str, Readings] = {}
+    joined: dict[str, Readings] = {}  # with the cells that are no news, for each metric that has some that are
     for metric, readings in contents.readings.items():
         new = readings.moved(serials)
         if contents.is_batch and mode != Remeasured.WITHDRAW:
@@ -93,7 +93,7 @@ def enter(
         if change:
             changes.append(f"{metric}:{change}")
         if len(new):
-            joined[metric] = new
+            joined[metric] = readings.moved(serials)
 
     if mode == Remeasured.WITHDRAW:
         _check_withdrawal(library, table, changes)
