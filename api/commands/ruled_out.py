@@ -64,6 +64,14 @@ def rule_out(stores: Stores, stored: Stored, request: CandidateRequest, given: C
         constraints = constraints.without(unwanted)
         notes.append(f'No pick holds {", ".join(unwanted)}, which "{phrase}" rules out.')
 
+    if last and without:
+        allowed_again = _among(unconstrained, set(last.parameters.without) - constraints.absent)
+        if allowed_again:
+            both = ",".join(sorted({*without, *allowed_again}))
+            notes.append(
+                f"Picks may hold {', '.join(allowed_again)} again, since {option('without')} replaces the remembered "
+                f"list. To add to it, give {option('without', both)}."
+            )
     if last:
         bounded_out = as_asked(last.parameters).constraints.absent
         lapsed = _among(unconstrained, bounded_out - constraints.absent)
