@@ -10,7 +10,7 @@ from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
 from compsieve.api.results.predictions import PredictedMap
-from compsieve.api.results.progress import are_wild
+from compsieve.api.results.progress import are_wild, rounds_known_from
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import track_record
 from compsieve.api.results.trust import Level, trust_in_model
@@ -62,7 +62,7 @@ def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: st
         warnings=fit_warnings(fit),
         best=_best(library, values, goal) if goal else None,
         promising=_promising(campaign, library, predicted, goal) if goal else [],
-        progress=_progress(campaign, library, values, goal),
+        progress=_progress(campaign, library, fit.metric, values, goal),
         validation=_validation(predicted),
     )
 
@@ -123,15 +123,23 @@ def _promising(campaign: Campaign, library: Library, predicted: PredictedMap, go
     return at_rows(library, predicted.samples.rows[best], predicted.table.take(best).to_pylist())
 
 
-def _progress(campaign: Campaign, library: Library, values: Floats, goal: Goal | None) -> list[dict[str, Any]]:
+def _progress(
+    campaign: Campaign, library: Library, metric: str, values: Floats, goal: Goal | None
+) -> list[dict[str, Any]]:
     """Each round's values, and the best up to then. The samples of no round come first."""
     rounds = campaign.round_numbers(library)
+    known_from = rounds_known_from(library, metric, rounds) if metric in library.metrics else rounds
     is_measured = np.isfinite(values)
+
+    def best_by(number: int) -> float | None:
+        known = values[is_measured & (known_from <= number)]
+        return float(known[goal.best(known)]) if goal and len(known) else None
+
     return [
         {
             "name": f"Round {number}" if number else "Outside the rounds",
             "values": numbers(_spread(values[is_measured & (rounds == number)])),
-            "best": float(values[goal.best(np.where(rounds <= number, values, np.nan))]) if goal else None,
+            "best": best_by(number),
         }
         for number in np.unique(rounds[is_measured]).tolist()
     ]

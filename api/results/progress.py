@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compsieve.store.model.composition import Ints, Mask
+from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.fit import WildReading
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Measurements, Status, name_under
@@ -27,7 +27,7 @@ class Round:
     """How many readings there were by the end of this round."""
     best: float
     best_so_far: float
-    """Like `best`, NaN where there are only bounds."""
+    """Like `best`, NaN where there are only bounds. Samples of no batch count from when they were measured."""
     row: int | None
     """That of the best so far."""
 
@@ -42,10 +42,12 @@ def progress(
     if metric not in library.metrics:
         return []
     readings, steps = _readings_with_steps(library, metric)
+    known_from = steps
     if batches is not None:
         steps = batches[readings.samples]
+        known_from = rounds_known_from(library, metric, batches)[readings.samples]
     is_counted = np.isin(readings.kinds, [Kind.VALUE, Kind.BELOW, Kind.ABOVE]) & ~are_wild(library, readings, wild)
-    readings, steps = readings.take(is_counted), steps[is_counted]
+    readings, steps, known_from = readings.take(is_counted), steps[is_counted], known_from[is_counted]
 
     rounds = []
     for number, step in enumerate(np.unique(steps), start=1):
@@ -54,7 +56,8 @@ def progress(
         own = readings.take(steps == step)
         new = means[np.unique(own.samples[own.kinds == Kind.VALUE])]
         bounds = own.take(np.isnan(means[own.samples]))
-        leader = goal.best(means) if np.isfinite(means).any() else None
+        known = readings.take(known_from <= step).means(len(library))
+        leader = goal.best(known) if np.isfinite(known).any() else None
         rounds.append(
             Round(
                 number=number if batches is None else int(step),
@@ -63,11 +66,33 @@ def progress(
                 above=bounds.values[bounds.kinds == Kind.ABOVE].tolist(),
                 readings=len(so_far),
                 best=float(new[goal.best(new)]) if len(new) else np.nan,
-                best_so_far=np.nan if leader is None else float(means[leader]),
+                best_so_far=np.nan if leader is None else float(known[leader]),
                 row=None if leader is None else int(library.rows[leader]),
             )
         )
     return rounds
+
+
+def first_steps(library: Library, metric: str) -> Floats:
+    """For each sample, the step of the ledger that brought its first reading of the metric, or infinity."""
+    readings, steps = _readings_with_steps(library, metric)
+    first = np.full(len(library), np.inf)
+    np.minimum.at(first, readings.samples, steps)
+    return first
+
+
+def rounds_known_from(library: Library, metric: str, batches: Ints) -> Ints:
+    """For each sample, the round from which it counts towards the best so far, given its batch or 0 for none.
+
+    A sample of no batch that was measured along the way counts from the last round that had values by then.
+    """
+    first = first_steps(library, metric)
+    has_value = np.isfinite(library.values(metric))
+    known_from = batches.copy()
+    is_late = (batches == 0) & (first > first[batches > 0].min(initial=np.inf))
+    for number in np.unique(batches[has_value & (batches > 0)]):
+        known_from[is_late & (first >= first[batches == number].min())] = number
+    return known_from
 
 
 def are_wild(library: Library, readings: Readings, wild: Sequence[WildReading]) -> Mask:
