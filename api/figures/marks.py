@@ -13,7 +13,7 @@ from compsieve.store.model.variables import written
 
 from . import style
 from .ranks import add_rank, spread_ranks
-from .scene import Colouring, Scene
+from .scene import Colouring, Scene, is_finished
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -157,7 +157,8 @@ def _draw_coloured(axes: style.Axes, points: Floats, visible: Mask, colouring: C
 def _groups(screen: Screen) -> list[_PickGroup]:
     """A batch is one group, and each Pareto front is one."""
     if screen.method is not Method.FRONTS:
-        label = f"{'chosen' if screen.method is Method.BUDGET else 'to measure next'} ({screen.selected:,})"
+        is_next = screen.method is not Method.BUDGET and not is_finished(screen)
+        label = f"{'to measure next' if is_next else 'chosen'} ({screen.selected:,})"
         return [_PickGroup(label, np.arange(screen.selected), "o", style.VERMILION)]
     fronts = screen.selection.picks["front"].to_numpy()
     groups = []

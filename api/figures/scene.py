@@ -138,6 +138,14 @@ def first_map(predictions: Predictions | PredictedMap) -> PredictedMap:
     return predictions.maps[0] if isinstance(predictions, Predictions) else predictions
 
 
+def is_finished(screen: Screen) -> bool:
+    """Whether every pick has been tried since, so that the batch is no longer the next one."""
+    samples, metric = screen.selection.samples, screen.metric
+    if not screen.is_outdated or metric is None or metric not in samples.metrics:
+        return False
+    return bool(np.isin(screen.selection.positions, samples.readings(metric).samples).all())
+
+
 def measured_values(samples: Library, metric: str | None) -> Floats | None:
     """Each sample's value of a metric, NaN where there is none. None if no sample has one."""
     if metric is None or metric not in samples.columns:

@@ -10,7 +10,7 @@ from compsieve.store.model.method import Method
 from compsieve.store.wording import option
 
 from . import style
-from .scene import scene_of
+from .scene import is_finished, scene_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -78,5 +78,6 @@ def predictions(screen: "Screen") -> "Figure":
     if style.spans_decades(np.concatenate([known, predicted])):
         axes.set_yscale("log")
     style.legend(figure)
-    style.title(figure, f"{style.text(screen.library)}: what to expect of the next batch")
+    subject = "what was expected of the batch" if is_finished(screen) else "what to expect of the next batch"
+    style.title(figure, f"{style.text(screen.library)}: {subject}")
     return figure
