@@ -1,0 +1,74 @@
+"""What is said of a list's batches once their values are back, whatever was tried or edited on the way."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from compsieve.api import figures
+from compsieve.api.commands.campaign import Campaign
+from compsieve.api.page.outlook import outlook_for
+
+FORMULAS = ["PbTe", "PbSe", "Bi2Te3", "SnSe", "CoSb3", "Mg2Si", "CdTe", "Cu2Se", "ZnO", "NaCl", "GeTe", "Sb2Te3"]
+
+
+@pytest.fixture
+def listed(tmp_path):
+    (tmp_path / "list.csv").write_text("\n".join(["formula", *FORMULAS]))
+    return tmp_path / "list.csv"
+
+
+def measure(workspace, rows, values):
+    readings = [{"formula": FORMULAS[row - 1], "zT": value} for row, value in zip(rows, values, strict=True)]
+    workspace.add("list", measurements=readings)
+
+
+def test_a_batch_file_that_returns_counts_all_of_its_samples(workspace, listed, tmp_path):
+    batch = workspace.screen(listed, budget=4).to_frame()
+    batch.assign(zT=[1.0, 2.0, 3.0, None]).to_csv(tmp_path / "batch.csv", index=False)
+    workspace.add("list", measurements=tmp_path / "batch.csv")
+    batch.assign(zT=[1.0, 2.0, 3.0, 4.0]).to_csv(tmp_path / "batch.csv", index=False)
+    assert "to 4 of 12 samples" in workspace.add("list", measurements=tmp_path / "batch.csv").summary
+
+
+def test_a_new_list_of_elements_says_which_it_lets_back_in(workspace, listed):
+    workspace.screen(listed, budget=2, without=["Pb", "Cd"])
+    notes = " ".join(workspace.screen("list", budget=2, without=["Te", "Cd"]).notes)
+    assert "Picks may hold Pb again" in notes and "Cd,Pb,Te" in notes.replace("', '", ",")
+    assert "again" not in " ".join(workspace.screen("list", budget=2, without=["Te", "Cd", "Zn"]).notes)
+
+
+def test_a_late_sample_of_no_batch_is_not_the_best_of_earlier_rounds(workspace, listed):
+    first = workspace.screen(listed, budget=3).rows
+    measure(workspace, first, [1, 2, 3])
+    second = workspace.suggest("list", metric="zT", goal="max", batch=2).rows
+    measure(workspace, second, [4, 2])
+    measure(workspace, [min(set(range(1, 13)) - {*first, *second})], [9])
+    (axes,) = figures.figure(workspace, "progress", "list").axes
+    np.testing.assert_equal(axes.lines[0].get_ydata(), [np.nan, 3, 9])
+    campaign = Campaign(workspace, "list")
+    outlook = outlook_for(workspace, campaign, campaign.samples, "zT")
+    assert [one["best"] for one in outlook.progress] == [None, 3, 9]
+
+
+def test_a_measured_batch_is_no_longer_drawn_as_the_next(workspace, listed):
+    def words(kind):
+        figure = figures.figure(workspace, kind, "list")
+        return " ".join(text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text")))
+
+    measure(workspace, workspace.screen(listed, budget=3).rows, [1, 2, 3])
+    first, second = workspace.suggest("list", metric="zT", goal="max", batch=2).rows
+    measure(workspace, [first], [4])
+    assert "to measure next (2)" in words("elements") and "next batch" in words("predictions")
+    measure(workspace, [second], ["failed"])
+    assert "chosen (2)" in words("elements") and "was expected" in words("predictions")
+
+
+def test_an_export_has_the_values_that_came_after_an_edit(workspace, listed, tmp_path):
+    rows = workspace.screen(listed, budget=3).rows
+    measure(workspace, rows[:1], [1])
+    listed.write_text("\n".join(["formula", "AgSbTe2", *reversed(FORMULAS)]))
+    workspace.add(listed)
+    measure(workspace, rows[1:], [2, 3])
+    exported = pd.read_csv(workspace.export(tmp_path / "all.csv"))
+    assert exported["formula"].tolist() == [FORMULAS[row - 1] for row in rows]
+    assert exported["zT"].tolist() == [1, 2, 3]
