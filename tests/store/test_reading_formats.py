@@ -103,6 +103,33 @@ def test_a_meaningful_index_is_the_id():
     assert read_library(frame.set_index("Ag"), "lab").library.elements == ("Ag", "Pd")
 
 
+FILMS = pd.DataFrame({"formula": ["AgPd", "AgPd3", "Ag3Pd"], "j": [0.5, 0.2, 0.9]})
+
+
+@pytest.mark.parametrize(
+    ("frame", "ids"),
+    [
+        (FILMS.set_axis(pd.RangeIndex(101, 104, name="film")), ["101", "102", "103"]),
+        (FILMS.set_axis(pd.Index([7, 3, 9], name="film")), ["7", "3", "9"]),
+        (FILMS.assign(film=[7, 3, 9]).set_index("film", drop=False), ["7", "3", "9"]),
+        (FILMS.set_axis(["a", "b", "c"]), ["a", "b", "c"]),
+        (FILMS.sort_values("j"), ["1", "0", "2"]),
+        (FILMS.iloc[1:], ["1", "2"]),
+        (FILMS.set_axis([0, 1, 2]), None),
+    ],
+)
+def test_a_parquet_file_has_the_index_of_its_frame(frame, ids):
+    library = read(frame.to_parquet()).library
+    assert (library.id_column and cells(library, library.id_column), library.metrics) == (ids, ("j",))
+    assert library.digest == read_library(frame, "lab").library.digest
+
+
+def test_stale_or_foreign_metadata_gives_no_ids():
+    table = pa.table(FILMS.set_axis(pd.RangeIndex(101, 104, name="film")))
+    assert read_library(table.sort_by("j"), "lab").library.id_column is None
+    assert read_library(table.replace_schema_metadata({"pandas": "[1"}), "lab").library.metrics == ("j",)
+
+
 @given(
     st.lists(
         st.floats(allow_nan=False, allow_infinity=False).filter(lambda x: x not in NO_READING), min_size=1, max_size=5

@@ -1,12 +1,13 @@
 """Arrow tables and pandas DataFrames as tables."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import SYMBOLS
-from compsieve.store.reading.arrays import from_texts
+from compsieve.store.reading.arrays import from_texts, to_floats
 from compsieve.store.reading.columns.headers import axis, is_id
 from compsieve.store.reading.limits import check_shape
 from compsieve.store.reading.table import Table, new_table
@@ -15,16 +16,73 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def from_arrow(label: str, source: pa.Table, index: str | None = None) -> Table:
-    """An Arrow table's columns as numbers or text. `index` is the column that was a DataFrame's index."""
+class _Level(NamedTuple):
+    """One level of a DataFrame's index."""
+
+    name: str | None
+    cells: pa.ChunkedArray
+
+
+def from_arrow(label: str, source: pa.Table, is_file: bool = False) -> Table:
+    """An Arrow table's columns as numbers or text. One that pandas wrote is read as its DataFrame would be."""
     check_shape(label, source.num_rows, source.num_columns)
-    columns = [
-        _plain(column, as_text=is_id(header) or header == index)
-        for header, column in zip(source.column_names, source.columns, strict=True)
-    ]
-    table = new_table(label, source.column_names, columns)
+    levels, columns = _split_index(source, is_file)
+    return _with_index(label, levels, columns)
+
+
+def _split_index(source: pa.Table, is_file: bool) -> tuple[list[_Level], pa.Table]:
+    """The levels of the index that pandas' metadata describes, and the other columns.
+
+    Evenly spaced numbers are only in the metadata, as a range. It is believed of a file, but not of a table in memory,
+    whose metadata outlives sorting.
+    """
+    levels = []
+    columns = source
+    try:
+        metadata = source.schema.pandas_metadata or {}
+        names = {each["field_name"]: each["name"] for each in metadata.get("columns", ())}
+        for level in metadata.get("index_columns", ()):
+            if isinstance(level, dict):
+                numbers = range(level["start"], level["stop"], level["step"])
+                if is_file and len(numbers) == source.num_rows:
+                    cells = from_texts([str(number) for number in numbers]).cast(pa.int64())
+                    levels.append(_Level(level["name"], cells))
+            elif level in columns.column_names:
+                levels.append(_Level(names[level], columns[level]))
+                columns = columns.drop_columns(level)
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):  # not what pandas writes
+        return [], source
+    return levels, columns
+
+
+def _with_index(label: str, levels: list[_Level], source: pa.Table) -> Table:
+    """The columns, after those of the index unless that only counts the rows."""
+    if len(levels) == 1 and _only_counts(levels[0]):
+        levels = []
+    names = [" ".join(str("index" if level.name is None else level.name).split()) for level in levels]
+    unnamed = [place for place, level in enumerate(levels) if level.name is None]
+    leftovers = [place for place in unnamed if pa.types.is_integer(levels[place].cells.type)]
+    # `set_index(drop=False)` leaves the column in place, and a MultiIndex of x and y is two columns. A column that
+    # is called `index` keeps its header, unless the index has labels that somebody gave it.
+    labelled = set(unnamed) - set(leftovers)
+    kept = [place for place, name in enumerate(names) if name not in source.column_names or place in labelled]
+    index = names[0] if len(names) == 1 and names[0] not in SYMBOLS and not axis(names[0]) else None
+
+    headers = [names[place] for place in kept] + source.column_names
+    columns = [levels[place].cells for place in kept] + source.columns
+    plain = [_plain(each, is_id(header) or header == index) for header, each in zip(headers, columns, strict=True)]
+    table = new_table(label, headers, plain)
     table.index = index
+    if leftovers and leftovers[0] == unnamed[0] and leftovers[0] in kept:
+        table.leftover_index = "index"
     return table
+
+
+def _only_counts(level: _Level) -> bool:
+    """Whether this is the index that a DataFrame has by default."""
+    if level.name is not None or not pa.types.is_integer(level.cells.type):
+        return False
+    return np.array_equal(to_floats(_plain(level.cells, as_text=False)), np.arange(len(level.cells)))
 
 
 def _plain(column: pa.ChunkedArray, as_text: bool) -> pa.ChunkedArray:
@@ -38,39 +96,26 @@ def _plain(column: pa.ChunkedArray, as_text: bool) -> pa.ChunkedArray:
 
 
 def from_frame(frame: "pd.DataFrame") -> Table:
-    """A DataFrame's columns, after those of its index unless that only counts the rows."""
-    import pandas as pd
+    """A DataFrame's index and columns as numbers or text."""
 
     def joined(label: object) -> str:
         return " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
     check_shape("the DataFrame", *frame.shape)
+    levels = [
+        _Level(name, _to_arrow(name or "index", frame.index.get_level_values(place).to_series()))
+        for place, name in enumerate(frame.index.names)
+    ]
     headers = [joined(label) for label in frame.columns]
-    series = [column for _, column in frame.items()]
-    index = None
-    leftover_index = None
-    if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
-        names = [" ".join(str("index" if name is None else name).split()) for name in frame.index.names]
-        unnamed = [level for level, name in enumerate(frame.index.names) if name is None]
-        leftovers = [level for level in unnamed if frame.index.get_level_values(level).dtype.kind in "iu"]
-        # `set_index(drop=False)` leaves the column in place, and a MultiIndex of x and y is two columns. A column that
-        # is called `index` keeps its header, unless the index has labels that somebody gave it.
-        labelled = set(unnamed) - set(leftovers)
-        levels = [level for level, name in enumerate(names) if name not in headers or level in labelled]
-        if leftovers and leftovers[0] == unnamed[0] and leftovers[0] in levels:
-            leftover_index = "index"
-        headers = [names[level] for level in levels] + headers
-        series = [frame.index.get_level_values(level).to_series() for level in levels] + series
-        if len(names) == 1 and names[0] not in SYMBOLS and not axis(names[0]):
-            index = names[0]
-    arrays = []
-    for header, each in zip(headers, series, strict=True):
-        try:
-            arrays.append(pa.array(each if each.dtype.kind in "iuf" else each.astype("string"), from_pandas=True))
-        except (pa.ArrowException, UnicodeDecodeError) as error:
-            raise InputError(
-                f'the DataFrame\'s column "{header}" is of type {each.dtype}: drop it, or make it float64 or text'
-            ) from error
-    table = from_arrow("the DataFrame", pa.table(arrays, names=headers), index)
-    table.leftover_index = leftover_index
-    return table
+    columns = [_to_arrow(joined(label), column) for label, column in frame.items()]
+    return _with_index("the DataFrame", levels, pa.table(columns, names=headers))
+
+
+def _to_arrow(header: str, series: "pd.Series") -> pa.ChunkedArray:
+    try:
+        cells = pa.array(series if series.dtype.kind in "iuf" else series.astype("string"), from_pandas=True)
+    except (pa.ArrowException, UnicodeDecodeError) as error:
+        raise InputError(
+            f'the DataFrame\'s column "{header}" is of type {series.dtype}: drop it, or make it float64 or text'
+        ) from error
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])

@@ -93,6 +93,6 @@ def _from_bytes(label: str, data: bytes, options: ReadOptions) -> Table:
     try:
         file = parquet.ParquetFile(pa.BufferReader(data))
         check_shape(label, file.metadata.num_rows, file.metadata.num_columns)
-        return from_arrow(label, file.read())
+        return from_arrow(label, file.read(), is_file=True)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{label} is damaged or cut short, and cannot be read as Parquet: {error}") from error
