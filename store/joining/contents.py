@@ -11,7 +11,7 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.library import Library, bound_name, failure_name, replicate_columns
 from compsieve.store.model.readings import Kind, Readings, texts
-from compsieve.store.reading.arrays import filled, is_text
+from compsieve.store.reading.arrays import filled, is_text, keep
 from compsieve.store.reading.columns.headers import own_headers
 from compsieve.store.reading.columns.roles import Roles, warn_of_spoilt
 from compsieve.store.reading.readings import failures, read_readings
@@ -24,6 +24,8 @@ from .conditions import condition_headers, conditions_of_rows
 from .matches import Match
 
 _UNDER_CONDITIONS = re.compile(r"(.+) at ([^=]+=.+)")
+_ANY_VALUE = re.compile(r"(?i)values?|result|reading")
+_NAMES_QUANTITIES = re.compile(r"(?i)(?:metric|property|quantity|variable|parameter)(?:[ _]name)?")
 _PLAINLY_PERCENT = 5
 _EXPORT_COLUMNS = ("screen", "library", "model", "mode")
 
@@ -53,6 +55,7 @@ def read_contents(library: Library, table: Table, roles: Roles, match: Match, co
     warn_of_spoilt(table, roles, "left out")
     if not measured:
         raise InputError(_without_measurements(table, roles, list(names)))
+    _check_one_quantity(table, measured, match.samples)
 
     # A column that the library has as a metric is filled in or corrected, unless a sample has several rows here.
     has_replicates = match.most_replicates() > 1
@@ -93,6 +96,19 @@ def read_contents(library: Library, table: Table, roles: Roles, match: Match, co
         position=None if library.position else roles.position,
         is_batch=batch,
     )
+
+
+def _check_one_quantity(table: Table, measured: list[str], samples: Ints) -> None:
+    """Refuse a table in long form, where one column holds the values of several metrics that another one names."""
+    values = [header for header in measured if _ANY_VALUE.fullmatch(header)]
+    for header, column in table.columns.items():
+        if values and is_text(column) and _NAMES_QUANTITIES.fullmatch(header):
+            quantities = keep(column, samples >= 0).unique().drop_null().to_pylist()
+            if len(quantities) > 1:
+                raise InputError(
+                    f'{table.label}: "{values[0]}" mixes the values of {listing(quantities)}, as "{header}" says. '
+                    f'Pivot the table, so that each has a column of its own. If they are repeats, drop "{header}"'
+                )
 
 
 def _notes(library: Library, roles: Roles, names: dict[str, str], conditions: list[str]) -> dict[str, Note]:

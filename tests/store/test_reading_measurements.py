@@ -48,6 +48,14 @@ def test_replicates_are_averaged_and_strangers_reported(library):
     assert "row 4 matched no sample" in reading.warnings[0]
 
 
+@pytest.mark.parametrize("header", ["metric", "variable", "Property"])
+def test_different_metrics_in_long_form_are_not_averaged(library, header):
+    with pytest.raises(InputError, match=f'"value" mixes the values of "eta", "slope", as "{header}" says. Pivot'):
+        join(library, f"row,{header},value\n1,eta,400\n1,slope,60\n2,eta,420")
+    repeats = join(library, f"row,{header},value\n1,eta,400\n1,eta,410\n2,eta,420").library
+    assert cells(repeats, "value") == [405, 420, None]
+
+
 def test_later_rounds_lose_nothing(library):
     first = join(library, "row,Current (mA)\n1,5\n2,6").library
     later = "row,current\n1,\n2,9\n4,7"
