@@ -11,10 +11,12 @@ from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.errors import NotFoundError
 from compsieve.store.files.folder import DamageError
-from compsieve.store.model.composition import Ints
+from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.library import Library
+from compsieve.store.model.measurements import Status
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import PRICE, Objective
+from compsieve.store.model.readings import Kind
 from compsieve.store.model.undoing import redone, undone
 from compsieve.store.workspace.libraries import keys_named_after, library_records
 from compsieve.store.workspace.screens import ScreenRecord, Screens
@@ -77,6 +79,15 @@ class Campaign:
         if not isinstance(library, Library) or self.main_metric is None:
             return np.empty(0, np.int64)
         return library.rows[np.unique(library.readings(self.main_metric).samples)]
+
+    @property
+    def failures(self) -> int:
+        """How many of the measured rows have nothing but failures."""
+        library = self.stored.data
+        if not isinstance(library, Library) or self.main_metric is None:
+            return 0
+        readings = library.readings(self.main_metric)
+        return len(self.measured_rows) - len(np.unique(readings.samples[readings.kinds != Kind.FAILED]))
 
     @property
     def came_complete(self) -> bool:
@@ -148,10 +159,14 @@ class Campaign:
         ]
 
     def round_numbers(self, library: Library) -> Ints:
-        """For each of the library's samples, the first round that has it, or 0 for none."""
+        """For each of the library's samples, its round, or 0 for none.
+
+        A pick that was skipped and then picked again belongs to the last round that was chosen before it was measured.
+        """
         numbers = np.zeros(len(library), np.int64)
-        for one in reversed(self._all_rounds):
-            numbers[np.isin(library.rows, one.rows)] = one.number
+        for one in self._all_rounds:
+            is_open = (numbers == 0) | ~_measured_by(library, one.record.created)
+            numbers[np.isin(library.rows, one.rows) & is_open] = one.number
         return numbers
 
     @property
@@ -190,3 +205,14 @@ class Campaign:
 
     def round_of(self, screen: Screen) -> int | None:
         return next((one.number for one in self.rounds if one.record.id == screen.id), None)
+
+
+def _measured_by(library: Library, time: str) -> Mask:
+    """The samples with a reading that was entered before this time and still counts, if only as corrected."""
+    ledger = library.measurements
+    if ledger is None:
+        return np.zeros(len(library), np.bool_)
+    entries = ledger.entries
+    first_entries = entries.readings[ledger.statuses == Status.CURRENT]
+    is_earlier = ledger.steps_where(lambda step: step.time < time)[entries.steps[first_entries]]
+    return np.isin(library.serial_numbers, entries.samples[first_entries[is_earlier]])
