@@ -71,10 +71,10 @@ def counted(count: int, thing: str) -> str:
     return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
-def some_rows(rows: Sequence[int] | Any) -> str:
+def some_rows(rows: Sequence[int] | Any, most: int = 5) -> str:
     """`row 4`, or `7 rows (4, 9, 12, 13, 20, …)`."""
     if len(rows) == 1:
         return f"row {rows[0]}"
-    first = ", ".join(map(str, rows[:5]))
-    more = ", …" if len(rows) > 5 else ""
+    first = ", ".join(map(str, rows[:most]))
+    more = ", …" if len(rows) > most else ""
     return f"{len(rows):,} rows ({first}{more})"

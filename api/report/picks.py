@@ -14,6 +14,7 @@ from compsieve.api.results.screen import Screen
 from compsieve.api.results.spreadsheets import csv_file
 from compsieve.api.results.tables import Columns, columns_of, table_of
 from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.trade_offs import Role, TradeOffs
 
@@ -56,6 +57,26 @@ def picks_table(screen: Screen, most: int) -> pa.Table:
         if name in picks and not picks[name].null_count:
             columns.append((header, np.rint(100 * picks[name].to_numpy()).astype(np.int64)))
     columns += [(header, picks[name]) for name, header in _TEXTS.items() if name in picks]
+    return table_of(columns)
+
+
+def front_table(screen: Screen, library: Library | Grid, most: int) -> pa.Table | None:
+    """The library's samples on the measured front that a batch for several objectives started from, if any."""
+    trade_offs = screen.selection.trade_offs
+    if not trade_offs or len(screen.objectives) < 2 or not isinstance(library, Library):
+        return None
+    part = trade_offs.part(Role.MEASURED, trade_offs.metrics[0])
+    on_front = np.flatnonzero(trade_offs.on_front(Role.MEASURED))
+    if not len(on_front) or part["row"].take(on_front).null_count:
+        return None
+    points = on_front[np.argsort(part["value"].to_numpy()[on_front], kind="stable")][:most]
+    samples = library.take(np.searchsorted(library.rows, part["row"].take(points).to_numpy()))
+    columns: Columns = [("Row", samples.rows)]
+    columns += [(with_unit(name, samples.units.get(name)), samples.columns[name]) for name in _places(library)]
+    columns += _compositions(samples, np.flatnonzero(samples.fractions.any(axis=0)))
+    for metric in trade_offs.metrics:
+        values = trade_offs.part(Role.MEASURED, metric)["value"].take(points)
+        columns.append((with_unit(metric, trade_offs.unit(metric)), values))
     return table_of(columns)
 
 

@@ -24,10 +24,10 @@ from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.studies import Studies
 
 from .gallery import map_gallery, model_gallery, screen_gallery
-from .picks import picks_csv, picks_table
+from .picks import front_table, picks_csv, picks_table
 from .provenance import map_provenance, screen_provenance, study_provenance
 from .sources import sources_of
-from .trust import trust
+from .trust import trust, without_mended_readings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,9 +79,11 @@ def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dic
     drawn = _screen_figures(stores, screen)
     embedding = replace(screen.record.embedding, model=without_folder(screen.model))
     screen = replace(screen, record=replace(screen.record, embedding=embedding))
+    front = front_table(screen, stored.data, _FOLDED_ROWS)
     return {
         "screen": screen,
-        "trust": trust(screen, record),
+        "trust": trust(without_mended_readings(screen, stored.data), record),
+        "front": table(front) if front else None,
         "picks": table(picks_table(screen, _FOLDED_ROWS)),
         "sources": sources_of(stores, screen, _OPEN_ROWS),
         "open_rows": _OPEN_ROWS,

@@ -9,11 +9,15 @@ from compsieve.api.inputs.aims import Aims
 from compsieve.api.results.cautions import Outdated
 from compsieve.api.results.fit_wording import about_stopping
 from compsieve.api.results.literature import subject_of
+from compsieve.api.results.progress import are_wild
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import TrackRecord
 from compsieve.api.results.trust import Level, Trust, trust_in_model
 from compsieve.api.results.verdict import mostly_unmeasured
 from compsieve.store.model.evaluation import Evaluation
+from compsieve.store.model.fit import FitRecord
+from compsieve.store.model.grid import Grid
+from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Goal
 from compsieve.store.model.topic import TopicRecord
@@ -49,6 +53,22 @@ def trust(screen: Screen, record: TrackRecord | None) -> Trust:
     if screen.is_outdated:
         return Trust(Level.POOR, "Out of date", [str(Outdated()), *reasons, *cautions])
     return replace(verdict, reasons=[*reasons, *cautions])
+
+
+def without_mended_readings(screen: Screen, library: Library | Grid) -> Screen:
+    """The screen without the warnings of wild readings that have since been corrected or taken back."""
+    if not screen.is_outdated or not isinstance(library, Library):
+        return screen
+
+    def still_wild(fit: FitRecord) -> FitRecord:
+        if fit.metric not in library.metrics:
+            return replace(fit, wild=())
+        readings = library.readings(fit.metric)
+        return replace(fit, wild=tuple(one for one in fit.wild if are_wild(library, readings, [one]).any()))
+
+    fit = still_wild(screen.fit) if screen.fit else None
+    further_fits = tuple(map(still_wild, screen.record.further_fits))
+    return replace(screen, record=replace(screen.record, fit=fit, further_fits=further_fits))
 
 
 def _of_literature(topic: TopicRecord, is_first: bool) -> str:

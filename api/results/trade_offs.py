@@ -22,6 +22,7 @@ from .findings import prediction_columns, with_nulls
 from .reasons import BEATING, percent
 
 _NO_ROW = -1
+_NAMED_ROWS = 15
 _UNLIKELY, _SURE = 0.2, 0.95
 
 
@@ -106,7 +107,7 @@ def _named(samples: Samples, source: Library | Grid, in_order: bool = False) -> 
     rows = _rows_of(samples, source)
     if not len(rows) or _NO_ROW in rows:
         return counted(len(rows), "sample")
-    return some_rows(rows if in_order else np.sort(rows))
+    return some_rows(rows if in_order else np.sort(rows), _NAMED_ROWS)
 
 
 def _figures(role: Role, outlook: Outlook, place: int) -> dict[str, Floats]:

@@ -1,5 +1,7 @@
 """Repeats, failures, rounds and batch files mean the same wherever a campaign shows them."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -84,3 +86,47 @@ def test_a_batch_comes_back_after_one_of_its_picks_was_struck_from_the_list(work
     stored = workspace.sql("SELECT row, value FROM readings WHERE library = 'w' ORDER BY value")
     assert edited.formula[stored["row"] - 1].tolist() == batch.formula[1:].tolist()
     assert stored["value"].tolist() == [0.2, 0.3, 0.4, 0.5]
+
+
+def test_a_skipped_pick_belongs_to_the_round_that_picked_it_again(workspace):
+    workspace.add(wafer(), name="w")
+    first = workspace.screen("w", budget=5).to_frame()
+    workspace.add("w", measurements=first[:4].assign(j=[1, 2, 3, 4]))
+    second = measure(workspace, workspace.suggest("w", metric="j", goal="max", batch=8))
+    assert first["row"][4] in second
+    assert rounds(workspace, "w") == ([1, 2], dict.fromkeys(first["row"][:4], 1) | dict.fromkeys(second, 2))
+
+
+def test_a_measured_sample_stays_in_its_round_when_a_later_batch_has_it(workspace):
+    workspace.add(wafer(), name="w")
+    first = measure(workspace, workspace.screen("w", budget=3))
+    second = workspace.screen("w", budget=2).rows
+    assert set(second) & set(first)
+    assert {rounds(workspace, "w")[1][row] for row in first} == {1}
+
+
+def test_failures_are_counted_among_the_measured_rows(workspace):
+    readings = pd.DataFrame({"row": [1, 2, 2, 3], "j": [1, "failed", 2, "failed"]})
+    workspace.add(wafer(), name="w", measurements=readings)
+    campaign = Campaign(workspace, "w")
+    assert (len(campaign.measured_rows), campaign.failures) == (3, 1)
+
+
+def test_the_report_stops_warning_of_a_slip_once_it_is_corrected(workspace, tmp_path):
+    readings = pd.DataFrame({"row": range(1, 10), "j": [1.1, 1.2, 1300, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9]})
+    workspace.add(wafer(), name="w", measurements=readings)
+    workspace.suggest("w", metric="j", goal="max", batch=1)
+    assert "looks wild: 1300" in workspace.report(tmp_path / "report.html").read_text()
+    workspace.add("w", measurements=pd.DataFrame({"row": [3], "j": [1.3]}), remeasured="replace")
+    assert "looks wild" not in workspace.report(tmp_path / "report.html").read_text()
+
+
+def test_the_whole_measured_front_is_named(workspace, tmp_path, caplog):
+    caplog.set_level("INFO")
+    readings = pd.DataFrame({"row": range(1, 9), "j": [7, 6, 5, 4, 3, 2, 1, 1], "loss": [7, 6, 5, 4, 3, 2, 1, 4]})
+    workspace.add(wafer(), name="w", measurements=readings)
+    workspace.suggest("w", metric=["j", "loss"], goal=["max", "min"], batch=1)
+    assert "is 7 rows (1, 2, 3, 4, 5, 6, 7)." in caplog.text
+    page = workspace.report(tmp_path / "report.html").read_text()
+    listed = page.split("<h3>The measured front</h3>")[1].split("</table>")[0]
+    assert re.findall(r">(A\d+)<", listed) == ["A7", "A6", "A5", "A4", "A3", "A2", "A1"]
