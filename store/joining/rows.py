@@ -43,6 +43,8 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     if found[0].option == "row" and is_batch(table.columns) and _is_stale(library, table, fractions, found[0]):
         found = _in_place_of_rows(library, table, fractions, found, own) or found
     best = max(found, key=Match.count)
+    if [match.option for match in found if match.count()] == ["row"]:
+        _check_counted_from_one(library, table)
     if not options.join and is_batch(table.columns):
         _check_same_library(library, table, fractions, found)
     for other in found:
@@ -52,6 +54,17 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     if not options.join:
         check_one_wafer_each(table, best.samples)
     return best
+
+
+def _check_counted_from_one(library: Library, table: Table) -> None:
+    """Refuse row numbers that include 0. With no other key to show it, each value would go to the sample before."""
+    header = str(table.find("row"))
+    zeros = np.flatnonzero(table.numbers(header) == 0)
+    if len(zeros):
+        raise InputError(
+            f'{table.cell(header, zeros[0])} is 0, but the rows of "{library.name}" count from 1. '
+            "If these numbers count from 0, add 1 to each. Otherwise take that row out"
+        )
 
 
 def _in_place_of_rows(

@@ -56,6 +56,13 @@ def test_different_metrics_in_long_form_are_not_averaged(library, header):
     assert cells(repeats, "value") == [405, 420, None]
 
 
+def test_rows_that_count_from_zero_are_not_joined_one_off(library):
+    with pytest.raises(InputError, match=r'row 1, column "row" is 0, but .* count from 1'):
+        join(library, "row,j\n0,5\n1,6")
+    confirmed = join(library, "row,id,j\n0,blank,4\n1,01,5\n2,02,6").library
+    assert cells(confirmed, "j") == [5, 6, None]
+
+
 def test_later_rounds_lose_nothing(library):
     first = join(library, "row,Current (mA)\n1,5\n2,6").library
     later = "row,current\n1,\n2,9\n4,7"
