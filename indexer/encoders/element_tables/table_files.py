@@ -80,7 +80,7 @@ def _numeric_columns(table: Table) -> dict[str, Floats]:
             worded.append(header)
         elif is_text(column) and (stray := table.stray(header)):
             raise InputError(f"{stray}: correct it, or leave the cell empty")
-        elif not _UNNAMED.fullmatch(header):
+        elif header != table.leftover_index and not _UNNAMED.fullmatch(header):
             columns[header] = table.numbers(header)
     if worded:
         log.warning(f"{table.label}: left out {counted(len(worded), 'column')} of text: {listing(worded)}.")
