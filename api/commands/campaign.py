@@ -135,10 +135,11 @@ class Campaign:
         """The batches that count, with those of the library's earlier forms.
 
         People try several sizes and phrases before they measure. So besides the latest batch, only those count that
-        have a sample of their own which was measured, or which a later batch was told to wait for.
+        have a sample of their own which was measured, or which a later batch was told to wait for. An unfinished try
+        that only shares such samples with an earlier round, which was in the lab meanwhile, does not count.
         """
         screens = Screens(self._stores.files)
-        kept: list[tuple[ScreenRecord, Ints]] = []
+        kept: list[tuple[ScreenRecord, Ints, set[int] | None]] = []  # with the rows that it counts for, unless latest
         unclaimed = set() if self.came_complete else set(self.measured_rows.tolist())
         has_latest = False
         for batch in reversed(self._batches):
@@ -148,15 +149,21 @@ class Campaign:
             rows = self._rows_now(batch, picks["row"].to_numpy())
             is_latest = not has_latest and batch.library == self.stored.key
             has_latest |= is_latest
-            if is_latest or unclaimed.intersection(rows.tolist()):
-                kept.append((batch, rows))
+            claimed = unclaimed.intersection(rows.tolist())
+            if is_latest or claimed:
+                kept.append((batch, rows, None if is_latest else claimed))
                 unclaimed -= set(rows.tolist())
                 pending = np.array([row for row in batch.parameters.pending if isinstance(row, int)], np.int64)
                 unclaimed |= set(self._rows_now(batch, pending).tolist())
-        return [
-            Round(number, batch, rows, np.setdiff1d(rows, self.measured_rows))
-            for number, (batch, rows) in enumerate(reversed(kept), start=1)
-        ]
+
+        rounds: list[Round] = []
+        in_earlier: set[int] = set()
+        for batch, rows, reasons in reversed(kept):
+            waiting = np.setdiff1d(rows, self.measured_rows)
+            if reasons is None or not len(waiting) or not reasons <= in_earlier:
+                rounds.append(Round(len(rounds) + 1, batch, rows, waiting))
+                in_earlier.update(rows.tolist())
+        return rounds
 
     def round_numbers(self, library: Library) -> Ints:
         """For each of the library's samples, its round, or 0 for none.
