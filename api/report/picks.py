@@ -10,6 +10,8 @@ import pyarrow as pa
 from compsieve.api.figures.geometry import wafer_column
 from compsieve.api.figures.scene import scene_of
 from compsieve.api.figures.style import with_unit
+from compsieve.api.results.printed import cells as printed_cells
+from compsieve.api.results.sample_columns import with_bounds
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.spreadsheets import csv_file
 from compsieve.api.results.tables import Columns, columns_of, table_of
@@ -96,13 +98,23 @@ def _values(samples: Library, picks: Mapping[str, Any], metric: str) -> Columns:
     """One metric's measured values and its predictions, as far as there are any."""
     label = with_unit(metric, samples.units.get(metric))
     columns: Columns = []
-    if metric in samples.columns and np.isfinite(samples.values(metric)).any():
-        columns.append((label, pa.array(samples.values(metric), from_pandas=True)))
+    if metric in samples.columns and len(samples.readings(metric)):
+        columns.append((label, _outcomes(samples, metric)))
     if "low" in picks:
         columns += [(f"Predicted {label}", picks["predicted"]), ("90% from", picks["low"]), ("90% to", picks["high"])]
     elif "predicted" in picks:  # as format version 1 recorded a batch
         columns += [(f"Predicted {label}", picks["predicted"]), ("± 1 SD", picks["uncertainty"])]
     return columns
+
+
+def _outcomes(samples: Library, metric: str) -> pa.ChunkedArray:
+    """The samples' values. If one has only a bound or a failure, they become text, so that it does not look untried."""
+    cells = with_bounds(samples, metric, samples.columns[metric])
+    failed = samples.readings(metric).failed(len(samples))
+    if not failed.any():
+        return cells
+    texts = zip(failed, printed_cells(cells), strict=True)
+    return pa.chunked_array([["failed" if has_failed and not text else text for has_failed, text in texts]])
 
 
 def _forecasts(trade_offs: TradeOffs, most: int) -> Columns:

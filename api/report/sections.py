@@ -82,7 +82,7 @@ def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dic
     front = front_table(screen, stored.data, _FOLDED_ROWS)
     return {
         "screen": screen,
-        "trust": trust(without_mended_readings(screen, stored.data), record),
+        "trust": trust(without_mended_readings(screen, stored.data), record, stored.data),
         "front": table(front) if front else None,
         "picks": table(picks_table(screen, _FOLDED_ROWS)),
         "sources": sources_of(stores, screen, _OPEN_ROWS),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from compsieve.api.figures.scene import scene_of
+from compsieve.api.figures.scene import measured_values, scene_of
 from compsieve.api.inputs.aims import Aims
 from compsieve.api.results.cautions import Outdated
 from compsieve.api.results.fit_wording import about_stopping
@@ -27,13 +27,16 @@ _UNLIKELY = 0.05  # a result that random picks match less often than this is not
 _FIRM = 0.75
 
 
-def trust(screen: Screen, record: TrackRecord | None) -> Trust:
-    """The verdict on a screen: by its models, by its evaluation, or else that it is unchecked."""
+def trust(screen: Screen, record: TrackRecord | None, library: Library | Grid | None = None) -> Trust:
+    """The verdict on a screen: by its models, by its evaluation, or else that it is unchecked.
+
+    The best so far is looked for in all of `library`, since a batch has to beat samples outside its limits too.
+    """
     picks = screen.selection.picks
     if screen.selection.trade_offs and screen.fits:
         verdict = _of_trade_offs(screen, record)
     elif "predicted" in picks.column_names:
-        verdict = _of_batch(screen, record)
+        verdict = _of_batch(screen, record, library)
     elif screen.evaluation:
         verdict = _of_evaluation(screen.evaluation, screen.candidates)
     else:
@@ -119,15 +122,17 @@ def _unchecked(screen: Screen) -> Trust:
     return Trust(Level.UNKNOWN, "Not checked against measurements", [reason])
 
 
-def _of_batch(screen: Screen, record: TrackRecord | None) -> Trust:
+def _of_batch(screen: Screen, record: TrackRecord | None, library: Library | Grid | None) -> Trust:
     """A suggested batch: what it aims at, how well its model holds, and whether to go on."""
     scene, fit = scene_of(screen), screen.fit
+    if isinstance(library, Library):
+        scene = replace(scene, samples=library, measured=measured_values(library, screen.metric))
     aim = (
         f"The batch is the one expected to improve most on the best {screen.metric} so far, where the "
         f"{(screen.goal or Goal.MAX).best_is} counts as best."
     )
     if scene.best is not None:
-        aim += f" Among these candidates that is {scene.trusted[scene.best]:.4g} ({scene.samples.label(scene.best)})."
+        aim += f" That is {scene.trusted[scene.best]:.4g} ({scene.samples.label(scene.best)})."
     if fit is None:  # as format version 1 recorded a batch
         basis = counted(screen.record.parameters.measured, "measurement")
         return Trust(Level.UNKNOWN, f"Predictions from {basis}", [aim, *([record.summary] if record else [])])

@@ -72,3 +72,27 @@ def test_an_export_has_the_values_that_came_after_an_edit(workspace, listed, tmp
     exported = pd.read_csv(workspace.export(tmp_path / "all.csv"))
     assert exported["formula"].tolist() == [FORMULAS[row - 1] for row in rows]
     assert exported["zT"].tolist() == [1, 2, 3]
+
+
+def test_a_discarded_try_is_no_round_for_what_it_shares_with_the_batch_in_the_lab(workspace, listed):
+    def suggest(batch, **limits):
+        return workspace.suggest("list", metric="zT", goal="max", batch=batch, **limits).rows
+
+    measure(workspace, workspace.screen(listed, budget=3).rows, [1, 2, 3])
+    in_lab = suggest(4)
+    tried = set(suggest(5, without=[FORMULAS[in_lab[0] - 1][:2]]))
+    assert tried & set(in_lab) and tried - set(in_lab) and in_lab[0] not in tried
+    measure(workspace, in_lab, [4, 2, 1, 3])
+    latest = suggest(1, without=["none"])
+    assert [one.rows.tolist() for one in Campaign(workspace, "list").rounds[1:]] == [list(in_lab), list(latest)]
+
+
+def test_a_report_names_the_best_outside_the_limits_and_shows_failures(workspace, listed, tmp_path):
+    workspace.add(listed)
+    measure(workspace, [1, 4, 5], [9, 2, 1])
+    rows = workspace.suggest("list", metric="zT", goal="max", batch=3, without=["Pb"]).rows
+    measure(workspace, rows, ["failed", "<0.1", 1.5])
+    workspace.report(tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "That is 9 (row 1, PbTe)." in text
+    assert ">failed</td>" in text and ">&lt;0.1</td>" in text
