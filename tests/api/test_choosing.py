@@ -60,8 +60,20 @@ def test_a_grid_learns_from_another_library_within_constraints(workspace, wafer)
     assert ((frame.Pt <= 0.4) & (frame.Ag > 0)).all()
     # The wafer's current peaks at Ag20Pd50Pt30.
     assert np.abs(frame[["Ag", "Pd", "Pt"]] - [0.2, 0.5, 0.3]).max(axis=1).min() <= 0.051
-    for pending in (first.rows, frame):
+    for pending in (first.rows, frame, first):
         assert not set(workspace.suggest("Pt-Pd-Ag", pending=pending, **options).rows) & set(first.rows)
+
+
+def test_screens_may_be_pending_as_they_are(workspace):
+    first = workspace.screen(["Ag", "Ag3Pd", "AgPd", "AgPd3", "Pd"], name="five", budget=2)
+    second = workspace.suggest("five", batch=2, pending=first)
+    third = workspace.suggest("five", batch=1, pending=[first, second])
+    assert sorted(first.rows + second.rows + third.rows) == [1, 2, 3, 4, 5]
+
+
+def test_another_librarys_screen_is_pending_by_its_compositions_not_its_rows(workspace):
+    elsewhere = workspace.screen(["Pd", "AgPd"], name="other", budget=2)
+    assert workspace.suggest(["Ag", "AgPd", "Pd"], batch=1, pending=elsewhere).rows == [1]
 
 
 @pytest.mark.parametrize(
