@@ -31,7 +31,8 @@ def classify(source: str) -> tuple[Backend, str]:
     if is_local(source):
         path = Path(source).expanduser().resolve()
         return _backend_for(path), str(path)
-    if source.startswith((".", "/", "~")) or Path(source).is_absolute():
+    is_file_name = Path(source).suffix.lower() in (*element_tables.SUFFIXES, ".npz")
+    if is_file_name or source.startswith((".", "/", "~")) or Path(source).is_absolute():
         raise NotFoundError(f"unknown model: there is no file or folder {source}")
     return Backend.TRANSFORMER, source
 

@@ -71,7 +71,7 @@ class Models:
         except (InputError, ServiceError) as error:
             if name in BUILT_IN or is_local(wanted.source):
                 raise
-            raise NotFoundError(f'unknown model "{name}" ({self._hint(name)}): {error}') from error
+            raise NotFoundError(f'unknown model "{name}" ({self._hint(name)}){_hub_answer(name, error)}') from error
         with suppress(StoreError):  # a read-only cache still serves its vectors; storing one reports the cause
             self.cache.pin(record)
         return self.model_of(record)
@@ -201,6 +201,13 @@ def check_new_name(name: str) -> None:
         raise InputError(f"{name} is the bundled model: choose another name")
     if not _NAME.fullmatch(name):
         raise InputError(f'a model\'s name may hold letters, digits and . _ + - only, so "{name}" will not do')
+
+
+def _hub_answer(name: str, error: Exception) -> str:
+    """Why the hub did not supply an unknown name. Its client is worth installing only for a name such as owner/name."""
+    if not isinstance(error.__cause__, ImportError):
+        return f": {error}"
+    return f". If it is a Hugging Face id, {error}" if name.count("/") == 1 else ""
 
 
 def _with_vocabulary(record: ModelRecord, vectors: word2vec.WordVectors) -> ModelRecord:

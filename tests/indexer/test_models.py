@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -160,3 +161,19 @@ def test_a_trained_model_serves_every_project(run, tmp_path):
 def test_a_model_that_cannot_be_added_says_why(arguments, cause, workspace):
     with pytest.raises(InputError, match=cause):
         workspace.add_model(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("propertes", r"\(did you mean properties\?\)"),
+        ("magpie", r"\(named models: matscibert, properties, qwen, w2v\)"),
+        ("tables/magpie.csv", "there is no file or folder tables/magpie.csv"),
+        ("owner/name", "If it is a Hugging Face id, this needs huggingface_hub, .*"),
+        ("matscibert", "^this needs huggingface_hub, .*"),
+    ],
+)
+def test_only_a_hub_model_gets_advice_to_install_the_hubs_client(workspace, monkeypatch, name, ending):
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    with pytest.raises(InputError, match=ending + "$"):
+        workspace.embed(compositions=["AgPd"], model=name)
