@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import re
 import socket
 import threading
@@ -271,6 +272,30 @@ def test_a_point_is_tied_to_its_row_and_a_pick_has_its_papers(page, address, wor
     assert page.text(".chosen").startswith("Pick 1")
     papers = workspace.why(page.find(".papers").get_attribute("data-formula"), for_metric="oxygen reduction").papers
     assert page.find(".papers a").get_attribute("href") == papers[0].url
+
+
+def test_neighbouring_picks_of_an_annealed_wafer_hide_no_spot_and_no_reason(page, address, workspace):
+    wafer = pd.read_csv(EXAMPLE / "wafer.csv")
+    is_measured = wafer.index % 5 == 0
+    wafer["Activity (mA/cm2)"] = (wafer["Pt (at.%)"] / 10).where(is_measured)
+    wafer["Degradation (%)"] = (wafer["Ag (at.%)"] / 20).where(is_measured)
+    aims = {"metric": ["Activity", "Degradation"], "goal": ["max", "min"], "batch": 12}
+    anneal = {"process": "Anneal (°C)=200,300,400,500,600", "measured_at": "Anneal (°C)=25"}
+    workspace.suggest(wafer, name="hot", **aims, **anneal)
+    page.driver.get(f"{address}/page/go-on?library=hot")
+    page.find("#outlook[data-drawn]")
+    page.find("#map[data-drawn]")
+    discs, spots, overflow = page.driver.execute_script(
+        """const plot = document.querySelector('#map .plot'), {xaxis, yaxis} = plot._fullLayout;
+        const pixels = ({x, y}) => x.map((_, index) => [xaxis.l2p(x[index]), yaxis.l2p(y[index])]);
+        const lines = pixels(plot.data.find((trace) => trace.mode === 'lines'));
+        const box = document.querySelector('.picks').parentElement;
+        const spots = lines.filter((_, index) => index % 3 === 0);
+        return [pixels(plot.data.at(-1)), spots, box.scrollWidth - box.clientWidth];"""
+    )
+    assert discs != spots
+    assert min(math.dist(disc, spot) for disc in discs for spot in spots if disc != spot) > 12  # a disc's radius
+    assert overflow == 0
 
 
 def test_several_objectives_and_limits_reach_the_batch(page, address, workspace):

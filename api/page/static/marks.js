@@ -6,7 +6,7 @@ import { INK, plain } from "./plots.js";
 const GREY = "#cbd3db";
 const RIM = { color: INK, width: 1.2 };
 const MOST_NUMBERED = 100;
-const NUMBERS_ACROSS = 26; // about how many of the picks' numbers fit side by side on the map
+const NUMBERS_ACROSS = 18; // about how many of the picks' numbers fit side by side on the map
 
 // The lines that describe a sample. `point` is its place in the view's lists.
 export function words(map, view, point) {
@@ -94,26 +94,34 @@ function numbered(scene, picks) {
   const text = picks.map((point) => String(rankOf(point)));
   const ranks = { mode: "markers+text", text, textfont: { color: INK, size: 10.5, weight: 700 } };
   const discs = trace(scene, picks, { size: 18, color: "white", line: RIM }, { ...places, ...ranks });
-  return [lines, rims, discs];
+  const moved = picks.filter((point, index) => places.x[index] !== view.x[point] || places.y[index] !== view.y[point]);
+  const ends = trace(scene, moved, { size: 6, color: "white", line: RIM });
+  return [rims, lines, ends, discs];
 }
 
-// Where to write the picks' numbers: on the sample or, where another number is there already, nearby.
+// Where to write the picks' numbers: on the sample or, where that would hide another pick, nearby and clear of all.
 function apart(view, picks) {
   const extent = (axis, index) => {
     const all = [...view[axis], ...view.outline.map((corner) => corner[index])];
     return Math.max(...all) - Math.min(...all);
   };
   const gap = (Math.max(extent("x", 0), extent("y", 1)) || 1) / NUMBERS_ACROSS;
-  const places = { x: [], y: [] };
-  const isFree = (x, y) => places.x.every((other, index) => Math.hypot(x - other, y - places.y[index]) >= gap);
-  for (const point of picks) {
-    let [x, y] = [view.x[point], view.y[point]];
-    for (let turn = 0; !isFree(x, y); turn++) {
-      const distance = gap * (1.7 + turn / 12);
-      [x, y] = [view.x[point] + distance * Math.cos(turn), view.y[point] + distance * Math.sin(turn)];
+  const spots = picks.map((point) => [view.x[point], view.y[point]]);
+  const isNear = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]) < gap;
+  const places = [];
+  for (const spot of spots) {
+    const crowd = spots.filter((other) => isNear(spot, other));
+    const isTaken = (place) => [...spots, ...places].some((other) => isNear(place, other));
+    // Starting away from the crowd's middle keeps the lines from crossing.
+    const offset = (index) => crowd.reduce((sum, other) => sum + spot[index] - other[index], 0);
+    const outwards = Math.atan2(offset(1), offset(0));
+    let place = spot;
+    for (let turn = 0; crowd.length > 1 && isTaken(place); turn++) {
+      const distance = gap * (1.4 + turn / 24);
+      const angle = outwards + (turn % 2 ? 0.5 : -0.5) * Math.ceil(turn / 2);
+      place = [spot[0] + distance * Math.cos(angle), spot[1] + distance * Math.sin(angle)];
     }
-    places.x.push(x);
-    places.y.push(y);
+    places.push(place);
   }
-  return places;
+  return { x: places.map(([x]) => x), y: places.map(([, y]) => y) };
 }
