@@ -10,6 +10,7 @@ import numpy as np
 
 from compsieve.store.files.folder import DamageError
 from compsieve.store.model.derived import ledger_of
+from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Status, StepKind
 from compsieve.store.wording import listing, option, some_rows
@@ -121,7 +122,7 @@ def remembering(project: Project, stored: Stored) -> Stored:
 
 
 def crossings_left_behind(project: Project, stored: Stored) -> list[str]:
-    """For a library that has just got measurements, a note on each of its crossings, which do not get them."""
+    """For a library that has just got measurements or edits, notes on its crossings, which do not get them."""
     notes = []
     for record in library_records(project.files).values():
         is_alike = (record.source, record.elements) == (stored.source, stored.data.elements)
@@ -130,12 +131,25 @@ def crossings_left_behind(project: Project, stored: Stored) -> list[str]:
             continue
         crossing = _undamaged(project, record.name)
         original = original_of(project, crossing) if crossing else None
-        if crossing and original and original.name == stored.name and isinstance(crossing.data, Library):
+        if not (crossing and original and original.name == stored.name and isinstance(crossing.data, Library)):
+            continue
+        notes += _other_compositions(stored, crossing)
+        if _has_other_readings(stored.data, crossing.data):
             notes.append(
                 f'"{crossing.name}" was made from "{stored.name}" and has its own measurements, which this does not '
                 f"change. To use these there, add them to it too, with {_columns_needed(crossing.data)}."
             )
     return notes
+
+
+def _has_other_readings(original: Library | Grid, crossing: Library) -> bool:
+    """Whether the original's last change brought measurements, or its values differ. An edit may only move samples."""
+    if not isinstance(original, Library):
+        return False
+    steps = ledger_of(original).steps
+    if steps and steps[-1].kind == StepKind.JOINED:
+        return True
+    return any(_rows_with_other_values(_values(original, one), _values(crossing, one)) for one in original.metrics)
 
 
 def changes_in_original(project: Project, stored: Stored, metric: str | None) -> list[str]:
@@ -152,13 +166,37 @@ def changes_in_original(project: Project, stored: Stored, metric: str | None) ->
             f'is not used here: add it to "{stored.name}" too, with {_columns_needed(stored.data)}, and with '
             f"{option('remeasured')} where it changes a value."
         )
-    compositions = {value.entry: value.composition for value in ours}
-    if rows := [one.row for one in theirs if compositions.get(one.entry, one.composition) != one.composition]:
-        notes.append(
-            f'{made_from} now has another composition in {some_rows(np.unique(rows))}. "{stored.name}" keeps the '
-            "earlier one."
-        )
-    return notes
+    return notes + _other_compositions(original, stored)
+
+
+def _other_compositions(original: Stored, crossing: Stored) -> list[str]:
+    """A note on the original's samples, measured or not, that were corrected or added after it was crossed."""
+    theirs, ours = original.data, crossing.data
+    if not (isinstance(theirs, Library) and isinstance(ours, Library)):
+        return []
+    # A library that only has such a name, as the user's own file `w_anneal.csv` may, need not have all the samples.
+    has_same_file = bool(original.source) and original.source == crossing.source
+    if not (has_same_file or _step_ids(theirs) & _step_ids(ours)):
+        return []
+    known = {composition.tobytes() for composition in ours.fractions}
+    now = [composition.tobytes() for composition in theirs.fractions]
+    rows = theirs.rows[[composition not in known for composition in now]]
+    if not len(rows):
+        return []
+    change, effect = (
+        ("a further sample", "lacks it") if known <= set(now) else ("another composition", "keeps the earlier one")
+    )
+    advice = f'give "{original.name}" the process values again'
+    if theirs.metrics:  # under the old name, a measured library goes on with the crossing as it is
+        advice += f" under a new {option('name')}, and add {option('measurements', crossing.name)} to that"
+    return [
+        f'"{original.name}", which "{crossing.name}" was made from, now has {change} in {some_rows(rows)}. '
+        f'"{crossing.name}" {effect}. To catch up, {advice}.'
+    ]
+
+
+def _step_ids(library: Library) -> set[str]:
+    return {step.id for step in ledger_of(library).steps} if library.metrics else set()
 
 
 def _rows_with_other_values(theirs: list[Value], ours: list[Value]) -> list[int]:
@@ -174,8 +212,12 @@ def _rows_with_other_values(theirs: list[Value], ours: list[Value]) -> list[int]
             differs = statement not in ever_ours
         else:
             # A batch of the crossing that went to the original by mistake, and was taken back, is no correction.
-            was_misplaced = value.entry not in inherited and (value.status == Status.UNDONE or value.has_conditions)
-            differs = not was_misplaced and value.statement not in now_theirs and statement in now_ours
+            # Nor is a value that the crossing has as taken back too, whatever it was given afterwards.
+            if value.entry in inherited:
+                is_change = inherited[value.entry].status == Status.CURRENT
+            else:
+                is_change = not (value.status == Status.UNDONE or value.has_conditions)
+            differs = is_change and value.statement not in now_theirs and statement in now_ours
         if differs:
             rows.append(value.row)
     return rows

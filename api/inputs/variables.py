@@ -48,16 +48,22 @@ def unshared_variables(pool: Library, others: Sequence[Library]) -> list[str]:
     """Warnings on the process variables that only the candidates have, or only a library to learn from."""
     warnings = []
     for other in others:
-        if unstated := [name for name in pool.process if header_of(other, name) is None]:
+        headers = {name: header_of(other, name) for name in pool.process}  # as the model matches them
+        if unstated := [name for name, header in headers.items() if header is None]:
             warnings.append(f"{other.name} does not state {listing(unstated)}, so its readings say nothing about that.")
         for name in other.process:
-            if header_of(pool, name) not in pool.process:
+            if name in headers.values():
+                continue
+            if unstated:
+                advice = f"If it is the same as {listing(unstated)}, give both the same header and unit."
+            else:
                 values = sorted(other.columns[name].unique().drop_null().to_pylist())
                 levels = ",".join(map(written, values[:4]))
-                warnings.append(
-                    f"{other.name} has the process variable {name} and the candidates do not, so its readings are "
-                    f"pooled. {option('process', f'{name}={levels}')} chooses among its values too."
-                )
+                advice = f"{option('process', f'{name}={levels}')} chooses among its values too."
+            warnings.append(
+                f"{other.name} has the process variable {name} and the candidates do not, so its readings are "
+                f"pooled. {advice}"
+            )
     return warnings
 
 

@@ -116,6 +116,14 @@ def test_an_annealed_batch_that_was_moved_from_the_original_needs_no_note(anneal
     assert not changed(annealed)
 
 
+def test_a_value_that_was_undone_before_the_anneal_and_added_after_it_needs_no_note(measured):
+    measured.add("w", measurements=values(A7=1.5))
+    measured.undo("w")
+    measured.suggest("w", metric="j", goal="max", batch=1, **ANNEAL)
+    measured.add("w_anneal_C", measurements=values(A7=1.5).assign(anneal_C=400))
+    assert not changed(measured)
+
+
 def test_undoing_what_the_crossed_library_started_with_is_pointed_out(measured):
     measured.add("w", measurements=values(A7=1.5))
     measured.suggest("w", metric="j", goal="max", batch=1, **ANNEAL)
@@ -130,6 +138,43 @@ def test_a_corrected_composition_is_not_taken_for_a_new_value(annealed):
     annealed.add(corrected, name="w")
     (note,) = changed(annealed)
     assert "now has another composition in row 5." in note
+
+
+def test_a_composition_corrected_after_the_anneal_is_pointed_out_and_can_be_caught_up(annealed):
+    annealed.add("w_anneal_C", measurements=values(A7=4.0).assign(anneal_C=400))
+    corrected = wafer()
+    corrected.loc[6, ["Ag", "Pd"]] = 0.79, 0.21  # A7, which "w" has no value of
+    (note,) = [note for note in annealed.add(corrected, name="w").notes if "was made from" in note]
+    assert "now has another composition in row 7." in note
+    assert changed(annealed) == [note]
+
+    annealed.suggest("w", metric="j", goal="max", batch=1, name="again", **ANNEAL)
+    annealed.add("again", measurements="w_anneal_C")
+    best = annealed.predict("again").to_frame().query("measured == 4")
+    assert best[["id", "anneal_C", "Pd"]].values.tolist() == [["A7", 400, pytest.approx(0.21)]]
+
+
+def test_a_sample_added_after_the_anneal_is_pointed_out(annealed):
+    further = pd.DataFrame({"Ag": [0.2], "Pd": [0.4], "Pt": [0.4], "id": ["B1"]})
+    annealed.add(pd.concat([wafer(), further], ignore_index=True), name="w")
+    (note,) = changed(annealed)
+    assert "now has a further sample in row 13." in note
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_shared"),
+    [("Anneal", "Anneal (°C)", True), ("Anneal (°C)", "Anneal", False), ("T_anneal", "Anneal (°C)", False)],
+)
+def test_readings_are_called_pooled_only_if_the_model_pools_them(workspace, ours, theirs, is_shared):
+    earlier = pd.concat([wafer(**{theirs: heat}, j=heat / 100 + wafer().Pd) for heat in (300, 500)], ignore_index=True)
+    new = pd.concat([wafer(**{ours: heat}).head(4).assign(Pt=0.05) for heat in (300, 500)], ignore_index=True)
+    new["Pd"] += [0, 0.01, 0.02, 0.03] * 2
+    new["Ag"] = 0.95 - new.Pd
+    result = workspace.predict(new, name="new", metric="j", learn_from=[earlier])
+    cold, hot = result.to_frame().groupby(ours)["predicted"].mean()
+    assert (hot - cold > 1) == is_shared
+    pooled = [note for note in result.notes if "pooled" in note]
+    assert [("same header" in note) for note in pooled] == ([] if is_shared else [True])
 
 
 def test_a_crossed_library_with_a_name_of_its_own_knows_its_original(measured):
