@@ -11,6 +11,8 @@ from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.errors import NotFoundError
 from compsieve.store.files.folder import DamageError
+from compsieve.store.joining.matches import NONE
+from compsieve.store.joining.same_samples import same_samples
 from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Status
@@ -29,9 +31,14 @@ from .recorded import recorded
 class Round:
     number: int
     record: ScreenRecord
-    rows: Ints
+    picks: Ints
+    """Each pick's row as the library is now, in the batch's order. NONE for a sample that was edited away."""
     waiting: Ints
     """The rows that have no reading yet."""
+
+    @property
+    def rows(self) -> Ints:
+        return self.picks[self.picks != NONE]
 
 
 class Campaign:
@@ -98,41 +105,48 @@ class Campaign:
     @cached_property
     def _batches(self) -> list[ScreenRecord]:
         """Those of the library and of its earlier forms, the oldest first."""
-        screens = Screens(self._stores.files).all([self.stored.key, *self._earlier_forms])
+        screens = Screens(self._stores.files).all([self.stored.key, *self.earlier_forms])
         return [one for one in screens if one.method is not Method.FRONTS]
 
     @cached_property
-    def rounds(self) -> list[Round]:
-        """The library's own batches that count, the oldest first. Their numbers go on from its earlier forms'."""
-        return [one for one in self._all_rounds if one.record.library == self.stored.key]
+    def earlier_forms(self) -> dict[str, Ints]:
+        """The library as it was when batches were chosen, before its file was edited or it gained a process value.
 
-    @cached_property
-    def _earlier_forms(self) -> dict[str, Library]:
-        """By key, the library as it was before its file was edited, or before it gained a process variable's value."""
+        By each form's key, an array that has at each of the form's rows the sample's row now, or NONE.
+        """
+        library = self.stored.data
+        if not isinstance(library, Library):
+            return {}
         files = self._stores.files
         records = library_records(files)
-        lineage = records[self.stored.key].lineage
         screened = {one.library for one in Screens(files).all(keys_named_after(files, self.name))}
         forms = {}
         for key in screened - {self.stored.key}:
-            if records[key].lineage == lineage:
-                with suppress(DamageError):
-                    form = self._stores.project.open(records[key].name).data
-                    if isinstance(form, Library):
-                        forms[key] = form
+            shares_ledger = records[key].lineage == records[self.stored.key].lineage
+            if records[key].has_joins and not shares_ledger:
+                continue
+            with suppress(DamageError):
+                form = self._stores.project.open(records[key].name).data
+                if not isinstance(form, Library):
+                    continue
+                rows = _rows_by_serial(form, library) if shares_ledger else _rows_by_content(form, library)
+                if shares_ledger or 2 * np.count_nonzero(rows != NONE) >= min(len(form), len(library)):
+                    forms[key] = rows
         return forms
 
     def _rows_now(self, batch: ScreenRecord, rows: Ints) -> Ints:
-        """The rows that a batch's samples have now. Those that the library no longer has are left out."""
-        library = self.stored.data
-        if batch.library == self.stored.key or not isinstance(library, Library):
+        """The rows that a batch's samples have now, in their order. NONE for those that the library no longer has."""
+        if self.is_own(batch):
             return rows
-        form = self._earlier_forms[batch.library]
-        return library.rows[np.isin(library.serial_numbers, form.serial_numbers[np.isin(form.rows, rows)])]
+        return self.earlier_forms[batch.library][rows]
+
+    def is_own(self, batch: ScreenRecord) -> bool:
+        """Whether the batch was chosen from the library as it is now, so that its row numbers still hold."""
+        return batch.library == self.stored.key
 
     @cached_property
-    def _all_rounds(self) -> list[Round]:
-        """The batches that count, with those of the library's earlier forms.
+    def rounds(self) -> list[Round]:
+        """The batches that count, the oldest first, with those of the library's earlier forms.
 
         People try several sizes and phrases before they measure. So besides the latest batch, only those count that
         have a sample of their own which was measured, or which a later batch was told to wait for. An unfinished try
@@ -141,25 +155,24 @@ class Campaign:
         screens = Screens(self._stores.files)
         kept: list[tuple[ScreenRecord, Ints, set[int] | None]] = []  # with the rows that it counts for, unless latest
         unclaimed = set() if self.came_complete else set(self.measured_rows.tolist())
-        has_latest = False
         for batch in reversed(self._batches):
             picks = screens.picks(batch.id)
             if picks is None:
                 continue
             rows = self._rows_now(batch, picks["row"].to_numpy())
-            is_latest = not has_latest and batch.library == self.stored.key
-            has_latest |= is_latest
-            claimed = unclaimed.intersection(rows.tolist())
+            present = set(rows.tolist()) - {NONE}
+            is_latest = not kept and bool(present)
+            claimed = unclaimed & present
             if is_latest or claimed:
                 kept.append((batch, rows, None if is_latest else claimed))
-                unclaimed -= set(rows.tolist())
+                unclaimed -= present
                 pending = np.array([row for row in batch.parameters.pending if isinstance(row, int)], np.int64)
                 unclaimed |= set(self._rows_now(batch, pending).tolist())
 
         rounds: list[Round] = []
         in_earlier: set[int] = set()
         for batch, rows, reasons in reversed(kept):
-            waiting = np.setdiff1d(rows, self.measured_rows)
+            waiting = np.setdiff1d(rows[rows != NONE], self.measured_rows)
             if reasons is None or not len(waiting) or not reasons <= in_earlier:
                 rounds.append(Round(len(rounds) + 1, batch, rows, waiting))
                 in_earlier.update(rows.tolist())
@@ -171,7 +184,7 @@ class Campaign:
         A pick that was skipped and then picked again belongs to the last round that was chosen before it was measured.
         """
         numbers = np.zeros(len(library), np.int64)
-        for one in self._all_rounds:
+        for one in self.rounds:
             is_open = (numbers == 0) | ~_measured_by(library, one.record.created)
             numbers[np.isin(library.rows, one.rows) & is_open] = one.number
         return numbers
@@ -181,14 +194,10 @@ class Campaign:
         """The batch whose phrase and limits still hold, which may be from before the library's file was edited."""
         return self.rounds[-1].record if self.rounds else last_batch(self._stores, self.stored)
 
-    @cached_property
-    def waiting_from_before(self) -> Ints:
-        """The rows that were still in the lab when the library's file was edited, until another batch is chosen."""
-        batch = self._batches[-1] if self._batches and not self.rounds else None
-        picks = Screens(self._stores.files).picks(batch.id) if batch else None
-        if batch is None or picks is None:
-            return np.empty(0, np.int64)
-        return np.setdiff1d(self._rows_now(batch, picks["row"].to_numpy()), self.measured_rows)
+    def round_from_before(self, key: str | None) -> Round | None:
+        """The round with this id, or else the latest, if it was chosen before the library's file was edited."""
+        fitting = [one for one in self.rounds if key in (None, one.record.id)]
+        return fitting[-1] if fitting and not self.is_own(fitting[-1].record) else None
 
     @property
     def can_undo(self) -> bool:
@@ -201,9 +210,10 @@ class Campaign:
         return ledger is not None and redone(ledger) is not None
 
     def screen(self, key: str | None, method: Method | None = None) -> Screen | None:
-        """The screen with this id, or else the latest round, if need be of one method."""
+        """The screen with this id, or else the latest round since any edit, if need be of one method."""
         if key is None:
-            fitting = [one.record.id for one in self.rounds if method in (None, one.record.method)]
+            own = [one.record for one in self.rounds if self.is_own(one.record)]
+            fitting = [one.id for one in own if method in (None, one.method)]
             return recorded(self._stores, fitting[-1]) if fitting else None
         screen = recorded(self._stores, key)
         if screen.record.library != self.stored.key:
@@ -212,6 +222,23 @@ class Campaign:
 
     def round_of(self, screen: Screen) -> int | None:
         return next((one.number for one in self.rounds if one.record.id == screen.id), None)
+
+
+def _rows_by_serial(form: Library, library: Library) -> Ints:
+    """At each row of a form that shares the library's ledger, the sample's row in the library, or NONE."""
+    rows = np.full(form.rows.max() + 1, NONE)
+    _, old, new = np.intersect1d(form.serial_numbers, library.serial_numbers, return_indices=True)
+    rows[form.rows[old]] = library.rows[new]
+    return rows
+
+
+def _rows_by_content(form: Library, library: Library) -> Ints:
+    """The same for a form that was edited before anything was measured, and so had no ledger to hand on."""
+    rows = np.full(form.rows.max() + 1, NONE)
+    places = same_samples(form, library.as_in_file)
+    is_found = places != NONE
+    rows[form.rows[places[is_found]]] = library.as_in_file.rows[is_found]
+    return rows
 
 
 def _measured_by(library: Library, time: str) -> Mask:

@@ -11,8 +11,10 @@ from compsieve.store.model.measurements import Action, Entries, Step, StepKind
 from compsieve.store.model.method import Method
 from compsieve.store.model.readings import Kind
 from compsieve.store.wording import counted, listing
-from compsieve.store.workspace.libraries import library_records
+from compsieve.store.workspace.libraries import LibraryRecord, library_records
 from compsieve.store.workspace.screens import ScreenRecord, Screens
+
+from .campaign import Campaign
 
 _VERBS = {
     Action.MEASURED: "Added",
@@ -33,12 +35,15 @@ class Event:
 
 
 def history(stores: Stores, library: str) -> list[Event]:
-    """A stored library's events, the newest first."""
-    stored = stores.project.open(library)
-    created = library_records(stores.files)[stored.key].created
-    source = f" from {stored.source}" if stored.source else ""
-    events = [Event(created, f"Stored {counted(stored.size, 'sample')}{source}.")]
-    events += [Event(one.created, _of_screen(one), one.id) for one in Screens(stores.files).all([stored.key])]
+    """A stored library's events, the newest first, with the batches from before its file was edited."""
+    campaign = Campaign(stores, library)
+    stored = campaign.stored
+    records = library_records(stores.files)
+    keys = [stored.key, *campaign.earlier_forms]
+    forms = sorted((records[key] for key in keys), key=lambda form: form.created)
+    created = records[stored.key].created
+    events = [Event(form.created, _of_form(form, is_first=form is forms[0])) for form in forms]
+    events += [Event(one.created, _of_screen(one), one.id) for one in Screens(stores.files).all(keys)]
     if isinstance(stored.data, Library):
         ledger = ledger_of(stored.data)
         for number, step in enumerate(ledger.steps):
@@ -46,6 +51,11 @@ def history(stores: Stores, library: str) -> list[Event]:
             if summary := _of_step(step, entries):
                 events.append(Event(step.time or created, summary, is_undone=step.id in ledger.undone))
     return sorted(events, key=lambda event: event.time)[::-1]
+
+
+def _of_form(form: LibraryRecord, is_first: bool) -> str:
+    source = f" from {form.source}" if form.source else ""
+    return f"Stored {'' if is_first else 'a new version with '}{counted(form.samples, 'sample')}{source}."
 
 
 def _of_screen(screen: ScreenRecord) -> str:

@@ -1,18 +1,20 @@
 """The page's screens, each as HTML."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from compsieve.api.commands import history as histories
-from compsieve.api.commands.campaign import Campaign
+from compsieve.api.commands.campaign import Campaign, Round
 from compsieve.api.commands.ruled_out import as_asked
 from compsieve.api.results.fit_wording import about_stopping
 from compsieve.api.results.literature import CO_MENTION, about_topic
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.errors import InputError
+from compsieve.store.joining.matches import NONE
 from compsieve.store.joining.typed import texts_of
 from compsieve.store.model.grid import STORED_GRID
 from compsieve.store.model.library import Library
@@ -64,7 +66,7 @@ def start() -> str:
 def next_step(stores: Stores, library: str) -> str:
     """The address of the step that is due."""
     campaign = Campaign(stores, library)
-    if len(campaign.rounds[-1].waiting if campaign.rounds else campaign.waiting_from_before):
+    if campaign.rounds and len(campaign.rounds[-1].waiting):
         return link("/page/measure", library=library)
     is_under_way = len(campaign.measured_rows) and not campaign.came_complete
     return link("/page/go-on" if is_under_way else "/page/choose", library=library)
@@ -81,23 +83,36 @@ def choose(stores: Stores, library: str, key: str | None) -> str:
 def measure(stores: Stores, library: str, key: str | None, metric: str | None) -> str:
     """`metric` is empty for one that is yet to be named."""
     campaign = Campaign(stores, library)
-    screen = None if key == MEASURED else campaign.screen(key)
-    if metric is None and not (screen and campaign.came_complete):
+    earlier = campaign.round_from_before(key)
+    screen = None if key == MEASURED or earlier else campaign.screen(key)
+    if metric is None and not ((screen or earlier) and campaign.came_complete):
         metric = campaign.main_metric or next((one.metric for one in campaign.objectives), None)
     shared = _shared(campaign, screen)
     rows = []
     if campaign.samples:
-        samples = shared["batch"].picks if screen else _measured(campaign.samples, metric, campaign)
+        if earlier:
+            samples = _picks_now(campaign.samples, earlier)
+        else:
+            samples = shared["batch"].picks if screen else _measured(campaign.samples, metric, campaign)
         positions = np.searchsorted(campaign.samples.rows, [sample.row for sample in samples])
         rows = list(zip(samples, texts_of(campaign.samples, metric or "", positions), strict=True))
-    return render("measure", **shared, metric=metric or "", rows=rows, map=_map(campaign, screen, metric))
+    drawn = _map(campaign, screen, metric, earlier.rows.tolist() if earlier else ())
+    if drawn and earlier:
+        drawn["ranks"] = {sample.row: sample.details["rank"] for sample, _ in rows}
+    return render("measure", **shared, earlier=earlier, metric=metric or "", rows=rows, map=drawn)
 
 
 def go_on(stores: Stores, library: str, key: str | None) -> str:
     """The latest suggestion is shown for as long as some of it is still to be measured."""
     campaign = Campaign(stores, library)
     last = campaign.rounds[-1] if campaign.rounds else None
-    if key is None and last and last.record.method is Method.SUGGEST and len(last.waiting):
+    if (
+        key is None
+        and last
+        and campaign.is_own(last.record)
+        and last.record.method is Method.SUGGEST
+        and len(last.waiting)
+    ):
         key = last.record.id
     screen = campaign.screen(key) if key else None
     latest = screen.record if screen else campaign.latest
@@ -155,11 +170,15 @@ def routes(document: dict[str, Any]) -> str:
 
 
 def _measured(samples: Library, metric: str | None, campaign: Campaign) -> list[Sample]:
-    """The samples with a reading of this metric or of the main one, after any that wait from before an edit."""
+    """The samples with a reading of this metric or of the main one."""
     own = samples.rows[samples.readings(metric).samples] if metric in samples.metrics else campaign.measured_rows
-    waiting = campaign.waiting_from_before
-    measured = np.setdiff1d(np.union1d(campaign.measured_rows, own), waiting)
-    return at_rows(samples, np.append(waiting, measured)[:_MOST_ROWS])
+    return at_rows(samples, np.union1d(campaign.measured_rows, own)[:_MOST_ROWS])
+
+
+def _picks_now(samples: Library, earlier: Round) -> list[Sample]:
+    """A round from before an edit, as the library has its samples now. They keep their ranks."""
+    ranks = np.flatnonzero(earlier.picks != NONE)[:_MOST_ROWS] + 1
+    return at_rows(samples, earlier.rows[:_MOST_ROWS], [{"rank": rank} for rank in ranks.tolist()])
 
 
 def _shared(campaign: Campaign, screen: Screen | None) -> dict[str, Any]:
@@ -175,7 +194,9 @@ def _shared(campaign: Campaign, screen: Screen | None) -> dict[str, Any]:
     return {"campaign": campaign, "batch": batch}
 
 
-def _map(campaign: Campaign, screen: Screen | None, metric: str | None) -> dict[str, Any] | None:
+def _map(
+    campaign: Campaign, screen: Screen | None, metric: str | None, also: Sequence[int] = ()
+) -> dict[str, Any] | None:
     """Of a grid that is too large to keep, only the picks can be drawn."""
     samples = campaign.samples or (screen.selection.samples if screen else None)
-    return map_of(samples, screen, metric) if samples else None
+    return map_of(samples, screen, metric, also=also) if samples else None

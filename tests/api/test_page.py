@@ -193,4 +193,4 @@ def test_a_campaign_goes_on_as_it_was_after_the_list_is_edited(workspace, client
         assert 'name="for" value="thermoelectric"' in form and 'name="without" value="Pb"' in form
     assert '<option value="max" selected>' in form
     rows = re.findall(r'<tr data-row="(\d+)"', client.get("/page/measure?library=w").text)
-    assert list(map(int, rows)) == [*sorted(batch.to_frame()["row"] + 1), 3, 4, 5]
+    assert list(map(int, rows)) == list(batch.to_frame()["row"] + 1)

@@ -63,14 +63,14 @@ def test_rounds_go_on_at_a_further_temperature(workspace):
     first = measure(workspace, workspace.screen("w", budget=3, process="anneal_C=25,300"))
     workspace.suggest("w_anneal_C", metric="j", goal="max", batch=1)  # a try, which is never measured
     second = measure(workspace, workspace.suggest("w_anneal_C", batch=2, process="anneal_C=500"))
-    assert rounds(workspace, "w_anneal_C") == ([2], dict.fromkeys(first, 1) | dict.fromkeys(second, 2))
+    assert rounds(workspace, "w_anneal_C") == ([1, 2], dict.fromkeys(first, 1) | dict.fromkeys(second, 2))
 
 
 def test_rounds_follow_their_samples_when_the_file_is_sorted(workspace):
     workspace.add(wafer(), name="w")
     first = measure(workspace, workspace.screen("w", budget=3))
     workspace.add(wafer()[::-1].reset_index(drop=True), name="w")
-    assert rounds(workspace, "w") == ([], {13 - row: 1 for row in first})
+    assert rounds(workspace, "w") == ([1], {13 - row: 1 for row in first})
 
 
 @pytest.mark.parametrize("keys", [["formula"], ["id", "formula"]])
