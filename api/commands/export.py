@@ -5,13 +5,11 @@ import re
 import shutil
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from compsieve.api.results.files import keeping_earlier
-from compsieve.api.results.screen import Screen
 from compsieve.api.results.spreadsheets import csv_file, workbook
 from compsieve.api.results.tables import distinct_names
 from compsieve.api.stores import Stores
@@ -20,13 +18,10 @@ from compsieve.query.sql.views import VIEWS
 from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError
 from compsieve.store.files.local import expanded
-from compsieve.store.model.derived import with_ledger
-from compsieve.store.model.library import Library
 from compsieve.store.wording import option
 from compsieve.store.workspace.catalog import Catalog
-from compsieve.store.workspace.libraries import library_records
 
-from .recorded import recorded
+from .recorded import recorded, with_later_readings
 from .sql import sql_errors
 
 _LOADER = "load.sql"
@@ -108,7 +103,7 @@ def _selections(stores: Stores, screens: list[str]) -> list[pa.Table]:
     """A table of selected samples for each of these screens, or for each screen there is."""
     tables = []
     for key in screens or Catalog.of(stores.files).keys("screens"):
-        screen = _with_latest_readings(stores, recorded(stores, key))
+        screen = with_later_readings(stores, recorded(stores, key))
         samples = screen.to_arrow()
         labels = {"screen": key, "library": screen.library, "model": screen.model, "mode": screen.mode}
         label_columns = [pa.repeat(label, len(samples)) for label in labels.values()]
@@ -117,22 +112,6 @@ def _selections(stores: Stores, screens: list[str]) -> list[pa.Table]:
     if not tables:
         raise InputError("there is no screen to export yet")
     return tables
-
-
-def _with_latest_readings(stores: Stores, screen: Screen) -> Screen:
-    """The screen with what was measured or corrected after its library's file was edited, too."""
-    records = library_records(stores.files)
-    own = records[screen.record.library]
-    heirs = [one for one in records.values() if one.lineage == own.lineage and not one.is_displaced]
-    if not own.is_displaced or len(heirs) != 1:
-        return screen
-    latest, samples = stores.project.open(heirs[0].name).data, screen.selection.samples
-    if not isinstance(latest, Library) or latest.measurements is None:
-        return screen
-    own_steps = samples.measurements.steps if samples.measurements else ()
-    if not {step.id for step in own_steps} <= {step.id for step in latest.measurements.steps}:
-        return screen  # the earlier form was given measurements of its own since
-    return replace(screen, selection=replace(screen.selection, samples=with_ledger(samples, latest.measurements)))
 
 
 def _csv(stores: Stores, draft: Path, screens: list[str]) -> None:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from compsieve.api import figures
+from compsieve.api.commands.recorded import library_with_later_readings
 from compsieve.api.figures.compositions import MOST_CORNERS
 from compsieve.api.figures.front import front_metrics
 from compsieve.api.figures.learned import rounds_of
@@ -21,7 +22,8 @@ Gallery = list[tuple["Figure", str]]
 
 def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
     stored, measured = stores.project.open(screen.library), scene_of(screen)
-    predicted = map_behind(stores, stored, screen)
+    later = library_with_later_readings(stores, stored)
+    predicted = None if later else map_behind(stores, stored, screen)  # an earlier form's map would not be today's
     drawn: Gallery = []
     if screen.evaluation:
         drawn.append((figures.against_chance(screen), "Below the dashed line is better than random picks."))
@@ -29,7 +31,7 @@ def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
         drawn.append((figures.pareto_front(screen), "No measured sample beats one on the front in every objective."))
     elif "predicted" in screen.selection.picks.column_names:
         drawn.append((figures.predictions(screen), "A long bar marks a sample that is picked to explore."))
-    campaign = whole_library(stores, measured, stored)
+    campaign = whole_library(stores, measured, later or stored)
     if len(rounds_of(campaign)) > 1:
         drawn.append((figures.best_by_round(campaign), "Once the line stays level, further rounds may gain little."))
     if predicted:

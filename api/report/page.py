@@ -7,7 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from compsieve.api.commands.recorded import recorded
+from compsieve.api.commands.campaign import Campaign
+from compsieve.api.commands.recorded import recorded, with_later_readings
 from compsieve.api.commands.study import recorded_study
 from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.api.results.model_names import without_folder
@@ -38,7 +39,7 @@ def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
     asked = list(dict.fromkeys(listed(screens)))
     if len(asked) > MAX_NAMED:
         raise LimitError(f"a report presents at most {MAX_NAMED} screens, not {len(asked):,}: split it")
-    named = list(dict.fromkeys(latest_screen(stores.project, name) for name in asked if name not in only_predicted))
+    named = list(dict.fromkeys(_screen_called(stores, name) for name in asked if name not in only_predicted))
     has_study = bool(Studies(stores.files))
     systems = [] if asked else system_parts(stores)
     if not (newest_first or only_predicted or has_study or systems):
@@ -64,6 +65,17 @@ def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
     )
 
 
+def _screen_called(stores: Stores, name: str) -> str:
+    """The screen that a name stands for. A library with none since its file was edited has its latest round."""
+    try:
+        return latest_screen(stores.project, name)
+    except NotFoundError:
+        rounds = Campaign(stores, name).rounds if stores.project.key_of(name) else []
+        if not rounds:
+            raise
+        return rounds[-1].record.id
+
+
 def _only_predicted(stores: Stores, screens: list[ScreenRecord]) -> list[str]:
     """The names of the libraries that have predictions but no screen, the latest first."""
     libraries, screened = library_records(stores.files), {screen.library for screen in screens}
@@ -72,7 +84,7 @@ def _only_predicted(stores: Stores, screens: list[ScreenRecord]) -> list[str]:
 
 
 def _presented(stores: Stores, keys: list[str]) -> list[dict[str, Any]]:
-    screens = [recorded(stores, key) for key in keys]
+    screens = [with_later_readings(stores, recorded(stores, key)) for key in keys]
     libraries = {screen.library for screen in screens}
     parts = []
     with progress(len(screens), "drawing", "screens") as bar:

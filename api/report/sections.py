@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from compsieve.api import figures
+from compsieve.api.commands.recorded import library_with_later_readings
 from compsieve.api.figures.scene import scene_of
 from compsieve.api.figures.style import image
 from compsieve.api.figures.subjects import map_if_any
@@ -75,6 +76,7 @@ def rounded(columns: pa.Table) -> pa.Table:
 def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dict[str, Any]:
     """`presented` holds the names of the libraries that the report may name."""
     stored = stores.project.open(screen.library)
+    stored = library_with_later_readings(stores, stored) or stored
     record = track_record(stores.project, stored, screen.metric) if screen.metric else None
     drawn = _screen_figures(stores, screen)
     embedding = replace(screen.record.embedding, model=without_folder(screen.model))

@@ -1,8 +1,11 @@
 """What is said of a list's batches once their values are back, whatever was tried or edited on the way."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from served import served
 
 from compsieve.api import figures
 from compsieve.api.commands.campaign import Campaign
@@ -96,3 +99,73 @@ def test_a_report_names_the_best_outside_the_limits_and_shows_failures(workspace
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "That is 9 (row 1, PbTe)." in text
     assert ">failed</td>" in text and ">&lt;0.1</td>" in text
+
+
+def edit(workspace, listed, formulas):
+    listed.write_text("\n".join(["formula", *formulas]))
+    workspace.add(listed)
+
+
+def table_on(page):
+    """The rank, row and value of each line of the Measure tab."""
+    lines = re.findall(r'(?s)<tr data-row="(\d+)".*?class="badge">(\d+).*?class="value" value="(.*?)"', page)
+    return [(int(rank), int(row), value) for row, rank, value in lines]
+
+
+def test_the_page_keeps_the_rounds_from_before_an_edit(workspace, listed):
+    first = workspace.screen(listed, budget=3)
+    measure(workspace, first.rows, [1, 2, 3])
+    second = workspace.suggest("list", metric="zT", goal="max", batch=2)
+    edited = [one for one in ["AgSbTe2", *reversed(FORMULAS)] if one != FORMULAS[first.rows[1] - 1]]
+    edit(workspace, listed, edited)
+
+    def now(row):
+        return edited.index(FORMULAS[row - 1]) + 1
+
+    with served(workspace) as client:
+        page = client.get(f"/page/measure?library=list&batch={first.id}").text
+        assert table_on(page) == [(1, now(first.rows[0]), "1"), (3, now(first.rows[2]), "3")]
+        assert "no longer has 1 of its 3 samples" in page
+        page = client.get("/page/measure?library=list").text
+        assert table_on(page) == [(1, now(second.rows[0]), ""), (2, now(second.rows[1]), "")]
+        waiting = sorted(map(now, second.rows))
+        assert f'name="pending" value="{waiting[0]} {waiting[1]}"' in client.get("/page/go-on?library=list").text
+
+        third = workspace.suggest("list", batch=2, pending=waiting)
+        for step in ("measure", "history"):
+            links = re.findall(r"batch=(\w+)[^>]*>Round (\d)", client.get(f"/page/{step}?library=list").text)
+            assert dict(links) == {first.id: "1", second.id: "2", third.id: "3"}
+        summaries = [one["summary"] for one in client.get("/history?library=list").json()]
+    assert summaries[1] == "Stored a new version with 12 samples from list.csv."
+    assert summaries[-2:] == ["Chose a first batch of 3 samples.", "Stored 12 samples from list.csv."]
+
+
+def test_a_first_batch_outlives_an_edit_before_any_measurement(workspace, listed):
+    rows = workspace.screen(listed, budget=3).rows
+    edit(workspace, listed, ["AgSbTe2", *FORMULAS])
+    assert [one.rows.tolist() for one in Campaign(workspace, "list").rounds] == [[row + 1 for row in rows]]
+    measure(workspace, rows, [1, 2, 3])
+    workspace.suggest("list", metric="zT", goal="max", batch=2)
+    assert [len(one.rows) for one in Campaign(workspace, "list").rounds] == [3, 2]
+
+
+def test_other_data_under_the_same_name_has_no_earlier_rounds(workspace, listed):
+    workspace.screen(listed, budget=3)
+    edit(workspace, listed, ["TiC", "ZrN", "HfB2", "WC"])
+    assert Campaign(workspace, "list").rounds == []
+
+
+def test_a_report_has_the_values_that_came_after_an_edit(workspace, listed, tmp_path):
+    def report(**options):
+        workspace.report(tmp_path / "report.html", **options)
+        return (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    measure(workspace, workspace.screen(listed, budget=3).rows, [1, 2, 3])
+    rows = workspace.suggest("list", metric="zT", goal="max", batch=2).rows
+    edit(workspace, listed, ["AgSbTe2", *reversed(FORMULAS)])
+    assert "Out of date" not in report()
+    measure(workspace, rows, [4.25, "failed"])
+    text = report()
+    assert "Out of date" in text and ">4.25</td>" in text and ">failed</td>" in text
+    assert "measurements predict" not in text
+    assert ">4.25</td>" in report(screens="list")
