@@ -32,7 +32,7 @@ def settings(kind: str) -> dict[str, AbstractContextManager]:
             found[f"{field} x {factor}"] = patch.object(prior, name, moved)
     found["no physical distance"] = patch.object(knowledge, "Knowledge", partial(knowledge.Knowledge, physical=False))
     if kind == "list":
-        found |= {f"own worth = {worth}": patch.object(next_batch, "_OWN_WORTH", worth) for worth in (0.03, 0.3)}
+        found |= {f"own worth = {worth}": patch.object(next_batch, "_OWN_WORTH", worth) for worth in (0, 0.1)}
     return found
 
 

@@ -25,9 +25,10 @@ from .stopping import Stopping, stopping
 _CONTENDERS = 192
 _DRAWS = 1024
 _NOISE_SHARE = 0.5  # a lucky reading counts, but noise alone should not send a whole batch to one spot
-_OWN_WORTH = 0.1
+_OWN_WORTH = 0.02
 """In a list, what a pick's own expected worth counts beside the batch's best. A few dozen readings cannot map
-thousands of unrelated formulas, so a pick that only explores is rarely repaid."""
+thousands of unrelated formulas, so a pick that only explores is rarely repaid. Much more fills a batch with
+near-copies of the best so far."""
 
 
 @dataclass(frozen=True, eq=False)

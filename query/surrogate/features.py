@@ -36,7 +36,6 @@ class Knowledge:
     element_vectors: Floats | None = None
     """A row for each of the samples' elements, from a text model or any other."""
     literature: Trend | None = None
-    other_trends: tuple[Trend, ...] = ()
     physical: bool = True
     """Whether the elements' physical properties are used."""
 

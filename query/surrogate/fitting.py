@@ -45,7 +45,7 @@ def fit(
     literature = () if knowledge.literature is None else (knowledge.literature,)
     insights = np.array([source.insight(library) for source in sources.values()])
     if len(own) and np.ptp(observations.values[own]):
-        trends = (*literature, *knowledge.other_trends, *_as_trends(list(sources.values()), insights))
+        trends = (*literature, *_as_trends(list(sources.values()), insights))
         model = learner.learn(observations, own, library, trends)
     elif sources:
         validation = list(others.values())[insights.argmax()].validation
