@@ -6,7 +6,7 @@ from compsieve.api.inputs.joining import check_tags
 from compsieve.api.inputs.library_names import by_name
 from compsieve.api.stores import Stores
 from compsieve.store.errors import InputError
-from compsieve.store.model.derived import changed_rows, with_ledger
+from compsieve.store.model.derived import changed_measurements, with_ledger
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Measurements
 from compsieve.store.model.undoing import redone, undone
@@ -39,4 +39,5 @@ def _step(stores: Stores, name: str, step: Callable[[Measurements], Measurements
     after = with_ledger(before, ledger)
     check_tags(project, stored.key, before, after, f"add the library's file under another {option('name')} instead")
     project.record(stored.with_measurements(after))
-    return "".join(f" {column} changed in {some_rows(rows)}." for column, rows in changed_rows(before, after).items())
+    changed = changed_measurements(before, after)
+    return "".join(f" {column} changed in {some_rows(rows)}." for column, rows in changed.items())

@@ -83,8 +83,11 @@ def enter(
     parts: list[Entries] = []
     changes = []
     joined: dict[str, Readings] = {}  # with the cells that are no news, for each metric that has some that are
+    listed: list[Ints] = []  # the samples of each metric that has readings, whether they are news or not
     for metric, readings in contents.readings.items():
         new = readings.moved(serials)
+        if len(new):
+            listed.append(new.samples)
         if contents.is_batch and mode != Remeasured.WITHDRAW:
             new = _without_carried(library, ledger, table, metric, new)
         merge = Merge(library, ledger, step, Changes(metric), mode, f'{table.label}: "{metric}"')
@@ -105,10 +108,12 @@ def enter(
         library = with_ledger(library, ledger.extended(step, parts, contents.units))
 
     metrics = describe_metrics(list(joined or contents.readings), library.units)
-    summary = (
-        f"Joined {metrics} from {table.label} to {_count_valued(joined.values()):,} of "
-        f"{counted(len(library), 'sample')} by {match.key}."
-    )
+    of_samples = f"of {counted(len(library), 'sample')} by {match.key}"
+    if listed and not joined:
+        count = len(np.unique(np.concatenate(listed)))
+        summary = f"Joined no new values from {table.label}, which has {metrics} for {count:,} {of_samples}."
+    else:
+        summary = f"Joined {metrics} from {table.label} to {_count_valued(joined.values()):,} {of_samples}."
     return library, " ".join([summary, *_describe_rows(match, contents), *changes])
 
 

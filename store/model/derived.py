@@ -98,6 +98,28 @@ def changed_rows(before: Library, after: Library) -> dict[str, Ints]:
     return changed
 
 
+def changed_measurements(before: Library, after: Library) -> dict[str, Ints]:
+    """As `changed_rows`, but a metric has every row whose readings differ, also in a bound, a failure or a repeat."""
+    metrics = dict.fromkeys([*before.metrics, *after.metrics])
+    changed = {}
+    for metric in metrics:
+        old, new = (each.readings(metric) if metric in each.metrics else Readings.empty() for each in (before, after))
+        positions = _differing_samples(old, new)
+        if len(positions):
+            changed[metric] = after.rows[positions]
+    covered = {*metrics, *map(failure_name, metrics)}
+    return changed | {name: rows for name, rows in changed_rows(before, after).items() if name not in covered}
+
+
+def _differing_samples(old: Readings, new: Readings) -> Ints:
+    """The samples that have some reading more often on one side than on the other."""
+    both = Readings.concatenated([old, new])
+    bits = [np.where(np.isnan(numbers), np.inf, numbers).view(np.int64) for numbers in (both.values, both.errors)]
+    distinct, which = np.unique(np.column_stack([both.samples, both.kinds, *bits]), axis=0, return_inverse=True)
+    surplus = np.bincount(which.ravel(), np.repeat([1, -1], [len(old), len(new)]), len(distinct))
+    return np.unique(distinct[surplus != 0, 0])
+
+
 def _noted_columns(
     library: Library, ledger: Measurements, own: Mapping[str, pa.ChunkedArray]
 ) -> dict[str, pa.ChunkedArray]:

@@ -264,6 +264,32 @@ def test_a_library_that_was_opened_before_another_joining_takes_its_own_too(work
     assert workspace.sql("FROM measurements ORDER BY row")[["library", "value"]].values.tolist() == [["w", 1], ["w", 2]]
 
 
+@pytest.mark.parametrize(
+    ("rows", "cells", "said"),
+    [
+        ([2], ["failed"], "row 2"),
+        ([2], ["<0.1"], "row 2"),
+        ([1, 1], ["4", "6"], "row 1"),  # the mean stays 5
+        ([2, 3], ["failed", "7"], "2 rows (2, 3)"),
+    ],
+)
+def test_undo_and_redo_name_every_row_whose_readings_change_under_its_metric(workspace, rows, cells, said):
+    workspace.add(pd.DataFrame({"formula": ["AgPd", "Ag2Pd", "AgPt"], "R": [5, None, None]}), name="l")
+    workspace.add("l", measurements=values(rows, cells), remeasured="repeat")
+    assert workspace.undo("l").endswith(f"joined to it. R changed in {said}.")
+    assert workspace.redo("l").endswith(f"the last undo. R changed in {said}.")
+
+
+def test_a_batch_file_that_comes_again_is_not_said_to_match_no_sample(workspace, tmp_path):
+    path = tmp_path / "round1.csv"
+    workspace.screen("Ag-Pd", step=10, budget=3).to_frame().assign(R=["1", "2", "failed"]).to_csv(path, index=False)
+    workspace.add("Ag-Pd", measurements=path)
+    assert workspace.add("Ag-Pd", measurements=path).summary.endswith(
+        "Joined no new values from round1.csv, which has R for 3 of 11 samples by row number. "
+        "The library had all of this already."
+    )
+
+
 def test_a_file_that_cannot_be_joined_says_which_cell_or_row_to_mend(workspace):
     workspace.add(pd.DataFrame({"formula": ["AgPd", "Ag2Pd", "AgPt"], "R (ohm)": [1, None, None]}), name="l")
     words = pd.DataFrame({"formula": ["Ag2Pd", "AgPt"], "R (film)": ["melted", "cracked"]})
