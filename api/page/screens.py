@@ -128,6 +128,7 @@ def go_on(stores: Stores, library: str, key: str | None) -> str:
         metrics=campaign.metrics or list(dict.fromkeys(metric for one in others for metric in one.metrics)),
         others=[one.name for one in others if not one.is_displaced],
         remembered=[source.name for source in remembered],
+        remembers_files=any(source.copy for source in remembered),
         outlook=link("/page/outlook", library=library, batch=key) if can_predict else None,
         map=_map(campaign, screen, campaign.main_metric),
     )

@@ -339,6 +339,24 @@ def test_a_limit_on_the_price_is_kept_and_can_be_changed(page, address, workspac
     assert page.rows() == workspace.suggest("one", within={"price": (None, 20)}, **aims).rows != first.rows
 
 
+def test_files_that_a_command_learned_from_are_kept_until_they_are_unticked(page, address, workspace, tmp_path):
+    wafer = pd.read_csv(EXAMPLE / "wafer.csv")
+    wafer["Activity"] = wafer["Pt (at.%)"] / 10
+    wafer[1::4].to_csv(tmp_path / "earlier.csv", index=False)
+    wafer["Activity"] = wafer["Activity"].where(wafer.index % 11 == 0)
+    aims = {"metric": "Activity", "goal": "max", "batch": 3}
+    first = workspace.suggest(wafer, name="one", learn_from=tmp_path / "earlier.csv", **aims)
+    page.driver.get(f"{address}/page/go-on?library=one")
+    assert "As last time: earlier." in page.text("#ask")
+    page.go("Choose again")
+    assert page.rows() == first.rows
+    assert "41 values of Activity in one, earlier" in workspace.suggest("one", batch=3).reading
+
+    page.find("[name=same_sources]").click()
+    page.go("Choose again")
+    assert "11 values of Activity in one." in workspace.suggest("one", batch=3).reading
+
+
 def test_long_intervals_do_not_flatten_the_check_of_the_predictions(page, address, workspace):
     shares = range(0, 100, 5)
     values = [10.0 ** -(place * 7 % 9) if place % 2 else None for place in range(len(shares))]

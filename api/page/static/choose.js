@@ -31,16 +31,21 @@ function request() {
 function learning() {
   const objectives = all("[data-objective]").map(objectiveOf).filter(({ metric }) => metric);
   const priced = all("[data-price]").filter((field) => field.value);
-  const others = ticked("learn_from");
   return {
     metric: objectives.map(({ metric }) => metric),
     goal: objectives.map(({ goal }) => goal),
     within: ranges("within"),
     prices: priced.length ? Object.fromEntries(priced.map((field) => [field.dataset.price, field.valueAsNumber])) : null,
     pending: ticked("pending").flatMap((rows) => rows.split(" ").map(Number)),
-    learn_from: others,
-    no_learn_from: !others.length,
+    ...otherLibraries(),
   };
+}
+
+// Remembered files are no stored libraries, so they cannot be named. A request that names none keeps them.
+function otherLibraries() {
+  if (ticked("same_sources").length) return {};
+  const others = ticked("learn_from");
+  return { learn_from: others, no_learn_from: !others.length };
 }
 
 function fieldsOf(line) {
@@ -59,8 +64,9 @@ function ranges(kind) {
   return Object.fromEntries(given.map((pair) => [pair.dataset[kind], ends(pair)]));
 }
 
-// A measurement needs its goal, and the goal "nearest to" its target.
+// A measurement needs its goal, and the goal "nearest to" its target. Last time's libraries leave none to choose.
 function showNeeds() {
+  for (const box of all("[name=learn_from]")) box.disabled = ticked("same_sources").length > 0;
   for (const line of all("[data-objective]")) {
     const { metric, goal, target } = fieldsOf(line);
     goal.required = Boolean(metric.value);
