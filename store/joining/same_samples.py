@@ -102,7 +102,8 @@ class _Matching:
             self._accept(self._pairs(self.compositions), allowed)
             self._accept(self._equal_compositions_in_order(), allowed)
             if self.new.formula_column and not self.names:
-                self._accept(self._first_copies(), allowed)
+                self._accept(self._first_copies(cell_keys(self.old, self.new)), allowed)
+                self._accept(self._first_copies(self._place_keys()), allowed)
 
     def _match_names(self, exact: int, allowed: Mask) -> bool:
         """Let a corrected composition follow its name, if most names agree with theirs. Returns whether they do.
@@ -139,9 +140,18 @@ class _Matching:
         pairs[new_places[in_new]] = old_places[in_old]
         return pairs
 
-    def _first_copies(self) -> Ints:
-        """Pairs of a row that the old list has once and the first of its copies in the new one."""
-        keys = combined(self.compositions, cell_keys(self.old, self.new))
+    def _place_keys(self) -> Keys:
+        """Equal for rows that follow the same paired sample, whatever has been typed into their cells."""
+        is_paired = np.zeros(len(self.old), bool)
+        is_paired[self.found[self.found >= 0]] = True
+        above_old = np.maximum.accumulate(np.where(is_paired, np.arange(len(self.old)), NONE))
+        above_new = np.maximum.accumulate(np.where(self.found >= 0, np.arange(len(self.new)), NONE))
+        partners = np.where(above_new >= 0, self.found[above_new], NONE)
+        return number_keys(above_old[:, None].astype(float), partners[:, None].astype(float))
+
+    def _first_copies(self, shared: Keys) -> Ints:
+        """Pairs of a row that the old list has once and the first of its new copies that has the `shared` key too."""
+        keys = combined(self.compositions, shared)
         old_left, new_left = self._left()
         old_keys, old_places = _occurring_once(keys.old, old_left)
         _, in_old, first_in_new = np.intersect1d(old_keys, keys.new[new_left], return_indices=True)
