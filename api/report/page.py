@@ -52,7 +52,7 @@ def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
 
     latest = _latest_of_each_library(stores, newest_first)
     shown = latest[:PRESENTED]
-    libraries = {screen.library for screen in shown}
+    libraries = _with_earlier_forms(stores, {screen.library for screen in shown})
     tried = [screen for screen in newest_first if screen.library in libraries]
     return _rendered(
         screens=_presented(stores, [screen.id for screen in shown]),
@@ -108,6 +108,12 @@ def _latest_of_each_library(stores: Stores, newest_first: list[ScreenRecord]) ->
         latest.setdefault(screen.library, screen)
     current = [screen for screen in latest.values() if not libraries[screen.library].is_displaced]
     return current or list(latest.values())
+
+
+def _with_earlier_forms(stores: Stores, keys: set[str]) -> set[str]:
+    """These libraries, and the forms that their batches were chosen from before their files were edited."""
+    libraries = library_records(stores.files)
+    return keys.union(*(Campaign(stores, libraries[key].name).earlier_forms for key in keys))
 
 
 def _history(stores: Stores, screens: list[ScreenRecord]) -> sections.Table:
