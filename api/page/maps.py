@@ -14,7 +14,8 @@ from .layouts import Layout, layouts
 from .samples import described
 
 _ALL_DRAWN = 2500
-_CELLS = 50  # across the map; a larger library is drawn with one sample in each
+_CELLS = (50, 100, 200, 400)  # across the map; a larger library is drawn with one sample in each
+_ENOUGH_DRAWN = _ALL_DRAWN // 4  # cells of half the width then hold at most about `_ALL_DRAWN`
 _MOST_ELEMENT_LAYERS = 8
 
 
@@ -84,14 +85,23 @@ def _view(
 
 
 def _thinned(points: Floats, positions: Ints) -> Ints:
-    """All of these samples or, of many, the one nearest to the middle of each cell of the map."""
+    """All of these samples or, of many, one in each cell of the map. Samples that crowd together get finer cells."""
     if len(positions) <= _ALL_DRAWN:
         return positions
+    for across in _CELLS:
+        drawn = _one_in_each_cell(points, positions, across)
+        if len(drawn) >= _ENOUGH_DRAWN:
+            break
+    return drawn
+
+
+def _one_in_each_cell(points: Floats, positions: Ints, across: int) -> Ints:
+    """The sample nearest to the middle of each cell, with so many cells `across` the map."""
     shifted = points[positions] - points[positions].min(axis=0)
-    scaled = shifted * _CELLS / (shifted.max() or 1.0)
+    scaled = shifted * across / (shifted.max() or 1.0)
     cells = np.rint(scaled)
     nearest_first = np.argsort(((scaled - cells) ** 2).sum(axis=1), kind="stable")
-    _, firsts = np.unique(cells[nearest_first] @ [_CELLS + 1, 1], return_index=True)
+    _, firsts = np.unique(cells[nearest_first] @ [across + 1, 1], return_index=True)
     return positions[nearest_first[firsts]]
 
 

@@ -1,5 +1,7 @@
 """A screen's verdict in one sentence."""
 
+import numpy as np
+
 from compsieve.store.model.evaluation import Evaluation
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Objective
@@ -23,7 +25,9 @@ def verdict(method: Method, selection: Selection, objective: Objective | None, e
     if objective:
         return f"{kept}; none of them has a measured {objective.metric} yet."
     metric, goal = option("metric"), option("goal")
-    if metrics := selection.samples.metrics:
+    samples = selection.samples
+    metrics = [name for name in samples.metrics if np.isfinite(samples.values(name)).any()]
+    if metrics:
         listed = ", ".join(metrics if len(metrics) <= 5 else [*metrics[:5], "…"])
         return f"{kept}; to compare them with random picks, give {metric} ({listed}) and {goal} min, max or max-abs."
     return f"{kept}; with measurements, {metric} and {goal} compare them with random picks."

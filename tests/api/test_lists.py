@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api import InputError
+from compsieve.api.page.maps import _thinned
 
 OXIDES = ["Li7La3Zr2O12", "BaTiO3", "NiFe2O4", "ZnO", "CuAlO2", "SrRuO3", "LiCoO2", "Y3Al5O12", "MgSiO3", "CeO2"]
 
@@ -117,3 +118,41 @@ def test_written_tables_show_bounds_and_can_come_back(workspace, tmp_path):
     library = workspace.project.open("list").data
     assert (library.metrics, len(library.readings("v"))) == (("v",), 5)
     assert "v bound" not in library.columns
+
+
+@pytest.mark.parametrize("place", ["first", "next", "last"])
+def test_a_pick_stays_in_its_batch_when_its_value_and_a_repeat_are_typed_into_the_list(workspace, tmp_path, place):
+    path = tmp_path / "list.csv"
+    lines = [f"{formula}," for formula in OXIDES]
+    path.write_text("\n".join(["formula,v", *lines]))
+    row = max(workspace.screen(path, budget=3).rows)
+    lines[row - 1] += "3.3"
+    lines.insert({"first": 0, "next": row, "last": len(lines)}[place], f"{OXIDES[row - 1]},3.5")
+    path.write_text("\n".join(["formula,v", *lines]))
+    workspace.add(path)
+    workspace.export(tmp_path / "batches.csv")
+    assert pd.read_csv(tmp_path / "batches.csv").set_index("row")["v"][row] == 3.3
+
+
+def test_the_report_lists_the_batches_from_before_the_list_was_edited(workspace, tmp_path):
+    path = tmp_path / "list.csv"
+    path.write_text("\n".join(["formula", *OXIDES]))
+    earlier = workspace.screen(path, budget=3)
+    path.write_text("\n".join(["formula", *OXIDES, "TiO2"]))
+    later = workspace.screen(path, budget=3)
+    workspace.report(tmp_path / "report.html")
+    _, _, history = (tmp_path / "report.html").read_text(encoding="utf-8").partition('<h1 id="history">')
+    assert earlier.id in history and later.id in history
+
+
+def test_an_empty_column_is_not_offered_for_a_comparison_with_random_picks(run, tmp_path):
+    path = tmp_path / "list.csv"
+    path.write_text("\n".join(["formula,Notes", *(f"{formula}," for formula in OXIDES)]))
+    result = run("screen", path, "--budget", "3")
+    assert "with measurements, --metric and --goal compare them" in result.out + result.err
+
+
+def test_a_long_list_that_crowds_on_the_map_is_not_thinned_to_a_few_points():
+    crowd = np.random.default_rng(0).uniform(0, 0.2, (3000, 2))
+    drawn = _thinned(np.vstack([crowd, [1, 1]]), np.arange(3001))
+    assert 625 <= len(drawn) <= 2500 and 3000 in drawn
