@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from compsieve.api.inputs.candidates import allowed, unknown_elements, unplaced, without
 from compsieve.api.inputs.library_names import Purpose
-from compsieve.api.inputs.sources import Source, left_out_notes, open_source
+from compsieve.api.inputs.sources import Source, is_named, left_out_notes, open_source
+from compsieve.api.inputs.unused_measurements import newer_file
 from compsieve.api.inputs.variables import named_variables, with_variables
 from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import CandidateRequest
@@ -64,6 +65,8 @@ class Job:
         self._warnings: list[str] = []
         self._new_scores: list[Item] = []
         self.tell(opened.summary, [*opened.warnings, *ruled_out.notes])
+        if is_named(source):
+            self.warn(*newer_file(stores.project, self.stored))
         if self.variables and not given:
             names = ", ".join(variable.name for variable in self.variables)
             self.tell(f"Taking {names} as a process variable, as last time; {option('no_process', True)} drops that.")

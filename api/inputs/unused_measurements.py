@@ -1,7 +1,8 @@
-"""Measurements of a source's samples that another library holds, and that a suggestion would otherwise overlook."""
+"""Measurements of a source's samples that its file or another library holds, and that would be overlooked."""
 
 import numpy as np
 
+from compsieve.store.files.local import is_local
 from compsieve.store.joining.same_samples import same_samples
 from compsieve.store.model.library import Library
 from compsieve.store.wording import counted, option
@@ -32,6 +33,16 @@ def unused_measurements(project: Project, stored: Stored, used: list[Library], m
                 f"that have none here: {option('measurements', other.name)} joins them."
             )
     return notes
+
+
+def newer_file(project: Project, stored: Stored) -> list[str]:
+    """For a library that was asked for by name, a note if its file lies here and has been saved since."""
+    if not (stored.source and is_local(stored.source, project.files.is_older_than)):
+        return []
+    return [
+        f'{stored.source} has been saved since the last command, but this uses the stored "{stored.name}". To use what '
+        "you changed there, give the file instead."
+    ]
 
 
 def _lacking(own: Library, other: Library, metrics: list[str]) -> int:

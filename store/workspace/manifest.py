@@ -57,6 +57,10 @@ class WorkspaceFiles:
             self._parsed = (data, manifest)
         return manifest
 
+    def is_older_than(self, file: Path) -> bool:
+        """Whether a file was saved after the workspace's last change."""
+        return file.stat().st_mtime_ns > (self.path / "manifest.json").stat().st_mtime_ns
+
     @contextmanager
     def editing(self) -> Iterator[Manifest]:
         """A copy of the manifest to change. Others see all of the changes once the block ends, or none if it fails."""

@@ -1,5 +1,8 @@
 """Readings follow their samples when the library's file changes, and only then."""
 
+import os
+import time
+
 import pandas as pd
 import pytest
 
@@ -157,3 +160,16 @@ def test_plain_values_are_the_same_readings_before_and_after_the_first_join(work
     workspace.add("w", measurements=lab(b=2))
     assert len(before) == 4
     pd.testing.assert_frame_equal(workspace.sql(query), before)
+
+
+def test_a_library_whose_file_was_saved_since_says_so(workspace, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    file = tmp_path / "list.csv"
+    file.write_text("formula,Tc (K)\nMgB2,\nNb3Sn,\nNbN,\n")
+    workspace.add(file)
+    assert not any("saved since" in note for note in workspace.screen("list", budget=1).warnings)
+
+    file.write_text("formula,Tc (K)\nMgB2,39\nNb3Sn,\nNbN,\n")
+    os.utime(file, (time.time() + 5,) * 2)  # the clock of a file system can be coarse
+    assert any("list.csv has been saved since" in note for note in workspace.screen("list", budget=1).warnings)
+    assert not any("saved since" in note for note in workspace.screen(file, budget=1).warnings)
