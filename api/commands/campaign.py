@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from compsieve.api.inputs.candidates import all_samples
+from compsieve.api.inputs.originals import original_of
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.errors import NotFoundError
@@ -189,6 +190,25 @@ class Campaign:
             numbers[np.isin(library.rows, one.rows) & is_open] = one.number
         return numbers
 
+    def rounds_since_original(self, library: Library) -> tuple[Ints, list[str]]:
+        """Like `round_numbers`, but first come the rounds whose readings a crossed library started with.
+
+        Also returns each round's name: "2" for one of the library's own, and "2 of wafer" for one of the original's.
+        """
+        own = self.round_numbers(library)
+        own_names = [str(one.number) for one in self.rounds]
+        original = original_of(self._stores.project, self.stored)
+        if original is None or not isinstance(original.data, Library):
+            return own, own_names
+        theirs, their_names = Campaign(self._stores, original.name).rounds_since_original(original.data)
+        _, old, new = np.intersect1d(original.data.serial_numbers, library.serial_numbers, return_indices=True)
+        earlier = np.zeros(len(library), np.int64)
+        earlier[new] = theirs[old]
+        earlier[(own > 0) | ~_measured_in_original(library, original.data)] = 0
+        count = earlier.max()
+        names = [f"{name} of {original.name}" if name.isdigit() else name for name in their_names[:count]]
+        return np.where(own > 0, own + count, earlier), names + own_names
+
     @property
     def latest(self) -> ScreenRecord | None:
         """The batch whose phrase and limits still hold, which may be from before the library's file was edited."""
@@ -239,6 +259,16 @@ def _rows_by_content(form: Library, library: Library) -> Ints:
     is_found = places != NONE
     rows[form.rows[places[is_found]]] = library.as_in_file.rows[is_found]
     return rows
+
+
+def _measured_in_original(crossing: Library, original: Library) -> Mask:
+    """The samples of a crossed library that had a reading when it was made."""
+    ledger = crossing.measurements
+    if ledger is None or original.measurements is None:
+        return np.zeros(len(crossing), np.bool_)
+    shared = {step.id for step in original.measurements.steps}
+    is_inherited = ledger.steps_where(lambda step: step.id in shared)[ledger.entries.steps]
+    return np.isin(crossing.serial_numbers, ledger.entries.samples[is_inherited])
 
 
 def _measured_by(library: Library, time: str) -> Mask:

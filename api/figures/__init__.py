@@ -82,7 +82,7 @@ def figure(
         "embedding": partial(embedding_projection, stores),
         "chance": against_chance,
         "predictions": predictions,
-        "front": pareto_front,
+        "front": lambda screen: pareto_front(screen, stores.project.open(screen.library).data),
     }
     kinds = [*_OF_LIBRARIES, *of_screens, *_OF_STUDIES, *_OF_PHRASES]
     if path is not None:

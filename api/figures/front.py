@@ -8,7 +8,10 @@ import numpy as np
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats
+from compsieve.store.model.grid import Grid
+from compsieve.store.model.library import Library
 from compsieve.store.model.objective import MOST_OBJECTIVES, Goal
+from compsieve.store.model.readings import Kind
 from compsieve.store.model.trade_offs import Role, TradeOffs
 from compsieve.store.wording import option
 
@@ -24,6 +27,7 @@ _MOST_PICKS = 30  # that get a number and an interval
 _COLUMNS = 3
 _PANEL_WIDTH = 4.1  # inches
 _PANEL_HEIGHT = 3.7
+_ARROW = 14  # points long
 
 
 def front_metrics(screen: "Screen") -> list[str]:
@@ -37,8 +41,11 @@ def front_metrics(screen: "Screen") -> list[str]:
     return (telling if len(telling) > 1 else drawable)[:MOST_OBJECTIVES]
 
 
-def pareto_front(screen: "Screen") -> "Figure":
-    """A panel for each pair of the objectives and limited metrics."""
+def pareto_front(screen: "Screen", library: Library | Grid | None = None) -> "Figure":
+    """A panel for each pair of the objectives and limited metrics.
+
+    The `library` tells which figures are bounds. Without it, that is known only of the screen's candidates.
+    """
     points = screen.selection.trade_offs
     pairs = list(combinations(front_metrics(screen), 2))
     if points is None or not pairs:
@@ -56,6 +63,7 @@ def pareto_front(screen: "Screen") -> "Figure":
         # With a target, the front has a branch on either side of it.
         is_line = len(goals) == 2 and all(goals.get(metric) in (Goal.MIN, Goal.MAX) for metric in pair)
         _draw_fronts(axes, points, pair, is_line)
+        _draw_bounds(axes, points, pair, library if isinstance(library, Library) else screen.selection.samples)
         _draw_picks(axes, points, pair)
         _draw_aims(axes, screen, points, pair)
     style.legend(figure, columns=2 if len(pairs) == 1 else 5)
@@ -86,6 +94,26 @@ def _draw_fronts(axes: style.Axes, points: TradeOffs, pair: tuple[str, str], is_
     for front, label, look in fronts:
         if front.size:
             axes.plot(*front[:, np.argsort(front[0])], ls=":" if is_line else "none", lw=1, label=label, **look)
+
+
+def _draw_bounds(axes: style.Axes, points: TradeOffs, pair: tuple[str, str], library: Library) -> None:
+    """An arrow from each bound, towards the side on which the true value lies."""
+    from matplotlib.path import Path
+
+    measured = _places(points, Role.MEASURED, pair)
+    is_drawn = np.isfinite(measured).all(axis=0)
+    to_the_right = np.array([[0, 0], [1, 0], [0.7, 0.2], [1, 0], [0.7, -0.2]])
+    look = {"ls": "none", "mfc": "none", "mec": style.INK, "mew": 0.9}
+    has_bounds = False
+    for metric, rising in zip(pair, (to_the_right, to_the_right[:, ::-1]), strict=True):
+        kinds = points.kinds(metric, library)
+        for kind, arrow in ((Kind.ABOVE, rising), (Kind.BELOW, -rising)):
+            if (is_bound := is_drawn & (kinds == kind)).any():
+                axes.plot(*measured[:, is_bound], marker=Path(arrow), ms=2 * _ARROW, label="_bounds", **look)
+                has_bounds = True
+    if has_bounds:  # in the legend, an upright arrow would reach into the next line
+        centred = Path(to_the_right - [0.5, 0])
+        axes.plot([], [], marker=centred, ms=_ARROW, label="bound: the value lies that way", **look)
 
 
 def _draw_picks(axes: style.Axes, points: TradeOffs, pair: tuple[str, str]) -> None:

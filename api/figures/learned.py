@@ -101,12 +101,19 @@ def best_by_round(subject: Subject) -> "Figure":
     best = [one.best_so_far for one in rounds]
     axes.step(numbers, best, where="post", color=style.VERMILION, marker="o", mfc="none", ms=9, label="best so far")
     ticks = numbers[:: len(numbers) // 15 + 1]
-    axes.set_xticks(ticks, [str(number) if number else "none" for number in ticks])
+    axes.set_xticks(ticks, [_round_name(scene, number) for number in ticks])
     axes.set_xlim(numbers[0] - 0.5, numbers[-1] + 0.5)
     style.legend(figure)
     caveat = "(without wild readings)" if any(one.library == scene.library for one in scene.wild) else ""
     style.title(figure, f"{style.text(scene.library)}: the best value by {step}", caveat)
     return figure
+
+
+def _round_name(scene: Scene, number: int) -> str:
+    if not number:
+        return "none"
+    name = scene.round_names[number - 1] if scene.round_names else str(number)
+    return style.text(name, 16).replace(" ", "\n", 1)
 
 
 def _draw_round(axes: "Axes", number: int, values: Sequence[float], **look: Any) -> None:

@@ -54,6 +54,8 @@ class Scene:
     predicted: PredictedMap | None = None
     batches: Ints | None = None
     """The round in which each sample was picked, or 0. None unless the rounds are known and some pick is measured."""
+    round_names: tuple[str, ...] = ()
+    """Those of the rounds from 1, where they are known."""
 
     @property
     def metric_label(self) -> str:

@@ -113,9 +113,9 @@ def whole_library(stores: Stores, scene: Scene, stored: Stored) -> Scene:
     measured = measured_values(stored.data, scene.metric)
     whole = Scene(scene.library, stored.data, len(stored.data), scene.metric, scene.goal, measured, scene.wild)
     campaign = Campaign(stores, stored.name)
-    batches = campaign.round_numbers(stored.data)
+    batches, names = campaign.rounds_since_original(stored.data)
     has_measured_pick = not campaign.came_complete and np.isfinite(whole.trusted[batches > 0]).any()
-    return replace(whole, batches=batches) if has_measured_pick else whole
+    return replace(whole, batches=batches, round_names=tuple(names)) if has_measured_pick else whole
 
 
 def _header(stores: Stores, stored: Stored, samples: Library, metric: str | None, is_needed: bool) -> str | None:

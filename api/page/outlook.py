@@ -19,12 +19,15 @@ from compsieve.store.model.composition import Floats
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal
+from compsieve.store.model.readings import Kind
 from compsieve.store.model.trade_offs import Role
 
 from .maps import Layer, numbers
 from .samples import Sample, at_rows, described
 
 _PROMISING = 5
+_ARROWS_ACROSS = {Kind.BELOW: "←", Kind.ABOVE: "→"}
+_ARROWS_UP = {Kind.BELOW: "↓", Kind.ABOVE: "↑"}
 _MOST_POINTS = 400  # of a chart, or of one round in it
 
 
@@ -67,7 +70,7 @@ def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: st
     )
 
 
-def trade_off_of(screen: Screen) -> dict[str, Any] | None:
+def trade_off_of(screen: Screen, library: Library) -> dict[str, Any] | None:
     """Where a batch and the measured samples lie in its first two metrics. None for a batch with one."""
     trade_offs = screen.selection.trade_offs
     if trade_offs is None or len(trade_offs.metrics) < 2:
@@ -75,8 +78,14 @@ def trade_off_of(screen: Screen) -> dict[str, Any] | None:
     metrics = trade_offs.metrics[:2]
     measured = np.array([trade_offs.figures(Role.MEASURED, metric) for metric in metrics])
     front = measured[:, trade_offs.on_front(Role.MEASURED)]
+    kinds = np.array([trade_offs.kinds(metric, library) for metric in metrics])
+    bounded = np.flatnonzero((kinds != Kind.VALUE).any(axis=0) & np.isfinite(measured).all(axis=0))
+    bounded = bounded[_thinning(len(bounded))]
+    arrows = [_ARROWS_ACROSS.get(across, "") + _ARROWS_UP.get(up, "") for across, up in kinds[:, bounded].T]
     return {
         "metrics": metrics,
+        "bounds": [numbers(values) for values in measured[:, bounded]],
+        "arrows": arrows,
         "measured": [numbers(values[_thinning(len(values))]) for values in measured],
         "front": [numbers(values) for values in front],
         "picks": [numbers(trade_offs.figures(Role.PICK, metric)) for metric in metrics],
@@ -127,7 +136,7 @@ def _progress(
     campaign: Campaign, library: Library, metric: str, values: Floats, goal: Goal | None
 ) -> list[dict[str, Any]]:
     """Each round's values, and the best up to then. The samples of no round come first."""
-    rounds = campaign.round_numbers(library)
+    rounds, names = campaign.rounds_since_original(library)
     known_from = rounds_known_from(library, metric, rounds) if metric in library.metrics else rounds
     is_measured = np.isfinite(values)
 
@@ -137,7 +146,7 @@ def _progress(
 
     return [
         {
-            "name": f"Round {number}" if number else "Outside the rounds",
+            "name": f"Round {names[number - 1]}" if number else "Outside the rounds",
             "values": numbers(_spread(values[is_measured & (rounds == number)])),
             "best": best_by(number),
         }

@@ -147,7 +147,7 @@ def outlook(stores: Stores, library: str, key: str | None) -> str:
     promising = [sample.row for one in outlooks for sample in one.promising]
     screen = campaign.screen(key) if key else None
     drawn = map_of(samples, screen, metrics[0], layers, promising)
-    trade_off = trade_off_of(screen) if screen else None
+    trade_off = trade_off_of(screen, samples) if screen else None
     has_limits = bool(screen and screen.record.parameters.limits)
     return render("outlook", outlooks=outlooks, samples=samples, map=drawn, trade_off=trade_off, has_limits=has_limits)
 

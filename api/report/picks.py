@@ -18,6 +18,7 @@ from compsieve.api.results.tables import Columns, columns_of, table_of
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
+from compsieve.store.model.readings import BOUND_SIGNS
 from compsieve.store.model.trade_offs import Role, TradeOffs
 
 _ELEMENT_COLUMNS = 8  # with more, the compositions go into one column
@@ -78,6 +79,9 @@ def front_table(screen: Screen, library: Library | Grid, most: int) -> pa.Table 
     columns += _compositions(samples, np.flatnonzero(samples.fractions.any(axis=0)))
     for metric in trade_offs.metrics:
         values = trade_offs.part(Role.MEASURED, metric)["value"].take(points)
+        signs = [BOUND_SIGNS.get(kind, "") for kind in trade_offs.kinds(metric, library)[points]]
+        if any(signs):
+            values = pa.chunked_array([[sign + text for sign, text in zip(signs, printed_cells(values), strict=True)]])
         columns.append((with_unit(metric, trade_offs.unit(metric)), values))
     return table_of(columns)
 

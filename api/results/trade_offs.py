@@ -15,7 +15,8 @@ from compsieve.query.tradeoffs.outlook import Outlook
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
-from compsieve.store.model.trade_offs import Role
+from compsieve.store.model.readings import BOUND_SIGNS
+from compsieve.store.model.trade_offs import Role, kinds_of
 from compsieve.store.wording import counted, option, some_rows
 
 from .findings import prediction_columns, with_nulls
@@ -88,18 +89,40 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid) -> str:
     elif len(aims.objectives) > 1:
         said = f"The measured front{within}, which no other sample beats in everything, is {which}."
     else:
-        best = batch.measured.known[0, batch.measured_front[0]]
-        said = f"The best {aims.metrics[0]} so far{within} is {best:.4g} ({which})."
+        best = _best_so_far(batch, aims.metrics[0], source)
+        said = f"The best {aims.metrics[0]} so far{within} is {best} ({which})."
     is_measured = np.isfinite(batch.measured.known)
     if partial := int(np.sum(~is_measured[is_measured.any(axis=1)].all(axis=0))):
         said += f" That leaves out {counted(partial, 'sample')} with only some of the metrics."
-    if batch.worth_finishing:
-        likely = _named(batch.measured.samples.take(np.array(batch.worth_finishing)), source, in_order=True)
+    if len(unfinished := _worth_finishing(batch, aims, source)):
+        likely = _named(unfinished, source, in_order=True)
         outcome = "join the front" if len(aims.objectives) > 1 else "become the best"
         said += f" Measure the missing ones for {likely}, which would likely {outcome}."
     if aims.limits and batch.picked.chances.prod(axis=0).max() < _UNLIKELY:
         said += " No pick is likely to meet the limits, which may be out of these candidates' reach."
     return said
+
+
+def _best_so_far(batch: FrontBatch, metric: str, source: Library | Grid) -> str:
+    """The leading objective's best value, with its sign if it is only a bound."""
+    best = batch.measured.take(batch.measured_front[:1])
+    sign = ""
+    if isinstance(source, Library):
+        (kind,) = kinds_of(source, metric, _rows_of(best.samples, source), best.known[0])
+        sign = BOUND_SIGNS.get(kind, "")
+    return f"{sign}{best.known[0, 0]:.4g}"
+
+
+def _worth_finishing(batch: FrontBatch, aims: Aims, source: Library | Grid) -> Samples:
+    """The promising partly measured samples, less those whose missing measurement was tried and failed."""
+    partial = batch.measured.take(np.array(batch.worth_finishing, np.int64))
+    if isinstance(source, Grid) or not len(partial):
+        return partial.samples
+    has_failed = np.zeros(len(partial), np.bool_)
+    for metric, known in zip(aims.metrics, partial.known, strict=True):
+        if metric in source.metrics and (failed := source.readings(metric).failed(len(source))).any():
+            has_failed |= np.isnan(known) & (_rows_of(partial.samples, source.take(failed)) != _NO_ROW)
+    return partial.samples.take(~has_failed)
 
 
 def _named(samples: Samples, source: Library | Grid, in_order: bool = False) -> str:

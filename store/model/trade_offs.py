@@ -6,7 +6,9 @@ from enum import StrEnum
 import numpy as np
 import pyarrow as pa
 
-from .composition import Floats, Mask
+from .composition import Floats, Ints, Mask
+from .library import Library
+from .readings import Codes, Kind
 
 
 class Role(StrEnum):
@@ -46,6 +48,11 @@ class TradeOffs:
         """NaN where there is none."""
         return self.part(role, metric)[name].to_numpy()
 
+    def kinds(self, metric: str, library: Library) -> Codes:
+        """Whether each measured point's figure is a value or a bound, which only the library's readings tell."""
+        rows = self.part(Role.MEASURED, metric)["row"].fill_null(-1).to_numpy()
+        return kinds_of(library, metric, rows, self.figures(Role.MEASURED, metric))
+
     def on_front(self, role: Role) -> Mask:
         return np.array(self.part(role, self.metrics[0])["on_front"].to_pylist(), dtype=np.bool_)
 
@@ -58,3 +65,19 @@ class TradeOffs:
             {"row": rows[point], "values": {metric: values[metric][point] for metric in values}}
             for point in order[self.on_front(role)[order]]
         ]
+
+
+def kinds_of(library: Library, metric: str, rows: Ints, figures: Floats) -> Codes:
+    """For each row, `BELOW` or `ABOVE` if its figure is the mean of such bounds and it has no value, else `VALUE`."""
+    kinds = np.full(len(rows), Kind.VALUE, np.int8)
+    if metric not in library.metrics:
+        return kinds
+    readings = library.readings(metric)
+    has_no_value = np.isnan(readings.means(len(library)))[readings.samples]
+    bounds = readings.take(has_no_value & np.isin(readings.kinds, [Kind.BELOW, Kind.ABOVE]))
+    bounded_rows = library.rows[bounds.samples]
+    for place in np.flatnonzero(np.isin(rows, bounded_rows)):
+        own = bounds.take(bounded_rows == rows[place])
+        if len(set(own.kinds)) == 1 and np.isclose(own.values.mean(), figures[place], atol=0):
+            kinds[place] = own.kinds[0]
+    return kinds

@@ -8,6 +8,7 @@ import pytest
 from served import served
 
 from compsieve.api import Workspace, figures
+from compsieve.api.page.outlook import trade_off_of
 from compsieve.store.errors import InputError
 from compsieve.store.model.grid import Grid
 
@@ -228,6 +229,47 @@ def test_a_partly_measured_sample_that_would_join_the_front_is_named(workspace, 
     best, poor = truth["activity"].idxmax(), truth["Ag"].idxmax()
     table.loc[[best, poor], "activity"] = truth["activity"]
     assert f"Measure the missing ones for row {best + 1}," in workspace.suggest(table, batch=2, **BOTH).reading
+
+
+def test_a_measurement_that_failed_is_not_asked_for_again(workspace, truth):
+    table = measured(truth).astype({"drift": object})
+    best = truth["activity"].idxmax()
+    table.loc[best, ["activity", "drift"]] = [truth["activity"][best], "failed"]
+    reading = workspace.suggest(table, batch=2, **BOTH).reading
+    assert "leaves out 1 sample" in reading and "Measure the missing" not in reading
+
+
+def test_a_bound_on_the_front_is_shown_as_a_bound(workspace, truth, tmp_path):
+    table = measured(truth).astype({"activity": object})
+    best = truth["activity"].idxmax()
+    table.loc[best, ["activity", "drift"]] = [">1.25", 4.5]
+    # The bounded sample is no candidate, so only the library tells what it is.
+    result = workspace.suggest(table, name="w", batch=2, bounds="Pt=:50", **BOTH)
+    (axes,) = figures.figure(workspace, "front").axes
+    (arrows,) = [line for line in axes.lines if line.get_label() == "_bounds"]
+    assert arrows.get_xydata().tolist() == [[1.25, 4.5]]
+    assert arrows.get_marker().vertices[1].tolist() == [1, 0]
+    chart = trade_off_of(result, workspace.project.open("w").data)
+    assert (chart["bounds"], chart["arrows"]) == ([[1.25], [4.5]], ["→"])
+    workspace.report(tmp_path / "report.html")
+    assert "&gt;1.25" in (tmp_path / "report.html").read_text()
+    limited = workspace.suggest("w", batch=2, metric="activity", goal="max", within="drift=:5")
+    assert f"is >1.25 (row {best + 1})" in limited.reading
+
+
+def test_the_rounds_before_a_crossing_stay_rounds(workspace, truth):
+    def measure(library, batch):
+        rows = np.array(batch.rows)
+        values = truth["activity"].to_numpy()[(rows - 1) % len(truth)]
+        workspace.add(library, measurements=pd.DataFrame({"row": rows, "activity": values}))
+
+    aim = {"metric": "activity", "goal": "max"}
+    measure("w", workspace.screen(truth[["Ag", "Pd", "Pt"]], name="w", budget=5))
+    measure("w", workspace.suggest("w", batch=4, **aim))
+    measure("w_T", workspace.suggest("w", batch=3, measured_at="T=25", process="T=300", **aim))
+    (axes,) = figures.figure(workspace, "progress", "w_T").axes
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["1\nof w", "2\nof w", "1"]
+    assert [len(dots.get_offsets()) for dots in axes.collections] == [5, 4, 3]
 
 
 def test_what_is_remembered_is_told_from_what_is_new(workspace, truth):

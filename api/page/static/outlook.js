@@ -22,12 +22,13 @@ const CHARTS = {
     return [[{ ...best, ...style }, dots], { xaxis: { ...axis(""), ...names, showgrid: false }, yaxis: axis(metric) }];
   },
 
-  tradeOff({ metrics, measured, front, picks }) {
+  tradeOff({ metrics, measured, front, picks, bounds, arrows }) {
     const trace = ([x, y], marker, more) => ({ mode: "markers", x, y, marker: { line: { color: INK, width: 1.2 }, ...marker }, hoverinfo: "x+y", ...more });
     const ranks = { mode: "markers+text", text: picks[0].map((_, place) => String(place + 1)), textfont: { color: INK, size: 10.5, weight: 700 } };
     const traces = [
       trace(measured, { symbol: "diamond", color: "white", size: 8 }),
       trace(front, { symbol: "diamond", color: ACCENT, size: 11 }),
+      trace(bounds, {}, { mode: "text", text: arrows, textposition: "top right", textfont: { color: INK, size: 15 }, hoverinfo: "skip" }),
       trace(picks, { color: "white", size: 18 }, ranks),
     ];
     return [traces, { xaxis: axis(metrics[0]), yaxis: axis(metrics[1]) }];
