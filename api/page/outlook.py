@@ -10,7 +10,7 @@ from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
 from compsieve.api.results.predictions import PredictedMap
-from compsieve.api.results.progress import are_wild, rounds_known_from
+from compsieve.api.results.progress import are_wild, best_sample, rounds_known_from
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import track_record
 from compsieve.api.results.trust import Level, trust_in_model
@@ -42,7 +42,7 @@ class Outlook:
     reasons: list[str]
     warnings: list[str]
     best: Sample | None
-    """The best measured sample, with its `value`."""
+    """The best measured sample, with its `value`, and if that is a bound the `side` of it."""
     promising: list[Sample]
     """The unmeasured samples with the best predictions."""
     progress: list[dict[str, Any]]
@@ -63,7 +63,7 @@ def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: st
         is_encouraging=trust.level is Level.GOOD,
         reasons=list(filter(None, [about_error(fit), record.summary if record else "", about_model(fit)])),
         warnings=fit_warnings(fit),
-        best=_best(library, values, goal) if goal else None,
+        best=_best(library, fit, values, goal) if goal else None,
         promising=_promising(campaign, library, predicted, goal) if goal else [],
         progress=_progress(campaign, library, fit.metric, values, goal),
         validation=_validation(predicted),
@@ -118,11 +118,11 @@ def _layers(library: Library, predicted: PredictedMap) -> list[Layer]:
     return layers
 
 
-def _best(library: Library, values: Floats, goal: Goal) -> Sample | None:
-    if np.isnan(values).all():
+def _best(library: Library, fit: FitRecord, values: Floats, goal: Goal) -> Sample | None:
+    best = best_sample(library, fit.metric, values, goal, fit.wild)
+    if best is None:
         return None
-    position = goal.best(values)
-    return described(library, np.array([position]), [{"value": values[position]}])[0]
+    return described(library, np.array([best.position]), [{"value": best.value, "side": best.side}])[0]
 
 
 def _promising(campaign: Campaign, library: Library, predicted: PredictedMap, goal: Goal) -> list[Sample]:

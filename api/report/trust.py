@@ -9,7 +9,7 @@ from compsieve.api.inputs.aims import Aims
 from compsieve.api.results.cautions import Outdated
 from compsieve.api.results.fit_wording import about_stopping
 from compsieve.api.results.literature import subject_of
-from compsieve.api.results.progress import are_wild
+from compsieve.api.results.progress import are_wild, best_sample
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import TrackRecord
 from compsieve.api.results.trust import Level, Trust, trust_in_model
@@ -131,8 +131,9 @@ def _of_batch(screen: Screen, record: TrackRecord | None, library: Library | Gri
         f"The batch is the one expected to improve most on the best {screen.metric} so far, where the "
         f"{(screen.goal or Goal.MAX).best_is} counts as best."
     )
-    if scene.best is not None:
-        aim += f" That is {scene.trusted[scene.best]:.4g} ({scene.samples.label(scene.best)})."
+    best = best_sample(scene.samples, scene.metric or "", scene.trusted, scene.goal, scene.wild) if scene.goal else None
+    if best is not None:
+        aim += f" That is {best.side}{best.value:.4g} ({scene.samples.label(best.position)})."
     if fit is None:  # as format version 1 recorded a batch
         basis = counted(screen.record.parameters.measured, "measurement")
         return Trust(Level.UNKNOWN, f"Predictions from {basis}", [aim, *([record.summary] if record else [])])

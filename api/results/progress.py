@@ -12,6 +12,8 @@ from compsieve.store.model.measurements import Measurements, Status, name_under
 from compsieve.store.model.objective import Goal
 from compsieve.store.model.readings import Kind, Readings
 
+_SIDES = {Kind.BELOW: "below ", Kind.ABOVE: "above "}
+
 
 @dataclass(frozen=True)
 class Round:
@@ -30,6 +32,34 @@ class Round:
     """Like `best`, NaN where there are only bounds. Samples of no batch count from when they were measured."""
     row: int | None
     """That of the best so far."""
+
+
+@dataclass(frozen=True)
+class BestSample:
+    position: int
+    value: float
+    side: str = ""
+    """For a bound, the word that goes before the value, with its space."""
+
+
+def best_sample(
+    library: Library, metric: str, values: Floats, goal: Goal, wild: Sequence[WildReading]
+) -> BestSample | None:
+    """The sample that `suggest` calls the best so far, given each one's trusted value or NaN.
+
+    A bound counts only where the sample has no value.
+    """
+    readings = library.readings(metric) if metric in library.metrics else Readings.empty()
+    is_bound = np.isin(readings.kinds, [Kind.BELOW, Kind.ABOVE]) & ~are_wild(library, readings, wild)
+    bounds = readings.take(is_bound & np.isnan(values)[readings.samples])
+    figures = np.concatenate([values, bounds.values])
+    if np.isnan(figures).all():
+        return None
+    place = goal.best(figures)
+    if place < len(values):
+        return BestSample(place, float(values[place]))
+    bound = place - len(values)
+    return BestSample(int(bounds.samples[bound]), float(bounds.values[bound]), _SIDES[bounds.kinds[bound]])
 
 
 def progress(

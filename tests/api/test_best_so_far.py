@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from compsieve.api.page.screens import outlook
 from compsieve.api.results.progress import progress
 from compsieve.store.model.objective import Goal
 
@@ -33,6 +34,9 @@ def test_two_spots_of_one_composition_are_two_samples(workspace):
 
 
 @pytest.mark.parametrize(("repeat", "best"), [(">2.6", "is above 2.6 (row 5)"), ("2.2", "is 2.3 (row 7)")])
-def test_a_bound_counts_only_where_the_sample_has_no_value(workspace, repeat, best):
+def test_a_bound_counts_only_where_the_sample_has_no_value(workspace, tmp_path, repeat, best):
     measure(workspace, [1, 3, 5, 5, 7], ["1.2", "1.5", ">2.4", repeat, "2.3"])
     assert best in workspace.suggest("Ag-Pd", metric="j", goal="max", batch=1).reading
+    assert f"is <b>{best.removeprefix('is ').split(' (')[0]}</b>" in outlook(workspace, "Ag-Pd_step10", None)
+    workspace.report(tmp_path / "report.html")
+    assert f"That {best}" in (tmp_path / "report.html").read_text()
