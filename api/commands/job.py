@@ -138,8 +138,10 @@ class Job:
             self.unknown_elements = unknown_elements(samples, model)
         if left_out := unplaced(samples, self.unknown_elements, model.name):
             self._left_out += left_out
-            listed = left_out_notes(left_out) if self.request.left_out else []
-            self.warn(f"{self.stored.name}: {describe_left_out(left_out)}", *listed)
+            if self.request.left_out:
+                self.warn(*left_out_notes(left_out))
+            else:
+                self.warn(f"{self.stored.name}: {describe_left_out(left_out)}")
         return without(samples, self.unknown_elements)
 
     def consult_literature(self) -> LiteratureScore | None:

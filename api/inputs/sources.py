@@ -18,6 +18,7 @@ from compsieve.store.model.variables import ProcessVariable
 from compsieve.store.reading import Reading, ReadOptions, Upload, parse_formula, read_library
 from compsieve.store.reading.columns.process import describe_process
 from compsieve.store.reading.formats.sources import sheets_of
+from compsieve.store.reading.left_out import describe_left_out
 from compsieve.store.reading.options import LeftOut
 from compsieve.store.wording import counted, option, shorten
 from compsieve.store.workspace.project import Project
@@ -74,8 +75,10 @@ def open_source(
         opened = _crossed(opened, crossing, notes)
     elif measured_at:
         raise InputError(f"{option('measured_at')} goes with the values to cross with, in {option('process')}")
-    if request.left_out:
-        opened = replace(opened, warnings=(*opened.warnings, *left_out_notes(opened.left_out)))
+    if request.left_out and opened.left_out:
+        overview = describe_left_out(opened.left_out)
+        others = [warning for warning in opened.warnings if not warning.endswith(overview)]
+        opened = replace(opened, warnings=(*others, *left_out_notes(opened.left_out)))
     return _joined(project, opened, tables, options)
 
 

@@ -44,6 +44,7 @@ def test_every_row_that_is_left_out_can_be_listed(run, oxides):
     listed = run("screen", oxides, "--left-out").err
     assert 'Left out row 11, "OgO2": w2v has no vector for Og' in listed
     assert 'Left out row 12, "YBCO"' in listed
+    assert (listed.count("OgO2"), listed.count('"YBCO"')) == (1, 1)
     assert [one["row"] for one in run("screen", oxides, "--format", "json").json["left_out"]] == [11, 12]
 
 
