@@ -18,6 +18,7 @@ from compsieve.api.results.findings import fit_record, learned_from, own_rounds
 from compsieve.api.results.fit_wording import about_model, fit_warnings
 from compsieve.api.results.literature import topic_cautions
 from compsieve.api.results.predictions import PredictedMap, Predictions
+from compsieve.api.results.slips import possible_slip
 from compsieve.api.stores import Stores
 from compsieve.query.batches.measured import Learning, fit_library, measured_values, predict_library
 from compsieve.store.errors import InputError
@@ -104,6 +105,7 @@ def _map(job: Job, samples: Library, evidence: Evidence, others: OtherLibraries,
     fit = fit_record(evidence, surrogate)
 
     warnings = [*evidence.warnings, *own_rounds(evidence, job.stored.name, others.libraries), *fit_warnings(fit)]
+    warnings += possible_slip(evidence, surrogate)
     if count := int(np.sum(prediction.extrapolates)):
         elements = [element for element in surrogate.unmeasured_elements() if element in samples.elements]
         unmeasured = ", ".join(elements[:_NAMED_ELEMENTS])

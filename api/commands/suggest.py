@@ -19,6 +19,7 @@ from compsieve.api.results.fit_wording import about_model, fit_warnings
 from compsieve.api.results.refusals import worded_refusals
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.selection import Selection
+from compsieve.api.results.slips import possible_slip
 from compsieve.api.results.systems import SystemBatch
 from compsieve.api.results.track_record import track_record
 from compsieve.api.stores import Stores
@@ -112,6 +113,7 @@ def _tell_findings(job: Job, evidence: Evidence, goal: Goal, suggestion: Suggest
     fit = fit_record(evidence, surrogate)
     best = best_so_far(evidence, surrogate, goal, job.stored.name)
     job.tell(f"{learned_from(evidence)} {best} {about_model(fit)}".strip(), fit_warnings(fit))
+    job.warn(*possible_slip(evidence, surrogate))
     if record := track_record(job.stores.project, job.stored, fit.metric):
         job.tell(record.summary)
     advice = suggestion.stopping

@@ -9,6 +9,8 @@ from .observations import Replicates
 _FAR = 3  # times the range of all the other readings
 _FEWEST_OTHERS = 5
 _MOST_STRAYS = 10
+_DWARFING = 4  # times the next largest reading
+_DECADES = 100
 _SURPRISING = 5  # robust standard deviations from what the other samples predict
 _LEAST_GAP = 1.5  # standard deviations of all scores
 _NEIGHBOURS = 10
@@ -23,6 +25,19 @@ def strays(values: Floats, replicates: Replicates) -> Mask:
     far = _far_above(values) | _far_above(-values)
     confirmed = (replicates.means(far) == 1) & (replicates.counts > 1)
     return far & ~confirmed[replicates.sample_of]
+
+
+def outstanding(values: Floats) -> int | None:
+    """The position of a reading that dwarfs all others, as a slipped decimal point would, or else None.
+
+    It may as well be a discovery, so the model believes it. Where the others span decades, it is no surprise.
+    """
+    sizes = np.abs(values)
+    if np.count_nonzero(sizes) <= _FEWEST_OTHERS:
+        return None
+    *others, largest = np.sort(sizes[sizes > 0])
+    is_outstanding = largest > _DWARFING * others[-1] and others[-1] < _DECADES * others[0]
+    return int(sizes.argmax()) if is_outstanding else None
 
 
 def misfits(gaps: Floats, variances: Floats, coordinates: Floats) -> Mask:
