@@ -71,7 +71,8 @@ def best_so_far(evidence: Evidence, surrogate: Surrogate, goal: Goal, library: s
         where += f" of {source.name}"
     sign = _SIGNS[Bound(surrogate.observations.bounds[position])]
     value = quantity(surrogate.sample_values[position], evidence.unit)
-    return f"The best so far, by {goal}, is {sign}{value} ({where})."
+    aim = f"by {goal}" if goal.target is None else goal.best_is
+    return f"The best so far, {aim}, is {sign}{value} ({where})."
 
 
 def own_rounds(evidence: Evidence, library: str, others: Sequence[object]) -> list[str]:

@@ -169,3 +169,10 @@ def test_a_report_has_the_values_that_came_after_an_edit(workspace, listed, tmp_
     assert "Out of date" in text and ">4.25</td>" in text and ">failed</td>" in text
     assert "measurements predict" not in text
     assert ">4.25</td>" in report(screens="list")
+
+
+def test_the_best_so_far_says_that_a_number_is_a_target(run, workspace, listed):
+    workspace.add(listed)
+    measure(workspace, [1, 4, 5], [9, 2, 1])
+    told = run("suggest", "list", "--metric", "zT", "--goal", "1.8", "--batch", "2").err
+    assert "The best so far, nearest to 1.8, is 2 (row 4, SnSe)." in told
