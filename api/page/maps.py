@@ -8,6 +8,7 @@ import numpy as np
 
 from compsieve.api.results.screen import Screen
 from compsieve.store.model.composition import Floats, Ints, Mask
+from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.library import Library, failure_name
 
 from .layouts import Layout, layouts
@@ -25,6 +26,8 @@ class Layer:
     values: Floats
     """One for each sample, or NaN."""
     kind: Literal["predicted", "measured", "element"]
+    is_logarithmic: bool = False
+    """Whether the colours go by the values' logarithms."""
 
 
 def map_of(
@@ -33,14 +36,21 @@ def map_of(
     metric: str | None,
     first_layers: Sequence[Layer] = (),
     also: Sequence[int] = (),
+    fit: FitRecord | None = None,
 ) -> dict[str, Any]:
-    """The samples with a screen's picks and a metric's values. The rows `also` are drawn however many there are."""
+    """The samples with a screen's picks and a metric's values. The rows `also` are drawn however many there are.
+
+    The values are coloured on the scale of `fit`, or else of the screen's own model.
+    """
     layers = list(first_layers)
     is_failed = is_valued = np.zeros(len(library), bool)
     if metric in library.metrics:
-        layers.append(Layer(f"Measured {metric}", library.values(metric), "measured"))
+        values = library.values(metric)
+        fit = fit or (screen.fit if screen else None)
+        is_logarithmic = fit is not None and fit.metric == metric and suits_logarithms(fit, values)
+        layers.append(Layer(f"Measured {metric}", values, "measured", is_logarithmic))
         is_failed = library.marked(failure_name(metric))
-        is_valued = np.isfinite(library.values(metric))
+        is_valued = np.isfinite(values)
     if len(library.elements) <= _MOST_ELEMENT_LAYERS:
         layers += [
             Layer(f"{name} (at.%)", 100 * library.fractions[:, i], "element") for i, name in enumerate(library.elements)
@@ -51,10 +61,15 @@ def map_of(
     return {
         "samples": len(library),
         "ranks": {row: rank if is_ranked else "" for rank, row in enumerate(library.rows[picks].tolist(), start=1)},
-        "layers": [{"title": layer.title, "kind": layer.kind} for layer in layers],
+        "layers": [{"title": layer.title, "kind": layer.kind, "logarithmic": layer.is_logarithmic} for layer in layers],
         "isColoured": bool(first_layers) or bool(is_valued.any()),
         "views": [_view(library, one, layers, kept, is_valued, is_failed) for one in layouts(library)],
     }
+
+
+def suits_logarithms(fit: FitRecord, values: Floats) -> bool:
+    """Whether the metric is modelled on a logarithmic scale, and these values, NaN aside, can be drawn on one."""
+    return fit.scale == "log" and not np.any(values <= 0)
 
 
 def _view(

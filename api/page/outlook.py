@@ -22,7 +22,7 @@ from compsieve.store.model.objective import Goal
 from compsieve.store.model.readings import Kind
 from compsieve.store.model.trade_offs import Role
 
-from .maps import Layer, numbers
+from .maps import Layer, numbers, suits_logarithms
 from .samples import Sample, at_rows, described
 
 _PROMISING = 5
@@ -34,6 +34,7 @@ _MOST_POINTS = 400  # of a chart, or of one round in it
 @dataclass(frozen=True)
 class Outlook:
     metric: str
+    fit: FitRecord
     goal: Goal | None
     """None until a batch has been asked for."""
     layers: list[Layer]
@@ -46,6 +47,8 @@ class Outlook:
     promising: list[Sample]
     """The unmeasured samples with the best predictions."""
     progress: list[dict[str, Any]]
+    is_logarithmic: bool
+    """Whether the progress has a logarithmic axis."""
     validation: dict[str, Any] | None
 
 
@@ -57,6 +60,7 @@ def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: st
     trust = trust_in_model(fit, campaign.name, record)
     return Outlook(
         metric=fit.metric,
+        fit=fit,
         goal=goal,
         layers=_layers(library, predicted),
         verdict=trust.headline,
@@ -66,6 +70,7 @@ def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: st
         best=_best(library, fit, values, goal) if goal else None,
         promising=_promising(campaign, library, predicted, goal) if goal else [],
         progress=_progress(campaign, library, fit.metric, values, goal),
+        is_logarithmic=suits_logarithms(fit, values),
         validation=_validation(predicted),
     )
 
@@ -114,7 +119,8 @@ def _layers(library: Library, predicted: PredictedMap) -> list[Layer]:
     ):
         values = np.full(len(library), np.nan)
         values[positions] = known
-        layers.append(Layer(f"{title} {predicted.fit.metric}", values, "predicted"))
+        is_logarithmic = suits_logarithms(predicted.fit, values)
+        layers.append(Layer(f"{title} {predicted.fit.metric}", values, "predicted", is_logarithmic))
     return layers
 
 

@@ -146,7 +146,7 @@ def outlook(stores: Stores, library: str, key: str | None) -> str:
     layers = [layer for one in outlooks for layer in one.layers]
     promising = [sample.row for one in outlooks for sample in one.promising]
     screen = campaign.screen(key) if key else None
-    drawn = map_of(samples, screen, metrics[0], layers, promising)
+    drawn = map_of(samples, screen, metrics[0], layers, promising, outlooks[0].fit)
     trade_off = trade_off_of(screen, samples) if screen else None
     has_limits = bool(screen and screen.record.parameters.limits)
     return render("outlook", outlooks=outlooks, samples=samples, map=drawn, trade_off=trade_off, has_limits=has_limits)

@@ -369,6 +369,33 @@ def test_long_intervals_do_not_flatten_the_check_of_the_predictions(page, addres
     assert layout["yaxis"]["range"] == layout["xaxis"]["range"]
 
 
+@pytest.mark.parametrize("scale", ["log", "linear"])
+def test_the_map_and_the_progress_are_on_the_scale_of_the_model(page, address, workspace, scale):
+    shares = range(0, 100, 5)
+    values = [10.0 ** (share / 20 - 2) if share % 20 == 0 else None for share in shares]
+    table = pd.DataFrame({"Ag": shares, "Pd": [100 - share for share in shares], "R": values})
+    workspace.suggest(table, name="w", metric="R", goal="max", batch=2, scale=scale)
+    page.driver.get(f"{address}/page/go-on?library=w")
+    page.text("#outlook[data-drawn] [data-chart=progress]")
+    page.driver.execute_script(
+        """const menu = document.querySelector("#map .layer select");
+        menu.value = [...menu.options].find((option) => option.text === "Measured R").value;
+        menu.dispatchEvent(new Event("change", { bubbles: true }));"""
+    )
+    axis = page.driver.execute_script("return document.querySelector('[data-chart=progress]').layout.yaxis")
+    traces = page.driver.execute_script("return document.querySelector('#map .plot').data")
+    bar = page.driver.execute_script("return document.querySelector('#map .plot').layout.coloraxis.colorbar")
+    (diamonds,) = [one for one in traces if one.get("marker", {}).get("symbol") == "diamond"]
+    assert axis["type"] == scale
+    assert "Measured R: 100" in diamonds["hovertext"][-1]
+    if scale == "log":
+        assert diamonds["marker"]["color"] == pytest.approx([-2, -1, 0, 1, 2])
+        assert (bar["tickvals"], bar["ticktext"]) == ([-2, -1, 0, 1, 2], ["0.01", "0.1", "1", "10", "100"])
+    else:
+        assert diamonds["marker"]["color"] == pytest.approx([0.01, 0.1, 1, 10, 100])
+        assert "ticktext" not in bar
+
+
 def test_long_work_shows_progress(page, monkeypatch):
     go_on = threading.Event()
     monkeypatch.setattr("compsieve.api.http.libraries.sheets_of", lambda upload: go_on.wait(100) and [])

@@ -2,7 +2,7 @@
 
 import { counted, element } from "./elements.js";
 import { marks, words } from "./marks.js";
-import { ACCENT, INK, QUIET, RULE, axis, draw, plain } from "./plots.js";
+import { ACCENT, INK, QUIET, RULE, axis, draw, logarithmicTicks, plain } from "./plots.js";
 
 const figure = document.querySelector("#map");
 const part = (name) => figure.querySelector(name);
@@ -82,11 +82,21 @@ function layout(view) {
     yaxis: { ...y, scaleanchor: "x" },
     annotations: view.texts.map(text),
     shapes: shapes(view),
-    coloraxis: { colorscale: "Viridis", colorbar: { thickness: 10, len: 0.7, outlinewidth: 0, exponentformat: "e" } },
+    coloraxis: { colorscale: "Viridis", colorbar: colourBar(view) },
     // A mouse zooms by dragging. A finger must stay free to scroll.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     uirevision: view.title,
   };
+}
+
+// Plotly has no logarithmic colours. Such a layer's marks hold logarithms, and the bar is labelled with the values.
+function colourBar(view) {
+  const bar = { thickness: 10, len: 0.7, outlinewidth: 0, exponentformat: "e" };
+  const layer = part(".layer select").value;
+  const values = view.values[layer]?.filter((value) => value !== null);
+  if (!values?.length || !map.layers[layer].logarithmic) return bar;
+  const ticks = logarithmicTicks(values);
+  return { ...bar, tickvals: ticks.map((tick) => Math.log10(Number(tick))), ticktext: ticks };
 }
 
 function shapes(view) {

@@ -23,7 +23,8 @@ export function words(map, view, point) {
 export function marks(map, view, layer) {
   const points = view.rows.map((_, point) => point);
   const noValues = points.map(() => null);
-  const values = view.values[layer] ?? noValues;
+  const shade = (value) => (value !== null && map.layers[layer].logarithmic ? Math.log10(value) : value);
+  const values = view.values[layer]?.map(shade) ?? noValues;
   const measured = view.values[map.layers.findIndex((one) => one.kind === "measured")] ?? noValues;
   const rankOf = (point) => map.ranks[view.rows[point]];
   const scene = { map, view, values, rankOf };

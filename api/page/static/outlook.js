@@ -2,11 +2,16 @@
 
 import { notice } from "./elements.js";
 import { showMap } from "./map.js";
-import { ACCENT, INK, QUIET, axis, draw } from "./plots.js";
+import { ACCENT, INK, QUIET, axis, draw, logarithmicTicks } from "./plots.js";
 import { send, working } from "./server.js";
 
+function logarithmicAxis(values) {
+  const ticks = logarithmicTicks(values);
+  return { type: "log", tickvals: ticks.map(Number), ticktext: ticks };
+}
+
 const CHARTS = {
-  progress({ metric, rounds }) {
+  progress({ metric, rounds, logarithmic }) {
     const beside = (place, count) => (count > 1 ? 0.36 * (((place * 0.618) % 1) - 0.5) : 0); // so that dots do not hide each other
     const dots = {
       mode: "markers",
@@ -19,7 +24,8 @@ const CHARTS = {
     const best = { mode: "lines+markers", x: numbers, y: rounds.map((round) => round.best), hoverinfo: "y" };
     const style = { line: { color: INK, width: 2 }, marker: { symbol: "line-ew", size: 50, line: { color: INK, width: 2 } } };
     const names = { tickvals: numbers, ticktext: rounds.map((round) => round.name), range: [-0.5, Math.max(rounds.length, 4) - 0.5] };
-    return [[{ ...best, ...style }, dots], { xaxis: { ...axis(""), ...names, showgrid: false }, yaxis: axis(metric) }];
+    const yaxis = { ...axis(metric), ...(logarithmic && logarithmicAxis(dots.y)) };
+    return [[{ ...best, ...style }, dots], { xaxis: { ...axis(""), ...names, showgrid: false }, yaxis }];
   },
 
   tradeOff({ metrics, measured, front, picks, bounds, arrows }) {

@@ -14,6 +14,21 @@ export function axis(title) {
   return { title: { text: plain(title), standoff: 6 }, automargin: true, zeroline: false, gridcolor: "#eef1f4" };
 }
 
+// Round numbers, as text, to mark a logarithmic scale that spans these positive values.
+export function logarithmicTicks(values) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const decades = Math.log10(most / least);
+  const digits = decades > 3 ? [1] : decades > 1 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
+  const stride = Math.ceil(decades / 8) || 1;
+  const ticks = [];
+  for (let power = Math.floor(Math.log10(least)); power <= Math.log10(most); power += stride) {
+    ticks.push(...digits.map((digit) => Number(`${digit}e${power}`)));
+  }
+  const within = ticks.filter((tick) => tick >= least && tick <= most);
+  const shown = within.length > 1 ? within : [least, most].map((end) => Number(end.toPrecision(3)));
+  return shown.map((tick) => (tick < 1e-3 || tick >= 1e5 ? tick.toExponential() : String(tick)));
+}
+
 export function draw(place, traces, layout, options = {}) {
   const style = {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: QUIET },
