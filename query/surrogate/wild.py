@@ -30,14 +30,15 @@ def strays(values: Floats, replicates: Replicates) -> Mask:
 def outstanding(values: Floats) -> int | None:
     """The position of a reading that dwarfs all others, as a slipped decimal point would, or else None.
 
-    It may as well be a discovery, so the model believes it. Where the others span decades, it is no surprise.
+    It may as well be a discovery, so the model believes it. Where the others span decades, it must lie as many
+    above them.
     """
     sizes = np.abs(values)
     if np.count_nonzero(sizes) <= _FEWEST_OTHERS:
         return None
     *others, largest = np.sort(sizes[sizes > 0])
-    is_outstanding = largest > _DWARFING * others[-1] and others[-1] < _DECADES * others[0]
-    return int(sizes.argmax()) if is_outstanding else None
+    jump, span = largest / others[-1], others[-1] / others[0]
+    return int(sizes.argmax()) if jump > (_DWARFING if span < _DECADES else span) else None
 
 
 def misfits(gaps: Floats, variances: Floats, coordinates: Floats) -> Mask:

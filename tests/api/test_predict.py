@@ -245,12 +245,14 @@ def test_a_second_objective_is_mapped_as_its_batch_predicted_it(workspace):
     [
         ([0.55, 0.8, 1.1, 1.3, 1.66, 0.7, 16.2], True),
         ([-0.55, -0.8, -1.1, -1.3, -1.66, -0.7, -16.2], True),
+        ([0.1, 0.8, 3, 14, 6, 2, 39289], True),
         ([0.55, 0.8, 1.1, 1.3, 1.66, 0.7, 3.2], False),
         ([1e-7, 1e-5, 3e-6, 1e-4, 2e-3, 4e-8, 5e-2], False),
     ],
 )
-def test_a_slipped_decimal_point_is_pointed_out(values, is_pointed_out, workspace):
+def test_a_slipped_decimal_point_is_pointed_out(values, is_pointed_out, workspace, caplog):
     table = ternary(lambda table: np.resize(values, len(table)), every=10)
     workspace.add(table, name="w")
-    for result in (workspace.suggest("w", metric="R", goal="max", batch=2), workspace.predict("w")):
-        assert any("decimal point" in note for note in result.to_json()["warnings"]) == is_pointed_out
+    workspace.suggest("w", metric="R", goal="max", batch=2)
+    workspace.predict("w")
+    assert caplog.text.count("check its decimal point") == (2 if is_pointed_out else 0)
