@@ -84,10 +84,21 @@ class Output:
 
 
 def _parquet(table: "pa.Table") -> bytes:
+    """The table as a file that any program reads: no name is repeated, and an interval is text, as in CSV."""
+    import pyarrow as pa
     from pyarrow import parquet
 
+    from compsieve.api.results.tables import python_values, table_of
+
+    columns = [
+        pa.array(python_values(column), pa.string()) if pa.types.is_interval(column.type) else column
+        for column in table.columns
+    ]
     data = io.BytesIO()
-    parquet.write_table(table, data)
+    try:
+        parquet.write_table(table_of(list(zip(table.column_names, columns, strict=True))), data)
+    except pa.ArrowNotImplementedError as error:
+        raise InputError(f"Parquet cannot hold a column of this result: cast it to VARCHAR ({error})") from None
     return data.getvalue()
 
 

@@ -146,3 +146,11 @@ def test_a_small_value_beside_a_large_one_is_printed_with_two_digits():
 def test_rows_are_written_as_parquet(run, folder):
     assert run("sql", "SELECT '=A1' AS text, [1, 2] AS numbers", "-o", folder / "rows.parquet").status == 0
     assert pq.read_table(folder / "rows.parquet").to_pylist() == [{"text": "=A1", "numbers": [1, 2]}]
+
+
+def test_parquet_holds_a_joins_repeated_names_and_intervals(run, folder):
+    query = "SELECT 1 AS row, 2 AS row, INTERVAL 3 DAY AS waited"
+    assert run("sql", query, "-o", folder / "rows.parquet").status == 0
+    expected = [{"row": 1, "row_2": 2, "waited": "3 days, 0:00:00"}]
+    assert pd.read_parquet(folder / "rows.parquet").to_dict("records") == expected
+    assert run("sql", "SELECT [INTERVAL 3 DAY]", "-o", folder / "nested.parquet").status == 2
