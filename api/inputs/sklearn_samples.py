@@ -31,8 +31,8 @@ class Layout:
     """For a table, they name its column of formulas or its element columns."""
     judged: frozenset[str] | None = None
     """The columns that had values to be judged by. None if the user named the columns, or if there was no table."""
-    blank_is_absent: bool = False
-    """Whether an element's empty cell means none of it, as in a DataFrame that was made from dicts."""
+    gap_tolerance: float | None = None
+    """How far from a whole a row may sum for an element's empty cell to mean none of it. None without such a table."""
     whole: float | None = None
     """100 or 1: what a balance fills the rows up to."""
 
@@ -83,11 +83,16 @@ def read_samples(samples: Samples, layout: Layout) -> Mixtures:
 def _table_layout(frame: pd.DataFrame, given: ReadOptions) -> Layout:
     options = _with_columns(frame, given)
     judged = None if options == given else frozenset(frame.columns[_has_value(frame).any()])
-    has_blank = frame.filter(options.elements or []).isna().any(axis=1)
-    if not has_blank.any():
+    if not options.elements:
         return Layout(options, judged)
-    is_read = _every_row(frame, options, whole=None).mixtures.has_composition
-    return Layout(options, judged, blank_is_absent=bool(is_read[has_blank].all()))
+    reading = _every_row(frame, options, Layout(options))
+    layout = Layout(options, judged, reading.gap_tolerance)
+    has_blank = frame.filter(options.elements).isna().any(axis=1).to_numpy()
+    if not has_blank.any() or not reading.mixtures.has_composition[has_blank].all():
+        return layout
+    # Columns that the user did not choose may have made up the whole, and are not looked at from now on.
+    are_still_read = _read(frame, layout).mixtures.has_composition[has_blank].all()
+    return layout if are_still_read else replace(layout, gap_tolerance=np.inf)
 
 
 def _with_columns(frame: pd.DataFrame, options: ReadOptions) -> ReadOptions:
@@ -115,17 +120,16 @@ def _read(samples: Samples, layout: Layout) -> MixtureReading:
     if lacking and layout.judged is not None:
         raise InputError(f"the DataFrame lacks {listing(lacking)}, which the embedder was fitted with")
     if lacking:  # the user's names need not be whole headers: the reader finds the columns, or says that it cannot
-        return _every_row(samples, options, layout.whole)
+        return _every_row(samples, options, layout)
     if options.formula_column and _holds_mappings(samples[options.formula_column]):
         return _read_list(samples[options.formula_column].tolist(), layout, options.formula_column)
 
     frame = samples[used]
     if options.elements:
         further = _further_elements(samples, layout)
-        frame = frame.fillna(0) if layout.blank_is_absent else frame
         frame = frame.join(samples[further].fillna(0))
         options = replace(options, elements=(*options.elements, *further))
-    return _every_row(frame, options, layout.whole)
+    return _every_row(frame, options, layout)
 
 
 def _further_elements(frame: pd.DataFrame, layout: Layout) -> list[str]:
@@ -153,7 +157,7 @@ def _read_list(items: list[Any], layout: Layout, header: str) -> MixtureReading:
         return MixtureReading(read_items(items))
     formulas = [as_formula(item) if isinstance(item, str | Mapping) else "" for item in items]
     options = replace(options, formula_column=header, elements=None)
-    return _every_row(pd.DataFrame({header: formulas}), options, layout.whole)
+    return _every_row(pd.DataFrame({header: formulas}), options, layout)
 
 
 def _elements_not_named(options: ReadOptions) -> list[str]:
@@ -165,10 +169,10 @@ def _elements_not_named(options: ReadOptions) -> list[str]:
     return [symbol for symbol in SYMBOLS if symbol not in named]
 
 
-def _every_row(frame: pd.DataFrame, options: ReadOptions, whole: float | None) -> MixtureReading:
+def _every_row(frame: pd.DataFrame, options: ReadOptions, layout: Layout) -> MixtureReading:
     """Read a table into as many rows as it has. The reader alone would pass over the empty ones."""
     numbered = frame.assign(row=np.arange(1, len(frame) + 1)) if "row" not in frame else frame
-    reading = read_mixtures(numbered, options, whole)
+    reading = read_mixtures(numbered, options, layout.whole, layout.gap_tolerance)
     mixtures = reading.mixtures
     return replace(reading, mixtures=mixtures.at_rows(np.arange(1, len(mixtures) + 1), len(frame)))
 

@@ -30,6 +30,8 @@ class MixtureReading:
     warnings: tuple[str, ...] = ()
     whole: float | None = None
     """100 or 1: what a balance filled the rows up to."""
+    gap_tolerance: float | None = None
+    """As in `Table`. None for formulas."""
 
 
 def read_items(items: Sequence[Any]) -> Mixtures:
@@ -47,13 +49,16 @@ def read_items(items: Sequence[Any]) -> Mixtures:
     return Mixtures(vstack(parts, "csr"), {"formula": from_texts(texts)}, None, "formula", reasons)
 
 
-def read_mixtures(source: Source, options: ReadOptions, whole: float | None = None) -> MixtureReading:
+def read_mixtures(
+    source: Source, options: ReadOptions, whole: float | None = None, gap_tolerance: float | None = None
+) -> MixtureReading:
     """Every data row of a file or a table, read as `read_library` reads it.
 
-    A balance fills the rows up to `whole`. By default the rows show whether that is 100 or 1.
+    A balance fills the rows up to `whole`, and `gap_tolerance` is that of `Table`. By default the rows show both.
     """
     table = read_rows(source, options)
     table.whole = whole
+    table.gap_tolerance = gap_tolerance
     first, *others = _parts(table, options)
     amounts = read_amounts(first, options)
     if others and not amounts.formula_column:  # columns of amounts are judged as a whole, and are dense anyway
@@ -74,7 +79,7 @@ def read_mixtures(source: Source, options: ReadOptions, whole: float | None = No
     mixtures = replace(mixtures, reasons={one.row - 1: one.reason for one in table.left_out} | dict(mixtures.reasons))
     warnings = [warning for part in (table, first, *others) for warning in part.warnings]
     element_columns = amounts.headers + amounts.unused_columns
-    return MixtureReading(mixtures, element_columns, tuple(dict.fromkeys(warnings)), table.whole)
+    return MixtureReading(mixtures, element_columns, tuple(dict.fromkeys(warnings)), table.whole, table.gap_tolerance)
 
 
 def _parts(table: Table, options: ReadOptions) -> list[Table]:

@@ -35,6 +35,8 @@ class Table:
     """The decimal marks that the file is known to use."""
     whole: float | None = None
     """100 or 1, once it is known what the listed elements and a balance make together."""
+    gap_tolerance: float | None = None
+    """Once it is known: how far from a whole a row may sum, as a share of it, for its empty cells to count as zero."""
     index: str | None = None
     """The column that was a DataFrame's index."""
     leftover_index: str | None = None

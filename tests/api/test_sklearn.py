@@ -219,3 +219,20 @@ def test_a_comma_gets_advice_that_the_embedder_can_follow(workspace, samples, ad
         CompositionEmbedder("properties").fit_transform(samples)
     with pytest.raises(InputError, match="give decimal=','"):
         workspace.embed(compositions=samples, model="properties")
+
+
+@pytest.mark.parametrize("first", [{"Ag": 50, "Pd": 30, "Ru": 20}, {"Ag": 50, "Pd": 50}])
+def test_a_missing_amount_is_not_taken_for_zero_whichever_rows_come_with_it(first):
+    fitted = pd.DataFrame([first, {"Ag": 20, "Pd": 30, "Ru": 50}, {"Ag": 10, "Pd": 10, "Ru": 80}])
+    embedder = CompositionEmbedder("properties", on_error="nan").fit(fitted)
+    later = pd.DataFrame({"Ag": [38, 37, 40, 30], "Pd": [23, 24, 60, 30], "Ru": [np.nan, np.nan, np.nan, 40]})
+    for count in range(1, 5):
+        atomic_numbers = embedder.transform(later[:count])[:, 0]
+        assert atomic_numbers == pytest.approx([np.nan, np.nan, 46.4, 45.5][:count], nan_ok=True)
+
+
+def test_an_empty_cell_is_zero_where_columns_that_were_not_chosen_make_up_the_whole():
+    films = pd.DataFrame({"Ni": [20, 40, 10], "Fe": [20, np.nan, 30], "O": [60, 60, 60]})
+    embedder = CompositionEmbedder("properties", elements=["Ni", "Fe"]).fit(films)
+    assert embedder.transform(films)[:, 0].tolist() == [27, 28, 26.5]
+    assert embedder.transform(films[1:2])[0, 0] == 28

@@ -76,8 +76,11 @@ def read_shares(
     used = own > 0
     is_whole_alone = distance_from_whole(own[used]).sum() < distance_from_whole((own + left_out_totals)[used]).sum()
     totals = own if is_whole_alone else own + left_out_totals
+    distances = distance_from_whole(totals)
+    if table.gap_tolerance is None:
+        table.gap_tolerance = _gap_tolerance(gaps, values, distances, used)
     if gaps.any():
-        unknown = _unknown_rows(table, gaps, values, distance_from_whole(totals), used)
+        unknown = _unknown_rows(table, used & gaps.any(axis=1), distances > table.gap_tolerance)
         reasons |= dict.fromkeys(np.flatnonzero(unknown).tolist(), _GAP)
         values[unknown] = 0
         used &= ~unknown
@@ -190,20 +193,22 @@ def _faint_rows(table: Table, own: Floats, totals: Floats, used: Mask) -> Mask:
     return faint
 
 
-def _unknown_rows(table: Table, gaps: Mask, values: Floats, distances: Floats, used: Mask) -> Mask:
-    """The rows in which an empty cell cannot be taken for zero, because the other elements leave room for more."""
+def _gap_tolerance(gaps: Mask, values: Floats, distances: Floats, used: Mask) -> float:
+    """How far from a whole a row of this table may sum for its empty cells to be taken for zero."""
     gapped = used & gaps.any(axis=1)
     complete = used & ~gapped
     # Some people leave absent elements empty. They then do it often, and write no zeros.
     are_gaps_common = gapped.sum() > 1 and 4 * gapped.sum() >= used.sum()
-    has_written_zeros = ((values == 0) & ~gaps)[used].any()
-    empty_means_absent = are_gaps_common and not has_written_zeros
+    empty_means_absent = are_gaps_common and not ((values == 0) & ~gaps)[used].any()
     if empty_means_absent and np.median(distances[used]) > WHOLE and not (distances[complete] <= WHOLE).any():
-        unknown = np.zeros_like(used)  # numbers of atoms, as in Fe 2, O 3: there is no whole to compare with
-    else:
-        rounding = np.quantile(distances[complete], 0.95) if complete.any() and not empty_means_absent else WHOLE
-        unknown = gapped & (distances > np.clip(rounding, 0.002, WHOLE))
-    zeros = gapped & ~unknown
+        return np.inf  # numbers of atoms, as in Fe 2, O 3: there is no whole to compare with
+    rounding = np.quantile(distances[complete], 0.95) if complete.any() and not empty_means_absent else WHOLE
+    return float(np.clip(rounding, 0.002, WHOLE))
+
+
+def _unknown_rows(table: Table, gapped: Mask, leaves_room: Mask) -> Mask:
+    """The rows in which an empty cell cannot be taken for zero, because the other elements leave room for more."""
+    zeros = gapped & ~leaves_room
     if zeros.any():
         table.warn(f"element cells without a number were read as zero in {some_rows(table.rows[zeros])}")
-    return unknown
+    return gapped & leaves_room
