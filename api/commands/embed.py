@@ -56,7 +56,10 @@ def embedded(stores: Stores, source: Source, request: EmbedRequest) -> "Embedded
     from compsieve.api.results.embedded import Embedded
     from compsieve.indexer.features import Prompted
 
-    mixtures = mixtures_of(stores.project, source, request)
+    reading = mixtures_of(stores.project, source, request)
+    mixtures = reading.mixtures
+    notes = list(reading.warnings)
+    warn(*notes)
     if not len(mixtures):
         raise InputError("there is no composition to embed")
     models = models_of(stores.catalogue, request)
@@ -67,12 +70,13 @@ def embedded(stores: Stores, source: Source, request: EmbedRequest) -> "Embedded
         refuse_faults(mixtures, faults)
     elif faults:
         fate = "left out" if is_skipping else "NaN for"
-        warn(f"{fate} {counted(len(faults), 'row')}:{describe_faults(mixtures, faults, _NOTED_ROWS)}")
+        notes.append(f"{fate} {counted(len(faults), 'row')}:{describe_faults(mixtures, faults, _NOTED_ROWS)}")
+        warn(notes[-1])
     for part in featuriser.parts:
         if isinstance(part, Prompted):
             part.precompute(mixtures)
     positions = np.delete(np.arange(len(mixtures)), list(faults) if is_skipping else [])
-    return Embedded(mixtures, featuriser, positions, {model.name: model.fingerprint for model in models})
+    return Embedded(mixtures, featuriser, positions, {model.name: model.fingerprint for model in models}, notes)
 
 
 def _of_texts(stores: Stores, texts: list[str], request: EmbedRequest) -> Vectors:

@@ -52,6 +52,7 @@ class Row(shapes.Reply):
 class Rows(shapes.Reply):
     models: dict[str, str]
     features: list[str]
+    notes: list[str]
     rows: list[Row]
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from compsieve.api.notes import warn
 from compsieve.api.requests.choosing import SourceRequest
 from compsieve.api.requests.groups import CompositionGroup, FormatGroup, PromptGroup
 from compsieve.api.requests.vectors import EmbedRequest
@@ -19,7 +18,7 @@ from compsieve.store.model.method import Mode, Statistic
 from compsieve.store.model.mixtures import Mixtures
 from compsieve.store.reading import ReadOptions
 from compsieve.store.reading.formats.records import is_list
-from compsieve.store.reading.mixtures import read_items, read_mixtures
+from compsieve.store.reading.mixtures import MixtureReading, read_items, read_mixtures
 from compsieve.store.wording import counted, option, shorten
 from compsieve.store.workspace.project import Project
 
@@ -30,24 +29,22 @@ from .sources import Source, as_table, is_named, open_source, or_formula
 _MOST_LISTED = 1000
 
 
-def mixtures_of(project: Project, source: Source, request: EmbedRequest) -> Mixtures:
-    """Every row of a source, which is not stored."""
+def mixtures_of(project: Project, source: Source, request: EmbedRequest) -> MixtureReading:
+    """Every row of a source, which is not stored, with the warnings of reading it."""
     reading = request.given(CompositionGroup, FormatGroup)
     source = or_formula(project, source)
     if is_named(source):
         stored = open_source(project, source, SourceRequest(step=request.step, **reading)).stored
         mixtures = Mixtures.of(allowed(stored.data, Constraints(), request.mode))
-        return replace(mixtures, is_grid=isinstance(stored.data, Grid))
+        return MixtureReading(replace(mixtures, is_grid=isinstance(stored.data, Grid)))
     refuse_step(request.step)
     if is_list(source) and not reading:
         items = list(source)  # type: ignore[arg-type]
         mixtures = read_items(items)
         # A dict that is no composition may be a table's row, such as {"formula": "MgB2", "Tc": 39}.
         if not any(isinstance(items[position], Mapping) for position in mixtures.reasons):
-            return mixtures
-    found = read_mixtures(as_table(source), ReadOptions(**reading))
-    warn(*found.warnings)
-    return found.mixtures
+            return MixtureReading(mixtures)
+    return read_mixtures(as_table(source), ReadOptions(**reading))
 
 
 def models_of(catalogue: Models, request: EmbedRequest) -> list[Model]:

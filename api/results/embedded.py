@@ -3,7 +3,7 @@
 import codecs
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import BinaryIO
@@ -33,6 +33,8 @@ class Embedded:
     """Of the rows that are given out."""
     fingerprints: Mapping[str, str]
     """By the model's name."""
+    notes: Sequence[str]
+    """The warnings of reading, and why rows have no vector."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -80,8 +82,8 @@ class Embedded:
             yield vectors.astype("<f4", copy=False).tobytes()
 
     def json_chunks(self) -> Iterator[bytes]:
-        """{"models", "features", "rows": [{"row", "vector"}]}. NaN is null."""
-        opening = orjson.dumps(self._description()).removesuffix(b"}") + b',"rows":['
+        """{"models", "features", "notes", "rows": [{"row", "vector"}]}. NaN is null."""
+        opening = orjson.dumps(self._description() | {"notes": self.notes}).removesuffix(b"}") + b',"rows":['
         for positions, vectors in self.blocks():
             rows = [{"row": row, "vector": one} for row, one in zip((positions + 1).tolist(), vectors, strict=True)]
             yield opening + orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]

@@ -250,3 +250,10 @@ def test_the_vectors_of_a_grid_stand_beside_its_compositions(read, workspace, ru
     assert sorted(found["Pt"]) == [0, 0.25, 0.5, 0.75, 1]
     vectors = np.stack(found["vector"]) if "vector" in found else found.drop(columns=["row", "Ag", "Pt"])
     assert np.allclose(vectors, workspace.embed(compositions=found[["Ag", "Pt"]]))
+
+
+def test_a_client_is_told_why_a_row_has_no_vector(workspace):
+    with served(workspace) as client:
+        reply = client.post("/embed", json={"compositions": ["Fe", "Zz"], "on_error": "skip"}).json()
+    assert [row["row"] for row in reply["rows"]] == [1]
+    assert reply["notes"] == ['left out 1 row:\n  row 2, "Zz": Zz is not an element symbol']
