@@ -39,6 +39,8 @@ def trust_in_model(fit: FitRecord, library: str, record: TrackRecord | None) -> 
         return Trust(Level.UNKNOWN, f"Predictions from {basis} of other libraries, not checked on this one", reasons)
     if checked is None or checked.samples < _FEW_MEASUREMENTS:
         return Trust(Level.UNKNOWN, f"Rough predictions, from only {counted(fit.own_readings, 'measurement')}", reasons)
+    if borrowed := fit.readings - fit.own_readings:
+        basis = f"{counted(fit.own_readings, 'measurement')} and {borrowed:,} of other libraries"
     if record and record.is_poor:
         return Trust(Level.POOR, f"Predictions from {basis}; earlier ones missed by more than they said", reasons)
     if checked.relative_error <= _CLEARLY_BETTER:

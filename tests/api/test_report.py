@@ -209,6 +209,12 @@ def test_trust_in_predictions_follows_their_error_and_their_track_record():
     assert level(0.2, record=TrackRecord(checked=8, held=3)) == "poor"
 
 
+def test_the_verdict_counts_other_libraries_measurements_apart():
+    checked = CrossValidation(25, 0.2, error_of_mean=1, coverage=0.9)
+    fit = FitRecord(metric="R", unit=None, readings=704, own_readings=25, scale="linear", validation=checked)
+    assert "from 25 measurements and 679 of other libraries," in trust_in_model(fit, "wafer", None).headline
+
+
 def test_the_page_does_not_vouch_for_predictions_that_were_checked_only_on_another_library(workspace, wafer):
     batch = workspace.suggest("Ag-Pd-Pt", step=10, learn_from=wafer, batch=2)
     assert batch.fit.validation.relative_error < 0.5
