@@ -8,6 +8,7 @@ import numpy as np
 
 from compsieve.api.inputs.candidates import all_samples
 from compsieve.api.inputs.originals import original_of
+from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.errors import NotFoundError
@@ -280,3 +281,14 @@ def _measured_by(library: Library, time: str) -> Mask:
     first_entries = entries.readings[ledger.statuses == Status.CURRENT]
     is_earlier = ledger.steps_where(lambda step: step.time < time)[entries.steps[first_entries]]
     return np.isin(library.serial_numbers, entries.samples[first_entries[is_earlier]])
+
+
+def screen_called(stores: Stores, name: str | None) -> str:
+    """The screen that a name stands for. A library with none since its file was edited has its latest round."""
+    try:
+        return latest_screen(stores.project, name)
+    except NotFoundError:
+        rounds = Campaign(stores, name).rounds if name and stores.project.key_of(name) else []
+        if not rounds:
+            raise
+        return rounds[-1].record.id

@@ -6,10 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from compsieve.api.commands.campaign import screen_called
 from compsieve.api.commands.descriptors import descriptors
-from compsieve.api.commands.recorded import recorded
+from compsieve.api.commands.recorded import library_with_later_readings, recorded, with_later_readings
 from compsieve.api.commands.study import recorded_study
-from compsieve.api.inputs.screen_names import latest_screen
+from compsieve.api.notes import warn
+from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.indexer.registry import DEFAULT_MODEL
 from compsieve.store.errors import InputError
@@ -82,7 +84,7 @@ def figure(
         "embedding": partial(embedding_projection, stores),
         "chance": against_chance,
         "predictions": predictions,
-        "front": lambda screen: pareto_front(screen, stores.project.open(screen.library).data),
+        "front": partial(_front, stores),
     }
     kinds = [*_OF_LIBRARIES, *of_screens, *_OF_STUDIES, *_OF_PHRASES]
     if path is not None:
@@ -99,11 +101,22 @@ def figure(
     elif kind in _OF_STUDIES:
         drawn = _OF_STUDIES[kind](recorded_study(stores, of))
     elif kind in of_screens:
-        drawn = of_screens[kind](recorded(stores, latest_screen(stores.project, of)))
+        drawn = of_screens[kind](recorded(stores, screen_called(stores, of)))
     else:
         drawn = _of_library(stores, kind, of, metric, None if goal is None else Goal(goal))
     if path is not None:
         save(drawn, path)
+    return drawn
+
+
+def _front(stores: Stores, screen: Screen) -> "Figure":
+    screen, stored = with_later_readings(stores, screen), stores.project.open(screen.library)
+    drawn = pareto_front(screen, (library_with_later_readings(stores, stored) or stored).data)
+    if screen.is_outdated:
+        warn(
+            "The fronts are those from which the batch was chosen, and measurements have changed since. "
+            "For today's fronts, run `compsieve suggest` again and draw its batch."
+        )
     return drawn
 
 

@@ -44,7 +44,9 @@ def front_metrics(screen: "Screen") -> list[str]:
 def pareto_front(screen: "Screen", library: Library | Grid | None = None) -> "Figure":
     """A panel for each pair of the objectives and limited metrics.
 
-    The `library` tells which figures are bounds. Without it, that is known only of the screen's candidates.
+    The fronts are those from which the batch was chosen. If measurements have changed since, the title says so and
+    today's values are marked. The `library` gives those, and tells which figures are bounds. Without it, both are
+    known only of the screen's candidates.
     """
     points = screen.selection.trade_offs
     pairs = list(combinations(front_metrics(screen), 2))
@@ -57,17 +59,21 @@ def pareto_front(screen: "Screen", library: Library | Grid | None = None) -> "Fi
     columns = min(len(pairs), _COLUMNS)
     figure = style.canvas() if len(pairs) == 1 else style.canvas(_PANEL_WIDTH * columns, _PANEL_HEIGHT * rows + 0.8)
     goals = {objective.metric: objective.goal for objective in screen.objectives}
+    samples = library if isinstance(library, Library) else screen.selection.samples
     for place, pair in enumerate(pairs, start=1):
         x, y = (_label(points, metric, goals.get(metric)) for metric in pair)
         axes = style.axes(figure, rows, columns, place, x=x, y=y)
         # With a target, the front has a branch on either side of it.
         is_line = len(goals) == 2 and all(goals.get(metric) in (Goal.MIN, Goal.MAX) for metric in pair)
         _draw_fronts(axes, points, pair, is_line)
-        _draw_bounds(axes, points, pair, library if isinstance(library, Library) else screen.selection.samples)
+        _draw_bounds(axes, points, pair, samples)
+        if screen.is_outdated:
+            _draw_later_values(axes, points, pair, samples)
         _draw_picks(axes, points, pair)
         _draw_aims(axes, screen, points, pair)
     style.legend(figure, columns=2 if len(pairs) == 1 else 5)
-    style.title(figure, f"{style.text(screen.library)}: the measured and the predicted front")
+    shown = "the fronts when the batch was chosen" if screen.is_outdated else "the measured and the predicted front"
+    style.title(figure, f"{style.text(screen.library)}: {shown}")
     spread_ranks(figure)
     return figure
 
@@ -94,6 +100,19 @@ def _draw_fronts(axes: style.Axes, points: TradeOffs, pair: tuple[str, str], is_
     for front, label, look in fronts:
         if front.size:
             axes.plot(*front[:, np.argsort(front[0])], ls=":" if is_line else "none", lw=1, label=label, **look)
+
+
+def _draw_later_values(axes: style.Axes, points: TradeOffs, pair: tuple[str, str], library: Library) -> None:
+    """The samples whose values today are not among the recorded points."""
+    if not set(pair) <= set(library.metrics):
+        return
+    today = np.array([library.values(metric) for metric in pair])
+    # A mean may differ in its last digits from the recorded one.
+    recorded = set(zip(*_places(points, Role.MEASURED, pair).astype(np.float32), strict=True))
+    is_new = np.array([point not in recorded for point in zip(*today.astype(np.float32), strict=True)])
+    later = today[:, style.thinned(np.flatnonzero(is_new & np.isfinite(today).all(axis=0)))]
+    if later.size:
+        axes.plot(*later, ls="none", marker="s", ms=4.5, color=style.INK, zorder=2.5, label="also measured by now")
 
 
 def _draw_bounds(axes: style.Axes, points: TradeOffs, pair: tuple[str, str], library: Library) -> None:

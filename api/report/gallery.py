@@ -28,8 +28,9 @@ def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
     if screen.evaluation:
         drawn.append((figures.against_chance(screen), "Below the dashed line is better than random picks."))
     if len(front_metrics(screen)) > 1:
-        front = figures.pareto_front(screen, stores.project.open(screen.library).data)
-        drawn.append((front, "No measured sample beats one on the front in every objective."))
+        front = figures.pareto_front(screen, (later or stored).data)
+        unbeaten = "No measured sample beats one on the front in every objective."
+        drawn.append((front, "Measurements have changed since these fronts." if screen.is_outdated else unbeaten))
     elif "predicted" in screen.selection.picks.column_names:
         drawn.append((figures.predictions(screen), "A long bar marks a sample that is picked to explore."))
     campaign = whole_library(stores, measured, later or stored)

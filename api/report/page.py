@@ -7,10 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from compsieve.api.commands.campaign import Campaign
+from compsieve.api.commands.campaign import Campaign, screen_called
 from compsieve.api.commands.recorded import recorded, with_later_readings
 from compsieve.api.commands.study import recorded_study
-from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.api.results.model_names import without_folder
 from compsieve.api.stores import Stores
 from compsieve.api.templates import templates_in
@@ -39,7 +38,7 @@ def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
     asked = list(dict.fromkeys(listed(screens)))
     if len(asked) > MAX_NAMED:
         raise LimitError(f"a report presents at most {MAX_NAMED} screens, not {len(asked):,}: split it")
-    named = list(dict.fromkeys(_screen_called(stores, name) for name in asked if name not in only_predicted))
+    named = list(dict.fromkeys(screen_called(stores, name) for name in asked if name not in only_predicted))
     has_study = bool(Studies(stores.files))
     systems = [] if asked else system_parts(stores)
     if not (newest_first or only_predicted or has_study or systems):
@@ -63,17 +62,6 @@ def page(stores: Stores, screens: Sequence[str] | str | None) -> str:
         recorded=len(tried),
         systems=systems,
     )
-
-
-def _screen_called(stores: Stores, name: str) -> str:
-    """The screen that a name stands for. A library with none since its file was edited has its latest round."""
-    try:
-        return latest_screen(stores.project, name)
-    except NotFoundError:
-        rounds = Campaign(stores, name).rounds if stores.project.key_of(name) else []
-        if not rounds:
-            raise
-        return rounds[-1].record.id
 
 
 def _only_predicted(stores: Stores, screens: list[ScreenRecord]) -> list[str]:

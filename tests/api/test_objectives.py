@@ -239,6 +239,23 @@ def test_a_measurement_that_failed_is_not_asked_for_again(workspace, truth):
     assert "leaves out 1 sample" in reading and "Measure the missing" not in reading
 
 
+@pytest.mark.parametrize("in_own_file", [False, True])
+def test_the_front_shows_what_was_measured_after_its_batch(workspace, truth, tmp_path, caplog, in_own_file):
+    result = workspace.suggest(measured(truth), name="w", batch=3, **BOTH)
+    batch = picked(truth, result).sort_index()
+    if in_own_file:
+        workspace.add(measured(truth).fillna(batch), name="w")
+    else:
+        workspace.add("w", measurements=batch)
+    figure = figures.figure(workspace, "front", "w")
+    assert "measurements have changed since" in caplog.text
+    (later,) = [line for line in figure.axes[0].lines if line.get_label() == "also measured by now"]
+    assert later.get_xydata() == pytest.approx(batch[["activity", "drift"]].to_numpy())
+    workspace.report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "the fronts when the batch was chosen" in page and "No measured sample beats one" not in page
+
+
 def test_a_bound_on_the_front_is_shown_as_a_bound(workspace, truth, tmp_path):
     table = measured(truth).astype({"activity": object})
     best = truth["activity"].idxmax()
