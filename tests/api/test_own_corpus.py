@@ -5,6 +5,7 @@ import json
 import shutil
 import zipfile
 
+import duckdb
 import numpy as np
 import pytest
 from served import served
@@ -140,3 +141,14 @@ def test_a_damaged_index_is_found_and_an_import_mends_it(workspace, tmp_path):
         evidence(workspace)
     workspace.import_cache(tmp_path / "cache.zip")
     assert workspace.verify() == []
+
+
+def test_a_full_disk_during_the_indexing_gets_a_message(workspace, tmp_path, monkeypatch):
+    def refuse(*arguments, **options):
+        raise duckdb.IOException("Could not write file: No space left on device")
+
+    (tmp_path / "papers.jsonl").write_text("\n".join(map(json.dumps, papers())))
+    monkeypatch.setattr(duckdb, "connect", refuse)
+    with pytest.raises(StoreError, match=r"temporary folder.*No space left"):
+        workspace.train(tmp_path / "papers.jsonl", "other")
+    assert workspace.cache.model("other") is None

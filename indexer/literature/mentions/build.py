@@ -3,7 +3,8 @@
 import json
 import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from tqdm import tqdm
 from compsieve.indexer.encoders.word2vec.model import WordVectors
 from compsieve.indexer.literature.records import Record
 from compsieve.indexer.literature.text import tokens
-from compsieve.store.errors import InputError
+from compsieve.store.errors import InputError, StoreError
 from compsieve.store.model.composition import Vectors
 
 from .abbreviations import meanings
@@ -33,14 +34,11 @@ def build_index(records: Iterable[Record], vectors: WordVectors, path: Path, *, 
 
     The same papers in the same order give the same bytes.
     """
-    import duckdb
-
     with (
         tempfile.TemporaryDirectory(prefix="compsieve-") as folder,
-        duckdb.connect(Path(folder, "mentions.duckdb"), config=_DATABASE_SETTINGS) as database,
+        _scratch_database(Path(folder)) as database,
         zipfile.ZipFile(path, "w") as archive,
     ):
-        database.execute("SET enable_progress_bar = false")
         builder = _Builder(database, archive, Path(folder))
         builder.read(records, keep_text)
         builder.spell_out_abbreviations()
@@ -49,6 +47,18 @@ def build_index(records: Iterable[Record], vectors: WordVectors, path: Path, *, 
         builder.write_array("lengths", builder.vector_lengths(WordDirections(vectors)))
         card = {"format": FORMAT_VERSION, "tokeniser": tokens.VERSION, "papers": builder.papers, "text": keep_text}
         builder.write_json("card", card)
+
+
+@contextmanager
+def _scratch_database(folder: Path) -> Iterator[Any]:
+    import duckdb
+
+    try:
+        with duckdb.connect(folder / "mentions.duckdb", config=_DATABASE_SETTINGS) as database:
+            database.execute("SET enable_progress_bar = false")
+            yield database
+    except (duckdb.OperationalError, duckdb.FatalException) as error:  # such as a full disk
+        raise StoreError(f"cannot index the papers in the temporary folder {folder.parent}: {error}") from error
 
 
 class _Builder:
