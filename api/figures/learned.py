@@ -34,7 +34,8 @@ def predicted_against_measured(predictions: Predictions | PredictedMap) -> "Figu
     axes = style.axes(figure, x=f"Measured {label}", y="Predicted from the other samples")
     drawn = style.thinned(np.arange(len(checked.measured)), 5_000)
     measured, predicted = checked.measured[drawn], checked.prediction.predicted[drawn]
-    if style.spans_decades(measured) and predicted.min() > 0:
+    is_logarithmic = one.fit.scale == "log" or style.spans_decades(measured)
+    if is_logarithmic and min(measured.min(), predicted.min()) > 0:
         axes.set(xscale="log", yscale="log")
     axes.scatter(measured, predicted, color=style.BLUE, alpha=0.8, zorder=3, **style.dots(len(drawn)))
     axes.margins(0.08)

@@ -75,7 +75,9 @@ def predictions(screen: "Screen") -> "Figure":
         drawn = known[style.thinned(np.arange(len(known)), 500)]
         axes.scatter(np.zeros(len(drawn)), drawn, marker="_", s=200, color=style.BLUE, lw=1, label="measured so far")
         axes.axhspan(known.min(), known.max(), color=style.BLUE, alpha=0.07, lw=0)
-    if style.spans_decades(np.concatenate([known, predicted])):
+    values = np.concatenate([known, predicted])
+    with_bars = np.concatenate([values, predicted - bars[0], predicted + bars[1]])
+    if style.spans_decades(values) or style.spans_decades(with_bars):
         axes.set_yscale("log")
     style.legend(figure)
     subject = "what was expected of the batch" if is_finished(screen) else "what to expect of the next batch"

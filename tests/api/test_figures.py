@@ -247,3 +247,14 @@ def test_the_factor_of_uncertainty_covers_a_lopsided_interval(workspace):
     uncertainty = scene_of(lopsided).colourings()[1]
     assert "within this factor" in uncertainty.label
     assert uncertainty.values == pytest.approx(50)
+
+
+def test_a_logarithmic_model_is_checked_on_logarithmic_axes_and_long_bars_do_not_flatten_a_batch(workspace):
+    formulas = ["Nb", "Pb", "Al", "MgB2", "Nb3Sn", "YBa2Cu3O7", "YBa2Cu4O8", "Ir", "Si", "S", "NbSe2", "TaS2"]
+    values = [9, 70, 0.1, 39, 0.2, 92, 80, 0.5, None, None, None, None]
+    workspace.add([{"formula": one, "Tc": value} for one, value in zip(formulas, values, strict=True)], name="list")
+    predictions = workspace.predict("list", metric="Tc", scale="log")
+    (axes,) = figures.predicted_against_measured(predictions).axes
+    assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
+    (axes,) = figures.predictions(workspace.suggest("list", metric="Tc", goal="max", batch=3, scale="log")).axes
+    assert axes.get_yscale() == "log"
