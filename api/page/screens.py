@@ -56,6 +56,10 @@ def libraries(stores: Stores) -> str:
     if not records:
         return start()
     latest = {screen.library: screen for screen in Screens(stores.files).all()}
+    edited = {one.name.rpartition("@")[0] for one in records if one.is_displaced}
+    for one in records:  # an edited list goes on from the batches of its earlier versions
+        if one.name in edited and one.key not in latest and (batch := Campaign(stores, one.name).latest):
+            latest[one.key] = batch
     return render("libraries", libraries=records, latest=latest)
 
 

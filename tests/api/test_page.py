@@ -194,3 +194,12 @@ def test_a_campaign_goes_on_as_it_was_after_the_list_is_edited(workspace, client
     assert '<option value="max" selected>' in form
     rows = re.findall(r'<tr data-row="(\d+)"', client.get("/page/measure?library=w").text)
     assert list(map(int, rows)) == list(batch.to_frame()["row"] + 1)
+
+
+def test_an_edited_list_is_listed_with_its_last_batch(workspace, client):
+    formulas = ["Bi2Te3", "PbTe", "SnSe", "GeTe"]
+    workspace.add(formulas, name="list")
+    workspace.screen("list", budget=2)
+    workspace.add([*formulas, "ZnSb"], name="list")
+    page = client.get("/", headers=BROWSER).text
+    assert "none yet" not in page and page.count("2 samples") == 2
