@@ -37,10 +37,19 @@ def composition_headers(library: Library, table: Table, options: ReadOptions) ->
     return headers
 
 
+def _formula_headers(table: Table, options: ReadOptions) -> list[str]:
+    """The columns of formulas that are headed as such. Failing those, any, if the join is by composition."""
+    candidates = [header for header in formula_candidates(table) if is_text(table.columns[header])]
+    headed = [header for header in candidates if is_formula(header)]
+    if headed or options.join != "composition":
+        return headed
+    return candidates
+
+
 def row_fractions(library: Library, table: Table, options: ReadOptions) -> Floats | None:
     """Each row's composition over the library's elements, with NaN where it has none."""
     headers = composition_headers(library, table, options)
-    formulas = [h for h in formula_candidates(table) if is_formula(h) and is_text(table.columns[h])]
+    formulas = _formula_headers(table, options)
     if not headers and len(formulas) != 1:
         return None
     how = ReadOptions(

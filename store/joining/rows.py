@@ -9,6 +9,8 @@ from compsieve.store.errors import AmbiguityError, InputError
 from compsieve.store.model.composition import Floats, Mask
 from compsieve.store.model.library import Library
 from compsieve.store.reading.arrays import compute, take, to_mask
+from compsieve.store.reading.columns.formulas import formula_candidates
+from compsieve.store.reading.columns.headers import is_id
 from compsieve.store.reading.columns.roles import Roles
 from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
@@ -27,6 +29,13 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     own = rows_of_own_wafer(library, table, options.join)
     fractions = row_fractions(library, table, options)
     found = by_each_key(library, table, roles, options, fractions)
+    if not options.join and _names_are_formulas(library, table):
+        by_formula = replace(options, join="composition")
+        named = row_fractions(library, table, by_formula)
+        for match in by_each_key(library, table, roles, by_formula, named):
+            # The names of an earlier file are a key too, but one that knows only the samples measured by then.
+            if all(_extends(match, other) for other in found):
+                fractions, found = named, [*found, match]
     found = [replace(match, samples=np.where(own, match.samples, ELSEWHERE)) for match in found]
     if not found:
         message = (
@@ -54,6 +63,18 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     if not options.join:
         check_one_wafer_each(table, best.samples)
     return best
+
+
+def _names_are_formulas(library: Library, table: Table) -> bool:
+    """Whether a file for a list of formulas has its only formulas under a header such as `Sample` or `Name`."""
+    headers = formula_candidates(table)
+    return bool(library.formula_column) and len(headers) == 1 and is_id(headers[0])
+
+
+def _extends(match: Match, other: Match) -> bool:
+    """Whether a match finds the other's samples for the same rows, and more."""
+    is_found = other.samples >= 0
+    return match.count() > other.count() and np.array_equal(match.samples[is_found], other.samples[is_found])
 
 
 def _check_counted_from_one(library: Library, table: Table) -> None:
