@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from compsieve.api.inputs.candidates import all_samples
-from compsieve.api.inputs.originals import crossings_left_behind
+from compsieve.api.inputs.diverged import crossings_left_behind
 from compsieve.api.inputs.sources import Opened, Source, open_source
 from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import SourceRequest

@@ -1,20 +1,18 @@
 """A library as a campaign: its samples, its rounds, and how far each has come."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from compsieve.api.inputs.candidates import all_samples
+from compsieve.api.inputs.earlier_forms import earlier_forms
 from compsieve.api.inputs.originals import original_of
 from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.errors import NotFoundError
-from compsieve.store.files.folder import DamageError
 from compsieve.store.joining.matches import NONE
-from compsieve.store.joining.same_samples import same_samples
 from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Status
@@ -22,7 +20,6 @@ from compsieve.store.model.method import Method
 from compsieve.store.model.objective import PRICE, Objective
 from compsieve.store.model.readings import Kind
 from compsieve.store.model.undoing import redone, undone
-from compsieve.store.workspace.libraries import keys_named_after, library_records
 from compsieve.store.workspace.screens import ScreenRecord, Screens
 
 from .phrase import last_batch
@@ -112,29 +109,7 @@ class Campaign:
 
     @cached_property
     def earlier_forms(self) -> dict[str, Ints]:
-        """The library as it was when batches were chosen, before its file was edited or it gained a process value.
-
-        By each form's key, an array that has at each of the form's rows the sample's row now, or NONE.
-        """
-        library = self.stored.data
-        if not isinstance(library, Library):
-            return {}
-        files = self._stores.files
-        records = library_records(files)
-        screened = {one.library for one in Screens(files).all(keys_named_after(files, self.name))}
-        forms = {}
-        for key in screened - {self.stored.key}:
-            shares_ledger = records[key].lineage == records[self.stored.key].lineage
-            if records[key].has_joins and not shares_ledger:
-                continue
-            with suppress(DamageError):
-                form = self._stores.project.open(records[key].name).data
-                if not isinstance(form, Library):
-                    continue
-                rows = _rows_by_serial(form, library) if shares_ledger else _rows_by_content(form, library)
-                if shares_ledger or 2 * np.count_nonzero(rows != NONE) >= min(len(form), len(library)):
-                    forms[key] = rows
-        return forms
+        return earlier_forms(self._stores.project, self.stored)
 
     def _rows_now(self, batch: ScreenRecord, rows: Ints) -> Ints:
         """The rows that a batch's samples have now, in their order. NONE for those that the library no longer has."""
@@ -243,23 +218,6 @@ class Campaign:
 
     def round_of(self, screen: Screen) -> int | None:
         return next((one.number for one in self.rounds if one.record.id == screen.id), None)
-
-
-def _rows_by_serial(form: Library, library: Library) -> Ints:
-    """At each row of a form that shares the library's ledger, the sample's row in the library, or NONE."""
-    rows = np.full(form.rows.max() + 1, NONE)
-    _, old, new = np.intersect1d(form.serial_numbers, library.serial_numbers, return_indices=True)
-    rows[form.rows[old]] = library.rows[new]
-    return rows
-
-
-def _rows_by_content(form: Library, library: Library) -> Ints:
-    """The same for a form that was edited before anything was measured, and so had no ledger to hand on."""
-    rows = np.full(form.rows.max() + 1, NONE)
-    places = same_samples(form, library.as_in_file)
-    is_found = places != NONE
-    rows[form.rows[places[is_found]]] = library.as_in_file.rows[is_found]
-    return rows
 
 
 def _measured_in_original(crossing: Library, original: Library) -> Mask:

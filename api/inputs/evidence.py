@@ -20,9 +20,10 @@ from compsieve.store.wording import option
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored
 
+from .diverged import changes_in_original
 from .learn_from import OtherLibraries
 from .objective import choose_objective, columns_called, find_metric
-from .originals import are_original_and_crossing, changes_in_original, remembered_screens
+from .originals import are_original_and_crossing, remembered_screens
 from .unused_measurements import unused_measurements
 
 _PERCENT = (0.0, 100.0)
