@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from compsieve.api.results.tables import distinct_names
 from compsieve.api.stores import Stores
 from compsieve.query.sql.syntax import Parameters
 from compsieve.store.errors import InputError
@@ -29,7 +30,9 @@ def connect(stores: Stores) -> "duckdb.DuckDBPyConnection":
 def sql(stores: Stores, query: str, parameters: Parameters = None, **tables: Any) -> "pd.DataFrame":
     """Run a query. Keyword arguments are DataFrames or Arrow tables that it can name."""
     with running(stores, query, _without_numpy(parameters), **tables) as result:
-        return result.df()
+        frame = result.df()
+        frame.columns = distinct_names(result.columns)  # DuckDB would call the second `row` row_1, and the third row_2
+        return frame
 
 
 def _without_numpy(value: Any) -> Any:

@@ -141,3 +141,8 @@ def test_a_dataframes_named_index_is_a_column(workspace):
     masses = pd.DataFrame({"element": ["Ag"], "mass": [107.9]})
     for mine in (masses, masses.set_index("element"), masses.set_index("element", drop=False)):
         assert workspace.sql("FROM mine", mine=mine).to_dict("records") == [{"element": "Ag", "mass": 107.9}]
+
+
+def test_a_joins_repeated_names_are_numbered_as_in_json(workspace):
+    frame = workspace.sql("SELECT 1 AS row, 2 AS row, 3 AS row")
+    assert frame.to_dict("records") == [{"row": 1, "row_2": 2, "row_3": 3}]
