@@ -19,7 +19,7 @@ from compsieve.query.neighbours import difference, highest, nearest
 from compsieve.query.similarity import cosines
 from compsieve.store.errors import InputError, LimitError
 from compsieve.store.model import composition
-from compsieve.store.model.composition import Vectors
+from compsieve.store.model.composition import Mask, Vectors
 from compsieve.store.model.constraints import Constraints, element_symbol
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Mode
@@ -59,6 +59,7 @@ def similar(stores: Stores, formula: str | Mapping[Any, float], *, request: Simi
         if unknown:
             notes.append(unplaced_note(library, unknown, model.name))
         among = filters.passes(library) & ~holding(library, unknown)
+        notes += _still_held_notes(library, among, request.exclude)
         if among.any():
             samples, scores = nearest(library, among, scoring, target, request.top)
             found += [_neighbour(samples, position, score, wanted) for position, score in enumerate(scores.tolist())]
@@ -92,6 +93,16 @@ def _searched(stores: Stores, names: Sequence[str], mode: Mode) -> list[Library]
     named = [stores.project.open(name) for name in dict.fromkeys(names)]
     searched = named or [one for one in stores.project.current() if isinstance(one.data, Library)]
     return [replace(allowed(stored.data, Constraints(), mode), name=stored.name) for stored in searched]
+
+
+def _still_held_notes(library: Library, among: Mask, exclude: Sequence[str]) -> list[str]:
+    """A caution for each element that was taken out of the formula, while the samples compared with it keep theirs."""
+    return [
+        f"{option('exclude')} takes {element} out of the formula only. It still counts in the samples of "
+        f"{library.name}, which therefore look less alike."
+        for element in dict.fromkeys(map(element_symbol, exclude))
+        if (among & holding(library, [element])).any()
+    ]
 
 
 def _neighbour(library: Library, position: int, similarity: float, wanted: dict[str, float]) -> Neighbour:

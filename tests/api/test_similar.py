@@ -94,3 +94,10 @@ def test_the_shortlist_changes_nothing(workspace):
 def test_the_composition_may_be_a_dict(workspace):
     workspace.add(["AgPd", "AgPd4", "Pt"])
     assert workspace.similar({"Ag": 1, "Pd": 4}, words=0).samples == workspace.similar("AgPd4", words=0).samples
+
+
+def test_an_element_excluded_from_the_formula_but_not_from_the_samples_is_pointed_out(workspace):
+    workspace.add(["Li7La3Zr2O12", "Li5AlO4"], name="oxides")
+    workspace.add(["Li7La3Zr2O12", "Li5AlO4"], name="cations", exclude="O")
+    (note,) = workspace.similar("Li7La3Zr2O12", exclude="O", words=0).notes
+    assert "takes O out of the formula only" in note and "oxides" in note
