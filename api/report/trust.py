@@ -42,6 +42,8 @@ def trust(screen: Screen, record: TrackRecord | None, library: Library | Grid | 
     else:
         verdict = _unchecked(screen)
     reasons = list(verdict.reasons)
+    if absent := sorted(screen.record.parameters.constraints.absent):
+        reasons.append(f"These elements were ruled out, so no pick holds them: {', '.join(absent)}.")
     topic = screen.record.topic
     if topic and not topic.is_hardly_known:
         reasons.append(_of_literature(topic, is_first=not screen.fits and "predicted" not in picks.column_names))

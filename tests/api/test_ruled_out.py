@@ -115,3 +115,10 @@ def test_elements_can_be_given_by_name(workspace, listed):
     assert workspace.screen(listed, budget=1).record.parameters.without == ("Pb", "Sn")
     with pytest.raises(InputError, match='"TiN" is not an element'):
         workspace.screen(listed, budget=2, without="TiN")
+
+
+def test_the_report_names_the_elements_that_were_ruled_out(workspace, listed, tmp_path):
+    workspace.screen(listed, budget=2)
+    assert "were ruled out" not in workspace.report(tmp_path / "report.html").read_text(encoding="utf-8")
+    workspace.screen(listed, budget=2, without="Cd", for_metric="lead-free thermoelectric")
+    assert "no pick holds them: Cd, Pb." in workspace.report(tmp_path / "report.html").read_text(encoding="utf-8")
