@@ -24,7 +24,7 @@ from .maps import concept_plane, embedding_projection, wafer_map
 from .pairs import pair_space, word_map
 from .studies import error_heat_map, retained_bars, trade_off
 from .style import image_format, save
-from .subjects import library_and_screen, map_scene, measured_scene, predicted_map, whole_library
+from .subjects import library_and_screen, map_scene, measured_scene, predicted_map, whole_library, with_any_measurements
 from .trust import against_chance, predictions
 
 if TYPE_CHECKING:
@@ -127,4 +127,5 @@ def _of_library(stores: Stores, kind: str, of: str | None, metric: str | None, g
     if kind in _OF_MAPS:
         return _OF_MAPS[kind](map_scene(stores, stored, screen, metric, goal))
     scene = measured_scene(stores, stored, screen, metric, goal)
-    return _OF_MEASUREMENTS[kind](whole_library(stores, scene, stored) if kind == "progress" else scene)
+    shown = whole_library(stores, scene, stored) if kind == "progress" else with_any_measurements(scene, stored)
+    return _OF_MEASUREMENTS[kind](shown)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from compsieve.api.results.screen import Screen
 from compsieve.query.surrogate.chemistry import mixing_entropy
 from compsieve.store.model.composition import Floats
 
@@ -115,17 +116,27 @@ def _share_label(scene: Scene, column: int) -> str:
 
 
 def _heights(scene: Scene) -> tuple[Floats, str, str]:
-    """Each sample's height, with the labels of that axis and of the dots. It is a value that the picks have too."""
+    """Each sample's height, with the labels of that axis and of the dots. If it can be, the picks have one too."""
     values, screen = scene.measured, scene.screen
     if values is not None and (screen is None or np.isfinite(values[scene.picks]).any()):
         return values, scene.metric_label, "measured"
     if values is not None and screen and "predicted" in screen.selection.picks.column_names:
+        predicted = _predicted_for_picks(screen, scene.metric)
+        if predicted is None:
+            return values, scene.metric_label, "measured"
         values = values.copy()
-        values[scene.picks] = screen.selection.picks["predicted"].to_numpy()
+        values[scene.picks] = predicted
         return values, f"{scene.metric_label}\nas measured or, for the batch, as predicted", "measured"
     if screen and screen.concepts and scene.samples is screen.selection.samples:
         return screen.selection.scores[:, 0], marks.similarity_label(screen.concepts[0]), "candidates"
     return mixing_entropy(scene.samples.fractions), "Mixing entropy (k per atom)", "candidates"
+
+
+def _predicted_for_picks(screen: Screen, metric: str | None) -> Floats | None:
+    """What the batch predicted of this metric, or None. Its column `predicted` is of the first metric only."""
+    picks = screen.selection.about_picks()
+    column = "predicted" if metric == screen.metric else f"predicted_{metric}"
+    return picks[column].to_numpy() if column in picks.column_names else None
 
 
 def _draw_polygon(axes: style.Axes, corners: Floats, elements: list[str]) -> None:

@@ -118,6 +118,17 @@ def whole_library(stores: Stores, scene: Scene, stored: Stored) -> Scene:
     return replace(whole, batches=batches, round_names=tuple(names)) if has_measured_pick else whole
 
 
+def with_any_measurements(scene: Scene, stored: Stored) -> Scene:
+    """The scene or, if its suggestion was kept to unmeasured samples, the whole library with that batch."""
+    is_suggestion = scene.screen is not None and scene.screen.method is Method.SUGGEST
+    if scene.measured is not None or not is_suggestion or not isinstance(stored.data, Library):
+        return scene
+    measured = measured_values(stored.data, scene.metric)
+    if measured is None:
+        return scene
+    return replace(scene, samples=stored.data, candidates=len(stored.data), measured=measured)
+
+
 def _header(stores: Stores, stored: Stored, samples: Library, metric: str | None, is_needed: bool) -> str | None:
     """The metric's column. With none named: the one predicted last, or the only one."""
     if metric is None and (predicted := latest_prediction(stores.files, stored.key)):

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from compsieve.api.figures import composition_plot
+from compsieve.api.figures import composition_plot, figure
 
 ANNEAL = {"process": "anneal_C=400", "measured_at": "anneal_C=25"}
 
@@ -101,6 +101,32 @@ def test_the_best_sample_is_named_with_its_temperature_and_systems_say_that_they
 def test_a_map_of_one_temperature_says_which(annealed):
     assert "at anneal_C 400:" in composition_plot(annealed.predict("w_anneal_C", process="anneal_C=400")).get_suptitle()
     assert "at anneal_C" not in composition_plot(annealed.predict("w_anneal_C")).get_suptitle()
+
+
+def heights(drawn, label):
+    """Those of the points of the first panel whose legend entry starts so."""
+    groups = [one for one in drawn.axes[0].collections if one.get_label().startswith(label)]
+    return [height for one in groups for height in one.get_offsets()[:, 1].compressed()]
+
+
+def test_elements_show_the_measurements_after_a_batch_at_a_new_temperature(measured):
+    batch = measured.suggest("w", metric="j", goal="max", batch=2, **ANNEAL).to_frame()
+    drawn = figure(measured, "elements", "w_anneal_C")
+    assert sorted(heights(drawn, "measured")) == [1, 2, 3]
+    assert heights(drawn, "to measure next") == pytest.approx(list(batch["predicted"]))
+
+
+def test_elements_put_a_batch_at_its_predictions_of_the_drawn_metric(measured):
+    measured.add("w", measurements=pd.DataFrame({"id": ["A2", "A5", "A9"], "drift": [-50, -70, -60]}))
+    batch = measured.suggest("w", metric=["j", "drift"], goal=["max", "max"], batch=2).to_frame()
+    drawn = figure(measured, "elements", "w", metric="drift")
+    assert heights(drawn, "to measure next") == pytest.approx(list(batch["predicted_drift"]))
+
+    measured.suggest("w", metric="j", goal="max", batch=2)
+    drawn = figure(measured, "elements", "w", metric="drift")
+    assert sorted(heights(drawn, "measured")) == [-70, -60, -50]
+    assert heights(drawn, "to measure next") == []
+    assert drawn.get_supylabel() == "drift"
 
 
 @pytest.mark.parametrize("how", ["undo", "withdraw"])
