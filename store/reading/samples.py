@@ -26,6 +26,8 @@ def read_library(source: Source, name: str, options: ReadOptions = DEFAULTS) -> 
     table = read_rows(source, options)
     with explaining(table.warnings):
         amounts = read_amounts(table, options)
+        if amounts.elements and amounts.absent:
+            table.warn(f"left out {', '.join(amounts.absent)}, which no sample contains")
         kept = amounts.values.sum(axis=1) > 0
         refuse_mostly_unreadable(table, amounts, kept, options)
 

@@ -155,6 +155,14 @@ def test_an_element_that_fitting_never_met_is_not_dropped(element, number, in_fi
     assert mean_atomic_numbers(fitted, later) == pytest.approx([27, 27.4, 13.5 + number / 2])
 
 
+def test_only_a_library_is_said_to_leave_out_an_element_that_its_rows_lack(workspace, caplog):
+    table = pd.DataFrame({"Fe": [0.5, 0.3, 0.5], "Ni": [0.5, 0.7, 0], "Co": [0, 0, 0.5]})
+    assert mean_atomic_numbers(table[:2], table) == pytest.approx([27, 27.4, 26.5])
+    assert "left out" not in caplog.text
+    workspace.add(table[:2], name="binaries")
+    assert "left out Co, which no sample contains" in caplog.text
+
+
 def test_an_element_far_down_a_sorted_table_is_not_dropped():
     table = pd.DataFrame([(0.5, 0.5, 0)] * 5000 + [(0.25, 0.25, 0.5)], columns=["Fe", "Ni", "V"])
     assert mean_atomic_numbers(table, table)[-2:] == pytest.approx([27, 25])

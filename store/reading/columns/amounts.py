@@ -38,6 +38,8 @@ class Amounts:
     formula_column: str | None = None
     reasons: dict[int, str] = field(default_factory=dict)
     """For the position of each row whose composition is written but cannot be read, why."""
+    absent: tuple[str, ...] = ()
+    """The elements that the table names but no row contains. They are not among the `elements`."""
 
 
 def read_amounts(table: Table, options: ReadOptions) -> Amounts:
@@ -59,9 +61,8 @@ def read_amounts(table: Table, options: ReadOptions) -> Amounts:
         )
 
     present = amounts.values.max(axis=0) > 0
-    if present.any() and not present.all():
-        table.warn(f"left out {', '.join(np.array(amounts.elements)[~present])}, which no sample contains")
-    amounts = _only_elements(amounts, list(present))
+    absent = tuple(element for element, is_present in zip(amounts.elements, present, strict=True) if not is_present)
+    amounts = replace(_only_elements(amounts, list(present)), absent=absent)
     if basis not in (Basis.WEIGHT, Basis.VOLUME):
         return amounts
     origin = str(basis) if columns else f"{amounts.origin}, by {basis}"
