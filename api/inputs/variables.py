@@ -54,6 +54,12 @@ def unshared_variables(pool: Library, others: Sequence[Library]) -> list[str]:
         for name in other.process:
             if name in headers.values():
                 continue
+            if unused := [header for header in pool.columns if header_of(other, header) == name]:
+                warnings.append(
+                    f'The candidates\' column "{unused[0]}" was not taken for a process variable, so the readings of '
+                    f"{other.name} are pooled over its values. {option('process', unused[0])} takes it into account."
+                )
+                continue
             if unstated:
                 advice = f"If it is the same as {listing(unstated)}, give both the same header and unit."
             else:
