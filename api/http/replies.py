@@ -39,6 +39,7 @@ _STATUSES = {
     StoreError: 503,
 }
 _UNION_MEMBER = re.compile(r"constrained-str|float|int|bool|(list|dict)\[.*\]")  # pydantic puts these in a field's path
+_NOT_FINITE = "JSON has no NaN or infinity, so write null for a missing value"
 _PAGE_HEADERS = {
     # Only our own script files run, and nothing is fetched from elsewhere. Plotly needs the inline styles.
     "Content-Security-Policy": (
@@ -141,6 +142,7 @@ def _complaint(faults: Sequence[Any]) -> str:
     if faults[0]["type"] == "json_invalid":
         return f"the body is not valid JSON: {faults[0]['ctx']['error']}"
     messages = {_field_path(fault): _reason(fault) for fault in faults}
+    messages |= {_field_path(fault): _NOT_FINITE for fault in faults if fault["type"] == "finite_number"}
     depth = max(map(len, messages))
     deepest = [f"{'.'.join(path) or 'body'}: {message}" for path, message in messages.items() if len(path) == depth]
     return "; ".join(deepest[:5])

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -97,6 +99,25 @@ def test_a_grid_learns_the_settings_from_a_file_over_http(workspace, annealed):
         crossed = client.post("/suggest", json=body | {"step": 5, "process": {"anneal_C": [100, 550]}}).json()
     assert any("anneal_C=25,300,600" in note for note in pooled["notes"])
     assert [row["columns"]["anneal_C"] for row in crossed["rows"]] == [550, 550]
+
+
+def test_candidates_whose_column_was_not_taken_for_a_variable_are_told_how_to_use_it(workspace, annealed):
+    workspace.add(annealed.dropna(), name="old")
+    candidates = pd.DataFrame({"Ag": [0.5, 0.5], "Pd": [0.5, 0.5], "anneal_C": [25, 600]})
+    predict = partial(workspace.predict, candidates, learn_from=["old"], metric=AIM["metric"])
+    notes = " ".join(predict(name="pooled").notes)
+    assert "process='anneal_C' takes it into account" in notes
+    assert "the candidates do not" not in notes
+    cold, hot = predict(name="apart", process="anneal_C").to_frame().predicted
+    assert hot > cold
+
+
+def test_a_nan_from_pandas_is_refused_as_such_over_http(workspace):
+    body = '{"compositions": [{"formula": "AgPd", "gas": NaN}]}'
+    with served(workspace) as client:
+        reply = client.post("/embed", content=body, headers={"Content-Type": "application/json"})
+    assert reply.status_code == 422
+    assert reply.json()["detail"].endswith("0.gas: JSON has no NaN or infinity, so write null for a missing value")
 
 
 def test_in_prompt_mode_they_are_tags(workspace, toy, annealed):
