@@ -69,7 +69,7 @@ def layout_of(samples: Samples, options: ReadOptions) -> Layout:
         return layout
     may_have_balance = bool(options.balance)
     if isinstance(samples, pd.DataFrame):
-        layout = _table_layout(samples[:_JUDGED_BY], options)
+        layout = _table_layout(samples, options)
         amounts = samples.filter(layout.options.elements or [])
         may_have_balance |= any(dtype.kind not in "iuf" for dtype in amounts.dtypes)  # a cell may say `bal.`
     return replace(layout, whole=_read(samples, layout).whole) if may_have_balance else layout
@@ -80,8 +80,9 @@ def read_samples(samples: Samples, layout: Layout) -> Mixtures:
     return _read(samples, layout).mixtures if len(samples) else read_items([])
 
 
-def _table_layout(frame: pd.DataFrame, given: ReadOptions) -> Layout:
-    options = _with_columns(frame, given)
+def _table_layout(table: pd.DataFrame, given: ReadOptions) -> Layout:
+    options = _with_columns(table, given)
+    frame = table[:_JUDGED_BY]
     judged = None if options == given else frozenset(frame.columns[_has_value(frame).any()])
     if not options.elements:
         return Layout(options, judged)
@@ -95,17 +96,19 @@ def _table_layout(frame: pd.DataFrame, given: ReadOptions) -> Layout:
     return layout if are_still_read else replace(layout, gap_tolerance=np.inf)
 
 
-def _with_columns(frame: pd.DataFrame, options: ReadOptions) -> ReadOptions:
+def _with_columns(table: pd.DataFrame, options: ReadOptions) -> ReadOptions:
     """The options with the table's column of formulas or its element columns, unless they name some already."""
     if options.formula_column or options.elements:
         return options
+    frame = table[:_JUDGED_BY]
     objects = [header for header, column in frame.items() if _holds_mappings(column)]
     if len(objects) > 1:
         raise InputError(f"{listing(objects)} all hold compositions: choose one with {option('formula_column')}")
     if objects or (frame.shape[1] == 1 and frame.dtypes.iloc[0].kind not in "iuf"):
         return replace(options, formula_column=(objects or frame.columns)[0])
     reading = read_mixtures(frame, options)
-    warn(*reading.warnings)
+    scope = f"In the first {len(frame):,} of {len(table):,} rows of " if len(table) > len(frame) else ""
+    warn(*(scope + warning for warning in reading.warnings))
     if reading.mixtures.formula_column:
         return replace(options, formula_column=reading.mixtures.formula_column)
     return replace(options, elements=reading.element_columns)
@@ -114,7 +117,7 @@ def _with_columns(frame: pd.DataFrame, options: ReadOptions) -> ReadOptions:
 def _read(samples: Samples, layout: Layout) -> MixtureReading:
     if not isinstance(samples, pd.DataFrame):
         return _read_list(samples, layout, "formula")
-    options = _with_columns(samples[:_JUDGED_BY], layout.options)
+    options = _with_columns(samples, layout.options)
     used = list(options.elements or [str(options.formula_column)])
     lacking = [header for header in used if header not in samples.columns]
     if lacking and layout.judged is not None:

@@ -168,6 +168,15 @@ def test_an_element_far_down_a_sorted_table_is_not_dropped():
     assert mean_atomic_numbers(table, table)[-2:] == pytest.approx([27, 25])
 
 
+def test_a_note_says_when_it_counts_only_the_top_of_a_table(caplog):
+    table = pd.DataFrame({"formula": ["PdD"] + ["PdH"] * 4999 + ["NbD"], "Tc": 9.0})
+    CompositionEmbedder("properties").fit(table)
+    CompositionEmbedder("properties").fit(table[:5000])
+    of_top, of_whole = caplog.messages
+    assert of_whole.startswith("the DataFrame: deuterium was read as hydrogen")
+    assert of_top == f"In the first 5,000 of 5,001 rows of {of_whole}"
+
+
 def test_columns_that_are_no_elements_stay_out_and_those_that_are_must_be_there():
     fitted = pd.DataFrame({"Fe": [0.5, 0.3], "Ni": [0.5, 0.7], "Y": 0})
     assert mean_atomic_numbers(fitted, fitted.assign(Y=[4.5, 9], V=[1.2, 3])) == pytest.approx([27, 27.4])
