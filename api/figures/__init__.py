@@ -22,9 +22,10 @@ from .front import pareto_front
 from .learned import best_by_round, element_effects, predicted_against_measured
 from .maps import concept_plane, embedding_projection, wafer_map
 from .pairs import pair_space, word_map
+from .scene import scene_of
 from .studies import error_heat_map, retained_bars, trade_off
 from .style import image_format, save
-from .subjects import library_and_screen, map_scene, measured_scene, predicted_map, whole_library, with_any_measurements
+from .subjects import library_and_screen, map_scene, measured_scene, predicted_map, whole_library, with_all_measurements
 from .trust import against_chance, predictions
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def figure(
         "plane": concept_plane,
         "embedding": partial(embedding_projection, stores),
         "chance": against_chance,
-        "predictions": predictions,
+        "predictions": partial(_predictions, stores),
         "front": partial(_front, stores),
     }
     kinds = [*_OF_LIBRARIES, *of_screens, *_OF_STUDIES, *_OF_PHRASES]
@@ -109,6 +110,10 @@ def figure(
     return drawn
 
 
+def _predictions(stores: Stores, screen: Screen) -> "Figure":
+    return predictions(with_all_measurements(scene_of(screen), stores.project.open(screen.library)))
+
+
 def _front(stores: Stores, screen: Screen) -> "Figure":
     screen, stored = with_later_readings(stores, screen), stores.project.open(screen.library)
     drawn = pareto_front(screen, (library_with_later_readings(stores, stored) or stored).data)
@@ -127,5 +132,5 @@ def _of_library(stores: Stores, kind: str, of: str | None, metric: str | None, g
     if kind in _OF_MAPS:
         return _OF_MAPS[kind](map_scene(stores, stored, screen, metric, goal))
     scene = measured_scene(stores, stored, screen, metric, goal)
-    shown = whole_library(stores, scene, stored) if kind == "progress" else with_any_measurements(scene, stored)
+    shown = whole_library(stores, scene, stored) if kind == "progress" else with_all_measurements(scene, stored)
     return _OF_MEASUREMENTS[kind](shown)

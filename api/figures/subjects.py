@@ -118,13 +118,14 @@ def whole_library(stores: Stores, scene: Scene, stored: Stored) -> Scene:
     return replace(whole, batches=batches, round_names=tuple(names)) if has_measured_pick else whole
 
 
-def with_any_measurements(scene: Scene, stored: Stored) -> Scene:
-    """The scene or, if its suggestion was kept to unmeasured samples, the whole library with that batch."""
+def with_all_measurements(scene: Scene, stored: Stored) -> Scene:
+    """The scene or, if its suggestion's limits left measured samples out, the whole library with that batch."""
     is_suggestion = scene.screen is not None and scene.screen.method is Method.SUGGEST
-    if scene.measured is not None or not is_suggestion or not isinstance(stored.data, Library):
+    if not is_suggestion or not isinstance(stored.data, Library):
         return scene
     measured = measured_values(stored.data, scene.metric)
-    if measured is None:
+    shown = 0 if scene.measured is None else np.isfinite(scene.measured).sum()
+    if measured is None or np.isfinite(measured).sum() <= shown:
         return scene
     return replace(scene, samples=stored.data, candidates=len(stored.data), measured=measured)
 

@@ -10,7 +10,7 @@ from compsieve.store.model.method import Method
 from compsieve.store.wording import option
 
 from . import style
-from .scene import is_finished, scene_of
+from .scene import Scene, is_finished, scene_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,9 +55,12 @@ def against_chance(screen: "Screen") -> "Figure":
     return figure
 
 
-def predictions(screen: "Screen") -> "Figure":
+def predictions(subject: "Screen | Scene") -> "Figure":
     """A suggested batch's predicted values with their intervals, beside the values measured so far."""
-    picks, scene = screen.selection.picks[:_MOST_PREDICTIONS], scene_of(screen)
+    scene = scene_of(subject)
+    screen = scene.screen
+    assert screen is not None
+    picks = screen.selection.picks[:_MOST_PREDICTIONS]
     if "predicted" not in picks.column_names:
         raise InputError(f"screen {screen.id} has no predictions: those come from `suggest`, given measurements")
     figure = style.canvas()
@@ -80,6 +83,6 @@ def predictions(screen: "Screen") -> "Figure":
     if style.spans_decades(values) or style.spans_decades(with_bars):
         axes.set_yscale("log")
     style.legend(figure)
-    subject = "what was expected of the batch" if is_finished(screen) else "what to expect of the next batch"
-    style.title(figure, f"{style.text(screen.library)}: {subject}")
+    shown = "what was expected of the batch" if is_finished(screen) else "what to expect of the next batch"
+    style.title(figure, f"{style.text(screen.library)}: {shown}")
     return figure

@@ -8,7 +8,7 @@ from compsieve.api.figures.compositions import MOST_CORNERS
 from compsieve.api.figures.front import front_metrics
 from compsieve.api.figures.learned import rounds_of
 from compsieve.api.figures.scene import Scene, scene_of, with_picks
-from compsieve.api.figures.subjects import map_behind, whole_library
+from compsieve.api.figures.subjects import map_behind, whole_library, with_all_measurements
 from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
@@ -24,6 +24,7 @@ def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
     stored, measured = stores.project.open(screen.library), scene_of(screen)
     later = library_with_later_readings(stores, stored)
     predicted = None if later else map_behind(stores, stored, screen)  # an earlier form's map would not be today's
+    all_measured = with_all_measurements(measured, stored)
     drawn: Gallery = []
     if screen.evaluation:
         drawn.append((figures.against_chance(screen), "Below the dashed line is better than random picks."))
@@ -32,15 +33,15 @@ def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
         unbeaten = "No measured sample beats one on the front in every objective."
         drawn.append((front, "Measurements have changed since these fronts." if screen.is_outdated else unbeaten))
     elif "predicted" in screen.selection.picks.column_names:
-        drawn.append((figures.predictions(screen), "A long bar marks a sample that is picked to explore."))
+        drawn.append((figures.predictions(all_measured), "A long bar marks a sample that is picked to explore."))
     campaign = whole_library(stores, measured, later or stored)
     if len(rounds_of(campaign)) > 1:
         drawn.append((figures.best_by_round(campaign), "Once the line stays level, further rounds may gain little."))
     if predicted:
         drawn += model_gallery(predicted)
     drawn += map_gallery(with_picks(predicted, screen) if predicted else measured)
-    if len(measured.elements_present) > 3 and measured.measured is not None:
-        drawn.append((figures.element_trends(screen), "The samples against each element's share."))
+    if len(all_measured.elements_present) > 3 and all_measured.measured is not None:
+        drawn.append((figures.element_trends(all_measured), "The samples against each element's share."))
     if screen.concepts:
         fronts = " The two fronts are its opposite edges." if screen.method is Method.FRONTS else ""
         drawn.append((figures.concept_plane(screen), f"How the text model places each composition.{fronts}"))

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api.figures import composition_plot, figure
+from compsieve.api.report.gallery import screen_gallery
 
 ANNEAL = {"process": "anneal_C=400", "measured_at": "anneal_C=25"}
 
@@ -114,6 +115,18 @@ def test_elements_show_the_measurements_after_a_batch_at_a_new_temperature(measu
     drawn = figure(measured, "elements", "w_anneal_C")
     assert sorted(heights(drawn, "measured")) == [1, 2, 3]
     assert heights(drawn, "to measure next") == pytest.approx(list(batch["predicted"]))
+
+
+def test_figures_of_a_batch_at_one_temperature_show_what_was_measured_at_the_others(measured):
+    measured.suggest("w", metric="j", goal="max", batch=2, **ANNEAL)
+    measured.add("w_anneal_C", measurements=pd.DataFrame({"id": ["A2"], "anneal_C": [400], "j": [1.5]}))
+    batch = measured.suggest("w_anneal_C", batch=2, process="anneal_C=400")
+    elements = figure(measured, "elements", "w_anneal_C")
+    assert heights(elements, "best measured") == [3]
+    assert heights(elements, "to measure next") == pytest.approx(list(batch.to_frame()["predicted"]))
+    in_report = screen_gallery(measured, batch)[0][0]
+    for drawn in (elements, figure(measured, "predictions", "w_anneal_C"), in_report):
+        assert sorted(heights(drawn, "measured")) == [1, 1.5, 2, 3]
 
 
 def test_elements_put_a_batch_at_its_predictions_of_the_drawn_metric(measured):
