@@ -19,7 +19,6 @@ from .encoders.base import Encoder
 
 _RETRIES = 3  # for a piece whose worker died
 _CONNECT_S = 10
-_CANCEL_TRIES = 4
 _CANCEL_WAIT_S = 0.25
 
 
@@ -55,12 +54,15 @@ class Cluster:
         yield from self.map(partial(_encode, record.source, canonical(record.identity)), chunks, gpu=True)
 
     def _cancel(self, running: list[Any]) -> None:
-        """Ask more than once, since a piece that is just starting on its worker misses the request."""
-        for _ in range(_CANCEL_TRIES):
+        """Ask more than once, since a piece that is just starting on its worker misses the request.
+
+        A worker that was started in the background ignores interrupts, and so has to be killed.
+        """
+        for force in (False, False, True, True):
             if not running:
                 return
             for unneeded in running:
-                self._ray.cancel(unneeded)
+                self._ray.cancel(unneeded, force=force)
             _, running = self._ray.wait(running, num_returns=len(running), timeout=_CANCEL_WAIT_S)
 
     def _result(self, finished: Any) -> Any:
