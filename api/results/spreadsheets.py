@@ -33,9 +33,10 @@ def csv_file(table: pa.Table) -> bytes:
     Without a byte-order mark, Excel on Windows reads µ as Âµ. Some programs take the mark for part of the first header,
     so it is left out where all the text is ASCII.
     """
-    chunks = map_blocks(_csv_lines, table.to_batches(_CHUNK_ROWS))
-    data = "".join([_csv([table.column_names]), *chunks]).encode()
-    return data if data.isascii() else codecs.BOM_UTF8 + data
+    rows = map_blocks(lambda batch: _csv_lines(batch).encode(), table.to_batches(_CHUNK_ROWS))
+    chunks = [_csv([table.column_names]).encode(), *rows]
+    mark = b"" if all(chunk.isascii() for chunk in chunks) else codecs.BOM_UTF8
+    return b"".join([mark, *chunks])
 
 
 def workbook(sheets: Mapping[str, pa.Table]) -> bytes:
