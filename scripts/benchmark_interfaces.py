@@ -98,7 +98,7 @@ def data_cases(workspace):
         lambda: workspace.add("bare", measurements="values.csv"),
         ["add", "bare", "--measurements", "values.csv"],
         ("/libraries?library=bare", Path("values.csv").read_bytes()),
-        page=("go-on?library=bare", "#map"),
+        page=("choose?library=bare", "#map"),
         before=only(workspace, "bare.csv"),
     )
     yield Case(

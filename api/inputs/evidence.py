@@ -15,6 +15,7 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal, Objective
 from compsieve.store.model.readings import Kind, Readings
 from compsieve.store.reading.columns.headers import split_unit
+from compsieve.store.reading.limits import check_limit
 from compsieve.store.reading.units import plain_unit
 from compsieve.store.wording import option
 from compsieve.store.workspace.project import Project
@@ -27,6 +28,7 @@ from .originals import are_original_and_crossing, remembered_screens
 from .unused_measurements import unused_measurements
 
 _PERCENT = (0.0, 100.0)
+_MOST_READINGS = 100_000  # the time to fit grows with their square
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,9 @@ def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str
         samples = library.take(np.unique(readings.samples))
         is_own = library in own_libraries or (not has_own_readings and _are_own_rounds(library, samples, own))
         measured.append(Measured(library, readings, OWN if is_own else number))
-    return Evidence(columns[0][1], _common_unit(columns, metric), measured, failed, warnings)
+    evidence = Evidence(columns[0][1], _common_unit(columns, metric), measured, failed, warnings)
+    check_limit(metric, evidence.count, _MOST_READINGS, "readings to learn from", "use a random part of them")
+    return evidence
 
 
 def _are_copies(project: Project, stored: Stored, own: Measured, other: Library, readings: Readings) -> Mask:

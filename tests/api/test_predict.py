@@ -7,6 +7,7 @@ import pytest
 from compsieve.api import InputError, Workspace
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.results.progress import progress
+from compsieve.store.errors import LimitError
 from compsieve.store.model.objective import Goal
 
 KEYS = {"row", "metric", "predicted", "uncertainty", "low", "high"}
@@ -256,3 +257,10 @@ def test_a_slipped_decimal_point_is_pointed_out(values, is_pointed_out, workspac
     workspace.suggest("w", metric="R", goal="max", batch=2)
     workspace.predict("w")
     assert caplog.text.count("check its decimal point") == (2 if is_pointed_out else 0)
+
+
+def test_too_many_readings_are_refused(workspace):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.dirichlet([1, 1, 1], 100_001), columns=["Ag", "Pd", "Pt"])
+    with pytest.raises(LimitError, match="past the limit of 100,000 readings"):
+        workspace.predict(table.assign(R=random.random(len(table))))
