@@ -5,6 +5,7 @@ our own pictures, reports and databases, which nobody types into, are simply rep
 """
 
 import filecmp
+import hashlib
 import itertools
 import mmap
 import shutil
@@ -15,7 +16,7 @@ from typing import BinaryIO
 
 from compsieve.api.notes import warn
 from compsieve.store.errors import InputError
-from compsieve.store.files.local import replace_file, replacing, sync
+from compsieve.store.files.local import checksum_of, replace_file, replacing, sync
 
 _REPORT_MARK = b"compsieve report</title>"
 _MARKS_BY_SUFFIX = {
@@ -81,7 +82,7 @@ def _would_lose_text(target: Path, new: bytes | Path) -> bool:
         return False
     if isinstance(new, Path):
         return not filecmp.cmp(target, new, shallow=False)
-    return target.stat().st_size != len(new) or target.read_bytes() != new
+    return target.stat().st_size != len(new) or checksum_of(target) != hashlib.sha256(new).hexdigest()
 
 
 def _is_replaceable(target: Path) -> bool:
