@@ -4,8 +4,8 @@
     python scripts/benchmark_encoders.py DATA/libraries/Ag_Au_Pd_Pt_Rh_material_system.csv
 
 Both get the same sorted run of prompts: the middle of a grid's or a wafer's, as in one chunk of `compsieve index`.
-The two take turns, and each keeps its best round. Loading is not timed. The limit is the rate at which this machine
-could do the model's matrix products alone, for every token.
+The two take turns, and each keeps its best round. Loading is not timed. The limit is the rate at which torch's plain
+matrix products alone could do every token. Packed weights and shared beginnings can pass it.
 """
 
 import argparse
