@@ -51,6 +51,8 @@ def join_measurements(
         file = source.name if isinstance(source, Path | Upload) and source.name != "-" else None
         step = Step(StepKind.JOINED, file, contents.is_batch, continues=continues, position=contents.position)
         library, summary = enter(library, table, match, contents, step, mode)
+    if match.redirected and mode != Remeasured.WITHDRAW:
+        warnings.append(_redirection_warning(match))
     return Reading(library, summary, tuple(warnings))
 
 
@@ -90,7 +92,7 @@ def enter(
             listed.append(new.samples)
         if contents.is_batch and mode != Remeasured.WITHDRAW:
             new = _without_carried(library, ledger, table, metric, new)
-        merge = Merge(library, ledger, step, Changes(metric), mode, f'{table.label}: "{metric}"')
+        merge = Merge(library, ledger, step, Changes(metric), mode, f'{table.label}: "{metric}"', match.redirected)
         entries, change = merge.run(new)
         parts.append(entries)
         if change:
@@ -147,6 +149,13 @@ def warn_of_unmatched(library: Library, table: Table, match: Match) -> None:
         if match.option == "position" and (match.samples == NONE).mean() > 0.5:
             hint = f"Most rows lie off the samples: check the origin of x and y, or set {option('tolerance')}. {hint}"
         raise InputError(f"{table.label}: no row could be joined. {hint}")
+
+
+def _redirection_warning(match: Match) -> str:
+    """Say that changed settings sent a batch's rows to other samples. Correcting the cell alone would leave both."""
+    first, *others = match.redirected.values()
+    more = f", and likewise for {counted(len(others), 'more sample')}" if others else ""
+    return f"{first}{more}. If that is a slip, undo this addition before you add the corrected file"
 
 
 def _without_carried(library: Library, ledger: Measurements, table: Table, metric: str, new: Readings) -> Readings:

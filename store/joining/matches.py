@@ -1,6 +1,6 @@
 """The outcome of matching a file's rows to a library's samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,6 +21,8 @@ class Match:
     """What the rows were matched by, for messages."""
     option: str
     """The value of the option `join` that asks for this."""
+    redirected: dict[int, str] = field(default_factory=dict)
+    """For each sample that a batch's row went to because its setting was changed, a sentence that says so."""
 
     def count(self) -> int:
         """How many rows found a sample."""

@@ -48,6 +48,7 @@ class _Conflict(NamedTuple):
     sample: int
     old: Cell
     new: Cell
+    is_from_this_file: bool
 
 
 @dataclass
@@ -60,6 +61,8 @@ class Merge:
     changes: Changes
     mode: Remeasured
     where: str
+    redirected: dict[int, str] = field(default_factory=dict)
+    """As `Match.redirected`."""
     _outcomes: dict[_Outcome, list[int]] = field(default_factory=lambda: defaultdict(list))
     _conflicts: list[_Conflict] = field(default_factory=list)
     _restated: set[int] = field(default_factory=set)
@@ -175,7 +178,7 @@ class Merge:
         elif is_correction:
             self._replace(sample, pairing, values, current)
         elif fresh:
-            self._conflicts.append(_Conflict(sample, values[0].cell, fresh[0]))
+            self._conflicts.append(_Conflict(sample, values[0].cell, fresh[0], self._is_from_this_file(values[0])))
 
     def _without_outdated(self, sample: int, cells: list[Cell], history: list[LedgerEntry]) -> list[Cell]:
         """The cells, less those that this file gave before and that were since corrected or withdrawn.
@@ -216,7 +219,18 @@ class Merge:
         return some_rows(self.library.rows_of_serials(samples))
 
     def _conflict_error(self) -> InputError:
-        _, old, new = min(self._conflicts, key=lambda conflict: self.library.positions_of_serials[conflict.sample])
+        positions = self.library.positions_of_serials
+        for conflict in self._conflicts:
+            cause = self.redirected.get(int(positions[conflict.sample]))
+            if cause and not conflict.is_from_this_file:  # replacing would take another measurement's place
+                return AmbiguityError(
+                    f'{cause}. That sample already has {_written(conflict.old)} for "{self.changes.metric}", against '
+                    f"{_written(conflict.new)} now. Correct the cell if it is a slip, or give "
+                    f"{option('remeasured', 'repeat')} if that sample was measured again",
+                    "remeasured",
+                    ["repeat"],
+                )
+        _, old, new, _ = min(self._conflicts, key=lambda conflict: positions[conflict.sample])
         rows = self._rows([conflict.sample for conflict in self._conflicts])
         return AmbiguityError(
             f"{self.where} already has other values in the library's {rows}, such as {_written(old)} against "

@@ -66,6 +66,18 @@ def check_settings(library: Library, table: Table, samples: Ints, key: str) -> N
         )
 
 
+def redirected_rows(library: Library, table: Table, numbered: Ints, samples: Ints) -> dict[int, str]:
+    """A sentence for each of the `samples` that a row's setting chose over the one that the row is `numbered` as."""
+    sentences: dict[int, str] = {}
+    for header, positions in differing_settings(library, table, numbered).items():
+        for position in positions[samples[positions] >= 0]:
+            sentences[int(samples[position])] = (
+                f"{table.cell(header, position)}: this value sends the row to another sample "
+                f"({library.label(samples[position])}) than its row number names ({library.label(numbered[position])})"
+            )
+    return sentences
+
+
 def setting_columns(library: Library, table: Table) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
     """The `setting_codes` as columns, to be matched as ids are."""
     ours, theirs = setting_codes(library, table)

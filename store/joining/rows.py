@@ -20,7 +20,7 @@ from .columns import is_batch
 from .compositions import OTHER_COMPOSITION, from_weights, row_fractions
 from .keys import by_each_key
 from .matches import ELSEWHERE, Match
-from .process import check_settings, differing_settings
+from .process import check_settings, differing_settings, redirected_rows
 from .wafers import check_one_wafer_each, rows_of_own_wafer
 
 
@@ -49,7 +49,9 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
         raise InputError(message)
 
     # A batch's row numbers go stale when the library's file is sorted anew, and its compositions then show it.
-    if found[0].option == "row" and is_batch(table.columns) and _is_stale(library, table, fractions, found[0]):
+    first = found[0]
+    has_stale_rows = first.option == "row" and is_batch(table.columns) and _is_stale(library, table, fractions, first)
+    if has_stale_rows:
         found = _in_place_of_rows(library, table, fractions, found, own) or found
     best = max(found, key=Match.count)
     if [match.option for match in found if match.count()] == ["row"]:
@@ -62,6 +64,8 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     check_settings(library, table, best.samples, best.key)
     if not options.join:
         check_one_wafer_each(table, best.samples)
+    if has_stale_rows and not _differing(library, fractions, first).any():  # so only settings were changed
+        return replace(best, redirected=redirected_rows(library, table, first.samples, best.samples))
     return best
 
 

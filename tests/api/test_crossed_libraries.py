@@ -5,6 +5,7 @@ import pytest
 
 from compsieve.api.figures import composition_plot, figure
 from compsieve.api.report.gallery import screen_gallery
+from compsieve.store.errors import AmbiguityError
 
 ANNEAL = {"process": "anneal_C=400", "measured_at": "anneal_C=25"}
 
@@ -231,3 +232,36 @@ def test_an_unmeasured_wafer_passes_its_phrase_to_a_crossing_of_any_name(workspa
     wafer().to_csv(tmp_path / "w.csv", index=False)
     workspace.screen(tmp_path / "w.csv", budget=2, for_metric="OER")
     assert workspace.screen("w", budget=2, name="hot", process="anneal_C=25,400").phrase == "OER"
+
+
+def returned_batch(path, anneal, value):
+    """A batch file that was written for A2 at 400 °C, which is row 14, as it comes back."""
+    columns = {"rank": 1, "row": 14, "reason": "", "id": ["A2"], "anneal_C": anneal, "j": value}
+    pd.DataFrame(columns).to_csv(path, index=False)
+    return path
+
+
+def test_a_changed_anneal_that_meets_a_measured_sample_is_named_as_the_cause(annealed, tmp_path):
+    file = returned_batch(tmp_path / "round2.csv", 25, 1.5)
+    with pytest.raises(AmbiguityError) as refusal:
+        annealed.add("w_anneal_C", measurements=file)
+    assert (
+        'column "anneal_C": this value sends the row to another sample (row 2, id A2, anneal_C 25) than its row '
+        'number names (row 14, id A2, anneal_C 400). That sample already has 1 for "j", against 1.5 now'
+    ) in str(refusal.value)
+    assert refusal.value.choices == ("repeat",)
+    assert "replace" not in str(refusal.value)
+
+    assert not annealed.add("w_anneal_C", measurements=returned_batch(file, 400, 1.5)).notes
+
+
+def test_a_changed_anneal_is_pointed_out_and_its_value_can_be_corrected(workspace, tmp_path):
+    workspace.add(wafer(), name="w", measurements=values(A1=1.0, A5=2.0, A9=3.0))
+    workspace.suggest("w", metric="j", goal="max", batch=1, **ANNEAL)
+    file = returned_batch(tmp_path / "round2.csv", 25, 1.5)
+    (warning,) = workspace.add("w_anneal_C", measurements=file).notes
+    assert "another sample (row 2, id A2, anneal_C 25)" in warning
+
+    with pytest.raises(AmbiguityError) as refusal:
+        workspace.add("w_anneal_C", measurements=returned_batch(file, 25, 1.6))
+    assert refusal.value.choices == ("replace", "repeat")
