@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
+from compsieve.api.inputs.candidates import holding, without
 from compsieve.api.inputs.evidence import Evidence, gather, last_objective, measured_libraries
 from compsieve.api.inputs.learn_from import OtherLibraries, other_libraries, split_reading_options
 from compsieve.api.inputs.originals import remembered_screens
@@ -21,9 +22,12 @@ from compsieve.api.results.predictions import PredictedMap, Predictions
 from compsieve.api.results.slips import possible_slip
 from compsieve.api.stores import Stores
 from compsieve.query.batches.measured import Learning, fit_library, measured_values, predict_library
+from compsieve.query.surrogate.model import Surrogate
+from compsieve.query.surrogate.prediction import Prediction
 from compsieve.store.errors import InputError
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
+from compsieve.store.model.objective import Goal
 from compsieve.store.wording import counted, option
 from compsieve.store.workspace.predictions import predictions_item, replace_predictions
 from compsieve.store.workspace.screens import ScreenRecord
@@ -100,14 +104,15 @@ def _map(job: Job, samples: Library, evidence: Evidence, others: OtherLibraries,
     """Fit one metric's model, predict the samples, and tell the user what was found."""
     last = last_objective(job.stores.project, job.stored, evidence.metric)
     goal = last.goal if last else None
-    surrogate = fit_library(job.allowed, job.scoring, learning, goal)
-    prediction = predict_library(surrogate, samples)
+    surrogate, prediction = _fit_and_predict(job, samples, learning, goal)
     fit = fit_record(evidence, surrogate)
 
     warnings = [*evidence.warnings, *own_rounds(evidence, job.stored.name, others.libraries), *fit_warnings(fit)]
     warnings += possible_slip(evidence, surrogate)
     if count := int(np.sum(prediction.extrapolates)):
-        elements = [element for element in surrogate.unmeasured_elements() if element in samples.elements]
+        measured_samples = surrogate.observations.samples
+        seen = {measured_samples.elements[column] for column in np.flatnonzero(measured_samples.fractions.any(axis=0))}
+        elements = [element for element in samples.elements if element not in seen]
         unmeasured = ", ".join(elements[:_NAMED_ELEMENTS])
         if others_left := len(elements[_NAMED_ELEMENTS:]):
             unmeasured += f" or {counted(others_left, 'other element')}"
@@ -118,6 +123,28 @@ def _map(job: Job, samples: Library, evidence: Evidence, others: OtherLibraries,
     job.tell(f"{learned_from(evidence)} {about_model(fit)}".strip(), warnings)
     measured = measured_values(samples, job.stored.data, evidence.measured)
     return PredictedMap(job.stored.name, samples, len(job.allowed), prediction, measured, fit, surrogate, goal)
+
+
+def _fit_and_predict(job: Job, samples: Library, learning: Learning, goal: Goal | None) -> tuple[Surrogate, Prediction]:
+    """The model that `suggest` would fit, and the samples' predictions.
+
+    A model adapts to its candidates, and `suggest` leaves out those with an element that the text model lacks. They
+    get their predictions from a second model, so that they change nothing for the others.
+    """
+    unknown = job.scoring.model.unknown_elements(job.allowed.elements)
+    is_unplaced = holding(job.allowed, unknown)
+    if not isinstance(job.stored.data, Library) or not 0 < is_unplaced.mean() <= 0.5:
+        surrogate = fit_library(job.allowed, job.scoring, learning, goal)
+        return surrogate, predict_library(surrogate, samples)
+
+    of_all = predict_library(fit_library(job.allowed, job.scoring, learning, goal), samples)
+    surrogate = fit_library(without(job.allowed, unknown), job.scoring, learning, goal)
+    of_placed = predict_library(surrogate, without(samples, unknown))
+    is_placed = ~holding(samples, unknown)
+    columns = {field.name: getattr(of_all, field.name).copy() for field in fields(Prediction)}
+    for name, column in columns.items():
+        column[is_placed] = getattr(of_placed, name)
+    return surrogate, Prediction(**columns)
 
 
 def _options_to_repeat(job: Job, request: PredictRequest) -> dict[str, Any]:

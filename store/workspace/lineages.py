@@ -10,10 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from compsieve.store.files.folder import DamageError
+from compsieve.store.joining.compositions import OTHER_COMPOSITION
 from compsieve.store.joining.edits import after_edit
 from compsieve.store.joining.matches import NONE
 from compsieve.store.joining.same_samples import same_samples
-from compsieve.store.model.composition import Ints
+from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.derived import dated, ledger_of, with_ledger
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Measurements, Status, Step, StepKind
@@ -27,6 +28,7 @@ from .recording import revisions
 from .stored import Stored, displaced_name, is_named_after
 
 Loader = Callable[[str], Stored]
+_NAMED_FORMULAS = 5
 _SEARCHED_FORMS = 20  # the latest ones, for samples that a file has had before
 
 
@@ -126,6 +128,7 @@ def _with_earlier_ledger(load: Loader, own: Stored, cells: Library, forms: dict[
 
     library, notes = after_edit(ledger, old, cells, serials, own.source)
     notes += _absent_samples(ledger, old, library, key)
+    notes += _changed_formulas(ledger, old, library)
     return replace(own, data=library, digest=library.digest, lineage=lineage, notes=(*own.notes, *notes))
 
 
@@ -164,15 +167,49 @@ def _has_readings(entry: Entry) -> bool:
     return bool(entry.get("revision")) or bool(headers_with_role(entry, Role.METRIC))
 
 
+def _has_joined_readings(ledger: Measurements, library: Library) -> Mask:
+    is_joined = (ledger.statuses == Status.CURRENT) & ~ledger.typed & (ledger.entries.kinds != Kind.NOTE)
+    return np.isin(library.serial_numbers, ledger.entries.samples[is_joined])
+
+
 def _absent_samples(ledger: Measurements, old: Library, new: Library, key: str) -> list[str]:
     """A note on the old form's samples that have joined readings, and that the new form lacks."""
-    is_joined = (ledger.statuses == Status.CURRENT) & ~ledger.typed & (ledger.entries.kinds != Kind.NOTE)
-    is_absent = np.isin(old.serial_numbers, ledger.entries.samples[is_joined])
-    is_absent &= ~np.isin(old.serial_numbers, new.serial_numbers)
+    is_absent = _has_joined_readings(ledger, old) & ~np.isin(old.serial_numbers, new.serial_numbers)
     if not is_absent.any():
         return []
-    reason = f"No sample here is clearly the earlier file's {some_rows(old.rows[is_absent])}, whose"
-    return [_stayed_behind(new.name, key, reason)]
+    rows = some_rows(old.rows[is_absent])
+    if old.formula_column:  # row numbers say little once a list is sorted anew
+        formulas = old.columns[old.formula_column].filter(is_absent).to_pylist()
+        rows += f", {_first_few(formulas)}"
+    return [_stayed_behind(new.name, key, f"No sample here is clearly the earlier file's {rows}, whose")]
+
+
+def _changed_formulas(ledger: Measurements, old: Library, new: Library) -> list[str]:
+    """A note on the samples whose joined readings follow their id to another compound."""
+    if not (old.formula_column and new.formula_column):
+        return []
+    measured = np.flatnonzero(_has_joined_readings(ledger, old))
+    _, in_measured, in_new = np.intersect1d(old.serial_numbers[measured], new.serial_numbers, return_indices=True)
+    before, after = old.take(measured[in_measured]), new.take(in_new)
+    elements = sorted({*old.elements, *new.elements})
+    distances = np.abs(before.fractions_under(elements) - after.fractions_under(elements)).max(axis=1)
+    formulas = before.columns[old.formula_column].to_pylist(), after.columns[new.formula_column].to_pylist()
+    changes = [
+        f"row {row} ({was} is now {now})"
+        for row, was, now, distance in sorted(zip(after.rows.tolist(), *formulas, distances, strict=True))
+        if was != now and distance > OTHER_COMPOSITION
+    ]
+    if not changes:
+        return []
+    return [
+        f"The formula changed in {_first_few(changes)}, and the measurements now count for the new formula. If they "
+        f"were of the old one, take them back with {option('remeasured', 'withdraw')}."
+    ]
+
+
+def _first_few(names: Sequence[str]) -> str:
+    more = len(names) - _NAMED_FORMULAS
+    return ", ".join(names[:_NAMED_FORMULAS]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _stayed_behind(name: str, key: str, reason: str) -> str:

@@ -157,3 +157,27 @@ def test_a_long_list_that_crowds_on_the_map_is_not_thinned_to_a_few_points():
     crowd = np.random.default_rng(0).uniform(0, 0.2, (3000, 2))
     drawn = _thinned(np.vstack([crowd, [1, 1]]), np.arange(3001))
     assert 625 <= len(drawn) <= 2500 and 3000 in drawn
+
+
+def test_a_row_that_no_batch_can_hold_changes_no_other_prediction(workspace):
+    values = [1.0, 2.5, 0.7, 3.1, 1.9, 2.2, None, None, None, None, None]
+    workspace.add(pd.DataFrame({"formula": [*OXIDES, "OgO2"], "v": values}), name="list")
+    batch = workspace.suggest("list", metric="v", goal="max", batch=3).to_frame()
+    predictions = workspace.predict("list")
+    frame = predictions.to_frame().set_index("row")
+    for column in ("predicted", "low", "high"):
+        assert frame.loc[batch["row"], column].tolist() == pytest.approx(batch[column].tolist())
+    assert np.isfinite(frame.loc[11, "predicted"]) and frame.loc[11, "extrapolates"]
+    assert "Og" in " ".join(predictions.notes)
+
+
+def test_an_edit_names_the_measured_formulas_that_it_changes_or_removes(workspace, tmp_path):
+    path = tmp_path / "list.csv"
+    table = pd.DataFrame({"id": [f"S{n}" for n in range(10)], "formula": OXIDES})
+    table.to_csv(path, index=False)
+    workspace.add(path, measurements=pd.DataFrame({"id": ["S1", "S3", "S4"], "v": [1, 2, 3]}))
+    table.loc[[1, 3, 5], "formula"] = ["SrTiO3", "Zn1O1", "CaRuO3"]
+    table.drop(4).to_csv(path, index=False)
+    notes = " ".join(workspace.add(path).notes)
+    assert "The formula changed in row 2 (BaTiO3 is now SrTiO3), and the" in notes
+    assert "the earlier file's row 5, CuAlO2, whose" in notes
