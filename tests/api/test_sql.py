@@ -137,6 +137,18 @@ def test_an_interval_is_written_as_people_write_it(run):
     ]
 
 
+def test_a_table_named_like_a_view_changes_no_other_view(workspace, wafer):
+    workspace.screen(wafer, budget=3)
+    workspace.screen(wafer, budget=5)
+    first = workspace.sql("FROM screens LIMIT 1")
+    assert len(workspace.sql("FROM selections", screens=first)) == 8
+    assert len(workspace.sql("FROM selections JOIN screens USING (screen)", screens=first)) == 3
+    views = workspace.sql("SHOW TABLES")["name"].tolist()
+    for view in set(views) - {"papers", "mentions"}:
+        mine = {name: pd.DataFrame({"a": [1]}) for name in views if name != view}
+        assert workspace.sql(f"FROM {view}", **mine).shape == workspace.sql(f"FROM {view}").shape
+
+
 def test_a_dataframes_named_index_is_a_column(workspace):
     masses = pd.DataFrame({"element": ["Ag"], "mass": [107.9]})
     for mine in (masses, masses.set_index("element"), masses.set_index("element", drop=False)):

@@ -45,6 +45,7 @@ POOLED_VECTOR = "pooled_vector"
 _SHARED_STEPS = (
     "stored.study_trials",
     "stored.numbers",
+    "stored.named_screens",
 )
 _RELATION = re.compile(r"\b(?:FROM|JOIN)\s+([\w.]+)")
 _COMMENT = re.compile(r"--.*")

@@ -7,7 +7,7 @@ CREATE VIEW study_summaries AS
             coalesce(seed, position) AS trial, min(position) AS first_position,
             avg(retained_pct) AS retained, avg(error_pct) AS error, avg(chance_error_pct) AS chance,
             avg(iqr_narrowing_pct) AS narrowing
-        FROM studies GROUP BY ALL
+        FROM stored.study_trials AS t WHERE t.trial IS NULL GROUP BY ALL
     )
     SELECT study, model, mode, origin, chosen_for, descriptors, count(*) AS trials,
         avg(retained) AS retained_pct, stddev_pop(retained) AS retained_sd,
