@@ -114,7 +114,7 @@ def _neighbour(library: Library, position: int, similarity: float, wanted: dict[
         row=int(library.rows[position]),
         formula=composition.formula(own),
         written=library.columns[library.formula_column][position].as_py() if library.formula_column else None,
-        similarity=similarity,
+        similarity=min(similarity, 1.0),  # rounding can pass 1, which has no arccosine
         difference_pct=difference(own, wanted),
         composition=own,
         measurements=measured,

@@ -31,6 +31,13 @@ def test_samples_come_with_their_measurements_and_words_nearest_first(run, works
     assert len(found["words"]) == 10 and (np.diff([word["similarity"] for word in found["words"]]) <= 0).all()
 
 
+def test_a_samples_similarity_to_itself_is_not_above_one(workspace):
+    formulas = [f"Pt{share}Ir{100 - share}" for share in range(10, 100, 10)]
+    workspace.add(formulas, name="alloys")
+    for formula in formulas:
+        assert 1 - 1e-9 < workspace.similar(formula, top=1, words=0).samples[0].similarity <= 1
+
+
 def test_a_grid_is_searched_only_when_named(run, workspace):
     grid = workspace.add("Ag-Pd-Pt").library
     printed = run("similar", "AgPd").out
