@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import InputError
-from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.library import Library, bound_name, failure_name, replicate_columns
 from compsieve.store.model.readings import Kind, Readings, texts
-from compsieve.store.reading.arrays import filled, is_text, keep
+from compsieve.store.reading.arrays import blank, filled, is_text, keep
 from compsieve.store.reading.columns.headers import own_headers
 from compsieve.store.reading.columns.roles import Roles, warn_of_spoilt
 from compsieve.store.reading.readings import failures, read_readings
@@ -89,9 +89,10 @@ def read_contents(library: Library, table: Table, roles: Roles, match: Match, co
     used |= {*unit_headers.values(), *roles.spoilt}  # a spoilt column, kept as text, would block the corrected file
     used |= {header for header in conditions if has_replicates or names[header] in library.metrics}
     unused = {header: name for header, name in names.items() if header not in used}
+    by_metric = {metric: Readings.concatenated(part) for metric, part in parts.items()}
     return Contents(
-        readings={metric: Readings.concatenated(part) for metric, part in parts.items()},
-        notes=_notes(library, roles, unused, conditions),
+        readings=by_metric,
+        notes=_notes(library, roles, unused, conditions, _measured_otherwise(library, by_metric, match.samples)),
         units=units,
         position=None if library.position else roles.position,
         is_batch=batch,
@@ -111,13 +112,32 @@ def _check_one_quantity(table: Table, measured: list[str], samples: Ints) -> Non
                 )
 
 
-def _notes(library: Library, roles: Roles, names: dict[str, str], conditions: list[str]) -> dict[str, Note]:
-    """The columns with these headers as notes, under the names that the library gives them."""
+def _measured_otherwise(library: Library, by_metric: dict[str, Readings], samples: Ints) -> Mask:
+    """The rows that state conditions, and whose sample already has another value that states none."""
+    rows = np.zeros(len(samples), bool)
+    for metric, new in by_metric.items():
+        if metric not in library.metrics:
+            continue
+        old = library.readings(metric)
+        new = new.take(new.conditions != "")
+        earlier = old.take(old.conditions == "").means(len(library))[samples[new.samples]]
+        rows[new.samples[np.isfinite(earlier) & (earlier != new.values)]] = True
+    return rows
+
+
+def _notes(
+    library: Library, roles: Roles, names: dict[str, str], conditions: list[str], measured_otherwise: Mask
+) -> dict[str, Note]:
+    """The columns with these headers as notes, under the names that the library gives them.
+
+    A condition is no note for a sample that was `measured_otherwise`: it would seem to hold for the earlier value too.
+    """
     notes = {}
     for header, name in names.items():
         names_the_sample = header in roles.ids or name in (library.id_column, library.formula_column)
         is_remark = is_text(roles.columns[header]) and not names_the_sample
-        notes[name] = Note(roles.columns[header], replaces=is_remark or header in conditions)
+        cells = blank(roles.columns[header], measured_otherwise) if header in conditions else roles.columns[header]
+        notes[name] = Note(cells, replaces=is_remark or header in conditions)
     return notes
 
 

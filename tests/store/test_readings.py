@@ -89,6 +89,12 @@ def test_readings_under_different_conditions_are_never_averaged(film, files):
         joined(library, ("id,R\na,2", "replace"))
 
 
+def test_a_later_anneal_is_not_shown_beside_the_value_from_before_it(film):
+    library = joined(film, "id,R\na,1", "id,anneal_C,R\na,500,3\nb,500,5")
+    assert [cells(library, name) for name in ("R", "R at anneal_c=500")] == [[1, None, None], [3, 5, None]]
+    assert cells(library, "anneal_C") == [None, 500, None]
+
+
 @pytest.mark.parametrize(
     ("text", "metrics"),
     [
