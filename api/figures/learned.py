@@ -50,7 +50,7 @@ def predicted_against_measured(predictions: Predictions | PredictedMap) -> "Figu
     errors = f"mean error {quantity(checked.error, unit, 3)}; guessing the mean: {checked.error_of_mean:.3g}"
     if one.fit.validation and (factor := one.fit.validation.factor):
         errors = f"off by a factor of {factor:.3g}; guessing the mean: {one.fit.validation.factor_of_mean:.3g}"
-    whose = "" if one.fit.own_readings else " in the libraries learned from"
+    whose = " in one other library" if one.fit.is_checked_elsewhere else ""
     style.title(figure, f"{style.text(one.library)}: predicted against measured{whose}", style.text(errors, 70))
     return figure
 

@@ -34,7 +34,7 @@ def about_error(fit: FitRecord) -> str:
     checked = fit.validation
     if checked is None:
         return f"The error of {fit.metric} cannot be checked before three samples with differing values are measured."
-    whose = "" if fit.own_readings else " of the libraries learned from"
+    whose = " of one other library" if fit.is_checked_elsewhere else ""
     factors = ""
     if checked.factor:
         factors = f" As factors, those errors are {checked.factor:.3g} and {checked.factor_of_mean:.3g}."

@@ -37,7 +37,7 @@ def trust_in_model(fit: FitRecord, library: str, record: TrackRecord | None) -> 
     basis, checked = counted(fit.readings, "measurement"), fit.validation
     if not fit.own_readings:
         return Trust(Level.UNKNOWN, f"Predictions from {basis} of other libraries, not checked on this one", reasons)
-    if checked is None or checked.samples < _FEW_MEASUREMENTS:
+    if checked is None or fit.is_checked_elsewhere or checked.samples < _FEW_MEASUREMENTS:
         return Trust(Level.UNKNOWN, f"Rough predictions, from only {counted(fit.own_readings, 'measurement')}", reasons)
     if borrowed := fit.readings - fit.own_readings:
         basis = f"{counted(fit.own_readings, 'measurement')} and {borrowed:,} of other libraries"

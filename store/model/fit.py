@@ -83,6 +83,11 @@ class FitRecord:
     front_growth: float | None = None
     """With several objectives: the share by which the batch is expected to enlarge the front's hypervolume."""
 
+    @property
+    def is_checked_elsewhere(self) -> bool:
+        """Whether the validation is that of one other library's model, as it is until the own readings differ."""
+        return self.validation is not None and self.validation.samples > self.own_readings
+
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict`."""

@@ -7,6 +7,7 @@ import pytest
 from compsieve.api import InputError, Workspace
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.results.progress import progress
+from compsieve.api.results.trust import Level, trust_in_model
 from compsieve.store.errors import LimitError
 from compsieve.store.model.objective import Goal
 
@@ -153,6 +154,18 @@ def test_a_file_to_learn_from_is_remembered_until_it_is_dropped(workspace, tmp_p
         assert "Nothing is measured" in workspace.suggest("Ag-Pd-Pt", batch=2, **options).reading
     workspace.remove_library("Ag-Pd-Pt_step5")
     assert not workspace.files.manifest()["copies"]
+
+
+@pytest.mark.parametrize("own", [0, 1])
+def test_a_check_on_another_library_is_not_passed_off_as_the_own(workspace, own):
+    workspace.add(ternary(slope), name="first")
+    workspace.add(ternary(lambda table: 2 * slope(table)), name="second")
+    new = ternary(slope)
+    workspace.add(new.assign(R=new.R.where(new.index < own)), name="new")
+    fit = workspace.suggest("new", metric="R", goal="max", batch=1, learn_from=["first", "second"]).fit
+    verdict = trust_in_model(fit, "new", None)
+    assert verdict.level == Level.UNKNOWN
+    assert "the 17 measured samples of one other library" in verdict.reasons[0]
 
 
 def test_a_remembered_library_that_is_gone_is_named(workspace):
