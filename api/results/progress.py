@@ -50,8 +50,7 @@ def best_sample(
     A bound counts only where the sample has no value.
     """
     readings = library.readings(metric) if metric in library.metrics else Readings.empty()
-    is_bound = np.isin(readings.kinds, [Kind.BELOW, Kind.ABOVE]) & ~are_wild(library, readings, wild)
-    bounds = readings.take(is_bound & np.isnan(values)[readings.samples])
+    bounds = readings.take(~are_wild(library, readings, wild)).bounds_without_value(values)
     figures = np.concatenate([values, bounds.values])
     if np.isnan(figures).all():
         return None

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from compsieve.store.model.composition import formula
 from compsieve.store.model.library import FAINT, Library, bound_name, failure_name
-from compsieve.store.model.readings import Kind
+from compsieve.store.model.readings import BOUND_SIGNS
 from compsieve.store.reading.arrays import is_text, matches
 
 from .printed import cells as printed_cells
@@ -95,10 +95,8 @@ def with_bounds(samples: Library, metric: str, means: pa.ChunkedArray) -> pa.Chu
 
 def _bounds(samples: Library, metric: str, means: pa.ChunkedArray, digits: int) -> dict[int, str]:
     """By their positions, the latest bound of the samples that have no mean."""
-    readings = samples.readings(metric)
-    is_bound = np.isin(readings.kinds, [Kind.BELOW, Kind.ABOVE])
-    bounds = readings.take(is_bound & np.isnan(means.to_numpy())[readings.samples])
+    bounds = samples.readings(metric).bounds_without_value(means.to_numpy())
     return {
-        int(position): f"{'<' if kind == Kind.BELOW else '>'}{value:.{digits}g}"
+        int(position): f"{BOUND_SIGNS[kind]}{value:.{digits}g}"
         for position, kind, value in zip(bounds.samples, bounds.kinds, bounds.values, strict=True)
     }

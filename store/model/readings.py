@@ -106,6 +106,10 @@ class Readings:
             samples, values = samples[order], values[order]
         return np.bincount(samples, values, size) / np.where(counts, counts, np.nan)
 
+    def bounds_without_value(self, values: Floats) -> Self:
+        """The bounds of the samples that have NaN among these values, of which there is one for each sample."""
+        return self.take(np.isin(self.kinds, [Kind.BELOW, Kind.ABOVE]) & np.isnan(values)[self.samples])
+
     def failed(self, size: int) -> Mask:
         """The samples that have nothing but failures."""
         marked = np.zeros(size, bool)

@@ -73,8 +73,7 @@ def kinds_of(library: Library, metric: str, rows: Ints, figures: Floats) -> Code
     if metric not in library.metrics:
         return kinds
     readings = library.readings(metric)
-    has_no_value = np.isnan(readings.means(len(library)))[readings.samples]
-    bounds = readings.take(has_no_value & np.isin(readings.kinds, [Kind.BELOW, Kind.ABOVE]))
+    bounds = readings.bounds_without_value(readings.means(len(library)))
     bounded_rows = library.rows[bounds.samples]
     for place in np.flatnonzero(np.isin(rows, bounded_rows)):
         own = bounds.take(bounded_rows == rows[place])
