@@ -36,8 +36,8 @@ def outstanding(values: Floats) -> int | None:
     sizes = np.abs(values)
     if np.count_nonzero(sizes) <= _FEWEST_OTHERS:
         return None
-    *others, largest = np.sort(sizes[sizes > 0])
-    jump, span = largest / others[-1], others[-1] / others[0]
+    smallest, next_largest, largest = np.sort(sizes[sizes > 0])[[0, -2, -1]]
+    jump, span = largest / next_largest, next_largest / smallest
     return int(sizes.argmax()) if jump > (_DWARFING if span < _DECADES else span) else None
 
 

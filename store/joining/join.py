@@ -87,7 +87,7 @@ def enter(
     joined: dict[str, Readings] = {}  # with the cells that are no news, for each metric that has some that are
     listed: list[Ints] = []  # the samples of each metric that has readings, whether they are news or not
     for metric, readings in contents.readings.items():
-        new = readings.moved(serials)
+        new = stated = readings.moved(serials)
         if len(new):
             listed.append(new.samples)
         if contents.is_batch and mode != Remeasured.WITHDRAW:
@@ -98,7 +98,7 @@ def enter(
         if change:
             changes.append(f"{metric}:{change}")
         if len(new):
-            joined[metric] = readings.moved(serials)
+            joined[metric] = stated
 
     if mode == Remeasured.WITHDRAW:
         _check_withdrawal(library, table, changes)

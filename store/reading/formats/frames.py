@@ -45,7 +45,7 @@ def _split_index(source: pa.Table, is_file: bool) -> tuple[list[_Level], pa.Tabl
             if isinstance(level, dict):
                 numbers = range(level["start"], level["stop"], level["step"])
                 if is_file and len(numbers) == source.num_rows:
-                    cells = from_texts([str(number) for number in numbers]).cast(pa.int64())
+                    cells = pa.chunked_array([np.fromiter(numbers, np.int64)])
                     levels.append(_Level(level["name"], cells))
             elif level in columns.column_names:
                 levels.append(_Level(names[level], columns[level]))
