@@ -4,6 +4,7 @@ import ctypes
 import importlib
 import os
 import pickle
+import signal
 import sys
 import tempfile
 import traceback
@@ -13,7 +14,7 @@ from contextlib import chdir, suppress
 
 import numpy as np
 
-from compsieve.api.cli import main
+from compsieve.api.cli import cli, main
 from compsieve.indexer import registry as models
 
 _LIBRARIES = ("duckdb", "fastapi.testclient", "filelock", "lancedb", "pandas", "pyarrow.parquet", "scipy.sparse.linalg")
@@ -35,6 +36,13 @@ class StandIn:
 
 _load = models.load_encoder
 models.load_encoder = lambda record, cache: StandIn() if record.backend == "transformer" else _load(record, cache)
+
+
+@cli.result_callback()
+def _ignore_late_interrupts(status, **_options):
+    """Ctrl-C after a command has ended would strike the code of the trial, not that of compsieve."""
+    signal.signal(signal.SIGINT, lambda _number, _frame: None)
+    return status
 
 
 class Process:
