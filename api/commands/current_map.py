@@ -21,18 +21,17 @@ from .predict import fit_maps
 
 
 def current_map(
-    stores: Stores, library: str, metric: str | None = None, most: int | None = None, like: ScreenRecord | None = None
+    stores: Stores, stored: Stored, metric: str | None = None, most: int | None = None, like: ScreenRecord | None = None
 ) -> PredictedMap:
     """The map that today's readings give, with the options of the library's latest `predict` or `suggest`.
 
     `like` is a suggestion whose options and metric count instead. Of more than `most` candidates, only a fair
     sample is predicted.
     """
-    stored = stores.project.open(library)
     options = _options_of(stores, like) if like else _latest_options(stores, stored, metric)
     model = options.get("model", DEFAULT_MODEL)
     if model != DEFAULT_MODEL and not stores.cache.model(model):  # resolving it would ask the hub
-        raise ModelError(f"{library} was last predicted with {model}, which this cache lacks: run `predict` again")
+        raise ModelError(f"{stored.name} was last predicted with {model}, which this cache lacks: run `predict` again")
     return fit_maps(stores, stored, PredictRequest(**options), most).maps[0]
 
 

@@ -21,7 +21,7 @@ from compsieve.store.files.local import expanded
 from compsieve.store.wording import option
 from compsieve.store.workspace.catalog import Catalog
 
-from .recorded import recorded, with_later_readings
+from .recorded import recorded
 from .sql import sql_errors
 
 _LOADER = "load.sql"
@@ -103,7 +103,7 @@ def _selections(stores: Stores, screens: list[str]) -> list[pa.Table]:
     """A table of selected samples for each of these screens, or for each screen there is."""
     tables = []
     for key in screens or Catalog.of(stores.files).keys("screens"):
-        screen = with_later_readings(stores, recorded(stores, key))
+        screen = recorded(stores, key)
         samples = screen.to_arrow()
         labels = {"screen": key, "library": screen.library, "model": screen.model, "mode": screen.mode}
         label_columns = [pa.repeat(label, len(samples)) for label in labels.values()]

@@ -15,6 +15,7 @@ from compsieve.api.results.fit_wording import about_model, fit_warnings
 from compsieve.api.results.refusals import worded_refusals
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.slips import possible_slip
+from compsieve.api.results.track_record import track_record
 from compsieve.api.results.trade_offs import about_front, front_picks, hope_of, trade_offs_table
 from compsieve.query.tradeoffs.batch import FrontBatch
 from compsieve.query.tradeoffs.select import Aim, select_for_front
@@ -135,6 +136,8 @@ def _tell_findings(job: Job, aims: Aims, evidence: dict[str, Evidence], batch: F
             fits.append(fit_record(evidence[metric], criterion.surrogate))
             job.tell(f"{learned_from(evidence[metric])} {about_model(fits[-1])}".strip(), fit_warnings(fits[-1]))
             job.warn(*possible_slip(evidence[metric], criterion.surrogate))
+            if record := track_record(job.stores.project, job.stored, metric):
+                job.tell(record.summary)
         elif batch.is_guided:
             job.warn(f"No sample has a value of {metric} yet, so it plays no part in this batch.")
     if fits:  # the advice on stopping goes with the leading model, as it does for one objective

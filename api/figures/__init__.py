@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from compsieve.api.commands.campaign import screen_called
 from compsieve.api.commands.descriptors import descriptors
-from compsieve.api.commands.recorded import library_with_later_readings, recorded, with_later_readings
+from compsieve.api.commands.recorded import recorded
 from compsieve.api.commands.study import recorded_study
+from compsieve.api.inputs.earlier_forms import as_measured_now
 from compsieve.api.notes import warn
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
@@ -111,12 +112,11 @@ def figure(
 
 
 def _predictions(stores: Stores, screen: Screen) -> "Figure":
-    return predictions(with_all_measurements(scene_of(screen), stores.project.open(screen.library)))
+    return predictions(with_all_measurements(scene_of(screen), as_measured_now(stores.project, screen.record.library)))
 
 
 def _front(stores: Stores, screen: Screen) -> "Figure":
-    screen, stored = with_later_readings(stores, screen), stores.project.open(screen.library)
-    drawn = pareto_front(screen, (library_with_later_readings(stores, stored) or stored).data)
+    drawn = pareto_front(screen, as_measured_now(stores.project, screen.record.library).data)
     if screen.is_outdated:
         warn(
             "The fronts are those from which the batch was chosen, and measurements have changed since. "

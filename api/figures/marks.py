@@ -130,10 +130,10 @@ def draw_selection(
             for rank in np.flatnonzero(is_drawn[:_MOST_NUMBERED]).tolist():
                 add_rank(axes, points[picks[rank]], rank + 1)
     best = scene.best
-    if best is not None and visible[best]:
+    if best is not None and visible[best.position]:
         star = {"marker": "*", "s": 300, "facecolors": "none", "clip_on": False}
-        axes.scatter(*points[best], **star, edgecolors="white", lw=2.6, zorder=3)
-        axes.scatter(*points[best], **star, edgecolors=style.INK, lw=1.1, zorder=5, label="best measured")
+        axes.scatter(*points[best.position], **star, edgecolors="white", lw=2.6, zorder=3)
+        axes.scatter(*points[best.position], **star, edgecolors=style.INK, lw=1.1, zorder=5, label="best measured")
 
 
 def _draw_coloured(axes: style.Axes, points: Floats, visible: Mask, colouring: Colouring, size: float | None) -> None:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from compsieve.api.results.predictions import PredictedMap, Predictions
+from compsieve.api.results.progress import BestSample, best_sample, trusted_values
 from compsieve.api.results.screen import Screen
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.fit import WildReading
@@ -69,14 +70,17 @@ class Scene:
 
     @property
     def trusted(self) -> Floats:
-        """The measured values, with NaN for the samples that have none or a wild reading."""
-        is_wild = np.isin(self.samples.rows, [one.row for one in self.wild if one.library == self.library])
-        return np.where(is_wild, np.nan, np.nan if self.measured is None else self.measured)
+        """For each sample, the mean of its values that are not wild, or NaN."""
+        if self.measured is None or self.metric is None:
+            return np.full(len(self.samples), np.nan)
+        had_wild = np.isin(self.samples.rows, [one.row for one in self.wild if one.library == self.library])
+        return np.where(had_wild, trusted_values(self.samples, self.metric, self.wild), self.measured)
 
     @property
-    def best(self) -> int | None:
-        """The position of the best of them."""
-        return self.goal.best(self.trusted) if self.goal and np.isfinite(self.trusted).any() else None
+    def best(self) -> BestSample | None:
+        if self.goal is None or self.metric is None:
+            return None
+        return best_sample(self.samples, self.metric, self.trusted, self.goal, self.wild)
 
     @property
     def picks(self) -> Ints:

@@ -9,6 +9,7 @@ import numpy as np
 from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.commands.recorded import recorded
+from compsieve.api.inputs.earlier_forms import as_measured_now, latest_form
 from compsieve.api.inputs.evidence import last_objective
 from compsieve.api.inputs.objective import columns_called, find_metric
 from compsieve.api.inputs.screen_names import latest_screen
@@ -35,11 +36,11 @@ def library_and_screen(stores: Stores, of: str | None) -> tuple[Stored, Screen |
     name = of or _latest_library(stores)
     with suppress(NotFoundError):
         screen = recorded(stores, latest_screen(stores.project, name))
-        return stores.project.open(screen.library), screen
+        return as_measured_now(stores.project, screen.record.library), screen
     key = stores.project.key_of(name) or next(reversed(stores.project.grids(name.split("-"))), None)
     if key is None:
         raise NotFoundError(f'there is no screen or library "{name}" in this workspace{stores.project.hint(name)}')
-    return stores.project.by_key(key), None
+    return as_measured_now(stores.project, key), None
 
 
 def predicted_map(stores: Stores, stored: Stored, screen: Screen | None, metric: str | None = None) -> PredictedMap:
@@ -47,7 +48,7 @@ def predicted_map(stores: Stores, stored: Stored, screen: Screen | None, metric:
     is_judged = screen is not None and screen.method is not Method.SUGGEST
     if screen and is_judged and not (metric or latest_prediction(stores.files, stored.key)):
         metric = screen.metric
-    found = current_map(stores, stored.name, metric, style.MOST_DRAWN)
+    found = current_map(stores, stored, metric, style.MOST_DRAWN)
     if found.goal is None and screen and screen.metric == found.fit.metric:
         return replace(found, goal=screen.goal)
     return found
@@ -65,7 +66,7 @@ def map_behind(stores: Stores, stored: Stored, screen: Screen) -> PredictedMap |
     """The map to show beside a batch. A suggestion's has its metric and options, whatever was predicted since."""
     if screen.method is not Method.SUGGEST or "predicted" not in screen.selection.picks.column_names:
         return map_if_any(stores, stored, screen)
-    return _unless_gone(stored, lambda: current_map(stores, stored.name, most=style.MOST_DRAWN, like=screen.record))
+    return _unless_gone(stored, lambda: current_map(stores, stored, most=style.MOST_DRAWN, like=screen.record))
 
 
 def _unless_gone(stored: Stored, predict: Callable[[], PredictedMap]) -> PredictedMap | None:
@@ -158,9 +159,11 @@ def _latest_library(stores: Stores) -> str:
     libraries = library_records(stores.files)
     screens, predictions = Screens(stores.files).all(), prediction_records(stores.files)
     if predictions and not (screens and screens[-1].created > predictions[-1].created):
-        return libraries[predictions[-1].library].name
-    if screens:
-        return libraries[screens[-1].library].name
-    if not libraries:
+        key = predictions[-1].library
+    elif screens:
+        key = screens[-1].library
+    elif libraries:
+        key = list(libraries)[-1]
+    else:
         raise NotFoundError("this workspace has no screen yet and no library: run `compsieve screen` or `add` first")
-    return list(libraries.values())[-1].name
+    return latest_form(stores.project, stores.project.by_key(key)).name

@@ -10,7 +10,7 @@ from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
 from compsieve.api.results.predictions import PredictedMap
-from compsieve.api.results.progress import are_wild, best_sample, rounds_known_from
+from compsieve.api.results.progress import best_sample, rounds_known_from, trusted_values
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import track_record
 from compsieve.api.results.trust import Level, trust_in_model
@@ -53,9 +53,9 @@ class Outlook:
 
 
 def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: str) -> Outlook:
-    predicted = current_map(stores, campaign.name, metric)
+    predicted = current_map(stores, campaign.stored, metric)
     fit, goal = predicted.fit, predicted.goal
-    values = _sound_values(library, fit)
+    values = trusted_values(library, fit.metric, fit.wild)
     record = track_record(stores.project, campaign.stored, fit.metric)
     trust = trust_in_model(fit, campaign.name, record)
     return Outlook(
@@ -99,14 +99,6 @@ def trade_off_of(screen: Screen, library: Library) -> dict[str, Any] | None:
 
 def _thinning(count: int) -> slice:
     return slice(None, None, max(1, math.ceil(count / _MOST_POINTS)))
-
-
-def _sound_values(library: Library, fit: FitRecord) -> Floats:
-    """Each sample's mean, without its wild readings."""
-    if fit.metric not in library.metrics:
-        return np.full(len(library), np.nan)
-    readings = library.readings(fit.metric)
-    return readings.take(~are_wild(library, readings, fit.wild)).means(len(library))
 
 
 def _layers(library: Library, predicted: PredictedMap) -> list[Layer]:

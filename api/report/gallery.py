@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 from compsieve.api import figures
-from compsieve.api.commands.recorded import library_with_later_readings
 from compsieve.api.figures.compositions import MOST_CORNERS
 from compsieve.api.figures.front import front_metrics
 from compsieve.api.figures.learned import rounds_of
 from compsieve.api.figures.scene import Scene, scene_of, with_picks
 from compsieve.api.figures.subjects import map_behind, whole_library, with_all_measurements
+from compsieve.api.inputs.earlier_forms import as_measured_now
 from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
@@ -21,20 +21,20 @@ Gallery = list[tuple["Figure", str]]
 
 
 def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
-    stored, measured = stores.project.open(screen.library), scene_of(screen)
-    later = library_with_later_readings(stores, stored)
-    predicted = None if later else map_behind(stores, stored, screen)  # an earlier form's map would not be today's
+    stored, measured = as_measured_now(stores.project, screen.record.library), scene_of(screen)
+    # An earlier form lacks the samples that were added and measured since, so its map would not be today's.
+    predicted = None if stored.has_new_steps else map_behind(stores, stored, screen)
     all_measured = with_all_measurements(measured, stored)
     drawn: Gallery = []
     if screen.evaluation:
         drawn.append((figures.against_chance(screen), "Below the dashed line is better than random picks."))
     if len(front_metrics(screen)) > 1:
-        front = figures.pareto_front(screen, (later or stored).data)
+        front = figures.pareto_front(screen, stored.data)
         unbeaten = "No measured sample beats one on the front in every objective."
         drawn.append((front, "Measurements have changed since these fronts." if screen.is_outdated else unbeaten))
     elif "predicted" in screen.selection.picks.column_names:
         drawn.append((figures.predictions(all_measured), "A long bar marks a sample that is picked to explore."))
-    campaign = whole_library(stores, measured, later or stored)
+    campaign = whole_library(stores, measured, stored)
     if len(rounds_of(campaign)) > 1:
         drawn.append((figures.best_by_round(campaign), "Once the line stays level, further rounds may gain little."))
     if predicted:

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from compsieve.api.commands.campaign import Campaign, screen_called
-from compsieve.api.commands.recorded import recorded, with_later_readings
+from compsieve.api.commands.recorded import recorded
 from compsieve.api.commands.study import recorded_study
 from compsieve.api.results.model_names import without_folder
 from compsieve.api.stores import Stores
@@ -72,7 +72,7 @@ def _only_predicted(stores: Stores, screens: list[ScreenRecord]) -> list[str]:
 
 
 def _presented(stores: Stores, keys: list[str]) -> list[dict[str, Any]]:
-    screens = [with_later_readings(stores, recorded(stores, key)) for key in keys]
+    screens = [recorded(stores, key) for key in keys]
     libraries = {screen.library for screen in screens}
     parts = []
     with progress(len(screens), "drawing", "screens") as bar:

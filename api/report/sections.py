@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from compsieve.api import figures
-from compsieve.api.commands.recorded import library_with_later_readings
 from compsieve.api.figures.scene import scene_of
 from compsieve.api.figures.style import image
 from compsieve.api.figures.subjects import map_if_any
+from compsieve.api.inputs.earlier_forms import as_measured_now
 from compsieve.api.results.model_comparison import REPLAY_LEGEND, brief_errors, brief_replays, error_verdict
 from compsieve.api.results.model_names import without_folder
 from compsieve.api.results.predictions import PredictedMap
@@ -75,16 +75,16 @@ def rounded(columns: pa.Table) -> pa.Table:
 
 def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dict[str, Any]:
     """`presented` holds the names of the libraries that the report may name."""
-    stored = stores.project.open(screen.library)
-    stored = library_with_later_readings(stores, stored) or stored
-    record = track_record(stores.project, stored, screen.metric) if screen.metric else None
+    stored = as_measured_now(stores.project, screen.record.library)
+    metrics = filter(None, {screen.metric, *(fit.metric for fit in screen.fits)})
+    records = {metric: track_record(stores.project, stored, metric) for metric in metrics}
     drawn = _screen_figures(stores, screen)
     embedding = replace(screen.record.embedding, model=without_folder(screen.model))
     screen = replace(screen, record=replace(screen.record, embedding=embedding))
     front = front_table(screen, stored.data, _FOLDED_ROWS)
     return {
         "screen": screen,
-        "trust": trust(without_mended_readings(screen, stored.data), record, stored.data),
+        "trust": trust(without_mended_readings(screen, stored.data), records, stored.data),
         "front": table(front) if front else None,
         "picks": table(picks_table(screen, _FOLDED_ROWS)),
         "sources": sources_of(stores, screen, _OPEN_ROWS),

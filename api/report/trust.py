@@ -1,5 +1,6 @@
 """How far to trust a screen, in a headline and the reasons behind it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from compsieve.api.inputs.aims import Aims
 from compsieve.api.results.cautions import Outdated
 from compsieve.api.results.fit_wording import about_stopping
 from compsieve.api.results.literature import subject_of
-from compsieve.api.results.progress import are_wild, best_sample
+from compsieve.api.results.progress import are_wild
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import TrackRecord
 from compsieve.api.results.trust import Level, Trust, trust_in_model
@@ -26,17 +27,20 @@ from compsieve.store.wording import counted, option
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
 
+TrackRecords = Mapping[str, TrackRecord | None]
+"""By metric."""
 
-def trust(screen: Screen, record: TrackRecord | None, library: Library | Grid | None = None) -> Trust:
+
+def trust(screen: Screen, records: TrackRecords, library: Library | Grid | None = None) -> Trust:
     """The verdict on a screen: by its models, by its evaluation, or else that it is unchecked.
 
     The best so far is looked for in all of `library`, since a batch has to beat samples outside its limits too.
     """
     picks = screen.selection.picks
     if screen.selection.trade_offs and screen.fits:
-        verdict = _of_trade_offs(screen, record)
+        verdict = _of_trade_offs(screen, records)
     elif "predicted" in picks.column_names:
-        verdict = _of_batch(screen, record, library)
+        verdict = _of_batch(screen, records.get(screen.metric or ""), library)
     elif screen.evaluation:
         verdict = _of_evaluation(screen.evaluation, screen.candidates)
     else:
@@ -133,8 +137,7 @@ def _of_batch(screen: Screen, record: TrackRecord | None, library: Library | Gri
         f"The batch is the one expected to improve most on the best {screen.metric} so far, where the "
         f"{(screen.goal or Goal.MAX).best_is} counts as best."
     )
-    best = best_sample(scene.samples, scene.metric or "", scene.trusted, scene.goal, scene.wild) if scene.goal else None
-    if best is not None:
+    if best := scene.best:
         aim += f" That is {best.side}{best.value:.4g} ({scene.samples.label(best.position)})."
     if fit is None:  # as format version 1 recorded a batch
         basis = counted(screen.record.parameters.measured, "measurement")
@@ -143,13 +146,11 @@ def _of_batch(screen: Screen, record: TrackRecord | None, library: Library | Gri
     return replace(found, reasons=list(filter(None, [aim, *found.reasons, about_stopping(fit)])))
 
 
-def _of_trade_offs(screen: Screen, record: TrackRecord | None) -> Trust:
-    """A batch for several metrics is as good as the weakest of their models. `record` is the leading objective's."""
+def _of_trade_offs(screen: Screen, records: TrackRecords) -> Trust:
+    """A batch for several metrics is as good as the weakest of their models."""
     what = "the Pareto front of" if len(screen.objectives) > 1 else "the best"
     aim = f"The batch is the one expected to improve most on {what} {Aims(screen.objectives, screen.limits)}."
-    each = {
-        fit.metric: trust_in_model(fit, screen.library, record if fit is screen.fit else None) for fit in screen.fits
-    }
+    each = {fit.metric: trust_in_model(fit, screen.library, records.get(fit.metric)) for fit in screen.fits}
     metric, weakest = min(each.items(), key=lambda item: list(Level).index(item[1].level))
     reasons = [f"{name}: {' '.join(found.reasons)}" for name, found in each.items()]
     return Trust(weakest.level, f"{weakest.headline} ({metric})", [aim, *reasons])

@@ -42,6 +42,11 @@ class BestSample:
     """For a bound, the word that goes before the value, with its space."""
 
 
+def trusted_values(library: Library, metric: str, wild: Sequence[WildReading]) -> Floats:
+    """For each sample, the mean of its values that are not wild, or NaN."""
+    return _trusted_readings(library, metric, wild).means(len(library))
+
+
 def best_sample(
     library: Library, metric: str, values: Floats, goal: Goal, wild: Sequence[WildReading]
 ) -> BestSample | None:
@@ -49,8 +54,7 @@ def best_sample(
 
     A bound counts only where the sample has no value.
     """
-    readings = library.readings(metric) if metric in library.metrics else Readings.empty()
-    bounds = readings.take(~are_wild(library, readings, wild)).bounds_without_value(values)
+    bounds = _trusted_readings(library, metric, wild).bounds_without_value(values)
     figures = np.concatenate([values, bounds.values])
     if np.isnan(figures).all():
         return None
@@ -132,6 +136,11 @@ def are_wild(library: Library, readings: Readings, wild: Sequence[WildReading]) 
         if one.library == library.name:
             is_wild |= (rows == one.row) & (readings.values == one.value)
     return is_wild
+
+
+def _trusted_readings(library: Library, metric: str, wild: Sequence[WildReading]) -> Readings:
+    readings = library.readings(metric) if metric in library.metrics else Readings.empty()
+    return readings.take(~are_wild(library, readings, wild))
 
 
 def _readings_with_steps(library: Library, metric: str) -> tuple[Readings, Ints]:

@@ -9,8 +9,9 @@ from compsieve.query.surrogate.prediction import NINETY
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.library import Library
 from compsieve.store.model.readings import Kind, Readings
+from compsieve.store.model.trade_offs import Role, TradeOffs
 from compsieve.store.workspace.project import Project
-from compsieve.store.workspace.screens import Screens
+from compsieve.store.workspace.screens import ScreenRecord, Screens
 from compsieve.store.workspace.stored import Stored
 
 _FEWEST_MISSES = 3
@@ -68,7 +69,7 @@ def _intervals(project: Project, stored: Stored, metric: str) -> dict[int, tuple
     intervals: dict[int, tuple[float, float]] = {}
     screens = Screens(project.files)
     for screen in screens.all(project.forms(stored)):
-        picks = screens.picks(screen.id) if screen.parameters.metric == metric else None
+        picks = _predicted_picks(screens, screen, metric)
         if not picks or "uncertainty" not in picks.column_names or picks["uncertainty"].null_count:
             continue
         form = stored.data if screen.library == stored.key else project.by_key(screen.library).data
@@ -78,6 +79,18 @@ def _intervals(project: Project, stored: Stored, metric: str) -> dict[int, tuple
         made = zip(low.tolist(), high.tolist(), strict=True)
         intervals |= dict(zip(serials.tolist(), made, strict=True))
     return intervals
+
+
+def _predicted_picks(screens: Screens, screen: ScreenRecord, metric: str) -> pa.Table | None:
+    """The picks with what was predicted of this metric, as the leading objective, a further one or a limit."""
+    if screen.parameters.metric == metric:
+        return screens.picks(screen.id)
+    is_modelled = any(fit.metric == metric for fit in (screen.fit, *screen.further_fits) if fit)
+    table = screens.trade_offs(screen.id) if is_modelled else None
+    if table is None:
+        return None
+    picks = TradeOffs(table).part(Role.PICK, metric)
+    return picks.filter(picks["uncertainty"].to_numpy() > 0)  # a value that was known already is no prediction
 
 
 def _ends(picks: pa.Table) -> tuple[Floats, Floats]:

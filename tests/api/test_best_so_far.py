@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from compsieve.api.figures.subjects import library_and_screen, measured_scene
 from compsieve.api.page.screens import outlook
 from compsieve.api.results.progress import progress
 from compsieve.store.model.objective import Goal
@@ -40,3 +41,29 @@ def test_a_bound_counts_only_where_the_sample_has_no_value(workspace, tmp_path, 
     assert f"is <b>{best.removeprefix('is ').split(' (')[0]}</b>" in outlook(workspace, "Ag-Pd_step10", None)
     workspace.report(tmp_path / "report.html")
     assert f"That {best}" in (tmp_path / "report.html").read_text()
+
+
+SLOPE = [1.0, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8]
+
+
+def drawn_best(workspace, of):
+    best = measured_scene(workspace, *library_and_screen(workspace, of), None, None).best
+    return best.position + 1, best.value
+
+
+def test_a_wild_repeat_leaves_its_sample_the_best_everywhere(workspace, tmp_path):
+    measure(workspace, [*range(1, 10), 9], [*SLOPE, 1800])
+    batch = workspace.suggest("Ag-Pd", metric="j", goal="max", batch=1, scale="linear")
+    assert [one.value for one in batch.fit.wild] == [1800]
+    assert "is 1.8 (row 9)" in batch.reading
+    assert drawn_best(workspace, batch.id) == (9, 1.8)
+    workspace.report(tmp_path / "report.html")
+    assert "That is 1.8 (row 9)" in (tmp_path / "report.html").read_text()
+
+
+def test_a_corrected_wild_reading_is_drawn_as_the_best(workspace):
+    measure(workspace, range(1, 10), [*SLOPE[:-1], 1800])
+    batch = workspace.suggest("Ag-Pd", metric="j", goal="max", batch=1, scale="linear")
+    assert drawn_best(workspace, batch.id) == (8, 1.7)
+    measure(workspace, [9], [1.8], remeasured="replace")
+    assert drawn_best(workspace, batch.id) == (9, 1.8)

@@ -180,17 +180,17 @@ def test_a_map_keeps_its_model_when_another_project_takes_the_name(tmp_path, tab
     ours.add_model("mine", table)
     further = {"goal": "max", "batch": 2} if command == "suggest" else {}
     getattr(ours, command)("film", model="mine", metric="Current", **further)
-    before = current_map(ours, "film").table
+    before = current_map(ours, ours.project.open("film")).table
 
     pd.DataFrame(rng.normal(size=FRAME.shape), FRAME.index, FRAME.columns).to_csv(tmp_path / "other.csv")
     theirs.add_model("mine", tmp_path / "other.csv")
-    assert current_map(ours, "film").table == before
+    assert current_map(ours, ours.project.open("film")).table == before
     theirs.remove_model("mine")
-    assert current_map(ours, "film").table == before
+    assert current_map(ours, ours.project.open("film")).table == before
 
     theirs.add_model("mine", tmp_path / "other.csv")
     ours.predict("film", model="mine", metric="Current")
-    assert current_map(ours, "film").table != before
+    assert current_map(ours, ours.project.open("film")).table != before
 
 
 def test_slips_in_python_get_advice(workspace):

@@ -331,3 +331,14 @@ def test_the_phrase_stays_with_the_first_objective_once_that_is_measured_everywh
     assert predicted_drift(**BOTH, for_metric="oxygen reduction") == unsteered
     assert predicted_drift() == unsteered  # as remembered
     assert predicted_drift(metric=["drift", "activity"], goal=["min-abs", "max"]) != unsteered
+
+
+def test_earlier_predictions_of_a_further_objective_are_checked_too(workspace, truth, tmp_path):
+    workspace.add(measured(truth, range(3, 231, 7)), name="w")
+    first = workspace.suggest("w", batch=6, **BOTH)
+    surprise = picked(truth, first)[["activity", "drift"]].assign(row=first.rows, drift=lambda rows: rows.drift + 6)
+    workspace.add("w", measurements=surprise)
+    told = workspace.suggest("w", batch=2).reading
+    assert "6 can be checked: for 0 of them" in told[told.index("values of drift") :]
+    workspace.report(tmp_path / "report.html")
+    assert "earlier ones missed by more than they said (drift)" in (tmp_path / "report.html").read_text()

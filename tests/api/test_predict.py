@@ -207,11 +207,11 @@ def test_http_pages_predictions_as_json_and_csv(workspace):
 
 def test_the_current_map_repeats_the_latest_options_and_records_nothing(workspace):
     batch = workspace.suggest(ternary(slope), name="t", metric="R", goal="max", batch=2, scale="log")
-    drawn = current_map(workspace, "t").prediction.predicted
+    drawn = current_map(workspace, workspace.project.open("t")).prediction.predicted
     assert drawn[np.array(batch.rows) - 1] == pytest.approx(batch.to_frame().predicted)
     assert workspace.sql("FROM predictions").empty
     predicted = workspace.predict("t", scale="linear", bounds=["Pt=:40"], for_metric="resistance").to_frame().predicted
-    assert current_map(workspace, "t").prediction.predicted.tolist() == predicted.tolist()
+    assert current_map(workspace, workspace.project.open("t")).prediction.predicted.tolist() == predicted.tolist()
 
 
 def test_a_corrected_value_stays_in_its_round(workspace):
@@ -247,7 +247,7 @@ def test_a_second_objective_is_mapped_as_its_batch_predicted_it(workspace):
     table["drift"] = (3 + 9 * table.Ru**2 - table.Pt).where(is_measured)
     aims = {"metric": ["j", "drift"], "goal": ["max", "min"], "for_metric": "oxygen evolution"}
     batch = workspace.suggest(table, name="t", batch=2, **aims).to_frame()
-    drawn = current_map(workspace, "t", "drift").prediction.predicted
+    drawn = current_map(workspace, workspace.project.open("t"), "drift").prediction.predicted
     assert drawn[batch.row - 1] == pytest.approx(batch.predicted_drift)
     mapped = workspace.predict("t").to_frame().set_index(["metric", "row"]).predicted
     for metric in aims["metric"]:

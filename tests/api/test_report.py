@@ -167,7 +167,7 @@ def test_a_report_lists_every_try_on_its_libraries_and_names_no_other(
 )
 def test_trust_follows_the_comparison_with_chance(workspace, wafer, figures, level):
     screen = workspace.screen(wafer)
-    assert trust(replace(screen, evaluation=replace(screen.evaluation, **figures)), None).level == level
+    assert trust(replace(screen, evaluation=replace(screen.evaluation, **figures)), {}).level == level
 
 
 def test_nothing_is_written_without_a_screen_or_over_a_data_file(run, workspace, wafer, tmp_path):
