@@ -7,10 +7,26 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _same_examples_in_any_order():
+    """Hypothesis also draws literals from the modules imported so far, which depend on the tests that ran before."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(providers, "is_local_module_file", lambda path: False)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -27,6 +43,15 @@ def _own_store(tmp_path, monkeypatch):
     """No test touches the user's cache or workspace."""
     monkeypatch.setenv("COMPSIEVE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("COMPSIEVE_WORKSPACE", str(tmp_path / "workspace"))
+
+
+@pytest.fixture(autouse=True)
+def _own_log():
+    """The command line configures the logger for its whole process, which the next test shares."""
+    yield
+    log = logging.getLogger("compsieve")
+    log.handlers, log.propagate = [], True
+    log.setLevel(logging.NOTSET)
 
 
 @pytest.fixture
@@ -57,9 +82,7 @@ def run(capfd):
             main([str(argument) for argument in arguments])
         return Ran(exit.value.code, *capfd.readouterr())
 
-    yield command
-    log = logging.getLogger("compsieve")
-    log.handlers, log.propagate = [], True
+    return command
 
 
 class Ran(NamedTuple):
