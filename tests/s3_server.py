@@ -23,8 +23,7 @@ BUCKET = "lab"
 @contextmanager
 def s3_server(folder):
     """Gives the variables that aim every client at this server, and at nothing else."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = _reserved_port()
     url = f"http://127.0.0.1:{port}"
     variables = {
         "AWS_ENDPOINT_URL": url,
@@ -94,6 +93,13 @@ def faulty_proxy(url, status, body):
             yield f"http://127.0.0.1:{proxy.server_port}"
         finally:
             proxy.shutdown()
+
+
+def _reserved_port():
+    """A free port, left in TIME_WAIT: for a minute a server can ask for it, but nobody is given it by chance."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
+        return listener.getsockname()[1]
 
 
 def _answers(url):

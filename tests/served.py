@@ -14,7 +14,9 @@ from compsieve.api.http.app import create_app
 def served(workspace, listener=None, **options):
     listener = listener or socket.create_server(("127.0.0.1", 0))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    server = uvicorn.Server(uvicorn.Config(create_app(workspace, **options), log_level="warning"))
+    # By default it closes a connection after 5 idle seconds, which can be just as a client sends on it.
+    config = uvicorn.Config(create_app(workspace, **options), log_level="warning", timeout_keep_alive=3600)
+    server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],))
     thread.start()
     try:

@@ -26,7 +26,9 @@ def serving(*options):
     with subprocess.Popen([*COMMAND, "serve", "--port", "0", *options], stderr=subprocess.PIPE, text=True) as server:
         try:
             line = server.stderr.readline()
-            with httpx.Client(base_url=re.search(r"http://\S+", line)[0], timeout=120, trust_env=False) as client:
+            address = re.search(r"http://\S+", line)[0]
+            unpooled = httpx.Limits(max_keepalive_connections=0)  # the server may close an idle one as it is reused
+            with httpx.Client(base_url=address, limits=unpooled, timeout=120, trust_env=False) as client:
                 yield server, line, client
         finally:
             server.terminate()

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
+import openai
 import pytest
 from embedding_server import SILENCE, EmbeddingServer, refusal
 from hypothesis import given
@@ -33,6 +34,24 @@ def waits(monkeypatch):
     waits = []
     monkeypatch.setattr("openai._base_client.time", SimpleNamespace(**vars(time) | {"sleep": waits.append}))
     return waits
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Cuts the time-out short for the requests whose texts `will_hang`, so that a slow machine changes no other."""
+    plain_send = openai.DefaultHttpxClient.send
+
+    def install(will_hang):
+        def send(client, request, **options):
+            timeouts = request.extensions["timeout"]
+            assert timeouts["read"] == endpoint.REPLY_TIMEOUT_S
+            if will_hang(json.loads(request.content)["input"]):
+                request.extensions["timeout"] = timeouts | {"read": 0.05}
+            return plain_send(client, request, **options)
+
+        monkeypatch.setattr(openai.DefaultHttpxClient, "send", send)
+
+    return install
 
 
 def identify(server, key_env=None):
@@ -114,11 +133,12 @@ def test_passing_trouble_is_retried_after_the_wait_that_the_server_asks(server, 
     assert waits == [7, 7]
 
 
-def test_a_time_out_is_retried(server, waits, monkeypatch):
-    identity, faults = identify(server), [SILENCE]
-    monkeypatch.setattr(endpoint, "REPLY_TIMEOUT_S", 0.5)
-    server.fault = lambda texts: faults and faults.pop()
-    assert np.array_equal(remote.load(server.url, identity).encode(["a"]), server.vectors(["a"]))
+def test_a_time_out_is_retried(server, waits, impatient):
+    encoder = connect(server)
+    server.fault = lambda texts: None if waits else SILENCE
+    impatient(lambda texts: not waits)
+    assert np.array_equal(encoder.encode(["a"]), server.vectors(["a"]))
+    assert len(waits) == 1
 
 
 @pytest.mark.parametrize(
@@ -134,10 +154,10 @@ def test_a_time_out_is_retried(server, waits, monkeypatch):
         ((200, b'{"data": []}', {}), "0 vectors"),
     ],
 )
-def test_finished_batches_survive_a_failure(server, waits, monkeypatch, fault, message):
+def test_finished_batches_survive_a_failure(server, waits, impatient, monkeypatch, fault, message):
     identity = identify(server)
     monkeypatch.setattr(endpoint, "RETRIES", 0 if fault is SILENCE else 1)
-    monkeypatch.setattr(endpoint, "REPLY_TIMEOUT_S", 1 if fault is SILENCE else 60)
+    impatient(lambda texts: fault is SILENCE and TEXTS[70] in texts)
     server.fault = lambda texts: TEXTS[70] in texts and fault
     kept = {}
     with pytest.raises(ServiceError, match=message):
