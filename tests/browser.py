@@ -15,7 +15,8 @@ from selenium.webdriver.support.select import Select
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1400,1000"
+    "--disable-component-update --disable-sync --disable-dev-shm-usage --disable-smooth-scrolling "
+    "--window-size=1400,1000"
 )
 PATIENCE = 90  # seconds, for a machine that runs other tests meanwhile
 
@@ -66,13 +67,16 @@ class Page:
         return self.wait(lambda: self.driver.execute_script(script, selector))
 
     def text(self, selector):
-        return self.find(selector).text
+        (text,) = self.wait(lambda: [self.find(selector).text])  # it may be replaced between finding and reading
+        return text
 
     def button(self, words):
         path = f"//*[self::button or self::a or self::summary or self::label][contains(normalize-space(), '{words}')]"
         return self.wait(lambda: next(filter(_is_usable, self.driver.find_elements(By.XPATH, path)), None))
 
     def click(self, words):
+        self.button(words)
+        self.settle()  # a reply could replace the button, or move it from under the pointer
         button = self.button(words)
         self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", button)
         button.click()
@@ -150,8 +154,9 @@ class Page:
         return move
 
     def settle(self):
-        """Wait for what the screen is still fetching."""
-        self.wait(lambda: not self.all("#outlook:not([data-drawn]) > .empty"))
+        """Wait for what the screen is still fetching or drawing."""
+        unfinished = "#progress[data-busy], #outlook:not([data-drawn]):not(:has(> .problem))"
+        self.wait(lambda: not self.all(unfinished))
 
     def rows(self):
         return self.driver.execute_script(

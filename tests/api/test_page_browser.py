@@ -59,7 +59,9 @@ def page(browser, address, tmp_path, monkeypatch):
     yield browser
     browser.settle()
     browser.driver.execute_script("localStorage.clear()")
-    assert browser.faults() == []
+    faults = browser.faults()
+    browser.driver.get("about:blank")  # or what the page still asks for would reach the next test's server
+    assert faults == []
 
 
 def measuring(page, address, workspace, budget=4):
@@ -190,8 +192,9 @@ def test_hostile_names_stay_text_on_every_screen(page, tmp_path):
     page.go("Get the next batch")
     check("#batch .caution", [HOSTILE[2]])
     check("#outlook[data-drawn] [data-chart=progress]", [metric])
+    page.point_at(page.rows()[0]).perform()
+    check("#map .hoverlayer", HOSTILE)  # before the click, which may scroll the map away from the pointer
     page.point_at(page.rows()[0]).click().perform()
-    check("#map .hoverlayer", HOSTILE)
     check("#map .chosen", HOSTILE)
 
     sheet = openpyxl.load_workbook(page.download("Download for Excel", ".xlsx")).active

@@ -51,11 +51,13 @@ export async function working(doing, work) {
   const job = { doing, start: Date.now() };
   const timer = setInterval(showProgress, 300);
   underWay.add(job);
+  progress.dataset.busy = "true";
   try {
     return await work();
   } finally {
     clearInterval(timer);
     underWay.delete(job);
+    if (!underWay.size) delete progress.dataset.busy;
     showProgress();
   }
 }
