@@ -47,7 +47,7 @@ def arguments():
 def main():
     given = arguments()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would hand down SIG_IGN
-    rng = random.Random(given.seed)
+    rng = random.Random()
     with tempfile.TemporaryDirectory() as root, tempfile.TemporaryDirectory(dir=given.disk) as on_disk:
         tempfile.tempdir = root  # killed processes leave their temporary files
 
@@ -70,6 +70,7 @@ def main():
         }
         for asked in given.trials or COUNTS:
             name, _, count = asked.partition("=")
+            rng.seed(given.seed)  # how many numbers the trials before it drew depends on their timing
             tally = trials[name](int(count or COUNTS[name]))
             print(json.dumps({name: tally}, sort_keys=True), flush=True)
 
