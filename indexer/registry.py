@@ -84,7 +84,7 @@ class Models:
         return self.model_of(pinned if pinned and is_current(pinned, wanted) else self._identified(wanted))
 
     def as_on_disk(self, pinned: ModelRecord) -> Model:
-        """The model that `resolve` would give for a pinned element table, but with nothing written to the cache."""
+        """The model that `resolve` would give for a pinned record, but with nothing written to the cache."""
         return self.model_of(pinned if is_current(pinned, pinned) else self._identified(pinned))
 
     def add(self, name: str, source: str, **settings: Any) -> ModelRecord:

@@ -67,20 +67,21 @@ class CompositionVectors:
         whole = Catalog.of(self._files)
         used = {one for section in ("scores", "screens") for one in whole.entries(section)["fingerprint"].to_pylist()}
         used.update(indexed_concepts(self._files))
+        cache = self._catalogue.cache
+        # A model whose file was edited has another fingerprint, and is still the one that the workspace uses.
+        used_files = {(one.name, one.source) for one in cache.fingerprints() if one.fingerprint in used and one.stamp}
         models = {DEFAULT_MODEL: self._catalogue.bundled(DEFAULT_MODEL)}
-        for record in self._catalogue.cache.models():
+        for record in cache.models():
             is_named_table = record.backend == Backend.ELEMENT_TABLE and not Path(record.name).is_absolute()
             is_offered = is_named_table and not self._for_others
-            model = self._current(record) if is_offered or record.fingerprint in used else None
-            if model and (is_offered or model.fingerprint in used):
-                models.setdefault(record.name, model)
+            is_used = record.fingerprint in used or (record.name, record.source) in used_files
+            if record.name not in models and (is_offered or is_used) and (model := self._current(record)):
+                models[record.name] = model
         self._models = models
         return models
 
     def _current(self, record: ModelRecord) -> Model | None:
-        """A record's model. An element table follows its file, as in `embed`, and is None while that is unreadable."""
-        if record.backend != Backend.ELEMENT_TABLE:
-            return self._catalogue.model_of(record)
+        """A record's model. A local one follows its files, as in `embed`, and is None while they are unreadable."""
         try:
             return self._catalogue.as_on_disk(record)
         except (CompsieveError, OSError):  # it must not stop queries of other models; `index` then gives the cause

@@ -106,6 +106,33 @@ def test_every_door_gives_the_same_vectors(workspace, run, formulas, tmp_path):
         assert np.array_equal(np.float32(vectors), expected)
 
 
+def test_sql_follows_edited_word_vectors_as_embed_does(workspace, tmp_path):
+    file = tmp_path / "vectors.txt"
+    others = "Pd 0 1 0\ndielectric 1 1 0\nconductivity 0 1 1\n"
+    file.write_text(f"4 3\nAg 1 0 0\n{others}")
+    workspace.add(["Ag", "Pd"], name="two")
+    workspace.add_model("mine", file)
+    workspace.screen("two", model="mine")
+    query = "SELECT vector FROM composition_vectors WHERE model = 'mine' ORDER BY row"
+
+    def in_sql():
+        with served(workspace) as client:
+            sent = [row["vector"] for row in client.post("/sql", json={"query": query}).json()]
+        assert [list(vector) for vector in workspace.sql(query).vector] == sent
+        return sent
+
+    assert in_sql() == [[1, 0, 0], [0, 1, 0]]
+    file.write_text(f"4 3\nAg 0 0 1.0\n{others}")
+    pinned = workspace.cache.model("mine")
+    edited = in_sql()
+    assert workspace.cache.model("mine") == pinned
+    assert edited == workspace.embed(compositions="two", model="mine").tolist() == [[0, 0, 1], [0, 1, 0]]
+    assert in_sql() == edited
+
+    file.write_text("no vectors")
+    assert in_sql() == []
+
+
 def test_sql_has_each_samples_vector_and_runs_no_model(workspace, toy, wafer):
     workspace.add(wafer)
     rows = workspace.sql("FROM composition_vectors ORDER BY row")
