@@ -18,7 +18,7 @@ from compsieve.store.reading.formats.sources import read_table
 from compsieve.store.reading.options import DEFAULTS, Reading, ReadOptions, Source, Upload
 from compsieve.store.reading.samples import describe_metrics
 from compsieve.store.reading.table import Table
-from compsieve.store.wording import counted, option, some_rows
+from compsieve.store.wording import counted, listing, option, some_rows
 
 from .changes import Changes
 from .compositions import composition_headers
@@ -28,7 +28,7 @@ from .matches import ELSEWHERE, NONE, SEVERAL, Match
 from .merge import Merge, Remeasured
 from .notes import note_entries, without_earlier_notes
 from .process import setting_headers
-from .restated import carried_along
+from .restated import carried_along, reported_by_batch
 from .rows import match_rows
 
 _SHOWN_CONDITIONS = 4
@@ -82,15 +82,18 @@ def enter(
     """The library with what is new in a file's contents as a further step of its ledger, and a summary."""
     ledger = ledger_of(library)
     serials = np.where(match.samples >= 0, library.serial_numbers[np.maximum(match.samples, 0)], NONE)
+    by_metric = {metric: readings.moved(serials) for metric, readings in contents.readings.items()}
+    if mode == Remeasured.WITHDRAW:
+        return _withdraw(library, table, by_metric, step)
     parts: list[Entries] = []
     changes = []
     joined: dict[str, Readings] = {}  # with the cells that are no news, for each metric that has some that are
     listed: list[Ints] = []  # the samples of each metric that has readings, whether they are news or not
-    for metric, readings in contents.readings.items():
-        new = stated = readings.moved(serials)
+    for metric, stated in by_metric.items():
+        new = stated
         if len(new):
             listed.append(new.samples)
-        if contents.is_batch and mode != Remeasured.WITHDRAW:
+        if contents.is_batch:
             new = _without_carried(library, ledger, table, metric, new)
         merge = Merge(library, ledger, step, Changes(metric), mode, f'{table.label}: "{metric}"', match.redirected)
         entries, change = merge.run(new)
@@ -100,9 +103,6 @@ def enter(
         if len(new):
             joined[metric] = stated
 
-    if mode == Remeasured.WITHDRAW:
-        _check_withdrawal(library, table, changes)
-        return with_ledger(library, ledger.extended(step, parts)), changes[0]
     for name, note in contents.notes.items():
         notes = note_entries(library, name, note.cells, match.samples, note.replaces)
         parts.append(without_earlier_notes(notes, name, library, ledger) if contents.is_batch else notes)
@@ -170,15 +170,31 @@ def _without_carried(library: Library, ledger: Measurements, table: Table, metri
     return new.take(~carried)
 
 
-def _check_withdrawal(library: Library, table: Table, changes: list[str]) -> None:
-    """Refuse a withdrawal unless it changes exactly one metric."""
+def _withdraw(library: Library, table: Table, by_metric: dict[str, Readings], step: Step) -> tuple[Library, str]:
+    """The library without a file's values, and a summary. Of a batch file's metrics, those that it carried stay."""
+    ledger = ledger_of(library)
+    wrong = {metric: readings for metric, readings in by_metric.items() if len(readings)}
+    may_carry = step.is_batch and len(wrong) > 1
+    if may_carry and (reported := reported_by_batch(ledger, wrong, step.file)):
+        wrong, may_carry = reported, False
+
+    parts, changes = [], {}
+    for metric, readings in wrong.items():
+        merge = Merge(library, ledger, step, Changes(metric), Remeasured.WITHDRAW, f'{table.label}: "{metric}"')
+        entries, change = merge.run(readings)
+        parts.append(entries)
+        if change:
+            changes[metric] = f"{metric}:{change}"
     if not changes:
         raise InputError(f'"{library.name}" has none of the values in {table.label}, so none was withdrawn')
-    if len(changes) > 1:  # a batch file comes with the values that other metrics already had
+    if may_carry and len(changes) > 1:
         raise InputError(
-            f"{table.label} would withdraw values of several metrics: keep only the wrong column in it, or take "
-            "back the whole of the last joining with an undo"
+            f"{table.label} is a batch file with values of several metrics, and some may only be carried along: keep "
+            "just the column `row` and the wrong ones in it, or take back the whole of the last joining with an undo"
         )
+    if not may_carry and (unmatched := [metric for metric in wrong if metric not in changes]):
+        table.warn(f'"{library.name}" has none of its values of {listing(unmatched)}, so none of those was withdrawn')
+    return with_ledger(library, ledger.extended(step, parts)), " ".join(changes.values())
 
 
 def _describe_rows(match: Match, contents: Contents) -> list[str]:

@@ -75,6 +75,27 @@ def carried_along(ledger: Measurements, metric: str, new: Readings) -> tuple[Mas
     return np.isin(new.samples, carried), np.isin(new.samples, outdated)
 
 
+def reported_by_batch(ledger: Measurements, by_metric: dict[str, Readings], file: str | None) -> dict[str, Readings]:
+    """Of a batch file's readings, those that were news when a batch file of this name was joined.
+
+    Empty if the metrics came in different steps, since a later round's file may have had the same name.
+    """
+    is_own = ledger.steps_where(lambda step: step.is_batch and step.file == file and step.id not in ledger.undone)
+    reported, steps = {}, set()
+    for metric, new in by_metric.items():
+        numbers = ledger.numbers_of(metric, new.samples)
+        is_news = ~np.isin(ledger.entries.actions[numbers], [Action.COPIED, Action.WITHDRAWN, Action.CLEARED])
+        earlier = entries_by_sample(ledger, numbers[is_news & is_own[ledger.entries.steps[numbers]]])
+        cells = cells_by_sample(new)
+        found = {
+            (sample, entry.step) for sample in earlier for _, entry in pair_up(cells[sample], earlier[sample]).pairs
+        }
+        if found:
+            reported[metric] = new.take(np.isin(new.samples, [sample for sample, _ in found]))
+            steps.add(frozenset(step for _, step in found))
+    return reported if len(steps) == 1 else {}
+
+
 def _shows(cell: Cell, readings: list[Cell]) -> bool:
     """Whether a cell is what compsieve writes for a sample with these readings."""
     if cell.kind == Kind.FAILED:

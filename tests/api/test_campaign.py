@@ -193,10 +193,22 @@ def test_undo_goes_back_over_every_round(workspace):
     assert workspace.sql("FROM measurements").value.tolist() == [1]
 
 
-def test_withdrawing_a_batch_file_spares_the_other_metrics(workspace, wafer):
+def test_withdrawing_a_batch_file_spares_the_metrics_that_it_carried(workspace, wafer):
     workspace.add(wafer)
-    batch = workspace.screen("wafer", budget=2).to_frame().assign(R=[1, 2])
+    before = workspace.sql("FROM measurements ORDER BY ALL")
+    batch = workspace.screen("wafer", budget=2).to_frame().assign(R=[1, 2], d=[3, 4])
     workspace.add("wafer", measurements=batch)
+    workspace.add("wafer", measurements=batch, remeasured="withdraw")
+    assert workspace.sql("FROM measurements ORDER BY ALL").equals(before)
+    with pytest.raises(InputError, match="none was withdrawn"):
+        workspace.add("wafer", measurements=batch, remeasured="withdraw")
+
+
+@pytest.mark.parametrize("first_columns", [["row", "R"], ["row", "rank", "R"]])
+def test_a_batch_file_is_not_withdrawn_if_it_is_unclear_what_it_carried(workspace, wafer, first_columns):
+    batch = workspace.screen(wafer, budget=2).to_frame().assign(R=[1, 2], d=[3, 4])
+    workspace.add("wafer", measurements=batch[first_columns])
+    workspace.add("wafer", measurements=batch if "rank" in first_columns else batch[["row", "d"]])
     with pytest.raises(InputError, match="several metrics"):
         workspace.add("wafer", measurements=batch, remeasured="withdraw")
 

@@ -209,6 +209,16 @@ def test_a_wrong_repeat_is_withdrawn_and_the_first_value_stays(library):
         join(twice, "row,R\n1,5", remeasured="withdraw")
 
 
+def test_a_withdrawal_covers_every_metric_of_its_file(library):
+    measured = join(library, "row,R,d\n1,1,10\n2,2,20\n4,3,30").library
+    both = join(measured, "row,R,d\n1,1,10\n2,2,", remeasured="withdraw")
+    assert (cells(both.library, "R"), cells(both.library, "d")) == ([None, None, 3], [None, 20, 30])
+    assert ("R: Withdrew" in both.summary, "d: Withdrew" in both.summary, both.warnings) == (True, True, ())
+    one = join(measured, "row,R,d\n1,1,11", remeasured="withdraw")
+    assert cells(one.library, "d") == [10, 20, 30]
+    assert "none of its values of d" in one.warnings[0]
+
+
 def test_withdrawing_a_whole_file_undoes_it(library):
     first, text = join(library, "row,R (ohm)\n1,1").library, "row,R (dark)\n1,5\n2,failed"
     second = join(first, text)
@@ -229,8 +239,9 @@ def test_a_column_that_nobody_filled_in_is_passed_over(library):
     first = join(library, "row,R (ohm),Notes\n1,5,ok").library
     second = join(first, "row,R (ohm),Notes,R [Ω]\n2,,,6").library
     assert (second.metrics, cells(second, "R (ohm)")) == (("R (ohm)",), [5, 6, None])
-    noted = join(read("Ag,Pd,R,Notes\n1,1,,\n1,2,,").library, "row,R,Notes\n1,5,peeled").library
-    assert (noted.metrics, cells(noted, "Notes")) == (("R",), ["peeled", None])
+    for header in ("Notes", "Appearance"):
+        noted = join(read(f"Ag,Pd,R,{header}\n1,1,,\n1,2,,").library, f"row,R,{header}\n1,5,peeled").library
+        assert (noted.metrics, cells(noted, header)) == (("R",), ["peeled", None])
 
 
 def test_a_unit_may_be_spelled_otherwise_but_not_scaled(library):
