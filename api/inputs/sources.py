@@ -21,6 +21,7 @@ from compsieve.store.reading.formats.sources import sheets_of
 from compsieve.store.reading.left_out import describe_left_out
 from compsieve.store.reading.options import LeftOut
 from compsieve.store.wording import counted, option, shorten
+from compsieve.store.workspace.decimal_marks import DecimalMark, remembered_mark
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, identify
 
@@ -69,7 +70,7 @@ def open_source(
     _check_joining(request)
     options = ReadOptions(**given, process=tuple(variable.name for variable in variables), no_process=no_process)
     found = _find(project, source, request.step, "join" if tables else purpose)
-    opened = _as_stored(found, request) if isinstance(found, Stored) else _read(found, request.name, options)
+    opened = _as_stored(found, request) if isinstance(found, Stored) else _read(project, found, request.name, options)
     if any(variable.values for variable in variables):
         crossing, notes = with_crossing(project, opened.stored, variables, measured_at, request.name)
         opened = _crossed(opened, crossing, notes)
@@ -146,6 +147,7 @@ def _crossed(opened: Opened, stored: Stored, notes: Sequence[str]) -> Opened:
         f"{counted(stored.size, 'sample')}."
     )
     summary = f"{opened.summary}\n{crossing}".strip()
+    stored = replace(stored, decimal=opened.stored.decimal)
     return replace(opened, stored=stored, summary=summary, warnings=(*opened.warnings, *notes))
 
 
@@ -163,17 +165,24 @@ def _find(project: Project, source: Source, step: float | None, purpose: Purpose
     )
 
 
-def _read(source: Any, name: str | None, options: ReadOptions) -> Opened:
+def _read(project: Project, source: Any, name: str | None, options: ReadOptions) -> Opened:
     if isinstance(source, Path | Upload) and any("\ud800" <= c <= "\udfff" for c in source.name):
         raise InputError(f"the file name {source.name!a} holds characters that are not text: rename the file")
     file = Path(source.name) if isinstance(source, Path | Upload) and source.name != "-" else None
     name = name or (file.stem if file else None)
-    reading = read_library(source, name or "table", options)
+    remembered = remembered_mark(project.files, name, file.name) if file and name and not options.decimal else None
+    mark = options.decimal or remembered
+    reading = read_library(source, name or "table", replace(options, decimal=mark))
     library = reading.library
     if name is None:  # named after its content, so that unnamed tables never displace each other
         library = replace(library, name=f"{'-'.join(library.elements[:8])}_{library.digest[:6]}")
     stored = identify(library.name, library, file.name if file else None)
-    return Opened(stored, reading.summary, reading.warnings, reading.sheet, reading.left_out)
+    if file and mark:
+        stored = replace(stored, decimal=DecimalMark(stored.name, file.name, mark))
+    summary = reading.summary
+    if remembered:
+        summary += f'\nThe decimal mark is "{remembered}", as last time; {option("decimal")} changes it.'
+    return Opened(stored, summary, reading.warnings, reading.sheet, reading.left_out)
 
 
 def _joined(project: Project, opened: Opened, tables: Sequence[Source], options: ReadOptions) -> Opened:

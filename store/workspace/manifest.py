@@ -25,7 +25,7 @@ SECTIONS = (
     *("libraries", "sources", "ledgers", "spares"),
     *("scores", "prompts", "screens", "evaluations", "systems", "studies", "literature_scores"),
     *("predictions", "trade_offs", "system_batches", "learn_from", "copies", "copied_ledgers"),
-    *("versions", "superseded"),
+    *("decimal_marks", "versions", "superseded"),
 )
 """A section that a manifest lacks is empty, and one that is not listed here is kept, so more can be added."""
 SPARE = "manifest.spare.json"

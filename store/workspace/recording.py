@@ -12,7 +12,7 @@ from compsieve.store.errors import ChangedError, NotFoundError
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 
-from . import library_file, library_parts
+from . import decimal_marks, library_file, library_parts
 from .entries import Entry, Manifest
 from .history import now
 from .manifest import WorkspaceFiles
@@ -46,7 +46,8 @@ def record(files: WorkspaceFiles, stored: Stored, items: Sequence[Item], samples
         items = [_library_item(stored, samples), *items]
     known = manifest["libraries"].get(stored.key)
     is_stored = known and known["digest"] == stored.digest and (known["name"] == stored.name or not stored.is_new)
-    if is_stored and not stored.has_new_steps and not any(_lacks(files, manifest, item) for item in items):
+    has_news = stored.has_new_steps or decimal_marks.lacks(manifest, stored.key, stored.decimal)
+    if is_stored and not has_news and not any(_lacks(files, manifest, item) for item in items):
         return []
 
     with files.editing() as manifest:
@@ -61,6 +62,8 @@ def record(files: WorkspaceFiles, stored: Stored, items: Sequence[Item], samples
         for item in items:
             if _lacks(files, manifest, item):
                 _put(files, manifest, item)
+        if stored.decimal:
+            decimal_marks.put(manifest, stored.key, stored.decimal)
         return [*_claim_name(manifest, stored), *stored.notes] if stored.is_new else []
 
 

@@ -8,6 +8,7 @@ from compsieve.store.keys import short_key
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 
+from .decimal_marks import DecimalMark
 from .library_parts import revision_of
 
 Revisions = frozenset[tuple[str, str]]
@@ -41,6 +42,8 @@ class Stored:
     """The source before the workspace was consulted, as long as nothing else has changed it."""
     notes: tuple[str, ...] = ()
     """For the user, once this is recorded: what became of earlier measurements."""
+    decimal: DecimalMark | None = None
+    """If one was given or remembered for the file that this was just read from."""
 
     def with_measurements(self, joined: Library) -> Self:
         """The same samples under the same key. A grid thereby becomes a library."""
