@@ -67,13 +67,22 @@ def _summary(library: Library, table: Table, amounts: Amounts) -> str:
     summary = f"Read {counted(len(library), 'sample')} of {system} from {table.label} ({amounts.origin})."
     if "O" in library.elements:
         summary += f" Oxygen is part of the mix; {option('exclude', 'O')} leaves it out."
-    summary += f"\nMetrics: {describe_metrics(library.metrics, library.units)}."
+    empty = [metric for metric in library.metrics if _is_empty(library, metric)]
+    measured = [metric for metric in library.metrics if metric not in empty]
+    summary += f"\nMetrics: {describe_metrics(measured, library.units)}."
+    if empty:
+        summary += f" Empty so far: {describe_metrics(empty, library.units)}."
     if library.process:
         summary += (
             f"\nProcess variables, which tell samples of one composition apart: "
             f"{describe_process(library, library.process)}."
         )
     return summary
+
+
+def _is_empty(library: Library, metric: str) -> bool:
+    """Whether a metric has no value, bound or failure."""
+    return library.columns[metric].null_count == len(library) and not len(library.readings(metric))
 
 
 def describe_metrics(metrics: Sequence[str], units: Mapping[str, str], most: int = 6) -> str:

@@ -188,3 +188,16 @@ def test_other_columns_keep_their_role_and_their_values():
     kept = {"Sample ID": ["007", "1e5"], "j #2": [2, None], "note": ["NA", "=1+1"], "state": ["1", "broke"]}
     assert {header: cells(library, header) for header in kept} == kept
     assert len(library) == 2  # equal compositions are never merged
+
+
+@pytest.mark.parametrize("header", ["Notes", "comment", "Lab notes", "Remark(s)", "Operator", "start_date"])
+def test_an_empty_column_for_words_is_no_metric(header):
+    reading = read(f"Ag,Pd,j,{header}\n10,90,1,\n20,80,2,\n")
+    assert (reading.library.metrics, cells(reading.library, header)) == (("j",), [None, None])
+    assert reading.summary.endswith("Metrics: j.")
+
+
+def test_a_metric_without_readings_is_called_empty():
+    reading = read("Ag,Pd,R (ohm),j,d\n10,90,,failed,<5\n20,80,,,\n")
+    assert reading.library.metrics == ("R (ohm)", "j", "d")
+    assert reading.summary.endswith("Metrics: j, d. Empty so far: R (ohm).")

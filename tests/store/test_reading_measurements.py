@@ -216,7 +216,7 @@ def test_a_withdrawal_covers_every_metric_of_its_file(library):
     assert ("R: Withdrew" in both.summary, "d: Withdrew" in both.summary, both.warnings) == (True, True, ())
     one = join(measured, "row,R,d\n1,1,11", remeasured="withdraw")
     assert cells(one.library, "d") == [10, 20, 30]
-    assert "none of its values of d" in one.warnings[0]
+    assert 'none of its values of "d"' in one.warnings[0]
 
 
 def test_withdrawing_a_whole_file_undoes_it(library):

@@ -1,5 +1,6 @@
 """What the columns beside the composition are for: ids, coordinates and measurements."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from compsieve.store.model.composition import Floats, Mask
 from compsieve.store.model.library import replicate_columns
-from compsieve.store.reading.arrays import compute, first_cells, from_floats, is_text, matches, to_floats
+from compsieve.store.reading.arrays import compute, filled, first_cells, from_floats, is_text, matches, to_floats
 from compsieve.store.reading.cells import is_number, is_word, without_missing
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import some_rows
@@ -18,6 +19,10 @@ from .headers import axis, is_counter, is_id, own_headers
 
 NO_READING = (-999, -9999, -99999, 9.9e37, -9.9e37, 9.91e37)  # the last are SCPI's overflow and not-a-number
 _LONG_COUNT = 12  # rows; fewer rising whole numbers may be results
+_FOR_WORDS = re.compile(
+    r"(?i)(?:.*[ _/-])?(?:(?:note|comment|remark|observation|description|operator)(?:s|\(s\))?|date|status"
+    r"|bemerkung(?:en)?|notiz(?:en)?|kommentare?)[ _#:0-9]*"
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ def assign_roles(
         if not coordinate and (header == known_id or _names_samples(table, header)):
             ids.append(header)
             column = _as_ids(column)
+        elif _awaits_words(table, header):
+            column = pa.chunked_array([pa.nulls(len(column), pa.string())])
         elif is_text(column):
             is_meant_as_metric = header not in unmeasured and _meant_as_numbers(column)
             stray = table.stray(header) if is_meant_as_metric else None
@@ -90,6 +97,12 @@ def warn_of_spoilt(table: Table, roles: Roles, fate: str) -> None:
     """Warn of each column that a stray cell keeps from being a metric. `fate` says what became of it."""
     for stray in roles.spoilt.values():
         table.warnings.append(f"{stray}, so the column was {fate}; correct or empty the cell to use its numbers")
+
+
+def _awaits_words(table: Table, header: str) -> bool:
+    """Whether a column is empty, and headed as one for remarks. Any other empty one waits for its measurements."""
+    is_for_words = _FOR_WORDS.fullmatch(header) and header not in table.failed and header not in table.bounds
+    return bool(is_for_words) and not filled(table.columns[header]).any()
 
 
 def _meant_as_numbers(column: pa.ChunkedArray) -> bool:
