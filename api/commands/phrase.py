@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from compsieve.api.inputs.originals import remembering
+from compsieve.api.inputs.originals import remembering, undamaged
 from compsieve.api.requests.purpose import PurposeGroup
 from compsieve.api.stores import Stores
 from compsieve.indexer.literature.mentions.index import LiteratureIndex
@@ -25,8 +25,8 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.topic import TopicRecord
 from compsieve.store.version import VERSION
-from compsieve.store.wording import option, printable
-from compsieve.store.workspace.libraries import keys_named_after
+from compsieve.store.wording import listing, option, printable
+from compsieve.store.workspace.libraries import keys_named_after, library_records
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import ScreenRecord, Screens
 from compsieve.store.workspace.stored import Stored
@@ -58,19 +58,56 @@ def literature_for(stores: Stores, stored: Stored, request: PurposeGroup, model:
         if request.literature:
             raise InputError(f"{option('literature')} needs {option('for_metric')}, to say what to look for")
         return None
-    has_own_corpus = model != DEFAULT_MODEL and stores.corpora.has(model)
-    is_remembered = not (request.literature or has_own_corpus) and last.literature != DEFAULT_MODEL
-    if is_remembered and not stores.corpora.has(last.literature):
+    return _recall(stores, stored.name, last, request.literature, model, can_drop=True)
+
+
+def only_remembered(stores: Stores, literature: str | None, model: str) -> Literature:
+    """The literature on the phrase that the workspace's libraries remember. Refused if they have none, or several."""
+    topics = _remembered_topics(stores)
+    if not topics:
+        raise InputError(f"say what the material is for, as in {option('for_metric', 'oxygen evolution')}")
+    if len({topic.phrase.casefold() for topic in topics.values()}) > 1:
+        phrases = ", ".join(f'"{topic.phrase}" for {name}' for name, topic in topics.items())
+        raise InputError(f"several phrases are remembered here ({phrases}): choose with {option('for_metric')}")
+    corpora = sorted({topic.literature for topic in topics.values()})
+    if len(corpora) > 1 and not literature:
         raise InputError(
-            f'the phrase remembered for {stored.name}, "{last.phrase}", was looked up in the papers of '
-            f"{last.literature}, which this cache lacks: give {option('literature', DEFAULT_MODEL)} for the bundled "
-            f"ones, or {option('no_phrase', True)}"
+            f"the remembered phrase was looked up in the papers of {listing(corpora)}: "
+            f"choose with {option('literature')}"
         )
-    found = look_up(stores, last.phrase, last.literature if is_remembered else request.literature, model)
-    note = (
-        f'Using "{last.phrase}", the phrase remembered for {stored.name}: {option("for_metric")} changes it, and '
-        f"{option('no_phrase', True)} drops it."
-    )
+    return _recall(stores, ", ".join(topics), next(iter(topics.values())), literature, model, can_drop=False)
+
+
+def _remembered_topics(stores: Stores) -> dict[str, TopicRecord]:
+    """By a library's name, the topic that its next batch would have. Only those that ever had one are opened."""
+    with_topic = {screen.library for screen in Screens(stores.files).all() if screen.topic}
+    topics = {}
+    for record in library_records(stores.files).values():
+        if record.is_displaced or not with_topic & keys_named_after(stores.files, record.name):
+            continue
+        stored = undamaged(stores.project, record.name)
+        batch = last_batch(stores, stored) if stored else None
+        if batch and batch.topic:
+            topics[record.name] = batch.topic
+    return dict(sorted(topics.items()))
+
+
+def _recall(
+    stores: Stores, library: str, last: TopicRecord, literature: str | None, model: str, can_drop: bool
+) -> Literature:
+    """Look a remembered phrase up again, in the same papers unless `literature` or `model` has others."""
+    has_own_corpus = model != DEFAULT_MODEL and stores.corpora.has(model)
+    is_remembered = not (literature or has_own_corpus) and last.literature != DEFAULT_MODEL
+    if is_remembered and not stores.corpora.has(last.literature):
+        otherwise = f", or {option('no_phrase', True)}" if can_drop else ""
+        raise InputError(
+            f'the phrase remembered for {library}, "{last.phrase}", was looked up in the papers of '
+            f"{last.literature}, which this cache lacks: give {option('literature', DEFAULT_MODEL)} for the bundled "
+            f"ones{otherwise}"
+        )
+    found = look_up(stores, last.phrase, last.literature if is_remembered else literature, model)
+    dropping = f", and {option('no_phrase', True)} drops it" if can_drop else ""
+    note = f'Using "{last.phrase}", the phrase remembered for {library}: {option("for_metric")} changes it{dropping}.'
     return Literature(found.score, found.topic, (note, *found.notes))
 
 

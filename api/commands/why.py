@@ -24,7 +24,7 @@ from compsieve.store.model.grid import is_system
 from compsieve.store.reading import parse_formula
 from compsieve.store.wording import option, shorten
 
-from .phrase import look_up
+from .phrase import look_up, only_remembered
 
 MAX_PAPERS = 1000
 
@@ -42,7 +42,10 @@ def why(stores: Stores, formula: str, *, request: WhyRequest) -> Why:
     composition = _composition(formula, request)
     # A built-in model has no corpus of its own, so it is not fetched only to find that out.
     model = request.model if request.model in BUILT_IN else stores.catalogue.resolve(request.model).name
-    found = look_up(stores, request.for_metric, request.literature, model)
+    if request.for_metric is None:
+        found = only_remembered(stores, request.literature, model)
+    else:
+        found = look_up(stores, request.for_metric, request.literature, model)
     notes = [*found.notes, *topic_cautions(found.topic)]
     if unwanted := sorted(read_wish(found.topic.phrase).absent & set(composition)):
         notes.append(f'"{found.topic.phrase}" rules out {", ".join(unwanted)}, so no batch for it has this formula.')

@@ -30,6 +30,10 @@ class PurposeGroup(LiteratureOption):
 
 @dataclass(frozen=True, kw_only=True)
 class WhyRequest(LiteratureOption, ModelOption):
-    for_metric: str = declare(Kind.TEXT, "What the material is for, in a few words.", "PHRASE", is_required=True)
+    for_metric: str | None = declare(
+        Kind.TEXT,
+        "What the material is for, in a few words. [default: the workspace's phrase, if it has one]",
+        "PHRASE",
+    )
     top: int = declare(Kind.COUNT, "How many papers to list.", "N", default=10, least=0)
     exclude: Sequence[str] = declare(Kind.NAMES, "Elements that should not count, such as O.", "EL,...", default=())

@@ -138,6 +138,29 @@ def test_why_agrees_at_every_door_and_with_the_views(workspace, run):
     assert not workspace.files.path.exists()
 
 
+def test_why_uses_the_remembered_phrase_if_there_is_just_one(workspace, wafer, run):
+    workspace.screen(**GRID, budget=2, for_metric="OER")
+    workspace.screen(**GRID, budget=2, for_metric=HER)
+    workspace.screen(wafer, budget=2)
+    evidence = workspace.why("Pt")
+    assert evidence.literature_score == workspace.why("Pt", for_metric=HER).literature_score
+    assert evidence.notes[0].startswith(f'Using "{HER}", the phrase remembered for Ag-Pt-Zn')
+    assert "--for changes it." in run("why", "Pt").err
+    with served(workspace) as client:
+        assert client.post("/why", json={"formula": "Pt"}).json()["phrase"] == HER
+
+    workspace.screen(wafer, budget=2, for_metric=HER)
+    assert workspace.why("Pt").phrase == HER
+    workspace.screen(wafer, budget=2, for_metric="OER")
+    with pytest.raises(InputError, match=f'"{HER}" for Ag-Pt-Zn.*"OER" for wafer'):
+        workspace.why("Pt")
+    workspace.screen(**GRID, budget=2, no_phrase=True)
+    assert workspace.why("Pt").phrase == "OER"
+    workspace.remove_library("wafer")
+    with pytest.raises(InputError, match="say what the material is for"):
+        workspace.why("Pt")
+
+
 def test_why_takes_a_system_as_equal_shares(workspace):
     assert workspace.why("Ni-Fe", for_metric="OER").to_json() == workspace.why("NiFe", for_metric="OER").to_json()
 
