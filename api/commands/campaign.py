@@ -1,6 +1,5 @@
 """A library as a campaign: its samples, its rounds, and how far each has come."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,10 +11,8 @@ from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.errors import NotFoundError
-from compsieve.store.joining.matches import NONE
 from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.library import Library
-from compsieve.store.model.measurements import Status
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import PRICE, Objective
 from compsieve.store.model.readings import Kind
@@ -24,20 +21,7 @@ from compsieve.store.workspace.screens import ScreenRecord, Screens
 
 from .phrase import last_batch
 from .recorded import recorded
-
-
-@dataclass(frozen=True)
-class Round:
-    number: int
-    record: ScreenRecord
-    picks: Ints
-    """Each pick's row as the library is now, in the batch's order. NONE for a sample that was edited away."""
-    waiting: Ints
-    """The rows that have no reading yet."""
-
-    @property
-    def rows(self) -> Ints:
-        return self.picks[self.picks != NONE]
+from .rounds import Batch, Round, round_numbers, rounds_among
 
 
 class Campaign:
@@ -122,49 +106,28 @@ class Campaign:
         return batch.library == self.stored.key
 
     @cached_property
-    def rounds(self) -> list[Round]:
-        """The batches that count, the oldest first, with those of the library's earlier forms.
-
-        People try several sizes and phrases before they measure. So besides the latest batch, only those count that
-        have a sample of their own which was measured, or which a later batch was told to wait for. An unfinished try
-        that only shares such samples with an earlier round, which was in the lab meanwhile, does not count.
-        """
+    def _present_batches(self) -> list[Batch]:
+        """Those that have a sample which the library still has, the oldest first."""
         screens = Screens(self._stores.files)
-        kept: list[tuple[ScreenRecord, Ints, set[int] | None]] = []  # with the rows that it counts for, unless latest
-        unclaimed = set() if self.came_complete else set(self.measured_rows.tolist())
-        for batch in reversed(self._batches):
-            picks = screens.picks(batch.id)
+        batches = []
+        for record in self._batches:
+            picks = screens.picks(record.id)
             if picks is None:
                 continue
-            rows = self._rows_now(batch, picks["row"].to_numpy())
-            present = set(rows.tolist()) - {NONE}
-            is_latest = not kept and bool(present)
-            claimed = unclaimed & present
-            if is_latest or claimed:
-                kept.append((batch, rows, None if is_latest else claimed))
-                unclaimed -= present
-                pending = np.array([row for row in batch.parameters.pending if isinstance(row, int)], np.int64)
-                unclaimed |= set(self._rows_now(batch, pending).tolist())
+            rows = picks["row"].to_numpy()
+            pending = np.array([row for row in record.parameters.pending if isinstance(row, int)], np.int64)
+            batches.append(Batch(record, self._rows_now(record, rows), self._rows_now(record, pending)))
+        return [batch for batch in batches if len(batch.rows)]
 
-        rounds: list[Round] = []
-        in_earlier: set[int] = set()
-        for batch, rows, reasons in reversed(kept):
-            waiting = np.setdiff1d(rows[rows != NONE], self.measured_rows)
-            if reasons is None or not len(waiting) or not reasons <= in_earlier:
-                rounds.append(Round(len(rounds) + 1, batch, rows, waiting))
-                in_earlier.update(rows.tolist())
-        return rounds
+    @cached_property
+    def rounds(self) -> list[Round]:
+        """The batches that count, the oldest first, with those of the library's earlier forms."""
+        library = self.stored.data if isinstance(self.stored.data, Library) else None
+        return rounds_among(self._present_batches, self.measured_rows, library, self.came_complete)
 
     def round_numbers(self, library: Library) -> Ints:
-        """For each of the library's samples, its round, or 0 for none.
-
-        A pick that was skipped and then picked again belongs to the last round that was chosen before it was measured.
-        """
-        numbers = np.zeros(len(library), np.int64)
-        for one in self.rounds:
-            is_open = (numbers == 0) | ~_measured_by(library, one.record.created)
-            numbers[np.isin(library.rows, one.rows) & is_open] = one.number
-        return numbers
+        """For each of the library's samples, its round, or 0 for none."""
+        return round_numbers(self.rounds, library)
 
     def rounds_since_original(self, library: Library) -> tuple[Ints, list[str]]:
         """Like `round_numbers`, but first come the rounds whose readings a crossed library started with.
@@ -188,7 +151,7 @@ class Campaign:
     @property
     def latest(self) -> ScreenRecord | None:
         """The batch whose phrase and limits still hold, which may be from before the library's file was edited."""
-        return self.rounds[-1].record if self.rounds else last_batch(self._stores, self.stored)
+        return self._present_batches[-1].record if self._present_batches else last_batch(self._stores, self.stored)
 
     def round_from_before(self, key: str | None) -> Round | None:
         """The round with this id, or else the latest, if it was chosen before the library's file was edited."""
@@ -228,17 +191,6 @@ def _measured_in_original(crossing: Library, original: Library) -> Mask:
     shared = {step.id for step in original.measurements.steps}
     is_inherited = ledger.steps_where(lambda step: step.id in shared)[ledger.entries.steps]
     return np.isin(crossing.serial_numbers, ledger.entries.samples[is_inherited])
-
-
-def _measured_by(library: Library, time: str) -> Mask:
-    """The samples with a reading that was entered before this time and still counts, if only as corrected."""
-    ledger = library.measurements
-    if ledger is None:
-        return np.zeros(len(library), np.bool_)
-    entries = ledger.entries
-    first_entries = entries.readings[ledger.statuses == Status.CURRENT]
-    is_earlier = ledger.steps_where(lambda step: step.time < time)[entries.steps[first_entries]]
-    return np.isin(library.serial_numbers, entries.samples[first_entries[is_earlier]])
 
 
 def screen_called(stores: Stores, name: str | None) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from compsieve.api.commands import history as histories
-from compsieve.api.commands.campaign import Campaign, Round
+from compsieve.api.commands.campaign import Campaign
+from compsieve.api.commands.rounds import Round
 from compsieve.api.commands.ruled_out import as_asked
 from compsieve.api.results.fit_wording import about_stopping
 from compsieve.api.results.literature import CO_MENTION, about_topic

@@ -130,3 +130,22 @@ def test_the_whole_measured_front_is_named(workspace, tmp_path, caplog):
     page = workspace.report(tmp_path / "report.html").read_text()
     listed = page.split("<h3>The measured front</h3>")[1].split("</table>")[0]
     assert re.findall(r">(A\d+)<", listed) == ["A7", "A6", "A5", "A4", "A3", "A2", "A1"]
+
+
+@pytest.mark.parametrize("one_by_one", [False, True])
+@pytest.mark.parametrize("size", [2, 5])
+def test_a_try_takes_no_picks_from_the_batch_in_the_lab(workspace, size, one_by_one):
+    workspace.add(wafer(), name="w")
+    first = measure(workspace, workspace.screen("w", budget=3))
+    in_lab = workspace.suggest("w", metric="j", goal="max", batch=4).rows
+    tried = workspace.suggest("w", batch=size, goal="min" if size > 4 else "max", metric="j")
+    assert set(tried.rows) & set(in_lab) and set(in_lab) - set(tried.rows)
+    for rows in [[row] for row in in_lab] if one_by_one else [in_lab]:
+        workspace.add("w", measurements=pd.DataFrame({"row": rows, "j": 2.0}))
+
+    campaign = Campaign(workspace, "w")
+    samples = campaign.samples
+    numbers = dict(zip(samples.rows.tolist(), campaign.round_numbers(samples).tolist(), strict=True))
+    assert [numbers[row] for row in (*first, *in_lab)] == [1] * 3 + [2] * 4
+    assert [len(one.waiting) > 0 for one in campaign.rounds] == [False, False, *[True] * (size > 4)]
+    assert campaign.latest.id == tried.id
