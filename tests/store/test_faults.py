@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-TRIALS = {"kills": 9, "interrupts": 1, "full": 3, "damage": 1}
+TRIALS = {"kills": 9, "interrupts": 1, "full": 3, "damage": 2}
 OTHERS = ["read-only", "crowd=1", "ledger-crowd=1", "papers-crowd=1"]
 
 
