@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from compsieve.api.inputs.candidates import all_samples
 from compsieve.api.inputs.diverged import crossings_left_behind
+from compsieve.api.inputs.following import update_crossings
 from compsieve.api.inputs.sources import Opened, Source, open_source
 from compsieve.api.notes import tell
 from compsieve.api.requests.choosing import SourceRequest
@@ -53,6 +54,7 @@ def add_all(stores: Stores, sources: Sequence[Source], request: SourceRequest) -
 def _store(stores: Stores, opened: Opened) -> Added:
     stored = opened.stored
     notes = opened.warnings + tuple(stores.project.record(stored, samples=all_samples(stored)))
+    notes += tuple(update_crossings(stores.project, stored))
     if stored.has_new_steps:
         notes += tuple(crossings_left_behind(stores.project, stored))
     tell(opened.summary, notes)

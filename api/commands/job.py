@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from compsieve.api.inputs.candidates import allowed, unknown_elements, unplaced, without
+from compsieve.api.inputs.following import update_crossings
 from compsieve.api.inputs.library_names import Purpose
 from compsieve.api.inputs.sources import Source, is_named, left_out_notes, open_source
 from compsieve.api.inputs.unused_measurements import newer_file
@@ -171,4 +172,5 @@ class Job:
     def record(self, items: Sequence[Item], samples: Library) -> None:
         """Store the library with its new scores and these items, which become the latest of their kind."""
         self.warn(*self.stores.project.record(self.stored, [*self._new_scores, *items], samples))
+        self.warn(*update_crossings(self.stores.project, self.stored))
         Screens(self.stores.files).make_latest(items)

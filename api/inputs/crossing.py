@@ -17,6 +17,7 @@ from compsieve.store.model.variables import (
     header_of,
     is_crossed_with,
     stated,
+    variable_of,
     written,
 )
 from compsieve.store.wording import option
@@ -66,7 +67,7 @@ def _crossed_grid(
 ) -> tuple[Stored, list[str]]:
     """The grid crossed anew. If it only gains values it keeps its name, so its measurements follow their samples."""
     data = stored.data
-    had = [] if isinstance(data, Grid) else [_variable_of(data, header) for header in data.process]
+    had = [] if isinstance(data, Grid) else [variable_of(data, header) for header in data.process]
     wider = [_widened(variable, valued) for variable in had]
     if not new and wider == had:
         return stored, []
@@ -89,7 +90,7 @@ def _with_further_values(project: Project, stored: Stored, valued: Sequence[Proc
         header = header_of(library, variable.name)
         if header is None or header not in library.process or not is_crossed_with(library, header):
             continue
-        had = _variable_of(library, header)
+        had = variable_of(library, header)
         lacking = [value for value in variable.values if not had.has(value)]
         if lacking and isinstance(lacking[0], float) == isinstance(had.values[0], float):
             library = extended(library, ProcessVariable(header, tuple(lacking)), last_serial)
@@ -130,10 +131,6 @@ def _as_stored(library: Library, name: str | None, origin: Stored) -> Stored:
 
 def _has_readings(data: Library | Grid) -> bool:
     return isinstance(data, Library) and any(len(data.readings(metric)) for metric in data.metrics)
-
-
-def _variable_of(library: Library, header: str) -> ProcessVariable:
-    return ProcessVariable.parse(header, library.columns[header].unique().to_pylist())
 
 
 def _grid_behind(library: Library) -> Grid | None:

@@ -1,4 +1,4 @@
-"""Notes on what an original has gained or lost since it was crossed, which its crossing does not follow."""
+"""Notes on the readings that an original has gained or lost since it was crossed."""
 
 from dataclasses import dataclass
 
@@ -9,12 +9,11 @@ from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Status, StepKind
 from compsieve.store.wording import listing, option, some_rows
-from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored
 
 from .objective import columns_called
-from .originals import original_of, undamaged
+from .originals import crossings_of, original_of
 
 
 @dataclass(frozen=True)
@@ -36,24 +35,13 @@ class Value:
 
 
 def crossings_left_behind(project: Project, stored: Stored) -> list[str]:
-    """For a library that has just got measurements or edits, notes on its crossings, which do not get them."""
-    notes = []
-    for record in library_records(project.files).values():
-        is_alike = (record.source, record.elements) == (stored.source, stored.data.elements)
-        may_be_crossing = record.name.startswith(f"{stored.name}_") or (is_alike and record.samples > stored.size)
-        if record.is_displaced or not may_be_crossing:
-            continue
-        crossing = undamaged(project, record.name)
-        original = original_of(project, crossing) if crossing else None
-        if not (crossing and original and original.name == stored.name and isinstance(crossing.data, Library)):
-            continue
-        notes += _other_compositions(stored, crossing)
-        if _has_other_readings(stored.data, crossing.data):
-            notes.append(
-                f'"{crossing.name}" was made from "{stored.name}" and has its own measurements, which this does not '
-                f"change. To use these there, add them to it too, with {_columns_needed(crossing.data)}."
-            )
-    return notes
+    """For a library that has just got measurements, notes on its crossings, which do not get them."""
+    return [
+        f'"{crossing.name}" was made from "{stored.name}" and has its own measurements, which this does not '
+        f"change. To use these there, add them to it too, with {_columns_needed(crossing.data)}."
+        for crossing in crossings_of(project, stored)
+        if isinstance(crossing.data, Library) and _has_other_readings(stored.data, crossing.data)
+    ]
 
 
 def _has_other_readings(original: Library | Grid, crossing: Library) -> bool:
@@ -71,46 +59,14 @@ def changes_in_original(project: Project, stored: Stored, metric: str | None) ->
     original = original_of(project, stored) if metric else None
     if not (metric and original and isinstance(original.data, Library) and isinstance(stored.data, Library)):
         return []
-    theirs, ours = _values(original.data, metric), _values(stored.data, metric)
-    made_from = f'"{original.name}", which "{stored.name}" was made from,'
-    notes = []
-    if rows := _rows_with_other_values(theirs, ours):
-        notes.append(
-            f"{made_from} has since had {metric} added, corrected or withdrawn in {some_rows(np.unique(rows))}. That "
-            f'is not used here: add it to "{stored.name}" too, with {_columns_needed(stored.data)}, and with '
-            f"{option('remeasured')} where it changes a value."
-        )
-    return notes + _other_compositions(original, stored)
-
-
-def _other_compositions(original: Stored, crossing: Stored) -> list[str]:
-    """A note on the original's samples, measured or not, that were corrected or added after it was crossed."""
-    theirs, ours = original.data, crossing.data
-    if not (isinstance(theirs, Library) and isinstance(ours, Library)):
+    rows = _rows_with_other_values(_values(original.data, metric), _values(stored.data, metric))
+    if not rows:
         return []
-    # A library that only has such a name, as the user's own file `w_anneal.csv` may, need not have all the samples.
-    has_same_file = bool(original.source) and original.source == crossing.source
-    if not (has_same_file or _step_ids(theirs) & _step_ids(ours)):
-        return []
-    known = {composition.tobytes() for composition in ours.fractions}
-    now = [composition.tobytes() for composition in theirs.fractions]
-    rows = theirs.rows[[composition not in known for composition in now]]
-    if not len(rows):
-        return []
-    change, effect = (
-        ("a further sample", "lacks it") if known <= set(now) else ("another composition", "keeps the earlier one")
-    )
-    advice = f'give "{original.name}" the process values again'
-    if theirs.metrics:  # under the old name, a measured library goes on with the crossing as it is
-        advice += f" under a new {option('name')}, and add {option('measurements', crossing.name)} to that"
     return [
-        f'"{original.name}", which "{crossing.name}" was made from, now has {change} in {some_rows(rows)}. '
-        f'"{crossing.name}" {effect}. To catch up, {advice}.'
+        f'"{original.name}", which "{stored.name}" was made from, has since had {metric} added, corrected or withdrawn '
+        f'in {some_rows(np.unique(rows))}. That is not used here: add it to "{stored.name}" too, with '
+        f"{_columns_needed(stored.data)}, and with {option('remeasured')} where it changes a value."
     ]
-
-
-def _step_ids(library: Library) -> set[str]:
-    return {step.id for step in ledger_of(library).steps} if library.metrics else set()
 
 
 def _rows_with_other_values(theirs: list[Value], ours: list[Value]) -> list[int]:

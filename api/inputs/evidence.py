@@ -24,7 +24,7 @@ from compsieve.store.workspace.stored import Stored
 from .diverged import changes_in_original
 from .learn_from import OtherLibraries
 from .objective import choose_objective, columns_called, find_metric
-from .originals import are_original_and_crossing, remembered_screens
+from .originals import family_of, first_original, remembered_screens
 from .unused_measurements import unused_measurements
 
 _PERCENT = (0.0, 100.0)
@@ -110,21 +110,14 @@ def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str
     columns = [(library, _column(library, metric)) for library in libraries]
     own_libraries = [library for library in libraries if library is own or library.digest in others.same_system]
     has_own_readings = any(library in own_libraries and len(library.readings(name)) for library, name in columns)
+    distinct, notes = _without_copies(project, stored, columns)
+    warnings += notes
     measured: list[Measured] = []
     failed = []
     for number, (library, name) in enumerate(columns, start=1):
-        readings = library.readings(name)
-        if (has_failed := readings.failed(len(library))).any():
+        if (has_failed := library.readings(name).failed(len(library))).any():
             failed.append(library.take(has_failed))
-        readings = readings.take(readings.kinds != Kind.FAILED)
-        if library is not own and measured and measured[0].library is own:
-            is_copy = _are_copies(project, stored, measured[0], library, readings)
-            if is_copy.any():
-                warnings.append(
-                    f'"{stored.name}" has {is_copy.sum():,} of the values of {name} in "{library.name}" already, as '
-                    "one was made from the other. They count once."
-                )
-                readings = readings.take(~is_copy)
+        readings = distinct[library]
         if not len(readings):
             continue
         samples = library.take(np.unique(readings.samples))
@@ -135,15 +128,35 @@ def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str
     return evidence
 
 
-def _are_copies(project: Project, stored: Stored, own: Measured, other: Library, readings: Readings) -> Mask:
-    """Which of another library's readings the source has too, since a crossing starts with its original's.
+def _without_copies(
+    project: Project, stored: Stored, columns: list[tuple[Library, str]]
+) -> tuple[dict[Library, Readings], list[str]]:
+    """Each library's readings, less failures and those that a relative has too, with notes for the user.
 
-    Counted twice, each would help to predict itself, and the predictions would seem far better than they are.
+    A crossing starts with its original's readings. Counted twice, each would help to predict itself, and the
+    predictions would seem far better than they are. The source keeps its own, and else the one that says most of how
+    they were taken.
     """
-    if not are_original_and_crossing(project, stored, other):
-        return np.zeros(len(readings), dtype=np.bool_)
-    ours = set(_statements(own))
-    return np.array([one in ours for one in _statements(Measured(other, readings))], dtype=np.bool_)
+    kept: dict[Library, Readings] = {}
+    families: dict[Library, str] = {}
+    notes = []
+    for library, name in sorted(columns, key=lambda one: (one[0] is not stored.data, -len(one[0].process))):
+        readings = library.readings(name)
+        readings = readings.take(readings.kinds != Kind.FAILED)
+        families[library] = first_original(project, stored) if library is stored.data else family_of(project, library)
+        for relative in kept:
+            if families[relative] != families[library] or not (relative.process or library.process):
+                continue
+            theirs = set(_statements(Measured(relative, kept[relative])))
+            is_copy = np.array([one in theirs for one in _statements(Measured(library, readings))], dtype=np.bool_)
+            if is_copy.any():
+                notes.append(
+                    f'"{relative.name}" has {is_copy.sum():,} of the values of {name} in "{library.name}" already, as '
+                    "both go back to the same samples. They count once."
+                )
+                readings = readings.take(~is_copy)
+        kept[library] = readings
+    return kept, notes
 
 
 def _statements(measured: Measured) -> list[tuple[bytes, float]]:

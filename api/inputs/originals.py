@@ -1,6 +1,6 @@
 """A library that was crossed with process variables, and the original that it was made from.
 
-The crossed library starts with the original's readings and with what is remembered for it, and then goes its own way.
+The crossed library starts with the original's readings and with what is remembered for it, and then has its own.
 """
 
 from collections import defaultdict
@@ -32,16 +32,31 @@ def original_of(project: Project, stored: Stored) -> Stored | None:
     return _original_by_content(project, stored, stored.data)
 
 
-def are_original_and_crossing(project: Project, stored: Stored, other: Library) -> bool:
-    """Whether either of the two was made from the other."""
-    if other.elements != stored.data.elements:
-        return False
+def crossings_of(project: Project, stored: Stored) -> list[Stored]:
+    """The libraries that were made from this one."""
+    found = []
+    for record in library_records(project.files).values():
+        is_alike = (record.source, record.elements) == (stored.source, stored.data.elements)
+        may_be_crossing = record.name.startswith(f"{stored.name}_") or (is_alike and record.samples > stored.size)
+        if record.is_displaced or not may_be_crossing:
+            continue
+        crossing = undamaged(project, record.name)
+        original = original_of(project, crossing) if crossing else None
+        if crossing and original and original.name == stored.name:
+            found.append(crossing)
+    return found
+
+
+def first_original(project: Project, stored: Stored) -> str:
+    """The name of the library that this one goes back to through its crossings, which may be its own."""
     original = original_of(project, stored)
-    if original and original.name == other.name:
-        return True
-    crossing = undamaged(project, other.name) if other.process and project.key_of(other.name) else None
-    original = original_of(project, crossing) if crossing else None
-    return original is not None and original.name == stored.name
+    return first_original(project, original) if original else stored.name
+
+
+def family_of(project: Project, library: Library) -> str:
+    """The same for a library that need not be stored."""
+    stored = undamaged(project, library.name) if library.process and project.key_of(library.name) else None
+    return first_original(project, stored) if stored else library.name
 
 
 def _original_by_content(project: Project, stored: Stored, crossing: Library) -> Stored | None:
@@ -58,7 +73,7 @@ def _original_by_content(project: Project, stored: Stored, crossing: Library) ->
         if not (other and isinstance(other.data, Library) and set(other.data.process) < set(crossing.process)):
             continue
         shared = _joined_steps(other.data) & _joined_steps(crossing)
-        if shared or (stored.source and not other.data.has_joins and _have_same_compositions(other.data, crossing)):
+        if shared or (stored.source and not other.data.has_joins and have_same_compositions(other.data, crossing)):
             by_closeness[len(other.data.process), len(shared)].append(other)
     closest = by_closeness[max(by_closeness)] if by_closeness else []
     return closest[0] if len(closest) == 1 else None
@@ -69,7 +84,7 @@ def _joined_steps(library: Library) -> set[str]:
     return {step.id for step in steps if step.kind == StepKind.JOINED}
 
 
-def _have_same_compositions(one: Library, other: Library) -> bool:
+def have_same_compositions(one: Library, other: Library) -> bool:
     return np.array_equal(np.unique(one.fractions, axis=0), np.unique(other.fractions, axis=0))
 
 

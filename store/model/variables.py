@@ -170,6 +170,17 @@ def is_crossed_with(library: Library, header: str) -> bool:
     return all(np.array_equal(first, other) for other in others)
 
 
+def variable_of(library: Library, header: str) -> ProcessVariable:
+    """A process variable with the values that the library has for it."""
+    return ProcessVariable.parse(header, library.columns[header].unique().to_pylist())
+
+
+def result_columns(library: Library) -> list[str]:
+    """The headers of the metrics, of their repeats and of their marks of failure."""
+    values = [name for metric in library.metrics for name in replicate_columns(metric, library.columns)]
+    return values + [name for name in map(failure_name, library.metrics) if name in library.columns]
+
+
 def extended(library: Library, variable: ProcessVariable, last_serial: int = 0) -> Library:
     """A crossed library with unmeasured samples for further values of a variable.
 
@@ -182,9 +193,7 @@ def extended(library: Library, variable: ProcessVariable, last_serial: int = 0) 
     _check_count(library.name, len(library) + len(copies))
     longer = in_file.take(np.concatenate([np.arange(len(library)), copies]))
 
-    results = [name for metric in in_file.metrics for name in replicate_columns(metric, in_file.columns)]
-    results += [name for name in map(failure_name, in_file.metrics) if name in in_file.columns]
-    added = {name: pa.nulls(len(copies), in_file.columns[name].type) for name in results}
+    added = {name: pa.nulls(len(copies), in_file.columns[name].type) for name in result_columns(in_file)}
     added[variable.name] = pa.array(np.repeat(variable.values, len(originals)).tolist())
     columns = {name: pa.chunked_array([*in_file.columns[name].chunks, cells]) for name, cells in added.items()}
     counts = np.arange(1, len(copies) + 1)

@@ -172,33 +172,81 @@ def test_undoing_what_the_crossed_library_started_with_is_pointed_out(measured):
     assert "withdrawn in row 7." in note
 
 
-def test_a_corrected_composition_is_not_taken_for_a_new_value(annealed):
+def spots(workspace, library="w_anneal_C"):
+    """By id and temperature: each sample's row, its share of Pd and its value."""
+    table = workspace.predict(library, metric="j").to_frame().fillna({"measured": 0})
+    return {(one.id, one.anneal_C): (one.row, round(one.Pd, 6), one.measured) for one in table.itertuples()}
+
+
+@pytest.mark.parametrize("command", ["add", "predict"])
+@pytest.mark.parametrize("name", ["w_anneal_C", "hot"])
+def test_a_composition_corrected_after_the_anneal_is_corrected_at_every_temperature(measured, name, command):
+    measured.suggest("w", metric="j", goal="max", batch=1, name=name, **ANNEAL)
+    measured.add(name, measurements=values(A5=4.0).assign(anneal_C=400))
+    before = spots(measured, name)
     corrected = wafer()
-    corrected.loc[4, ["Ag", "Pd"]] = 0.79, 0.11
-    annealed.add(corrected, name="w")
-    (note,) = changed(annealed)
-    assert "now has another composition in row 5." in note
+    corrected.loc[4, ["Ag", "Pd"]] = 0.75, 0.15
+    notes = getattr(measured, command)(corrected[::-1], name="w").notes
+    assert [note for note in notes if "made from" in note] == [
+        f'"{name}", which was made from "w", follows this edit, with its measurements.'
+    ]
+    assert spots(measured, name) == before | {("A5", 25): (5, 0.15, 2), ("A5", 400): (17, 0.15, 4)}
+    assert not [note for note in measured.suggest(name, batch=1).warnings if "made from" in note]
+
+    measured.add(wafer(), name="w")
+    assert spots(measured, name) == before
+    measured.undo(name)
+    assert spots(measured, name) == before | {("A5", 400): (17, 0.1, 0)}
+    assert measured.verify() == []
 
 
-def test_a_composition_corrected_after_the_anneal_is_pointed_out_and_can_be_caught_up(annealed):
-    annealed.add("w_anneal_C", measurements=values(A7=4.0).assign(anneal_C=400))
-    corrected = wafer()
-    corrected.loc[6, ["Ag", "Pd"]] = 0.79, 0.21  # A7, which "w" has no value of
-    (note,) = [note for note in annealed.add(corrected, name="w").notes if "was made from" in note]
-    assert "now has another composition in row 7." in note
-    assert changed(annealed) == [note]
-
-    annealed.suggest("w", metric="j", goal="max", batch=1, name="again", **ANNEAL)
-    annealed.add("again", measurements="w_anneal_C")
-    best = annealed.predict("again").to_frame().query("measured == 4")
-    assert best[["id", "anneal_C", "Pd"]].values.tolist() == [["A7", 400, pytest.approx(0.21)]]
-
-
-def test_a_sample_added_after_the_anneal_is_pointed_out(annealed):
+@pytest.mark.parametrize("is_typed", [False, True])
+def test_samples_added_or_removed_after_the_anneal_are_so_at_every_temperature(workspace, is_typed):
+    table = wafer(j=[1, 2, 3, *[None] * 9]) if is_typed else wafer()
+    workspace.add(table, name="w", measurements=[] if is_typed else values(A1=1, A2=2, A3=3))
+    workspace.suggest("w", metric="j", goal="max", batch=1, **ANNEAL)
+    before = spots(workspace)
     further = pd.DataFrame({"Ag": [0.2], "Pd": [0.4], "Pt": [0.4], "id": ["B1"]})
-    annealed.add(pd.concat([wafer(), further], ignore_index=True), name="w")
-    (note,) = changed(annealed)
-    assert "now has a further sample in row 13." in note
+    workspace.add(pd.concat([further, table[:-1]], ignore_index=True)[table.columns], name="w")
+    del before["A12", 25], before["A12", 400]
+    assert spots(workspace) == before | {("B1", 25): (25, 0.4, 0), ("B1", 400): (26, 0.4, 0)}
+    workspace.add("w_anneal_C", measurements=values(B1=5.0).assign(anneal_C=400))
+    assert spots(workspace) == before | {("B1", 25): (25, 0.4, 0), ("B1", 400): (26, 0.4, 5)}
+
+
+def test_annealed_values_of_a_removed_sample_are_kept_and_pointed_out(annealed):
+    annealed.add("w_anneal_C", measurements=values(A12=4.0).assign(anneal_C=400))
+    (note,) = [note for note in annealed.add(wafer()[:-1], name="w").notes if "made from" in note]
+    assert "its row 24, whose measurements stay with" in note
+    assert spots(annealed, note.split('"')[-2])["A12", 400] == (24, 0.3, 4)
+    annealed.add("w_anneal_C", measurements=values(A1=0.5).assign(anneal_C=400))
+    annealed.add(wafer(), name="w")
+    assert [spots(annealed)[name, 400][2] for name in ("A1", "A12")] == [0.5, 4]
+
+
+def test_a_crossing_follows_neither_a_new_order_nor_other_samples(annealed):
+    before = annealed.project.key_of("w_anneal_C")
+    annealed.add(wafer()[::-1], name="w")
+    annealed.add(wafer().assign(Ag=0.01, Pt=lambda table: table.Pt + 0.5, id=list("abcdefghijkl")), name="w")
+    assert annealed.project.key_of("w_anneal_C") == before
+
+
+def test_a_file_that_is_only_named_like_a_crossing_is_left_alone(workspace, tmp_path):
+    wafer().to_csv(tmp_path / "w.csv", index=False)
+    pd.concat([wafer(anneal_C=25), wafer(anneal_C=400)]).to_csv(tmp_path / "w_anneal_C.csv", index=False)
+    workspace.add(tmp_path / "w.csv")
+    workspace.add(tmp_path / "w_anneal_C.csv")
+    wafer()[:-1].to_csv(tmp_path / "w.csv", index=False)
+    workspace.add(tmp_path / "w.csv")
+    assert workspace.project.open("w_anneal_C").size == 24
+
+
+@pytest.mark.parametrize("sources", [["w", "w_anneal_C"], ["w_anneal_C", "w"]])
+def test_a_third_library_learns_shared_values_once(annealed, sources):
+    annealed.add("w_anneal_C", measurements=values(A2=1.5, A5=2.5).assign(anneal_C=400))
+    both, alone = (annealed.predict("Ag-Pd-Pt", step=25, metric="j", learn_from=one) for one in (sources, "w_anneal_C"))
+    assert both.maps[0].fit.readings == 5
+    assert both.to_frame()["predicted"].tolist() == pytest.approx(alone.to_frame()["predicted"].tolist())
 
 
 @pytest.mark.parametrize(
