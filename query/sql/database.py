@@ -15,6 +15,9 @@ from .views import definition, is_view, with_dependencies
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+_NO_ROW = "FROM range(1) WHERE hash(range) = 1"
+"""Empty, but the planner cannot know it and counts one row."""
+
 
 @dataclass(frozen=True)
 class ParquetFiles:
@@ -111,8 +114,12 @@ def _store_files(connection: "DuckDBPyConnection", name: str, files: ParquetFile
     _store_arrow(connection, f"{name}_columns", files.schema.empty_table())
     parts = [f"FROM stored.{name}_columns"]
     if files.paths and sealed:
-        _store_arrow(connection, f"{name}_files", _dataset(files.paths))
+        dataset = _dataset(files.paths)
+        _store_arrow(connection, f"{name}_files", dataset)
         parts.append(f"FROM stored.{name}_files")
+        # DuckDB takes Arrow data for one row, and would put it into a join's hash table, which returns rows backwards.
+        # This part has no rows, but is estimated at the files' size, so joins are planned as for `read_parquet`.
+        parts.append(f"SELECT NULL AS {files.schema.names[0]} FROM range({dataset.count_rows()}), ({_NO_ROW})")
     elif files.paths:
         paths = ConstantExpression([glob.escape(path) for path in files.paths])
         parts.append(f"FROM read_parquet({paths}, union_by_name = true, hive_partitioning = false)")

@@ -34,6 +34,16 @@ def test_every_view_has_the_rows_that_python_sees(ask, workspace):
         assert ask(query).json() == workspace.sql(query).replace({float("nan"): None}).to_dict("records")
 
 
+def test_rows_come_in_the_order_that_python_gives(tmp_path):
+    workspace = Workspace(tmp_path / "ordered")
+    workspace.add([{"Ag": x, "Pd": 100 - x, "R": x * x if x % 5 == 0 else None} for x in range(60)], name="line")
+    workspace.predict("line", metric="R")
+    with served(workspace) as client:
+        for view in ("samples", "measurements", "attributes", "predictions"):
+            rows = [one["row"] for one in client.post("/sql", json={"query": f"FROM {view}"}).json()]
+            assert rows == workspace.sql(f"FROM {view}").row.tolist() == sorted(rows)
+
+
 def test_a_file_that_is_damaged_while_the_server_waits_is_noticed(tmp_path, wafer):
     workspace = Workspace(tmp_path / "damaged")
     workspace.add(wafer)
