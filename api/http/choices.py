@@ -12,10 +12,12 @@ from compsieve.api.requests.choosing import CandidateRequest, PredictRequest, Sc
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.systems import SystemBatch
 from compsieve.api.workspace import Workspace
+from compsieve.store.errors import InputError
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.method import Mode
 from compsieve.store.model.variables import ProcessVariable
+from compsieve.store.wording import option
 
 from . import shapes
 from .limits import Limits
@@ -60,6 +62,11 @@ def router(workspace: Workspace, limits: Limits) -> APIRouter:
 
 def _source(workspace: Workspace, body: Choice, request: CandidateRequest, limits: Limits) -> Any:
     """The body's compositions, or the library or grid that it names. One that is past a limit is refused."""
+    if body.library and body.compositions and not isinstance(request, ScreenRequest):
+        raise InputError(
+            'give either "library" or "compositions". For these compositions, with the measurements of that library, '
+            f'give {option("learn_from", [body.library])} in place of "library"'
+        )
     check_one_source(body.library, body.compositions, request.step)
     is_prompted = request.mode is Mode.PROMPT
     variables = ProcessVariable.several(request.process)
