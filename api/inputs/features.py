@@ -18,7 +18,7 @@ from compsieve.store.model.method import Mode, Statistic
 from compsieve.store.model.mixtures import Mixtures
 from compsieve.store.reading import ReadOptions
 from compsieve.store.reading.formats.records import is_list
-from compsieve.store.reading.mixtures import MixtureReading, read_items, read_mixtures
+from compsieve.store.reading.mixtures import MixtureReading, read_items, read_mixtures, short_dicts
 from compsieve.store.wording import counted, option, shorten
 from compsieve.store.workspace.project import Project
 
@@ -43,7 +43,8 @@ def mixtures_of(project: Project, source: Source, request: EmbedRequest) -> Mixt
         mixtures = read_items(items)
         # A dict that is no composition may be a table's row, such as {"formula": "MgB2", "Tc": 39}.
         if not any(isinstance(items[position], Mapping) for position in mixtures.reasons):
-            return MixtureReading(mixtures)
+            short = short_dicts(items, mixtures)
+            return MixtureReading(mixtures, warnings=(short,) if short else ())
     return read_mixtures(as_table(source), ReadOptions(**reading))
 
 

@@ -15,7 +15,7 @@ from compsieve.store.model.mixtures import Mixtures
 from compsieve.store.reading import ReadOptions
 from compsieve.store.reading.columns.element_headers import element_header, to_symbol
 from compsieve.store.reading.formats.records import as_formula
-from compsieve.store.reading.mixtures import MixtureReading, read_items, read_mixtures
+from compsieve.store.reading.mixtures import MixtureReading, read_items, read_mixtures, short_dicts
 from compsieve.store.wording import listing, option
 
 Samples: TypeAlias = list[Any] | pd.DataFrame
@@ -77,7 +77,12 @@ def layout_of(samples: Samples, options: ReadOptions) -> Layout:
 
 def read_samples(samples: Samples, layout: Layout) -> Mixtures:
     """A composition, or the reason for none, for each sample."""
-    return _read(samples, layout).mixtures if len(samples) else read_items([])
+    if not len(samples):
+        return read_items([])
+    reading = _read(samples, layout)
+    if reading.short_rows:
+        warn(reading.short_rows)
+    return reading.mixtures
 
 
 def _table_layout(table: pd.DataFrame, given: ReadOptions) -> Layout:
@@ -157,7 +162,8 @@ def _read_list(items: list[Any], layout: Layout, header: str) -> MixtureReading:
     if options.elements and layout.judged is None:  # the user chose them, and not fitting
         options = replace(options, exclude=(*options.exclude, *_elements_not_named(options)))
     if not (options.exclude or options.balance or options.weight_percent):
-        return MixtureReading(read_items(items))
+        mixtures = read_items(items)
+        return MixtureReading(mixtures, short_rows=short_dicts(items, mixtures))
     formulas = [as_formula(item) if isinstance(item, str | Mapping) else "" for item in items]
     options = replace(options, formula_column=header, elements=None)
     return _every_row(pd.DataFrame({header: formulas}), options, layout)

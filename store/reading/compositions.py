@@ -9,7 +9,8 @@ import numpy as np
 from compsieve.store.model.composition import Floats, normalise
 
 from .arrays import from_texts
-from .formats.records import element_of, is_missing
+from .columns.dict_rows import not_an_amount
+from .formats.records import element_of, fault_of, is_missing
 from .formulas.whole_column import read_formulas
 
 
@@ -65,13 +66,14 @@ def _amounts_of(item: object) -> list[tuple[str, float]]:
     amounts = []
     for key, value in item.items():
         element = element_of(key)
-        if element is None:
-            raise ValueError(f"its key {key!r} is not an element symbol")
         try:
             amount = float(value)
         except (TypeError, ValueError, OverflowError):
             amount = math.nan
-        if not 0 <= amount < 1e300:
-            raise ValueError(f"its amount of {element} is not a number of zero or more")
-        amounts.append((element, amount))
+        if element and 0 <= amount < 1e300:
+            amounts.append((element, amount))
+        elif fault := fault_of(item):
+            raise ValueError(fault)
+        elif not (is_missing(value) or amount < 0):  # which count as zero where they are no fault
+            raise ValueError(not_an_amount(element))
     return amounts

@@ -1,6 +1,6 @@
 """A source's compositions alone, for those who need a vector of each row and no library."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,9 @@ from compsieve.store.model.mixtures import Mixtures, sparse
 
 from .arrays import from_texts
 from .columns.amounts import Amounts, read_amounts
+from .columns.dict_rows import warn_of_unread_keys
 from .columns.headers import is_id
+from .columns.sums import describe_short_rows
 from .compositions import read_compositions
 from .formats.records import is_missing
 from .formats.sources import read_rows
@@ -32,6 +34,8 @@ class MixtureReading:
     """100 or 1: what a balance filled the rows up to."""
     gap_tolerance: float | None = None
     """As in `Table`. None for formulas."""
+    short_rows: str | None = None
+    """As in `Table`."""
 
 
 def read_items(items: Sequence[Any]) -> Mixtures:
@@ -47,6 +51,15 @@ def read_items(items: Sequence[Any]) -> Mixtures:
     for position in reasons:
         texts[position] = "" if is_missing(items[position]) else str(items[position])
     return Mixtures(vstack(parts, "csr"), {"formula": from_texts(texts)}, None, "formula", reasons)
+
+
+def short_dicts(items: Sequence[Any], mixtures: Mixtures) -> str | None:
+    """A sentence on the dicts that `read_items` has read whose amounts sum to far less than the others'."""
+    totals = np.zeros(len(items))
+    for position, item in enumerate(items):
+        if not isinstance(item, str) and isinstance(item, Mapping) and position not in mixtures.reasons:
+            totals[position] = sum(float(amount) for amount in item.values() if not is_missing(amount))
+    return describe_short_rows(totals, np.arange(1, len(items) + 1))
 
 
 def read_mixtures(
@@ -65,6 +78,9 @@ def read_mixtures(
         first, others = table, []
         amounts = read_amounts(table, options)
 
+    if table.elements and not (options.elements or amounts.formula_column):
+        warn_of_unread_keys(table, amounts.unused_columns)  # a library's summary lists them as metrics
+
     parts = [_fractions(amounts)]
     reasons = dict(amounts.reasons)
     for number, part in enumerate(others, start=1):
@@ -77,9 +93,9 @@ def read_mixtures(
     mixtures = Mixtures(vstack(parts, "csr"), columns, id_column, amounts.formula_column, reasons)
     mixtures = mixtures.at_rows(table.rows, max((one.row for one in table.left_out), default=0))
     mixtures = replace(mixtures, reasons={one.row - 1: one.reason for one in table.left_out} | dict(mixtures.reasons))
-    warnings = [warning for part in (table, first, *others) for warning in part.warnings]
+    warnings = tuple(dict.fromkeys(warning for part in (table, first, *others) for warning in part.warnings))
     element_columns = amounts.headers + amounts.unused_columns
-    return MixtureReading(mixtures, element_columns, tuple(dict.fromkeys(warnings)), table.whole, table.gap_tolerance)
+    return MixtureReading(mixtures, element_columns, warnings, table.whole, table.gap_tolerance, table.short_rows)
 
 
 def _parts(table: Table, options: ReadOptions) -> list[Table]:

@@ -50,6 +50,10 @@ class Table:
     """For columns of numbers with cells such as `410 ± 12`: the error, or NaN where none is given."""
     elements: tuple[str, ...] = ()
     """The columns that are known to be elements, as the keys of dicts are."""
+    faults: dict[int, str] = field(default_factory=dict)
+    """For the number of each row that was a dict among formulas but is no composition, why."""
+    short_rows: str | None = None
+    """Once it is known: a sentence on the rows whose amounts sum to far less than the others'."""
     left_out: list[LeftOut] = field(default_factory=list)
     """The rows that were taken out, since they are no samples."""
     warnings: list[str] = field(default_factory=list)
@@ -87,6 +91,10 @@ class Table:
         wanted = name.casefold()
         alike = [header for header in self.columns if wanted in (header.casefold(), split_unit(header)[0].casefold())]
         return alike[0] if len(alike) == 1 else None
+
+    def faults_by_position(self) -> dict[int, str]:
+        positions = np.flatnonzero(np.isin(self.rows, list(self.faults))).tolist()
+        return {position: self.faults[self.rows[position]] for position in positions}
 
     def keep_rows(self, which: Mask) -> None:
         self.columns = {header: keep(column, which) for header, column in self.columns.items()}

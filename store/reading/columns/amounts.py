@@ -16,8 +16,9 @@ from .element_headers import Basis, ElementHeader, Odds, stated_basis, to_symbol
 from .elements import detect_columns, element_headers, named_columns
 from .formulas import choose_formula_column, formula_candidates, read_formula_column
 from .headers import is_formula, is_the_formula
-from .shares import WHOLE, read_shares
+from .shares import read_shares
 from .species import refuse_other_species
+from .sums import WHOLE
 
 _COMPARED_ROWS = 1_000
 
@@ -138,7 +139,8 @@ def _from_formulas(table: Table, header: str, excluded: set[str], options: ReadO
         example = listing([table.columns[header][min(positions)].as_py()])
         table.warn(f"{note}, in {some_rows(table.rows[sorted(positions)])}: {example}")
     origin = f'formulas in "{header}"'
-    amounts = Amounts(formulas.elements, formulas.amounts, origin, formula_column=header, reasons=formulas.reasons)
+    reasons = formulas.reasons | table.faults_by_position()
+    amounts = Amounts(formulas.elements, formulas.amounts, origin, formula_column=header, reasons=reasons)
     if balance := balance_symbol(options):
         amounts = _with_balance(table, amounts, balance, options)
     return _only_elements(amounts, [element not in excluded for element in amounts.elements])

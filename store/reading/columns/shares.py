@@ -15,12 +15,11 @@ from compsieve.store.reading.table import LARGEST_AMOUNT, Table
 from compsieve.store.wording import listing, some_rows
 
 from .balance import TOO_MUCH, balance_cells, balance_symbol, rest_of_whole, whole_of
+from .dict_rows import StrayKeys, negative_rows, stray_keys
 from .element_headers import Basis, ElementHeader, Odds
 from .elements import element_headers
-from .sums import distance_from_whole
+from .sums import WHOLE, describe_short_rows, distance_from_whole
 
-WHOLE = 0.02
-"""A row within this share of 1 or 100 sums to a whole."""
 _FAINT = 0.25  # of the usual share of the chosen elements
 _GAP = "an element's cell has no number and the others do not sum to a whole. Write 0 where an element is absent"
 _TWO_BALANCES = "more than one of its elements is the balance"
@@ -45,7 +44,9 @@ def read_shares(
     """The amounts in these columns, less the excluded elements, with the balance filled in."""
     chosen = [each for each in columns if each.symbol not in excluded]
     elements = [each.symbol for each in chosen]
-    values = _read_cells(table, chosen)
+    strays = stray_keys(table) if table.elements and not options.elements else StrayKeys({}, ())
+    faults = negative_rows(table, chosen) | strays.reasons if table.elements else {}
+    values = _read_cells(table, chosen, list(faults))
     gaps = np.isnan(values)
     np.fmax(values, 0, out=values)
 
@@ -71,6 +72,8 @@ def read_shares(
     if is_balance.any():
         reasons = _fill_balance(table, chosen, values, left_out_totals, is_balance, basis)
         gaps &= ~is_balance
+    values[list(faults)] = 0  # the balance would fill them
+    reasons |= faults
 
     own = values.sum(axis=1)
     used = own > 0
@@ -88,15 +91,17 @@ def read_shares(
     faint = _faint_rows(table, own, totals, used) if left_out else None
     unused_columns = [each.header for each in others if each in left_out or each.odds == Odds.SURE]
     unused_columns += [header for header in table.columns if re.fullmatch("(?i)substrate .*%.?", header)]
+    unused_columns += [header for header in strays.headers if header not in unused_columns]
     return Shares(tuple(elements), values, _unit_of(table, totals, used), tuple(unused_columns), faint, reasons)
 
 
-def _read_cells(table: Table, columns: list[ElementHeader]) -> Floats:
-    """Rows × columns, with NaN where a cell gives no amount, and zero where it is below a limit of detection."""
+def _read_cells(table: Table, columns: list[ElementHeader], skipped: list[int]) -> Floats:
+    """Rows × columns, with NaN where a cell gives no amount. Skipped rows and undetected amounts are zero."""
     values = np.empty((len(table.rows), len(columns)), order="F")
     undetected = np.zeros(values.shape, bool)
     for place, each in enumerate(columns):
         values[:, place], undetected[:, place] = _read_column(table, each.header)
+    values[skipped], undetected[skipped] = 0, False
     if undetected.any():
         headers = [each.header for place, each in enumerate(columns) if undetected[:, place].any()]
         rows = some_rows(table.rows[undetected.any(axis=1)])
@@ -169,7 +174,11 @@ def _unit_of(table: Table, totals: Floats, used: Mask) -> str:
     percent = used & (totals > 10)
     off = used & (distance_from_whole(totals) > WHOLE)
     has_both_wholes = 0 < percent.sum() < used.sum()
-    if (off.any() or has_both_wholes) and not table.elements:
+    table.short_rows = describe_short_rows(np.where(used, totals, 0), table.rows)
+    if table.elements:  # dicts may hold any ratios
+        if table.short_rows:
+            table.warn(table.short_rows)
+    elif off.any() or has_both_wholes:
         odd = off if off.any() else min(percent, used & ~percent, key=np.count_nonzero)
         low, high = f"{totals[used].min():.3g}", f"{totals[used].max():.3g}"
         table.warn(

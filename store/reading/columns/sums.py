@@ -6,12 +6,16 @@ import numpy as np
 
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.reading.table import Table
+from compsieve.store.wording import some_rows
 
 from .element_headers import ElementHeader, Odds
 
 Verdicts = dict[str, bool]
 """For each doubtful column that the evidence settles, whether it is an element."""
 
+WHOLE = 0.02
+"""A row within this share of 1 or 100 sums to a whole."""
+_SHORT = 0.75  # of the usual whole
 _SAMPLED_ROWS = 1_000
 _MOST_TRIED = 10
 """Every subset of this many doubtful columns is tried."""
@@ -23,6 +27,21 @@ _ROUNDING = 1e-12
 def distance_from_whole(totals: Floats) -> Floats:
     """How far each total is from 1 or from 100, whichever is nearer, as a share of it and at most 1."""
     return np.minimum(np.minimum(np.abs(totals - 1), np.abs(totals / 100 - 1)), 1)
+
+
+def describe_short_rows(totals: Floats, rows: Ints) -> str | None:
+    """A sentence on the rows that sum to far less than the whole that most rows make. None if there are none."""
+    used = totals > 0
+    usual = float(np.median(totals[used])) if used.any() else 0
+    if distance_from_whole(np.array(usual)) > _NEAR_WHOLE:
+        return None
+    short = used & (totals < _SHORT * usual) & (distance_from_whole(totals) > WHOLE)
+    if not short.any():
+        return None
+    return (
+        f"the elements sum to as little as {totals[short].min():.3g} in {some_rows(rows[short])}, but to {usual:.3g} "
+        "in most rows, so an element may be missing; each row was divided by its own sum"
+    )
 
 
 def verdicts_by_sums(table: Table, columns: list[ElementHeader]) -> Verdicts | None:

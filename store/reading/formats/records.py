@@ -3,18 +3,29 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import SYMBOLS
 from compsieve.store.reading.arrays import from_texts
+from compsieve.store.reading.columns.dict_rows import not_an_amount, not_an_element
 from compsieve.store.reading.columns.element_headers import Odds, element_header
 from compsieve.store.reading.columns.headers import axis, is_the_formula
+from compsieve.store.reading.columns.sums import WHOLE, distance_from_whole
 
 _ELEMENT_OF = {symbol: symbol for symbol in SYMBOLS} | {"D": "H"}
 _ION = re.compile(r"([A-Z][a-z]?)[0-9.]*[-+](?:,spin=.*)?")
+
+
+class ItemTable(NamedTuple):
+    columns: pa.Table
+    elements: tuple[str, ...]
+    """The columns that are known to be elements."""
+    faults: dict[int, str]
+    """For the number of each row that is a dict among formulas but no composition, why."""
 
 
 def is_list(source: object) -> bool:
@@ -22,14 +33,43 @@ def is_list(source: object) -> bool:
     return isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1
 
 
-def from_items(items: Sequence[Any]) -> tuple[pa.Table, tuple[str, ...]]:
-    """A list as a table, and those of its columns that are known to be elements."""
+def from_items(items: Sequence[Any]) -> ItemTable:
+    """A list as a table. Dicts alone are its rows, and may have further keys. Among formulas, they may not."""
     records = [item for item in items if not is_missing(item)]
     if records and all(isinstance(item, Mapping) for item in records):
         return _from_records([{} if is_missing(item) else _by_header(item) for item in items])
     if not all(isinstance(item, str | Mapping) for item in records):
         raise InputError("a list of compositions must hold only formulas or {element: amount} dicts")
-    return pa.table({"formula": from_texts([as_formula(item) for item in items])}), ()
+    columns = pa.table({"formula": from_texts([as_formula(item) for item in items])})
+    faults = {row: fault_of(item) for row, item in enumerate(items, start=1) if isinstance(item, Mapping)}
+    return ItemTable(columns, (), {row: fault for row, fault in faults.items() if fault})
+
+
+def fault_of(item: Mapping[Any, Any]) -> str | None:
+    """Why a mapping is no composition, or None. Amounts that are text are for the caller to read."""
+    for key in item:
+        if element_of(key) is None:
+            return not_an_element(key)
+    numbers = _numbers(item)
+    is_whole = distance_from_whole(np.array(sum(numbers.values()))) <= WHOLE if len(numbers) < len(item) else True
+    for key, value in item.items():
+        if is_missing(value) and not is_whole:
+            return f"it has no amount of {element_of(key)}, and the others do not sum to a whole"
+    noise = WHOLE * sum(amount for amount in numbers.values() if amount > 0)  # as in `negative_rows`
+    return next((not_an_amount(element_of(key)) for key, amount in numbers.items() if amount < -noise), None)
+
+
+def _numbers(item: Mapping[Any, Any]) -> dict[Any, float]:
+    """Those of a mapping's values that are numbers."""
+    numbers = {}
+    for key, value in item.items():
+        try:
+            number = float(value)
+        except (TypeError, ValueError, OverflowError):
+            continue
+        if not math.isnan(number):
+            numbers[key] = number
+    return numbers
 
 
 def is_missing(item: object) -> bool:
@@ -43,6 +83,8 @@ def as_formula(item: Any) -> str:
         return item.strip()
     if is_missing(item):
         return ""
+    if fault_of(item):
+        return str(dict(item))  # which is no formula. Written as one, the key NI would be N and I.
     return " ".join(
         f"{header}{_digits(amount)}" for header, amount in _by_header(item).items() if not is_missing(amount)
     )
@@ -50,7 +92,7 @@ def as_formula(item: Any) -> str:
 
 def _digits(amount: Any) -> str:
     try:
-        return f"{float(amount)!r}"
+        return f"{max(float(amount), 0.0)!r}"
     except (TypeError, ValueError, OverflowError):
         return f"={amount}"
 
@@ -72,12 +114,12 @@ def _by_header(record: Mapping[Any, Any]) -> dict[str, Any]:
     return cells
 
 
-def _from_records(records: list[dict[str, Any]]) -> tuple[pa.Table, tuple[str, ...]]:
+def _from_records(records: list[dict[str, Any]]) -> ItemTable:
     headers = list(dict.fromkeys(header for record in records for header in record))
     elements = _element_keys(headers)
     absent = {header: 0 if header in elements or _is_sure(header) else None for header in headers}
     columns = {header: _column([record.get(header, absent[header]) for record in records]) for header in headers}
-    return pa.table(columns), elements
+    return ItemTable(pa.table(columns), elements, {})
 
 
 def _column(cells: list[Any]) -> pa.Array | pa.ChunkedArray:

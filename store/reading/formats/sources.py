@@ -43,9 +43,9 @@ def read_rows(source: Source, options: ReadOptions) -> Table:
     elif "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
         table = from_frame(source)
     elif is_list(source):
-        columns, elements = from_items(list(source))
+        columns, elements, faults = from_items(list(source))
         table = from_arrow("the table", columns)
-        table.elements = elements
+        table.elements, table.faults = elements, faults
     else:
         raise InputError(f"cannot read a {type(source).__name__}: give a path, a table, or a list of compositions")
     drop_statistics(table)
