@@ -17,7 +17,7 @@ from compsieve.store.files.local import checksum_of, is_local
 from compsieve.store.keys import short_key
 from compsieve.store.model.method import Mode
 from compsieve.store.wording import option
-from compsieve.store.workspace.stored import displaced_name
+from compsieve.store.workspace.stored import displaced_name, is_displaced
 
 from .embedder import Model
 from .encoders.base import Encoder
@@ -73,7 +73,10 @@ class Models:
                 raise
             raise NotFoundError(f'unknown model "{name}" ({self._hint(name)}){_hub_answer(name, error)}') from error
         with suppress(StoreError):  # a read-only cache still serves its vectors; storing one reports the cause
-            self.cache.pin(record)
+            if is_bundled(record) or (pinned and is_displaced(pinned.fingerprint, name)):
+                self.cache.pin(record)
+            else:
+                self._take_name(record)
         return self.model_of(record)
 
     def bundled(self, name: str) -> Model:

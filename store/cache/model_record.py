@@ -25,13 +25,19 @@ class ModelRecord:
     source: str
     """A hub id, a path, a URL, or `cache:FILE` for a model that the cache itself keeps."""
     identity: dict[str, Any]
-    """Everything that decides the vectors."""
+    """Everything that decides the vectors. For an element table, that is the table itself."""
     settings: dict[str, Any] = field(default_factory=dict)
     """What the user asked for when adding the model, to resolve it the same way again."""
     stamp: str = ""
     """The state of a local model's files when it was resolved."""
     rare_elements: dict[str, int] = field(default_factory=dict)
     """Mentions of each element that a word model's corpus has too few of."""
+
+    def __repr__(self) -> str:
+        return (
+            f"ModelRecord(name={self.name!r}, backend={str(self.backend)!r}, source={self.source!r}, "
+            f"fingerprint={self.fingerprint!r})"
+        )
 
     @cached_property
     def fingerprint(self) -> str:

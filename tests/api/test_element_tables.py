@@ -147,6 +147,46 @@ def test_sql_follows_an_edited_table_as_embed_does(workspace, table):
     assert len(workspace.sql("FROM composition_vectors WHERE model = 'w2v'")) == 2
 
 
+def test_an_edited_table_is_kept_and_travels_with_its_batch(workspace, wafer, table, tmp_path, caplog):
+    earlier = f"mine@{workspace.add_model('mine', table).fingerprint[:8]}"
+    rows = workspace.screen(wafer, budget=4, model="mine").to_frame()["row"].tolist()
+    FRAME.assign(d=[4, 2, 9, 0, 7]).to_csv(table)
+    assert workspace.embed(compositions=["Ag"], model="mine")[0, 2] == 4
+    assert f"The earlier mine is now {earlier}" in caplog.text
+    assert workspace.embed(compositions=["Ag"], model=earlier)[0, 2] == 10
+
+    assert [(one.model, one.vectors) for one in workspace.export_cache(tmp_path / "cache.zip")] == [(earlier, 5)]
+    colleague = Workspace(tmp_path / "theirs", tmp_path / "their-cache")
+    colleague.import_cache(tmp_path / "cache.zip")
+    assert colleague.screen(wafer, budget=4, model=earlier).to_frame()["row"].tolist() == rows
+
+
+def test_an_edit_that_is_undone_leaves_a_cache_that_can_be_sent(workspace, wafer, table, tmp_path):
+    for frame in (FRAME, FRAME * 2, FRAME):
+        frame.to_csv(table)
+        workspace.screen(wafer, budget=4, model=str(table))
+    exported = workspace.export_cache(tmp_path / "cache.zip")
+    imported = Workspace(tmp_path / "theirs", tmp_path / "their-cache").import_cache(tmp_path / "cache.zip")
+    assert len({one.fingerprint for one in exported} & {one.fingerprint for one in imported}) == 2
+
+
+def test_an_export_names_the_models_that_only_embed_has_used(run, workspace, wafer, table, tmp_path):
+    workspace.add_model("mine", table)
+    workspace.embed(compositions=["AgPd"], model="mine")
+    export = ("cache", "export", tmp_path / "cache.zip")
+    refusal = run(*export).err
+    assert all(words in refusal for words in ('"mine"', "`embed`", "--model"))
+    assert run(*export, "--model", "mine", "--format", "json").json[0]["vectors"] == len(FRAME)
+    workspace.screen(wafer)
+    assert 'no batch or index from them: "mine"' in run(*export).err
+
+
+def test_a_record_shows_its_fingerprint_and_not_its_table(workspace, table):
+    record = workspace.add_model("mine", table)
+    assert record.fingerprint in repr(record)
+    assert record.identity["values"] not in repr(record)
+
+
 def test_a_named_table_outlives_its_file_and_travels_in_an_export(workspace, wafer, table, tmp_path):
     workspace.add_model("mine", table)
     table.unlink()

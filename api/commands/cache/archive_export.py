@@ -7,17 +7,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from compsieve.api.inputs.exported_rows import WorkspaceRows
-from compsieve.api.notes import tell
+from compsieve.api.notes import tell, warn
 from compsieve.api.stores import Stores
+from compsieve.indexer.encoders.element_tables.table import ElementTable
 from compsieve.indexer.literature.mentions.portable import copy_without_abstracts
 from compsieve.store.arguments import listed
 from compsieve.store.cache.archive import Packed, Payload, write_archive
-from compsieve.store.cache.model_record import ModelRecord
+from compsieve.store.cache.model_record import Backend, ModelRecord
 from compsieve.store.cache.vectors import KEPT, VectorCache
 from compsieve.store.errors import InputError
 from compsieve.store.files.local import expanded
 from compsieve.store.progress import advancing, progress
-from compsieve.store.wording import option
+from compsieve.store.wording import listing, option
 
 from .model_records import cached_record, hub_settings
 
@@ -27,6 +28,7 @@ class Exported:
     model: str
     fingerprint: str
     vectors: int
+    """For an element table, its elements."""
 
 
 def export_cache(
@@ -37,8 +39,9 @@ def export_cache(
     all_projects: bool = False,
     abstracts: bool = False,
 ) -> list[Exported]:
-    """Write the vectors of this workspace's texts to one file, under the models that it has used or those named.
+    """Write the vectors of this workspace's texts to one file, under the models named or those that it has used.
 
+    A workspace uses a model by choosing samples or indexing with it. `embed` stores nothing, and so does not count.
     With `all_projects`, every text and every model of the cache is written, whichever project it came from.
     A trained model takes the index of its papers along, with their titles and, only if asked, their `abstracts`.
     """
@@ -49,6 +52,9 @@ def export_cache(
     keys_of = {record.fingerprint: cache.table(record.fingerprint).keys() for record in current + superseded}
     if own:
         keys_of = {fingerprint: own.among(keys) for fingerprint, keys in keys_of.items()}
+        for record in current:
+            if record.has_prompts and not len(keys_of[record.fingerprint]):
+                warn(f"{record.name} has no vector of this workspace's texts: `compsieve index` with it makes them.")
 
     with progress(sum(map(len, keys_of.values())), "exporting", "vectors") as bar, TemporaryDirectory() as folder:
         parts = []
@@ -64,9 +70,22 @@ def export_cache(
         write_archive(expanded(path), parts)
     if own:
         tell(f"The file holds only this workspace's texts. {option('all_projects', True)} exports the whole cache.")
+        if not listed(models) and (others := [one.name for one in cache.models() if one not in current]):
+            tell(f"Left out, as this workspace has no batch or index from them: {listing(others)}. {_how_to_add()}")
     if not abstracts and any(part.index for part in parts):
         tell(f"Papers go with their titles only. If their licence allows, {option('abstracts', True)} adds the rest.")
-    return [Exported(part.packed.record.name, part.packed.record.fingerprint, part.packed.vectors) for part in parts]
+    return [Exported(part.packed.record.name, part.packed.record.fingerprint, _count(part.packed)) for part in parts]
+
+
+def _count(packed: Packed) -> int:
+    """The vectors that a model takes along. Those of an element table are in its record."""
+    if packed.record.backend == Backend.ELEMENT_TABLE:
+        return len(ElementTable.from_identity(packed.record.identity).elements)
+    return packed.vectors
+
+
+def _how_to_add() -> str:
+    return f"`embed` leaves no record in a workspace, so name a model that only it has used with {option('models')}."
 
 
 def _models_to_export(
@@ -85,8 +104,9 @@ def _models_to_export(
         superseded = [record for record in superseded if record.fingerprint in own.fingerprints]
     if not current and not superseded:
         raise InputError(
-            "this workspace has screened or indexed nothing with the cache's models: run `compsieve index` here, "
-            f"name a model with {option('models')}, or export everything with {option('all_projects', True)}"
+            "this workspace has no batch or index from any of the cache's models: "
+            f"{listing(one.name for one in cache.models())}. {_how_to_add()} "
+            f"{option('all_projects', True)} exports everything"
         )
     return current, superseded
 
