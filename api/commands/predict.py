@@ -122,7 +122,8 @@ def _map(job: Job, samples: Library, evidence: Evidence, others: OtherLibraries,
         )
     job.tell(f"{learned_from(evidence)} {about_model(fit)}".strip(), warnings)
     measured = measured_values(samples, job.stored.data, evidence.measured)
-    return PredictedMap(job.stored.name, samples, len(job.allowed), prediction, measured, fit, surrogate, goal)
+    name, candidates = job.stored.name, len(job.allowed)
+    return PredictedMap(name, samples, candidates, prediction, measured, fit, surrogate, goal, job.constraints)
 
 
 def _fit_and_predict(job: Job, samples: Library, learning: Learning, goal: Goal | None) -> tuple[Surrogate, Prediction]:

@@ -64,6 +64,13 @@ def rule_out(stores: Stores, stored: Stored, request: CandidateRequest, given: C
         constraints = constraints.without(unwanted)
         notes.append(f'No pick holds {", ".join(unwanted)}, which "{phrase}" rules out.')
 
+    if last and last.topic:
+        released = _among(unconstrained, set(read_wish(last.topic.phrase).absent) - constraints.absent)
+        if released:
+            notes.append(
+                f'Picks may hold {", ".join(released)} again, since the phrase is no longer "{last.topic.phrase}". '
+                f"To go on without, give {option('without', ','.join(sorted({*without, *released})))}."
+            )
     if last and without:
         allowed_again = _among(unconstrained, set(last.parameters.without) - constraints.absent)
         if allowed_again:
@@ -88,6 +95,14 @@ def as_asked(parameters: Parameters) -> Parameters:
     ruled_out = {*parameters.without, *read_wish(parameters.phrase or "").absent}
     own = {name: ends for name, ends in parameters.bounds.items() if name not in ruled_out or any(ends)}
     return replace(parameters, bounds=own)
+
+
+def constraints_now(parameters: Parameters, elements: Sequence[str]) -> Constraints:
+    """A batch's constraints, for a library that an edit may since have given an element which the batch rules out."""
+    constraints = parameters.constraints
+    unconstrained = [element for element in elements if element not in {*constraints.bounds, *constraints.require}]
+    ruled_out = {*parameters.without, *read_wish(parameters.phrase or "").absent}
+    return constraints.without(_among(unconstrained, ruled_out))
 
 
 def _phrase(request: CandidateRequest, last: ScreenRecord | None) -> str:

@@ -91,9 +91,10 @@ def _suggest_best(
     pool = job.pool
     job.warn(*unshared_variables(pool, others.libraries))
     learning = evidence.learning(job.consult_literature(), request.scale)
+    ruled_out = job.constraints.absent
     with worded_refusals("batch"):
         suggestion = select_next(
-            pool, job.scoring, request.batch, goal, learning, pending, evidence.failed, request.margin
+            pool, job.scoring, request.batch, goal, learning, pending, evidence.failed, request.margin, ruled_out
         )
     fit = _tell_findings(job, evidence, goal, suggestion)
     selection = ranked_selection(job, suggestion.picks)
@@ -111,13 +112,15 @@ def _tell_findings(job: Job, evidence: Evidence, goal: Goal, suggestion: Suggest
         job.tell(f"Nothing is measured yet, so this batch is chosen as `screen` with {option('budget')} chooses.")
         return None
     fit = fit_record(evidence, surrogate)
-    best = best_so_far(evidence, surrogate, goal, job.stored.name)
+    best = best_so_far(evidence, surrogate, goal, job.stored.name, job.constraints)
     job.tell(f"{learned_from(evidence)} {best} {about_model(fit)}".strip(), fit_warnings(fit))
     job.warn(*possible_slip(evidence, surrogate))
     if record := track_record(job.stores.project, job.stored, fit.metric):
         job.tell(record.summary)
     advice = suggestion.stopping
-    return replace(fit, stopping=StoppingAdvice(advice.margin, advice.chance)) if advice else fit
+    if advice is None:
+        return fit
+    return replace(fit, stopping=StoppingAdvice(advice.margin, advice.chance, advice.is_best_ruled_out))
 
 
 def _with_predictions(selection: Selection, surrogate: Surrogate) -> Selection:

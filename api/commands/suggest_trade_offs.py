@@ -144,5 +144,5 @@ def _tell_findings(job: Job, aims: Aims, evidence: dict[str, Evidence], batch: F
         stopping = batch.stopping
         advice = StoppingAdvice(stopping.margin, stopping.chance, is_within_limits=True) if stopping else None
         fits[0] = replace(fits[0], front_growth=batch.growth, stopping=advice)
-    job.tell(about_front(batch, aims, job.stored.data))
+    job.tell(about_front(batch, aims, job.stored.data, job.constraints.absent))
     return fits

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from compsieve.api.results.screen import Screen
+from compsieve.api.results.shading import shades
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.method import Method
 from compsieve.store.model.variables import written
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_NUMBERED = 30
+_SHADES = 128
 _FEW = 60  # marks that do not crowd each other
 _MOST_DOTTED = 400  # more measured samples than this would cover a predicted map
 
@@ -133,7 +135,7 @@ def draw_selection(
     if best is not None and visible[best.position]:
         star = {"marker": "*", "s": 300, "facecolors": "none", "clip_on": False}
         axes.scatter(*points[best.position], **star, edgecolors="white", lw=2.6, zorder=3)
-        axes.scatter(*points[best.position], **star, edgecolors=style.INK, lw=1.1, zorder=5, label="best measured")
+        axes.scatter(*points[best.position], **star, edgecolors=style.INK, lw=1.1, zorder=5, label=scene.best_label)
 
 
 def _draw_coloured(axes: style.Axes, points: Floats, visible: Mask, colouring: Colouring, size: float | None) -> None:
@@ -144,12 +146,13 @@ def _draw_coloured(axes: style.Axes, points: Floats, visible: Mask, colouring: C
         look = style.dots(int(visible.sum()), size)
         axes.scatter(*points[unknown].T, color=style.PALE, label="not measured", **look | {"s": 0.35 * look["s"]})
     if len(known):
-        order = np.argsort(-values[known] if colouring.least_is_darkest else values[known])
+        order = np.argsort(colouring.goal.merit(values[known]))
         known = known[order]  # where samples coincide, the darkest lies on top
         low, high = colouring.ends
+        is_logarithmic = style.spans_decades(values)
         colours = {
-            "cmap": style.scale(colouring.least_is_darkest, colouring.palette),
-            "norm": "log" if style.spans_decades(values) else "linear",
+            "cmap": style.scale(shades(colouring.goal, low, high, is_logarithmic, _SHADES), colouring.palette),
+            "norm": "log" if is_logarithmic else "linear",
         }
         axes.scatter(*points[known].T, c=values[known], vmin=low, vmax=high, **colours, **style.dots(len(known), size))
 

@@ -7,6 +7,7 @@ import numpy as np
 from compsieve.store.model.composition import Floats
 
 from . import style
+from .scene import BEST_MEASURED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,6 +87,6 @@ def _spread(axes: style.Axes, numbers: list[Any], points_per_pixel: float) -> No
 
 def _other_marks(axes: style.Axes) -> Floats:
     """In pixels, where the best sample's star is, and each text that is not a pick's number."""
-    stars = [drawn.get_offsets()[0] for drawn in axes.collections if drawn.get_label() == "best measured"]
+    stars = [drawn.get_offsets()[0] for drawn in axes.collections if drawn.get_label().startswith(BEST_MEASURED)]
     labels = [text.get_position() for text in axes.texts if not hasattr(text, "xyann")]
     return axes.transData.transform(np.reshape([*stars, *labels], (-1, 2)))

@@ -1,20 +1,23 @@
 """What a map of samples shows, whatever plane it is drawn on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
+from compsieve.api.results.allowed import allowed_in_words
 from compsieve.api.results.predictions import PredictedMap, Predictions
 from compsieve.api.results.progress import BestSample, best_sample, trusted_values
 from compsieve.api.results.screen import Screen
 from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.fit import WildReading
 from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal
 
 from . import style
 
+BEST_MEASURED = "best measured"
 _OUTLIERS = 2  # % of the values at each end, which would otherwise use up the colour scale
 
 
@@ -24,14 +27,16 @@ class Colouring:
 
     values: Floats
     label: str
-    least_is_darkest: bool = False
+    goal: Goal = Goal.MAX
+    """The better a value, the darker its colour."""
     palette: str = "YlGnBu"
 
     @classmethod
     def by_goal(cls, values: Floats, label: str, goal: Goal | None) -> Self:
-        """The better end is the darker. Without a goal, that is the higher."""
-        least, greatest = (goal or Goal.MAX).merit(np.array([np.nanmin(values), np.nanmax(values)]))
-        return cls(values, label, bool(least > greatest))
+        """Without a goal, the higher is the darker. The label names a goal that need not lie at an end of the bar."""
+        if goal and goal not in (Goal.MIN, Goal.MAX):
+            label += f"\ndarkest: {goal.best_is}"
+        return cls(values, label, goal or Goal.MAX)
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -57,6 +62,8 @@ class Scene:
     """The round in which each sample was picked, or 0. None unless the rounds are known and some pick is measured."""
     round_names: tuple[str, ...] = ()
     """Those of the rounds from 1, where they are known."""
+    constraints: Constraints = field(default_factory=Constraints)
+    """Those that the samples were kept to, so that the library may have a better one."""
 
     @property
     def metric_label(self) -> str:
@@ -81,6 +88,12 @@ class Scene:
         if self.goal is None or self.metric is None:
             return None
         return best_sample(self.samples, self.metric, self.trusted, self.goal, self.wild)
+
+    @property
+    def best_label(self) -> str:
+        """Says what `best` is the best of."""
+        among = "of those drawn" if len(self.samples) < self.candidates else allowed_in_words(self.constraints)
+        return f"{BEST_MEASURED} {among}".strip()
 
     @property
     def picks(self) -> Ints:
@@ -121,7 +134,8 @@ def scene_of(subject: Subject) -> Scene:
         samples, metric = subject.selection.samples, subject.metric
         wild = subject.fit.wild if subject.fit else ()
         measured = measured_values(samples, metric)
-        return Scene(subject.library, samples, subject.candidates, metric, subject.goal, measured, wild, subject)
+        scene = Scene(subject.library, samples, subject.candidates, metric, subject.goal, measured, wild, subject)
+        return replace(scene, constraints=subject.record.parameters.constraints)
     one = first_map(subject)
     return Scene(
         library=one.library,
@@ -132,6 +146,7 @@ def scene_of(subject: Subject) -> Scene:
         measured=one.measured if np.isfinite(one.measured).any() else None,
         wild=one.fit.wild,
         predicted=one if one.fit.scale else None,  # equal readings predict nothing
+        constraints=one.constraints,
     )
 
 
@@ -146,10 +161,15 @@ def first_map(predictions: Predictions | PredictedMap) -> PredictedMap:
 
 def is_finished(screen: Screen) -> bool:
     """Whether every pick has been tried since, so that the batch is no longer the next one."""
+    return tried_since(screen) == screen.selected
+
+
+def tried_since(screen: Screen) -> int:
+    """How many of a suggestion's picks have got a value, a bound or a failure since."""
     samples, metric = screen.selection.samples, screen.metric
     if not screen.is_outdated or metric is None or metric not in samples.metrics:
-        return False
-    return bool(np.isin(screen.selection.positions, samples.readings(metric).samples).all())
+        return 0
+    return int(np.isin(screen.selection.positions, samples.readings(metric).samples).sum())
 
 
 def measured_values(samples: Library, metric: str | None) -> Floats | None:

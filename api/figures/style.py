@@ -63,12 +63,12 @@ def legend(figure: "Figure", columns: int = 2) -> None:
             handle.set_sizes([40])
 
 
-def scale(reverse: bool, palette: str = "YlGnBu") -> "Colormap":
-    """Light to dark, stopping short of the white page and of the black rings."""
+def scale(shades: Floats, palette: str = "YlGnBu") -> "Colormap":
+    """A colour for each darkness from 0 to 1, stopping short of the white page and of the black rings."""
     from matplotlib import colormaps
     from matplotlib.colors import ListedColormap
 
-    return ListedColormap(colormaps[palette](np.linspace(0.18, 0.8, 128))[:: -1 if reverse else 1])
+    return ListedColormap(colormaps[palette](0.18 + 0.62 * shades))
 
 
 def spans_decades(values: Floats) -> bool:

@@ -18,6 +18,7 @@ from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.errors import InputError, ModelError, NotFoundError
+from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.library import Library
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Goal
@@ -128,7 +129,9 @@ def with_all_measurements(scene: Scene, stored: Stored) -> Scene:
     shown = 0 if scene.measured is None else np.isfinite(scene.measured).sum()
     if measured is None or np.isfinite(measured).sum() <= shown:
         return scene
-    return replace(scene, samples=stored.data, candidates=len(stored.data), measured=measured)
+    return replace(
+        scene, samples=stored.data, candidates=len(stored.data), measured=measured, constraints=Constraints()
+    )
 
 
 def _header(stores: Stores, stored: Stored, samples: Library, metric: str | None, is_needed: bool) -> str | None:

@@ -31,7 +31,9 @@ class SpellingFields:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         is_page = scope["type"] == "http" and _is_from_page(Request(scope))
         reads_files = is_page or scope.get("path", "").startswith("/libraries")
-        lacking = () if reads_files else ("decimal",)
+        lacking = [] if reads_files else ["decimal"]
+        if is_page:
+            lacking.append("left_out")
         with spelling_options(as_label if is_page else as_field), lacking_options(*lacking):
             await self._app(scope, receive, send)
 

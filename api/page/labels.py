@@ -17,7 +17,6 @@ LABELS = {
     "goal": "Goal",
     "join": "Match samples by",
     "learn_from": "Learn from",
-    "left_out": "Rows left out",
     "max_elements": "Most elements in a sample",
     "metric": "Measurement",
     "no_learn_from": "Learn from: none",

@@ -7,9 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from compsieve.api.results.screen import Screen
+from compsieve.api.results.shading import shades
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.library import Library, failure_name
+from compsieve.store.model.objective import Goal
 
 from .layouts import Layout, layouts
 from .samples import described
@@ -18,6 +20,7 @@ _ALL_DRAWN = 2500
 _CELLS = (50, 100, 200, 400)  # across the map; a larger library is drawn with one sample in each
 _ENOUGH_DRAWN = _ALL_DRAWN // 4  # cells of half the width then hold at most about `_ALL_DRAWN`
 _MOST_ELEMENT_LAYERS = 8
+_SHADES = 65
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Layer:
     kind: Literal["predicted", "measured", "element"]
     is_logarithmic: bool = False
     """Whether the colours go by the values' logarithms."""
+    goal: Goal | None = None
+    """The better a value, the darker its colour."""
 
 
 def map_of(
@@ -37,6 +42,7 @@ def map_of(
     first_layers: Sequence[Layer] = (),
     also: Sequence[int] = (),
     fit: FitRecord | None = None,
+    goal: Goal | None = None,
 ) -> dict[str, Any]:
     """The samples with a screen's picks and a metric's values. The rows `also` are drawn however many there are.
 
@@ -48,7 +54,7 @@ def map_of(
         values = library.values(metric)
         fit = fit or (screen.fit if screen else None)
         is_logarithmic = fit is not None and fit.metric == metric and suits_logarithms(fit, values)
-        layers.append(Layer(f"Measured {metric}", values, "measured", is_logarithmic))
+        layers.append(Layer(f"Measured {metric}", values, "measured", is_logarithmic, goal))
         is_failed = library.marked(failure_name(metric))
         is_valued = np.isfinite(values)
     if len(library.elements) <= _MOST_ELEMENT_LAYERS:
@@ -61,7 +67,7 @@ def map_of(
     return {
         "samples": len(library),
         "ranks": {row: rank if is_ranked else "" for rank, row in enumerate(library.rows[picks].tolist(), start=1)},
-        "layers": [{"title": layer.title, "kind": layer.kind, "logarithmic": layer.is_logarithmic} for layer in layers],
+        "layers": [_about(layer) for layer in layers],
         "isColoured": bool(first_layers) or bool(is_valued.any()),
         "views": [_view(library, one, layers, kept, is_valued, is_failed) for one in layouts(library)],
     }
@@ -70,6 +76,20 @@ def map_of(
 def suits_logarithms(fit: FitRecord, values: Floats) -> bool:
     """Whether the metric is modelled on a logarithmic scale, and these values, NaN aside, can be drawn on one."""
     return fit.scale == "log" and not np.any(values <= 0)
+
+
+def _about(layer: Layer) -> dict[str, Any]:
+    """A layer's words, and its colour bar: the values at its ends, and the darkness at even steps between."""
+    known = layer.values[np.isfinite(layer.values)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (1.0, 1.0)
+    return {
+        "title": layer.title,
+        "kind": layer.kind,
+        "logarithmic": layer.is_logarithmic,
+        "ends": [low, high],
+        "shades": shades(layer.goal, low, high, layer.is_logarithmic, _SHADES).round(3).tolist(),
+        "darkest": layer.goal and layer.goal.best_is,
+    }
 
 
 def _view(

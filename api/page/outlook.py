@@ -1,6 +1,7 @@
 """Where a campaign stands for one metric: the predictions, how well they hold, and the progress by round."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.current_map import current_map
+from compsieve.api.commands.ruled_out import constraints_now
+from compsieve.api.results.allowed import allowed_in_words, are_allowed
 from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
 from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.progress import best_sample, rounds_known_from, trusted_values
@@ -15,10 +18,13 @@ from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import track_record
 from compsieve.api.results.trust import Level, trust_in_model
 from compsieve.api.stores import Stores
-from compsieve.store.model.composition import Floats
+from compsieve.store.model.composition import Floats, Mask
+from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.library import Library
-from compsieve.store.model.objective import Goal
+from compsieve.store.model.objective import PRICE, Goal
+from compsieve.store.model.parameters import Parameters
+from compsieve.store.model.prices import price_of
 from compsieve.store.model.readings import Kind
 from compsieve.store.model.trade_offs import Role
 
@@ -44,20 +50,57 @@ class Outlook:
     warnings: list[str]
     best: Sample | None
     """The best measured sample, with its `value`, and if that is a bound the `side` of it."""
+    best_allowed: Sample | None
+    """Likewise of those that the latest batch's limits on the composition allow, if `best` is not among them."""
+    allowed: str
+    """Those limits in words."""
     promising: list[Sample]
-    """The unmeasured samples with the best predictions."""
+    """The unmeasured samples with the best predictions, of those that look fit for the latest batch's limits."""
     progress: list[dict[str, Any]]
     is_logarithmic: bool
     """Whether the progress has a logarithmic axis."""
     validation: dict[str, Any] | None
 
 
-def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: str) -> Outlook:
-    predicted = current_map(stores, campaign.stored, metric)
+def outlooks_for(stores: Stores, campaign: Campaign, library: Library, metrics: Sequence[str]) -> list[Outlook]:
+    """One for each metric. The latest batch's limits hold, whatever has been predicted since."""
+    maps = {metric: current_map(stores, campaign.stored, metric) for metric in metrics}
+    asked = campaign.latest.parameters if campaign.latest else Parameters()
+    constraints = constraints_now(asked, library.elements)
+    is_eligible = are_allowed(library, constraints)
+    for limit in asked.limits:
+        values = _expected(stores, campaign, library, limit.metric, asked, maps)
+        is_eligible &= np.isnan(values) | limit.holds(values)
+    return [_outlook(stores, campaign, library, one, constraints, is_eligible) for one in maps.values()]
+
+
+def _expected(
+    stores: Stores, campaign: Campaign, library: Library, metric: str, asked: Parameters, maps: dict[str, PredictedMap]
+) -> Floats:
+    """Each sample's price, or its measured value, or else its predicted one. NaN where there is none of these."""
+    if metric == PRICE and asked.prices:
+        return price_of(asked.prices, library.elements, library.fractions)
+    values = library.values(metric) if metric in library.metrics else np.full(len(library), np.nan)
+    if np.isnan(values).all() or not np.isnan(values).any():
+        return values
+    predicted = maps.get(metric) or current_map(stores, campaign.stored, metric)
+    return np.where(np.isnan(values), _for_all(library, predicted, predicted.prediction.predicted), values)
+
+
+def _outlook(
+    stores: Stores,
+    campaign: Campaign,
+    library: Library,
+    predicted: PredictedMap,
+    constraints: Constraints,
+    is_eligible: Mask,
+) -> Outlook:
     fit, goal = predicted.fit, predicted.goal
     values = trusted_values(library, fit.metric, fit.wild)
     record = track_record(stores.project, campaign.stored, fit.metric)
     trust = trust_in_model(fit, campaign.name, record)
+    best = _best(library, fit, values, goal)
+    best_allowed = _best(library, fit, values, goal, are_allowed(library, constraints))
     return Outlook(
         metric=fit.metric,
         fit=fit,
@@ -67,8 +110,10 @@ def outlook_for(stores: Stores, campaign: Campaign, library: Library, metric: st
         is_encouraging=trust.level is Level.GOOD,
         reasons=list(filter(None, [about_error(fit), record.summary if record else "", about_model(fit)])),
         warnings=fit_warnings(fit),
-        best=_best(library, fit, values, goal) if goal else None,
-        promising=_promising(campaign, library, predicted, goal) if goal else [],
+        best=best,
+        best_allowed=best_allowed if best and best_allowed and best_allowed.row != best.row else None,
+        allowed=allowed_in_words(constraints),
+        promising=_promising(campaign, library, predicted, goal, is_eligible) if goal else [],
         progress=_progress(campaign, library, fit.metric, values, goal),
         is_logarithmic=suits_logarithms(fit, values),
         validation=_validation(predicted),
@@ -102,29 +147,38 @@ def _thinning(count: int) -> slice:
 
 
 def _layers(library: Library, predicted: PredictedMap) -> list[Layer]:
-    """A sample outside the last batch's limits has no prediction."""
-    positions = np.searchsorted(library.rows, predicted.samples.rows)
     layers = []
-    for title, known in (
-        ("Predicted", predicted.prediction.predicted),
-        ("Uncertainty of", predicted.prediction.uncertainty),
+    for title, known, goal in (
+        ("Predicted", predicted.prediction.predicted, predicted.goal),
+        ("Uncertainty of", predicted.prediction.uncertainty, None),
     ):
-        values = np.full(len(library), np.nan)
-        values[positions] = known
+        values = _for_all(library, predicted, known)
         is_logarithmic = suits_logarithms(predicted.fit, values)
-        layers.append(Layer(f"{title} {predicted.fit.metric}", values, "predicted", is_logarithmic))
+        layers.append(Layer(f"{title} {predicted.fit.metric}", values, "predicted", is_logarithmic, goal))
     return layers
 
 
-def _best(library: Library, fit: FitRecord, values: Floats, goal: Goal) -> Sample | None:
-    best = best_sample(library, fit.metric, values, goal, fit.wild)
+def _for_all(library: Library, predicted: PredictedMap, known: Floats) -> Floats:
+    """The map's figures for each of the library's samples. One outside the map's limits has NaN."""
+    values = np.full(len(library), np.nan)
+    values[np.searchsorted(library.rows, predicted.samples.rows)] = known
+    return values
+
+
+def _best(
+    library: Library, fit: FitRecord, values: Floats, goal: Goal | None, among: Mask | None = None
+) -> Sample | None:
+    best = best_sample(library, fit.metric, values, goal, fit.wild, among) if goal else None
     if best is None:
         return None
     return described(library, np.array([best.position]), [{"value": best.value, "side": best.side}])[0]
 
 
-def _promising(campaign: Campaign, library: Library, predicted: PredictedMap, goal: Goal) -> list[Sample]:
-    untried = np.flatnonzero(~np.isin(predicted.samples.rows, campaign.measured_rows))
+def _promising(
+    campaign: Campaign, library: Library, predicted: PredictedMap, goal: Goal, is_eligible: Mask
+) -> list[Sample]:
+    open_rows = np.setdiff1d(library.rows[is_eligible], campaign.measured_rows)
+    untried = np.flatnonzero(np.isin(predicted.samples.rows, open_rows))
     merits = goal.merit(predicted.prediction.predicted[untried])
     best = untried[np.argsort(-merits, kind="stable")[:_PROMISING]]
     return at_rows(library, predicted.samples.rows[best], predicted.table.take(best).to_pylist())

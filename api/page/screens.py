@@ -10,7 +10,6 @@ from compsieve.api.commands import history as histories
 from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.rounds import Round
 from compsieve.api.commands.ruled_out import as_asked
-from compsieve.api.results.fit_wording import about_stopping
 from compsieve.api.results.literature import CO_MENTION, about_topic
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
@@ -28,7 +27,7 @@ from compsieve.store.workspace.screens import Screens
 
 from . import queries
 from .maps import map_of
-from .outlook import outlook_for, trade_off_of
+from .outlook import outlooks_for, trade_off_of
 from .periodic_table import tiles
 from .reference import routes_of
 from .rendering import link, render
@@ -147,11 +146,11 @@ def outlook(stores: Stores, library: str, key: str | None) -> str:
     if samples is None or not metrics:
         raise InputError(f'"{library}" has no measurements to predict from')
     metrics.sort(key=lambda metric: metric != campaign.main_metric)
-    outlooks = [outlook_for(stores, campaign, samples, metric) for metric in metrics]
+    outlooks = outlooks_for(stores, campaign, samples, metrics)
     layers = [layer for one in outlooks for layer in one.layers]
     promising = [sample.row for one in outlooks for sample in one.promising]
     screen = campaign.screen(key) if key else None
-    drawn = map_of(samples, screen, metrics[0], layers, promising, outlooks[0].fit)
+    drawn = map_of(samples, screen, metrics[0], layers, promising, outlooks[0].fit, outlooks[0].goal)
     trade_off = trade_off_of(screen, samples) if screen else None
     has_limits = bool(screen and screen.record.parameters.limits)
     return render("outlook", outlooks=outlooks, samples=samples, map=drawn, trade_off=trade_off, has_limits=has_limits)
@@ -192,10 +191,9 @@ def _shared(campaign: Campaign, screen: Screen | None) -> dict[str, Any]:
         return {"campaign": campaign, "batch": None}
     topic = screen.record.topic
     literature = f"{about_topic(topic)} {CO_MENTION}" if topic and not topic.is_hardly_known else ""
-    stopping = about_stopping(screen.fit) if screen.fit else ""
     picks = picks_of(screen)[:_MOST_ROWS]
     batch = Batch(
-        screen, campaign.round_of(screen), picks, forecasts_of(screen), cautions_of(screen), literature, stopping
+        screen, campaign.round_of(screen), picks, forecasts_of(screen), cautions_of(screen), literature, screen.advice
     )
     return {"campaign": campaign, "batch": batch}
 
@@ -205,4 +203,5 @@ def _map(
 ) -> dict[str, Any] | None:
     """Of a grid that is too large to keep, only the picks can be drawn."""
     samples = campaign.samples or (screen.selection.samples if screen else None)
-    return map_of(samples, screen, metric, also=also) if samples else None
+    goal = next((one.goal for one in campaign.objectives if one.metric == metric), None)
+    return map_of(samples, screen, metric, also=also, goal=goal) if samples else None

@@ -42,9 +42,9 @@ def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
     drawn += map_gallery(with_picks(predicted, screen) if predicted else measured)
     if len(all_measured.elements_present) > 3 and all_measured.measured is not None:
         drawn.append((figures.element_trends(all_measured), "The samples against each element's share."))
-    if screen.concepts:
-        fronts = " The two fronts are its opposite edges." if screen.method is Method.FRONTS else ""
-        drawn.append((figures.concept_plane(screen), f"How the text model places each composition.{fronts}"))
+    if screen.concepts and screen.method is Method.FRONTS:
+        caption = "How the text model places each composition. The two fronts are its opposite edges."
+        drawn.append((figures.concept_plane(screen), caption))
     return drawn
 
 

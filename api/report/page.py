@@ -15,6 +15,7 @@ from compsieve.api.stores import Stores
 from compsieve.api.templates import templates_in
 from compsieve.store.arguments import listed
 from compsieve.store.errors import LimitError, NotFoundError
+from compsieve.store.model.method import Method
 from compsieve.store.progress import progress
 from compsieve.store.version import VERSION
 from compsieve.store.workspace.libraries import library_records
@@ -105,7 +106,7 @@ def _with_earlier_forms(stores: Stores, keys: set[str]) -> set[str]:
 
 
 def _history(stores: Stores, screens: list[ScreenRecord]) -> sections.Table:
-    """A line for each screen."""
+    """A line for each screen, without the columns that are empty for all."""
     libraries = library_records(stores.files)
     evaluations = Screens(stores.files).evaluations()
     rows: list[dict[str, Any]] = []
@@ -116,7 +117,7 @@ def _history(stores: Stores, screens: list[ScreenRecord]) -> sections.Table:
                 "Library": libraries[screen.library].name,
                 "Method": screen.method,
                 "Model": f"{without_folder(screen.embedding.model)}, {screen.embedding.mode}",
-                "Concepts": " + ".join(screen.concepts),
+                "Concepts": " + ".join(screen.concepts) if screen.method is Method.FRONTS else "",
                 "For": screen.parameters.phrase or "",
                 "Selected": screen.selected,
                 "Candidates": screen.candidates,
@@ -126,4 +127,5 @@ def _history(stores: Stores, screens: list[ScreenRecord]) -> sections.Table:
                 "Screen": screen.id,
             }
         )
-    return sections.table(sections.rounded(pa.Table.from_pylist(rows)))
+    filled = [header for header in rows[0] if any(row[header] not in (None, "") for row in rows)]
+    return sections.table(sections.rounded(pa.Table.from_pylist(rows).select(filled)))

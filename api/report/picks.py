@@ -50,6 +50,8 @@ def picks_table(screen: Screen, most: int) -> pa.Table:
         columns.append((with_unit(name, samples.units.get(name)), samples.columns[name]))
     columns += _compositions(samples, scene_of(screen).elements_present)
     if selection.trade_offs:
+        if screen.is_outdated:
+            columns += [column for fit in screen.fits for column in _values(samples, {}, fit.metric)]
         columns += _forecasts(selection.trade_offs, most)
     else:
         columns += _values(samples, picks, screen.metric or "")
@@ -74,9 +76,7 @@ def front_table(screen: Screen, library: Library | Grid, most: int) -> pa.Table 
         return None
     points = on_front[np.argsort(part["value"].to_numpy()[on_front], kind="stable")][:most]
     samples = library.take(np.searchsorted(library.rows, part["row"].take(points).to_numpy()))
-    columns: Columns = [("Row", samples.rows)]
-    columns += [(with_unit(name, samples.units.get(name)), samples.columns[name]) for name in _places(library)]
-    columns += _compositions(samples, np.flatnonzero(samples.fractions.any(axis=0)))
+    columns = sample_columns(samples, library)
     for metric in trade_offs.metrics:
         values = trade_offs.part(Role.MEASURED, metric)["value"].take(points)
         signs = [BOUND_SIGNS.get(kind, "") for kind in trade_offs.kinds(metric, library)[points]]
@@ -84,6 +84,13 @@ def front_table(screen: Screen, library: Library | Grid, most: int) -> pa.Table 
             values = pa.chunked_array([[sign + text for sign, text in zip(signs, printed_cells(values), strict=True)]])
         columns.append((with_unit(metric, trade_offs.unit(metric)), values))
     return table_of(columns)
+
+
+def sample_columns(samples: Library, library: Library) -> Columns:
+    """Where some of a library's samples are, and what they are made of."""
+    columns: Columns = [("Row", samples.rows)]
+    columns += [(with_unit(name, samples.units.get(name)), samples.columns[name]) for name in _places(library)]
+    return columns + _compositions(samples, np.flatnonzero(samples.fractions.any(axis=0)))
 
 
 def _compositions(samples: Library, elements: Ints) -> Columns:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from compsieve.api import figures
-from compsieve.api.figures.scene import scene_of
+from compsieve.api.figures.scene import is_finished, scene_of
 from compsieve.api.figures.style import image
 from compsieve.api.figures.subjects import map_if_any
 from compsieve.api.inputs.earlier_forms import as_measured_now
@@ -24,6 +24,7 @@ from compsieve.api.stores import Stores
 from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.studies import Studies
 
+from .best import best_table
 from .gallery import map_gallery, model_gallery, screen_gallery
 from .picks import front_table, picks_csv, picks_table
 from .provenance import map_provenance, screen_provenance, study_provenance
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _OPEN_ROWS, _FOLDED_ROWS, _ATTACHED_ROWS = 24, 300, 5_000
+_BEST_ROWS = 10
 _COLUMN_INCHES = 6.5
 _STUDY_HEADERS = {
     "retained_pct": "Retained (%)",
@@ -82,9 +84,13 @@ def of_screen(stores: Stores, screen: Screen, presented: Collection[str]) -> dic
     embedding = replace(screen.record.embedding, model=without_folder(screen.model))
     screen = replace(screen, record=replace(screen.record, embedding=embedding))
     front = front_table(screen, stored.data, _FOLDED_ROWS)
+    mended = without_mended_readings(screen, stored.data)
+    best = best_table(mended, stored.data, _BEST_ROWS)
     return {
         "screen": screen,
-        "trust": trust(without_mended_readings(screen, stored.data), records, stored.data),
+        "is_finished": is_finished(screen),
+        "best": table(best) if best else None,
+        "trust": trust(mended, records, stored.data),
         "front": table(front) if front else None,
         "picks": table(picks_table(screen, _FOLDED_ROWS)),
         "sources": sources_of(stores, screen, _OPEN_ROWS),

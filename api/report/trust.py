@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from compsieve.api.figures.scene import measured_values, scene_of
+from compsieve.api.figures.scene import tried_since
 from compsieve.api.inputs.aims import Aims
 from compsieve.api.results.cautions import Outdated
-from compsieve.api.results.fit_wording import about_stopping
 from compsieve.api.results.literature import subject_of
 from compsieve.api.results.progress import are_wild
 from compsieve.api.results.screen import Screen
-from compsieve.api.results.track_record import TrackRecord
+from compsieve.api.results.track_record import TrackRecord, how_it_fared
 from compsieve.api.results.trust import Level, Trust, trust_in_model
 from compsieve.api.results.verdict import mostly_unmeasured
 from compsieve.store.model.evaluation import Evaluation
@@ -23,6 +22,8 @@ from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Goal
 from compsieve.store.model.topic import TopicRecord
 from compsieve.store.wording import counted, option
+
+from .best import about_best
 
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
@@ -59,9 +60,20 @@ def trust(screen: Screen, records: TrackRecords, library: Library | Grid | None 
             "method's inputs vary within their errors. It says how stable a pick is, and not how good."
         )
     cautions = [str(caution) for caution in screen.cautions if not isinstance(caution, Outdated)]
+    if tried := tried_since(screen):
+        return _of_measured(screen, tried, [*reasons, *cautions])
     if screen.is_outdated:
         return Trust(Level.POOR, "Out of date", [str(Outdated()), *reasons, *cautions])
     return replace(verdict, reasons=[*reasons, *cautions])
+
+
+def _of_measured(screen: Screen, tried: int, reasons: list[str]) -> Trust:
+    """A batch whose picks have been measured since, all or some. That is the usual end of a round, and no fault."""
+    fared = list(filter(None, (how_it_fared(screen.selection, fit) for fit in screen.fits)))
+    if tried < screen.selected:
+        headline = f"Partly measured: {tried:,} of the {screen.selected:,} picks"
+        return Trust(Level.MEASURED, headline, [*fared, *reasons])
+    return Trust(Level.MEASURED, "Measured", [*fared, *reasons, "For the next batch, run “compsieve suggest”."])
 
 
 def without_mended_readings(screen: Screen, library: Library | Grid) -> Screen:
@@ -130,26 +142,28 @@ def _unchecked(screen: Screen) -> Trust:
 
 def _of_batch(screen: Screen, record: TrackRecord | None, library: Library | Grid | None) -> Trust:
     """A suggested batch: what it aims at, how well its model holds, and whether to go on."""
-    scene, fit = scene_of(screen), screen.fit
-    if isinstance(library, Library):
-        scene = replace(scene, samples=library, measured=measured_values(library, screen.metric))
+    fit = screen.fit
     aim = (
-        f"The batch is the one expected to improve most on the best {screen.metric} so far, where the "
-        f"{(screen.goal or Goal.MAX).best_is} counts as best."
-    )
-    if best := scene.best:
-        aim += f" That is {best.side}{best.value:.4g} ({scene.samples.label(best.position)})."
+        f"The batch {_is_or_was(screen)} the one expected to improve most on the best {screen.metric} so far, "
+        f"where the {(screen.goal or Goal.MAX).best_is} counts as best. {about_best(screen, library)}"
+    ).strip()
     if fit is None:  # as format version 1 recorded a batch
         basis = counted(screen.record.parameters.measured, "measurement")
         return Trust(Level.UNKNOWN, f"Predictions from {basis}", [aim, *([record.summary] if record else [])])
     found = trust_in_model(fit, screen.library, record)
-    return replace(found, reasons=list(filter(None, [aim, *found.reasons, about_stopping(fit)])))
+    advice = "" if tried_since(screen) else screen.advice  # the chance was that of before these measurements
+    return replace(found, reasons=list(filter(None, [aim, *found.reasons, advice])))
+
+
+def _is_or_was(screen: Screen) -> str:
+    return "was" if screen.is_outdated else "is"
 
 
 def _of_trade_offs(screen: Screen, records: TrackRecords) -> Trust:
     """A batch for several metrics is as good as the weakest of their models."""
     what = "the Pareto front of" if len(screen.objectives) > 1 else "the best"
-    aim = f"The batch is the one expected to improve most on {what} {Aims(screen.objectives, screen.limits)}."
+    aims = Aims(screen.objectives, screen.limits)
+    aim = f"The batch {_is_or_was(screen)} the one expected to improve most on {what} {aims}."
     each = {fit.metric: trust_in_model(fit, screen.library, records.get(fit.metric)) for fit in screen.fits}
     metric, weakest = min(each.items(), key=lambda item: list(Level).index(item[1].level))
     reasons = [f"{name}: {' '.join(found.reasons)}" for name, found in each.items()]

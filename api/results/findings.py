@@ -13,10 +13,12 @@ from compsieve.query.surrogate.observations import OWN, Bound
 from compsieve.query.surrogate.prediction import Prediction
 from compsieve.query.surrogate.scales import Shape
 from compsieve.store.model.composition import Floats
+from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.fit import CrossValidation, FitRecord, Relatedness, WildReading
 from compsieve.store.model.objective import Goal
 from compsieve.store.wording import counted
 
+from .allowed import allowed_in_words, are_allowed
 from .fit_wording import quantity
 
 _WIDE_RANGE = 100  # the largest value over the smallest, from which errors are given as factors too
@@ -60,19 +62,33 @@ def learned_from(evidence: Evidence) -> str:
     return f"Learned from {counted(evidence.count, 'value')} of {evidence.metric} in {', '.join(names)}."
 
 
-def best_so_far(evidence: Evidence, surrogate: Surrogate, goal: Goal, library: str) -> str:
-    """The library's own best sample, by the mean of its readings that are not wild."""
+def best_so_far(evidence: Evidence, surrogate: Surrogate, goal: Goal, library: str, constraints: Constraints) -> str:
+    """The library's own best sample, by the mean of its readings that are not wild, and the best that is allowed."""
     position = surrogate.best(goal.merit)
     if position is None:
         return f"Nothing is measured in {library} itself, so there is no best so far, and its values may be offset."
+    aim = f"by {goal}" if goal.target is None else goal.best_is
+    said = f"The best so far, {aim}, is {_sample_at(evidence, surrogate, position)}."
+    is_allowed = np.concatenate(
+        [are_allowed(one.library, constraints)[one.readings.samples] for one in evidence.measured]
+    )
+    if is_allowed[position]:
+        return said
+    values = np.where(is_allowed, surrogate.sample_values, np.nan)
+    if np.isnan(values).all():
+        return f"{said} Nothing {allowed_in_words(constraints)} is measured yet."
+    return f"{said} The best {allowed_in_words(constraints)} is {_sample_at(evidence, surrogate, goal.best(values))}."
+
+
+def _sample_at(evidence: Evidence, surrogate: Surrogate, position: int) -> str:
+    """The value and the name of the sample that this observation is of."""
     source, sample = Learning(evidence.measured).reading_at(position)
     where = source.label(sample)
     if len(evidence.measured) > 1:
         where += f" of {source.name}"
     sign = _SIGNS[Bound(surrogate.observations.bounds[position])]
     value = quantity(surrogate.sample_values[position], evidence.unit)
-    aim = f"by {goal}" if goal.target is None else goal.best_is
-    return f"The best so far, {aim}, is {sign}{value} ({where})."
+    return f"{sign}{value} ({where})"
 
 
 def own_rounds(evidence: Evidence, library: str, others: Sequence[object]) -> list[str]:

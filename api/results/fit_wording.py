@@ -45,16 +45,31 @@ def about_error(fit: FitRecord) -> str:
     )
 
 
-def about_stopping(fit: FitRecord) -> str:
-    """Whether going on is likely to pay. Empty while it cannot be told."""
+def about_stopping(fit: FitRecord, allowed: str = "") -> str:
+    """Whether going on is likely to pay. Empty while it cannot be told.
+
+    `allowed` words the limits of the advice, if those are only on the composition: `without Cd`.
+    """
     if fit.front_growth is not None:
         return _about_growth(fit.front_growth)
     if fit.stopping is None:
         return ""
     chance, margin = fit.stopping.chance, quantity(fit.stopping.margin, fit.unit, 3)
     advice = ", so further rounds may gain little" if chance < _UNLIKELY else ""
-    feat = "meets the limits and beats the best that does" if fit.stopping.is_within_limits else "beats the best so far"
+    feat = "beats the best so far"
+    if fit.stopping.is_within_limits:
+        feat = f"beats the best {allowed}" if allowed else "meets the limits and beats the best that does"
     return f"The chance that any remaining candidate {feat} by {margin} is {percent(chance)}{advice}."
+
+
+def about_target(fit: FitRecord, target: float, value: float, sample: str) -> str:
+    """That a sample's value lies within the margin of the target, so that none can beat it by as much. Else empty."""
+    if fit.stopping is None or abs(value - target) > fit.stopping.margin:
+        return ""
+    reached = f"The target of {quantity(target, fit.unit, 15)} is reached: {quantity(value, fit.unit)} ({sample})"
+    if value == target:
+        return f"{reached}."
+    return f"{reached} is within the margin of {quantity(fit.stopping.margin, fit.unit, 3)}."
 
 
 def _about_growth(growth: float) -> str:

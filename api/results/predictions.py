@@ -1,7 +1,7 @@
 """What `predict` returns."""
 
 import html
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 from compsieve.query.surrogate.model import Surrogate
 from compsieve.query.surrogate.prediction import Prediction
 from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.fit import CrossValidation, FitRecord
 from compsieve.store.model.library import Library
 from compsieve.store.model.objective import Goal
@@ -44,6 +45,8 @@ class PredictedMap:
     surrogate: Surrogate
     goal: Goal | None
     """That of the library's last suggestion for this metric."""
+    constraints: Constraints = field(default_factory=Constraints)
+    """Those that the candidates meet."""
 
     @cached_property
     def table(self) -> pa.Table:

@@ -1,6 +1,6 @@
 """A campaign's progress: the best value after each round of measurements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,21 +48,31 @@ def trusted_values(library: Library, metric: str, wild: Sequence[WildReading]) -
 
 
 def best_sample(
-    library: Library, metric: str, values: Floats, goal: Goal, wild: Sequence[WildReading]
+    library: Library, metric: str, values: Floats, goal: Goal, wild: Sequence[WildReading], among: Mask | None = None
 ) -> BestSample | None:
     """The sample that `suggest` calls the best so far, given each one's trusted value or NaN.
 
-    A bound counts only where the sample has no value.
+    A bound counts only where the sample has no value. With `among`, only those samples count.
     """
+    ranked = best_first(library, metric, values, goal, wild)
+    return next((one for one in ranked if among is None or among[one.position]), None)
+
+
+def best_first(
+    library: Library, metric: str, values: Floats, goal: Goal, wild: Sequence[WildReading]
+) -> Iterator[BestSample]:
+    """Each sample that has a trusted value or else a bound, from the best to the worst."""
     bounds = _trusted_readings(library, metric, wild).bounds_without_value(values)
     figures = np.concatenate([values, bounds.values])
-    if np.isnan(figures).all():
-        return None
-    place = goal.best(figures)
-    if place < len(values):
-        return BestSample(place, float(values[place]))
-    bound = place - len(values)
-    return BestSample(int(bounds.samples[bound]), float(bounds.values[bound]), _SIDES[bounds.kinds[bound]])
+    positions = np.concatenate([np.arange(len(values)), bounds.samples])
+    known = np.flatnonzero(~np.isnan(figures))
+    seen = set()
+    for place in known[np.argsort(-goal.merit(figures[known]), kind="stable")].tolist():
+        position = int(positions[place])
+        if position not in seen:
+            seen.add(position)
+            side = "" if place < len(values) else _SIDES[bounds.kinds[place - len(values)]]
+            yield BestSample(position, float(figures[place]), side)
 
 
 def progress(

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import LimitError
@@ -18,9 +19,11 @@ from compsieve.store.reading.options import LeftOut
 from compsieve.store.wording import option
 from compsieve.store.workspace.screens import ScreenRecord
 
+from .allowed import allowed_in_words, only_ruled_out
 from .cautions import Caution, Outdated, cautions
-from .fit_wording import about_stopping
+from .fit_wording import about_stopping, about_target
 from .printed import render
+from .progress import trusted_values
 from .sample_columns import as_frame
 from .screen_rows import ScreenRows
 from .selection import Selection
@@ -126,7 +129,29 @@ class Screen:
     @property
     def summary(self) -> str:
         chosen = verdict(self.method, self.selection, self.objective, self.evaluation)
-        return f"{chosen} {about_stopping(self.fit)}".strip() if self.fit else chosen
+        return f"{chosen} {self.advice}".strip()
+
+    @property
+    def advice(self) -> str:
+        """Whether going on is likely to pay, or that the target is reached. Empty while it cannot be told."""
+        if self.fit is None:
+            return ""
+        allowed = "" if self.limits else allowed_in_words(only_ruled_out(self.record.parameters.constraints))
+        return self._about_target(self.fit) or about_stopping(self.fit, allowed)
+
+    def _about_target(self, fit: FitRecord) -> str:
+        """Only a candidate's exact value can reach the target, and only if it meets the limits."""
+        samples, trade_offs, goal = self.selection.samples, self.selection.trade_offs, self.goal
+        if goal is None or goal.target is None or fit.metric not in samples.metrics:
+            return ""
+        values = trusted_values(samples, fit.metric, fit.wild)
+        if trade_offs:
+            rows = trade_offs.part(Role.MEASURED, fit.metric)["row"].filter(trade_offs.on_front(Role.MEASURED))
+            values = np.where(np.isin(samples.rows, rows.drop_null().to_numpy()), values, np.nan)
+        if np.isnan(values).all():
+            return ""
+        best = goal.best(values)
+        return about_target(fit, goal.target, float(values[best]), samples.label(best))
 
     @property
     def fit(self) -> FitRecord | None:

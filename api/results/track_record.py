@@ -7,12 +7,17 @@ import pyarrow as pa
 
 from compsieve.query.surrogate.prediction import NINETY
 from compsieve.store.model.composition import Floats
+from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.library import Library
 from compsieve.store.model.readings import Kind, Readings
 from compsieve.store.model.trade_offs import Role, TradeOffs
+from compsieve.store.wording import counted
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import ScreenRecord, Screens
 from compsieve.store.workspace.stored import Stored
+
+from .fit_wording import quantity
+from .selection import Selection
 
 _FEWEST_MISSES = 3
 
@@ -51,6 +56,27 @@ def track_record(project: Project, stored: Stored, metric: str) -> TrackRecord |
     if not checked:
         return None
     return TrackRecord(checked, held=int(np.sum((least[measured] <= high) & (most[measured] >= low))))
+
+
+def how_it_fared(selection: Selection, fit: FitRecord) -> str:
+    """How one batch's predictions of a metric compare with its picks' measurements. Empty if none can be checked."""
+    samples, trade_offs = selection.samples, selection.trade_offs
+    picks = trade_offs.part(Role.PICK, fit.metric) if trade_offs else selection.picks
+    if fit.metric not in samples.metrics or "uncertainty" not in picks.column_names or picks["uncertainty"].null_count:
+        return ""
+    least, most = (end[selection.positions] for end in _possible_values(samples.readings(fit.metric), len(samples)))
+    is_checked = ~np.isnan(least) & (picks["uncertainty"].to_numpy() > 0)
+    if not is_checked.any():
+        return ""
+    low, high = _ends(picks)
+    held = int(np.sum(is_checked & (least <= high) & (most >= low)))
+    checked = counted(int(is_checked.sum()), "pick")
+    said = f"For {held:,} of {checked}, the measured {fit.metric} agrees with the predicted 90% interval."
+    predicted = picks["value" if trade_offs else "predicted"].to_numpy()
+    misses = np.abs(least - predicted)[is_checked & (least == most)]
+    if not len(misses):
+        return said
+    return f"{said} The predictions missed by {quantity(misses.mean(), fit.unit, 3)} on average."
 
 
 def _possible_values(readings: Readings, size: int) -> tuple[Floats, Floats]:

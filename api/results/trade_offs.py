@@ -1,6 +1,6 @@
 """What a batch for several objectives found, as tables and in sentences."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -78,7 +78,7 @@ def trade_offs_table(
     return pa.concat_tables(tables).combine_chunks()
 
 
-def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid) -> str:
+def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid, ruled_out: Collection[str]) -> str:
     """Which measured samples are unbeaten, and whether the limits look within reach."""
     if not batch.is_guided:
         return f"No readings tell the candidates apart yet, so this batch is chosen as with {option('budget')}."
@@ -91,6 +91,10 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid) -> str:
     else:
         best = _best_so_far(batch, aims.metrics[0], source)
         said = f"The best {aims.metrics[0]} so far{within} is {best} ({which})."
+    front = batch.measured.samples.take(batch.measured_front)
+    unusable = front.take(front.fractions[:, np.isin(front.elements, list(ruled_out))].sum(axis=1) > 0)
+    if len(unusable):
+        said += f" A ruled-out element is in {_named(unusable, source)}."
     is_measured = np.isfinite(batch.measured.known)
     if partial := int(np.sum(~is_measured[is_measured.any(axis=1)].all(axis=0))):
         said += f" That leaves out {counted(partial, 'sample')} with only some of the metrics."

@@ -21,6 +21,8 @@ class Level(StrEnum):
     UNKNOWN = "unknown"
     FAIR = "fair"
     GOOD = "good"
+    MEASURED = "measured"
+    """No judgement: the batch's own measurements have taken the place of its predictions."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The next batch to measure: the one expected to improve most on the best value so far."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,6 +50,7 @@ def suggest(
     limits: Limits | None = None,
     margin: float | None = None,
     failed: Samples | None = None,
+    ruled_out: Collection[str] = (),
 ) -> Suggestion:
     """The `batch` candidates to measure next, none of which is pending, failed or measured in this library.
 
@@ -87,7 +89,7 @@ def suggest(
     if success:
         picks = replace(picks, success=success.chances(samples.take(picks.positions)))
     readings = surrogate.fitted.scale.values(CALIBRATION.with_shared_error(draws))
-    return Suggestion(picks, surrogate, stopping(surrogate, readings, merit, margin))
+    return Suggestion(picks, surrogate, stopping(surrogate, readings, merit, margin, ruled_out))
 
 
 def _most_improving(

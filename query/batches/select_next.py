@@ -1,6 +1,6 @@
 """A library's next batch, from measurements that may be of other libraries too."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,11 +24,12 @@ def select_next(
     pending: Sequence[Library] = (),
     failed: Sequence[Library] = (),
     margin: float | None = None,
+    ruled_out: Collection[str] = (),
 ) -> Suggestion:
     """The `size` samples to measure next.
 
     `pending` holds the samples under way, and `failed` those that gave no reading. `margin` is the
-    gain over the best so far that is worth going on for.
+    gain over the best so far that is worth going on for. A sample with a `ruled_out` element is no reason to stop.
     """
     if not (learning.measured or pending or failed):
         return Suggestion(select_first(pool, size, learning.literature))
@@ -39,5 +40,14 @@ def select_next(
     under_way, lost = (samples_like(candidates.samples, libraries) for libraries in (pending, failed))
     with one_thread():
         return suggest(
-            candidates, observations, goal.merit, size, under_way, learning.scale, learning.limits, margin, lost
+            candidates,
+            observations,
+            goal.merit,
+            size,
+            under_way,
+            learning.scale,
+            learning.limits,
+            margin,
+            lost,
+            ruled_out,
         )

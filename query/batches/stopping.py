@@ -1,5 +1,6 @@
 """Whether it is worth going on: the chance that any remaining candidate beats the best by a margin that matters."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,13 +18,18 @@ class Stopping:
     """In the metric's unit."""
     chance: float
     """That measuring every remaining candidate would give a reading that is better by more than the margin."""
+    is_best_ruled_out: bool = False
+    """Whether the best sample holds a ruled-out element, so that the chance is of beating the best of the others."""
 
 
-def stopping(surrogate: Surrogate, draws: Floats, merit: Merit, margin: float | None = None) -> Stopping | None:
+def stopping(
+    surrogate: Surrogate, draws: Floats, merit: Merit, margin: float | None = None, ruled_out: Collection[str] = ()
+) -> Stopping | None:
     """The advice, from joint draws × the candidates that could turn out best. None until own readings differ.
 
     Unless it is given, the margin is a tenth of the way from the median reading to the best, taken on the model's own
-    scale: where values span decades, that is a factor.
+    scale: where values span decades, that is a factor. A sample that holds a `ruled_out` element cannot be used, so it
+    need not be beaten, and while every measured one does there is no advice.
     """
     values = np.sort(surrogate.sample_values[~np.isnan(surrogate.sample_values)])
     merits = merit(values)
@@ -31,8 +37,14 @@ def stopping(surrogate: Surrogate, draws: Floats, merit: Merit, margin: float | 
         return None
     if margin is None:
         margin = _usual_margin(surrogate.fitted.scale, values[np.argsort(merits, kind="stable")])
-    wins = merit(draws).max(axis=1) > merits.max() + margin
-    return Stopping(margin, float((wins.sum() + 0.5) / (len(draws) + 1)))
+    measured = surrogate.observations.samples
+    is_usable = ~measured.fractions[:, np.isin(measured.elements, list(ruled_out))].any(axis=1)
+    usable = surrogate.sample_values[is_usable & ~np.isnan(surrogate.sample_values)]
+    if not len(usable):
+        return None
+    to_beat = merit(usable).max()
+    wins = merit(draws).max(axis=1) > to_beat + margin
+    return Stopping(margin, float((wins.sum() + 0.5) / (len(draws) + 1)), bool(to_beat < merits.max()))
 
 
 def _usual_margin(scale: Scale, worst_to_best: Floats) -> float:

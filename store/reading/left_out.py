@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Mask
-from compsieve.store.wording import counted, listing, option, some_rows
+from compsieve.store.wording import counted, is_offered, listing, option, some_rows
 
 from .arrays import keep
 from .columns.amounts import Amounts
@@ -55,7 +55,8 @@ def refuse_mostly_unreadable(table: Table, amounts: Amounts, kept: Mask, options
 def describe_left_out(left_out: Sequence[LeftOut]) -> str:
     """How many rows were left out, and for each reason which, with examples."""
     rows = counted(len(left_out), "row")
-    return f"left out {rows} ({option('left_out', True)} lists them all){_by_reason(left_out)}"
+    advice = f" ({option('left_out', True)} lists them all)" if is_offered("left_out") else ""
+    return f"left out {rows}{advice}{_by_reason(left_out)}"
 
 
 def _once_excluded(options: ReadOptions) -> str:

@@ -78,7 +78,7 @@ def test_earlier_predictions_are_held_to_the_measurements(workspace, wafer, tmp_
     workspace.add(wafer, measurements=values([1, 2, 3], [1, 2, 3]))
     batch = workspace.suggest("wafer", metric="R", goal="max", batch=4).to_frame()[:3]
     workspace.add("wafer", measurements=values(batch.row, batch.low + (batch.high - batch.low) * [0.1, 0.9, 1.1]))
-    assert "Out of date" in workspace.report(tmp_path / "report.html").read_text()
+    assert "Partly measured: 3 of the 4 picks" in workspace.report(tmp_path / "report.html").read_text()
     verdict = "3 can be checked: for 2 of them, the measurement agrees with the 90% interval"
     assert verdict in workspace.suggest("wafer", batch=2, pending=[60]).to_json()["reading"]
     page = workspace.report(tmp_path / "report.html").read_text()

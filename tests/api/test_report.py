@@ -9,7 +9,7 @@ import pytest
 
 from compsieve.api import Workspace
 from compsieve.api.commands.campaign import Campaign
-from compsieve.api.page.outlook import outlook_for
+from compsieve.api.page.outlook import outlooks_for
 from compsieve.api.report import gallery, page, report, sections
 from compsieve.api.report.trust import trust
 from compsieve.api.results.track_record import TrackRecord
@@ -63,7 +63,7 @@ def test_a_report_opens_with_the_choice_needs_no_network_and_keeps_names_as_text
     assert (
         name in found.texts and f"{metric} (mA/cm2)" in found.texts and f"<u>s</u>{screen.rows[0] - 1}" in found.texts
     )
-    assert not {"b", "i", "u", "script", "link"} & set(found.tags) and found.tags.count("img") == 4
+    assert not {"b", "i", "u", "script", "link"} & set(found.tags) and found.tags.count("img") == 3
     assert all(link.startswith(("data:", "#")) for link in found.links)
     (attached,) = [link.partition(",")[2] for link in found.links if link.startswith("data:text/csv")]
     assert pd.read_csv(io.BytesIO(base64.b64decode(attached)))["row"].tolist() == screen.rows
@@ -75,7 +75,7 @@ def test_a_suggestion_for_six_elements_shows_its_predictions(workspace, written)
     found = written()
     assert "Predictions from 12 measurements" in found.text and "Predicted eta" in found.texts
     assert "best eta so far, where the lowest counts as best" in found.text
-    assert found.tags.count("img") == 6
+    assert found.tags.count("img") == 5
 
 
 def test_a_study_alone_makes_a_report(workspace, wafer, written):
@@ -219,5 +219,5 @@ def test_the_page_does_not_vouch_for_predictions_that_were_checked_only_on_anoth
     batch = workspace.suggest("Ag-Pd-Pt", step=10, learn_from=wafer, batch=2)
     assert batch.fit.validation.relative_error < 0.5
     campaign = Campaign(workspace, batch.library)
-    shown = outlook_for(workspace, campaign, campaign.samples, batch.metric)
+    (shown,) = outlooks_for(workspace, campaign, campaign.samples, [batch.metric])
     assert "not checked on this one" in shown.verdict and not shown.is_encouraging

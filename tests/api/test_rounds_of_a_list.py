@@ -9,7 +9,7 @@ from served import served
 
 from compsieve.api import figures
 from compsieve.api.commands.campaign import Campaign
-from compsieve.api.page.outlook import outlook_for
+from compsieve.api.page.outlook import outlooks_for
 
 FORMULAS = ["PbTe", "PbSe", "Bi2Te3", "SnSe", "CoSb3", "Mg2Si", "CdTe", "Cu2Se", "ZnO", "NaCl", "GeTe", "Sb2Te3"]
 
@@ -49,7 +49,7 @@ def test_a_late_sample_of_no_batch_is_not_the_best_of_earlier_rounds(workspace, 
     (axes,) = figures.figure(workspace, "progress", "list").axes
     np.testing.assert_equal(axes.lines[0].get_ydata(), [np.nan, 3, 9])
     campaign = Campaign(workspace, "list")
-    outlook = outlook_for(workspace, campaign, campaign.samples, "zT")
+    outlook = outlooks_for(workspace, campaign, campaign.samples, ["zT"])[0]
     assert [one["best"] for one in outlook.progress] == [None, 3, 9]
 
 
@@ -97,7 +97,7 @@ def test_a_report_names_the_best_outside_the_limits_and_shows_failures(workspace
     measure(workspace, rows, ["failed", "<0.1", 1.5])
     workspace.report(tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "That is 9 (row 1, PbTe)." in text
+    assert "The best is now 9 (row 1, PbTe)." in text
     assert ">failed</td>" in text and ">&lt;0.1</td>" in text
 
 
@@ -166,7 +166,7 @@ def test_a_report_has_the_values_that_came_after_an_edit(workspace, listed, tmp_
     assert "Out of date" not in report()
     measure(workspace, rows, [4.25, "failed"])
     text = report()
-    assert "Out of date" in text and ">4.25</td>" in text and ">failed</td>" in text
+    assert "</span> Measured</p>" in text and ">4.25</td>" in text and ">failed</td>" in text
     assert "measurements predict" not in text
     assert ">4.25</td>" in report(screens="list")
 

@@ -4,6 +4,9 @@ import { counted, element } from "./elements.js";
 import { marks, words } from "./marks.js";
 import { ACCENT, INK, QUIET, RULE, axis, draw, logarithmicTicks, plain } from "./plots.js";
 
+// Light to dark, as in the exported figures.
+const PALETTE = [[220, 241, 178], [170, 222, 183], [102, 196, 191], [46, 161, 194], [33, 108, 175], [36, 69, 156]];
+
 const figure = document.querySelector("#map");
 const part = (name) => figure.querySelector(name);
 let map;
@@ -82,11 +85,27 @@ function layout(view) {
     yaxis: { ...y, scaleanchor: "x" },
     annotations: view.texts.map(text),
     shapes: shapes(view),
-    coloraxis: { colorscale: "Viridis", colorbar: colourBar(view) },
+    coloraxis: { ...colourScale(), colorbar: colourBar(view) },
     // A mouse zooms by dragging. A finger must stay free to scroll.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     uirevision: view.title,
   };
+}
+
+// The server says how dark each part of the chosen layer's bar is.
+function colourScale() {
+  const layer = map.layers[part(".layer select").value];
+  if (!layer) return {};
+  const [cmin, cmax] = layer.logarithmic ? layer.ends.map(Math.log10) : layer.ends;
+  const colorscale = layer.shades.map((shade, step) => [step / (layer.shades.length - 1), colourOf(shade)]);
+  return { colorscale, ...(cmin < cmax && { cmin, cmax }) };
+}
+
+function colourOf(shade) {
+  const place = shade * (PALETTE.length - 1);
+  const lighter = Math.min(Math.floor(place), PALETTE.length - 2);
+  const mixed = PALETTE[lighter].map((level, channel) => level + (place - lighter) * (PALETTE[lighter + 1][channel] - level));
+  return `rgb(${mixed.map(Math.round).join(",")})`;
 }
 
 // Plotly has no logarithmic colours. Such a layer's marks hold logarithms, and the bar is labelled with the values.

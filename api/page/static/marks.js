@@ -50,6 +50,7 @@ export function marks(map, view, layer) {
   if (diamonds.size) key.push("◆ measured");
   if (view.failed.length) key.push("✕ failed");
   key.push("● candidate");
+  if (map.layers[layer]?.darkest) key.push(`darkest: ${map.layers[layer].darkest}`);
   return { traces: traces.filter((one) => one.x.length), key };
 }
 
