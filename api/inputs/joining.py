@@ -7,10 +7,12 @@ from typing import Any
 from compsieve.store.errors import InputError
 from compsieve.store.joining.join import join_measurements
 from compsieve.store.joining.libraries import join_library
+from compsieve.store.joining.wafer_names import Named, WaferNames
 from compsieve.store.model.grid import STORED_GRID, Grid
 from compsieve.store.model.library import Library
 from compsieve.store.reading import Reading, ReadOptions
 from compsieve.store.wording import option
+from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, is_named_after
 
@@ -30,7 +32,9 @@ def join(project: Project, stored: Stored, tables: Sequence[Any], options: ReadO
             is_earlier_form = is_named_after(other.key, other.name, stored.name)
             reading = join_library(library, other.data, options, is_earlier_form, continues)
         else:
-            reading = join_measurements(library, table, options, continues)
+            reading = join_measurements(
+                library, table, options, continues, _wafer_names(project, library, stored.source)
+            )
         readings.append(reading)
         library = reading.library
 
@@ -38,6 +42,13 @@ def join(project: Project, stored: Stored, tables: Sequence[Any], options: ReadO
     if library.digest == before.digest:
         readings[-1] = replace(readings[-1], summary=f"{readings[-1].summary} The library had all of this already.")
     return stored if library is before else stored.with_measurements(library), readings
+
+
+def _wafer_names(project: Project, library: Library, file: str | None) -> WaferNames:
+    """The library's name among those of the other stored ones, less grids and earlier forms."""
+    records = [one for one in library_records(project.files).values() if not one.is_displaced and not one.divisions]
+    others = [Named(one.name, one.source) for one in records if one.name != library.name]
+    return WaferNames(Named(library.name, file, library.process), others)
 
 
 def check_tags(project: Project, key: str, before: Library, after: Library, way_out: str) -> None:

@@ -28,6 +28,7 @@ from compsieve.store.workspace.stored import Stored, identify
 from .crossing import with_crossing
 from .joining import join
 from .library_names import Purpose, by_name, refuse_step
+from .sheet_names import named_by_sheet
 
 
 class Tabular(Protocol):
@@ -169,10 +170,13 @@ def _read(project: Project, source: Any, name: str | None, options: ReadOptions)
     if isinstance(source, Path | Upload) and any("\ud800" <= c <= "\udfff" for c in source.name):
         raise InputError(f"the file name {source.name!a} holds characters that are not text: rename the file")
     file = Path(source.name) if isinstance(source, Path | Upload) and source.name != "-" else None
+    is_named_by_user = bool(name)
     name = name or (file.stem if file else None)
     remembered = remembered_mark(project.files, name, file.name) if file and name and not options.decimal else None
     mark = options.decimal or remembered
     reading = read_library(source, name or "table", replace(options, decimal=mark))
+    if file and reading.sheet and not is_named_by_user:
+        reading = named_by_sheet(project, source, reading, replace(options, decimal=mark))
     library = reading.library
     if name is None:  # named after its content, so that unnamed tables never displace each other
         library = replace(library, name=f"{'-'.join(library.elements[:8])}_{library.digest[:6]}")

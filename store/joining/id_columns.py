@@ -3,11 +3,10 @@
 import re
 
 import numpy as np
-import pyarrow as pa
 
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.library import Library
-from compsieve.store.reading.arrays import compute, filled, first_cells
+from compsieve.store.reading.arrays import filled, first_cells
 from compsieve.store.reading.cells import is_word
 from compsieve.store.reading.columns.headers import is_id
 from compsieve.store.reading.columns.roles import Roles
@@ -15,7 +14,7 @@ from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
 
 from .compositions import SAME_COMPOSITION, row_fractions
-from .ids import match_ids, normalised_ids, off_by_one
+from .ids import match_ids, off_by_one, prefixed
 from .matches import NONE, SEVERAL, Match
 from .process import setting_columns, setting_headers
 from .wafers import own_wafers, wafer_headers
@@ -109,15 +108,11 @@ def _on_own_wafer(library: Library, table: Table, roles: Roles, ours: str, their
         named = roles.columns[their_headers[word]]
         has_several = len(own.unique().drop_null()) > 1
         if has_several and their_headers[word] != theirs and (match_ids(own, named) != NONE).any():
-            by_wafer = match_ids(_prefixed(own, our_ids), _prefixed(named, their_ids))
+            by_wafer = match_ids(prefixed(own, our_ids), prefixed(named, their_ids))
             samples = np.where(filled(named), by_wafer, samples)
 
     if (samples == SEVERAL).any() and setting_headers(library, table):
         own, named = setting_columns(library, table)
-        by_setting = match_ids(_prefixed(own, our_ids), _prefixed(named, their_ids))
+        by_setting = match_ids(prefixed(own, our_ids), prefixed(named, their_ids))
         samples = np.where(samples == SEVERAL, by_setting, samples)
     return samples
-
-
-def _prefixed(wafers: pa.ChunkedArray, ids: pa.ChunkedArray) -> pa.ChunkedArray:
-    return compute("binary_join_element_wise", normalised_ids(wafers), normalised_ids(ids), "\n")

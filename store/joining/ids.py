@@ -24,6 +24,11 @@ def normalised_ids(ids: pa.ChunkedArray) -> pa.ChunkedArray:
     return compute("utf8_lower", unpadded)
 
 
+def prefixed(wafers: pa.ChunkedArray, ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Each id with its wafer in front."""
+    return compute("binary_join_element_wise", normalised_ids(wafers), normalised_ids(ids), "\n")
+
+
 def off_by_one(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> bool:
     """Whether two columns count the same number of things, one from 0 and the other from 1."""
     ours, theirs = ours.cast(pa.string()), theirs.cast(pa.string())

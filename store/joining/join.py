@@ -18,24 +18,30 @@ from compsieve.store.reading.formats.sources import read_table
 from compsieve.store.reading.options import DEFAULTS, Reading, ReadOptions, Source, Upload
 from compsieve.store.reading.samples import describe_metrics
 from compsieve.store.reading.table import Table
-from compsieve.store.wording import counted, listing, option, some_rows
+from compsieve.store.wording import counted, listing, some_rows
 
 from .changes import Changes
 from .compositions import composition_headers
 from .contents import Contents, read_contents
 from .id_columns import drop_leftover_index
-from .matches import ELSEWHERE, NONE, SEVERAL, Match
+from .matches import ELSEWHERE, NONE, Match
 from .merge import Merge, Remeasured
 from .notes import note_entries, without_earlier_notes
 from .process import setting_headers
 from .restated import carried_along, reported_by_batch
 from .rows import match_rows
+from .unmatched import warn_of_unmatched
+from .wafer_names import Named, WaferNames
 
 _SHOWN_CONDITIONS = 4
 
 
 def join_measurements(
-    library: Library, source: Source, options: ReadOptions = DEFAULTS, continues: bool = False
+    library: Library,
+    source: Source,
+    options: ReadOptions = DEFAULTS,
+    continues: bool = False,
+    names: WaferNames | None = None,
 ) -> Reading:
     """The library with the source's readings in its ledger. With `continues`, `undo` takes them back with the last."""
     warnings: list[str] = []
@@ -43,7 +49,7 @@ def join_measurements(
         table = read_table(source, options)
         warnings += table.warnings
         table.warnings = warnings
-        roles, match = match_table(library, table, options)
+        roles, match = match_table(library, table, options, names)
         warn_of_unmatched(library, table, match)
         mode = Remeasured.of(options)
         corrects = mode in (Remeasured.REPLACE, Remeasured.WITHDRAW)
@@ -66,14 +72,16 @@ def find_samples(library: Library, source: Source) -> Ints | None:
     return library.rows[samples] if (samples >= 0).all() else None
 
 
-def match_table(library: Library, table: Table, options: ReadOptions) -> tuple[Roles, Match]:
+def match_table(
+    library: Library, table: Table, options: ReadOptions, names: WaferNames | None = None
+) -> tuple[Roles, Match]:
     """What a table's columns are for, and the sample that each of its rows is about."""
     drop_leftover_index(library, table, options)
     sure = [each for each in element_headers(table) if each.symbol in library.elements and each.odds == Odds.SURE]
     identity = [*composition_headers(library, table, options), *setting_headers(library, table).values()]
     known_id = table.find(library.id_column) if library.id_column else None
     roles = assign_roles(table, [each.header for each in sure] + identity, known_id=known_id)
-    return roles, match_rows(library, table, roles, options)
+    return roles, match_rows(library, table, roles, options, names or WaferNames(Named(library.name)))
 
 
 def enter(
@@ -123,32 +131,6 @@ def _count_valued(parts: Iterable[Readings]) -> int:
     """How many samples have a number among these readings."""
     samples = [readings.samples[np.isfinite(readings.values)] for readings in parts]
     return len(np.unique(np.concatenate(samples))) if samples else 0
-
-
-def warn_of_unmatched(library: Library, table: Table, match: Match) -> None:
-    """Warn of the rows that found no sample, and refuse a table of only such."""
-    reasons = {
-        NONE: f'matched no sample of "{library.name}" by {match.key}',
-        SEVERAL: f'matched more than one sample of "{library.name}" by {match.key}',
-        ELSEWHERE: f'named another wafer or library than "{library.name}"',
-    }
-    settings = setting_headers(library, table)
-    if settings:
-        reasons[NONE] += f" and {', '.join(settings.values())}"
-    unstated = [name for name in library.process if name not in settings]
-    if unstated:
-        reasons[SEVERAL] += f", whose samples also differ in {', '.join(unstated)}: add that to this file"
-    if match.option == "composition":
-        reasons[NONE] += f": add such compositions to the library's file, or give this file as {option('learn_from')}"
-    for code, reason in reasons.items():
-        rows = table.rows[match.samples == code]
-        if len(rows):
-            table.warn(f"{some_rows(rows)} {reason}")
-    if (match.samples < 0).all():
-        hint = f"{option('join')} chooses another key, or order"
-        if match.option == "position" and (match.samples == NONE).mean() > 0.5:
-            hint = f"Most rows lie off the samples: check the origin of x and y, or set {option('tolerance')}. {hint}"
-        raise InputError(f"{table.label}: no row could be joined. {hint}")
 
 
 def _redirection_warning(match: Match) -> str:

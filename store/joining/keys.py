@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from compsieve.store.errors import InputError, NotFoundError
 from compsieve.store.model.composition import Floats, Ints
@@ -14,7 +15,7 @@ from compsieve.store.wording import listing, option
 
 from .compositions import SAME_COMPOSITION
 from .id_columns import by_id, shared_ids
-from .ids import match_ids
+from .ids import match_ids, prefixed
 from .matches import NONE, SEVERAL, Match
 from .positions import match_positions, nearest, points
 from .process import setting_codes, setting_columns, setting_headers
@@ -80,11 +81,21 @@ def _by_position(library: Library, table: Table, roles: Roles, tolerance: float 
     units = library.units.get(library.position[0], ""), table.units.get(roles.position[0], "")
     known = points(library.columns, library.position)
     wanted = points(roles.columns, roles.position)
-    wafers = [(library.columns[ours], roles.columns[theirs]) for ours, theirs in shared_ids(library, roles)]
-    if setting_headers(library, table) and not wafers:  # samples that were made otherwise are as if on another wafer
-        wafers = [setting_columns(library, table)]
-    samples, how = match_positions(known, wanted, units, tolerance, next(iter(wafers), None))
+    samples, how = match_positions(known, wanted, units, tolerance, _layers(library, table, roles, known))
     return [Match(samples, f"position ({how})", "position")]
+
+
+def _layers(
+    library: Library, table: Table, roles: Roles, positions: Floats
+) -> tuple[pa.ChunkedArray, pa.ChunkedArray] | None:
+    """What tells apart the samples at one position, and the rows: the settings and, if they do not, a shared id."""
+    ids = next(((library.columns[ours], roles.columns[theirs]) for ours, theirs in shared_ids(library, roles)), None)
+    if not setting_headers(library, table):
+        return ids
+    ours, theirs = setting_columns(library, table)
+    if ids is None or len(np.unique(np.column_stack([positions, ours.to_numpy()]), axis=0)) == len(library):
+        return ours, theirs
+    return prefixed(ours, ids[0]), prefixed(theirs, ids[1])
 
 
 def _by_composition(library: Library, table: Table, fractions: Floats, is_only_key: bool) -> Match:

@@ -18,10 +18,11 @@ from compsieve.store.reading.table import Table
 
 from .columns import continued_names
 from .contents import Contents, Note
-from .join import enter, match_table, warn_of_unmatched
+from .join import enter, match_table
 from .keys import BY_ORDER
 from .matches import NONE
 from .merge import Remeasured
+from .unmatched import warn_of_unmatched
 
 
 def join_library(

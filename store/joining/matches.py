@@ -11,12 +11,14 @@ NONE = -1
 SEVERAL = -2
 ELSEWHERE = -3
 """The row names another wafer or library."""
+OTHER_SETTING = -4
+"""The row's key finds samples, but none with its values of the process variables."""
 
 
 @dataclass(frozen=True)
 class Match:
     samples: Ints
-    """For each row, its sample's 0-based position in the library, or NONE, SEVERAL or ELSEWHERE."""
+    """For each row, its sample's 0-based position in the library, or one of the codes above."""
     key: str
     """What the rows were matched by, for messages."""
     option: str

@@ -50,22 +50,26 @@ def match_positions(
 
     # Where wafers share coordinates, the wafer's id is a third coordinate that sets them far apart.
     heights: Floats = np.zeros(len(known) + len(wanted))
-    if wafers and len(np.unique(known, axis=0)) < len(known):
+    distinct = np.unique(known, axis=0)
+    is_shared = len(distinct) < len(known)
+    if wafers and is_shared:
         names = [name for side in wafers for name in side.cast(pa.string()).to_pylist()]
         _, wafer_numbers = np.unique(np.array(names, str), return_inverse=True)
         heights = wafer_numbers.astype(np.float64) * (10 * radius + 1)
     known_heights, wanted_heights = np.split(heights, [len(known)])
-    known = np.column_stack([known, known_heights])
+    stacked = np.column_stack([known, known_heights])
 
     scales = _possible_scales(*units)
-    by_scale = {scale: nearest(known, np.column_stack([wanted * scale, wanted_heights]), radius) for scale in scales}
-    scale = max(scales, key=lambda scale: _count_samples(by_scale[scale]))
+    by_scale = {scale: nearest(stacked, np.column_stack([wanted * scale, wanted_heights]), radius) for scale in scales}
+    # The unit and the origin are judged by x and y alone, whatever a row's wafer.
+    spots = {scale: nearest(distinct, wanted * scale, radius) for scale in scales} if is_shared else by_scale
+    scale = max(scales, key=lambda scale: (_count_samples(by_scale[scale]), _count_samples(spots[scale])))
     samples = by_scale[scale]
     how = f"within {radius:.3g}"
 
     # A wrong unit or origin still lands a few rows on samples, or all of them on one.
     is_located = np.isfinite(wanted).all(axis=1)
-    most_match = 2 * np.count_nonzero(samples != NONE) > is_located.sum()
+    most_match = 2 * np.count_nonzero(spots[scale] != NONE) > is_located.sum()
     is_as_asked = tolerance is not None and scale == scales[0]
     has_collapsed = scale < scales[0] and np.abs(wanted[is_located] * scale).max(initial=0) < 2 * radius
     if has_collapsed or not (most_match or is_as_asked):

@@ -1,15 +1,24 @@
 """Process variables in joining: a row and its sample must have the same settings."""
 
+import re
+import unicodedata
+
 import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.library import Library
+from compsieve.store.model.readings import Texts
 from compsieve.store.model.treatments import setting_named
-from compsieve.store.model.variables import as_settings
+from compsieve.store.model.variables import as_settings, written
+from compsieve.store.reading.arrays import is_text
 from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.reading.table import Table
+from compsieve.store.reading.units import is_unit
+
+_QUANTITY = re.compile(r"([-+]?[0-9]+(?:[.,][0-9]+)?)\s*(\D.*)?")
+_SPELLINGS = {"c": "c|° ?c|oc|deg ?c", "f": "° ?f", "k": "k", "h": "h|hrs?|hours?", "min": "mins?", "s": "s|sec"}
 
 
 def setting_headers(library: Library, table: Table) -> dict[str, str]:
@@ -25,10 +34,44 @@ def _same_treatment(table: Table, name: str) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def row_settings(library: Library, table: Table, name: str, header: str) -> Texts:
+    """A table's values of a variable, as `as_settings` gives the library's. For a numeric one, `400 °C` is 400.
+
+    A value in another unit than the library's keeps that unit, and so equals none.
+    """
+    settings = as_settings(table.columns[header])
+    if is_text(library.columns[name]):
+        return settings
+    own_unit = _usual_unit(library.units.get(name) or name.rpartition("_")[2])
+    mark = "," if table.decimal_marks == {","} else "."
+
+    def as_number(setting: str) -> str:
+        quantity = _QUANTITY.fullmatch(setting)
+        if quantity is None or (mark == "." and "," in quantity[1]):
+            return setting
+        unit = quantity[2] or table.units.get(header, "")
+        usual = _usual_unit(unit)
+        if own_unit and usual and usual != own_unit:
+            return f"{quantity[1]} {unit}"
+        if quantity[2] and not (usual or is_unit(unit)):
+            return setting
+        return written(float(quantity[1].replace(",", ".")))
+
+    numbers = {setting: as_number(setting) for setting in set(settings)}
+    return np.array([numbers[setting] for setting in settings], dtype=object)
+
+
+def _usual_unit(text: str) -> str | None:
+    """One spelling for each of the usual units of temperature and time. None for any other text."""
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    return next((unit for unit, pattern in _SPELLINGS.items() if re.fullmatch(pattern, plain)), None)
+
+
 def setting_codes(library: Library, table: Table) -> tuple[Ints, Ints]:
     """A number for each sample and for each row, which is equal where all the variables that both have are."""
     headers = setting_headers(library, table)
-    pairs = [(library.columns[name], table.columns[header]) for name, header in headers.items()]
+    theirs = {name: row_settings(library, table, name, header) for name, header in headers.items()}
+    pairs = [(library.columns[name], pa.chunked_array([cells], pa.string())) for name, cells in theirs.items()]
     codes = joint_codes(pairs, len(library) + len(table.rows))
     return codes[: len(library)], codes[len(library) :]
 
@@ -48,7 +91,7 @@ def differing_settings(library: Library, table: Table, samples: Ints) -> dict[st
     differing = {}
     for name, header in setting_headers(library, table).items():
         ours = as_settings(library.columns[name])[np.maximum(samples, 0)]
-        theirs = as_settings(table.columns[header])
+        theirs = row_settings(library, table, name, header)
         positions = np.flatnonzero((samples >= 0) & (theirs != "") & (ours != theirs))
         if len(positions):
             differing[header] = positions

@@ -19,14 +19,15 @@ from compsieve.store.wording import listing, option, some_rows
 from .columns import is_batch
 from .compositions import OTHER_COMPOSITION, from_weights, row_fractions
 from .keys import by_each_key
-from .matches import ELSEWHERE, Match
-from .process import check_settings, differing_settings, redirected_rows
+from .matches import ELSEWHERE, NONE, OTHER_SETTING, Match
+from .process import check_settings, differing_settings, redirected_rows, setting_headers
+from .wafer_names import WaferNames
 from .wafers import check_one_wafer_each, rows_of_own_wafer
 
 
-def match_rows(library: Library, table: Table, roles: Roles, options: ReadOptions) -> Match:
+def match_rows(library: Library, table: Table, roles: Roles, options: ReadOptions, names: WaferNames) -> Match:
     """Match by the key that is asked for, or else by every key that the two share, provided that those agree."""
-    own = rows_of_own_wafer(library, table, options.join)
+    own = rows_of_own_wafer(library, table, options.join, names)
     fractions = row_fractions(library, table, options)
     found = by_each_key(library, table, roles, options, fractions)
     if not options.join and _names_are_formulas(library, table):
@@ -63,10 +64,29 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     _check_compositions(library, table, fractions, best, is_asked=bool(options.join))
     check_settings(library, table, best.samples, best.key)
     if not options.join:
-        check_one_wafer_each(table, best.samples)
+        check_one_wafer_each(library, table, best.samples)
+    best = _with_other_settings(library, table, roles, options, fractions, best)
     if has_stale_rows and not _differing(library, fractions, first).any():  # so only settings were changed
         return replace(best, redirected=redirected_rows(library, table, first.samples, best.samples))
     return best
+
+
+def _with_other_settings(
+    library: Library, table: Table, roles: Roles, options: ReadOptions, fractions: Floats | None, match: Match
+) -> Match:
+    """The match with OTHER_SETTING for the rows that only their process values keep from a sample."""
+    headers = setting_headers(library, table).values()
+    is_lost = match.samples == NONE
+    if not headers or not is_lost.any() or table.find(options.join or "") in headers:
+        return match
+    without = replace(
+        table, columns={header: cells for header, cells in table.columns.items() if header not in headers}
+    )
+    samples = match.samples.copy()
+    for loose in by_each_key(library, without, roles, options, fractions):
+        if loose.option == match.option or not match.count():
+            samples[is_lost & (loose.samples != NONE)] = OTHER_SETTING
+    return replace(match, samples=samples)
 
 
 def _names_are_formulas(library: Library, table: Table) -> bool:

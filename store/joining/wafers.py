@@ -12,12 +12,11 @@ from compsieve.store.reading.arrays import compute, filled
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
 
-from .ids import match_ids, normalised_ids
+from .ids import match_ids
 from .matches import NONE
+from .wafer_names import EARLIER_FORM, WaferNames, wafer_code
 
 _WAFER = re.compile(r"(?i)(wafer|plate|library)[ _.-]*(?:id|no|nr|num|number|name|label|code|#)?\.?")
-
-_EARLIER_FORM = "@[0-9a-f]{8}$"  # an earlier form of a library's file is called name@hash
 
 
 def wafer_headers(headers: list[str]) -> dict[str, str]:
@@ -33,41 +32,56 @@ def own_wafers(library: Library) -> dict[str, pa.ChunkedArray]:
     return {word: columns[header] for word, header in named.items()}
 
 
-def rows_of_own_wafer(library: Library, table: Table, key: str | None) -> Mask:
-    """The rows that name this library's wafer, or none. A file that names only others is refused without a `key`."""
+def rows_of_own_wafer(library: Library, table: Table, key: str | None, names: WaferNames) -> Mask:
+    """The rows that name this library's wafer, or none. A file that names only others is refused without a `key`.
+
+    Labels that name no stored library are a lab's own codes, unless the library's file has its own in that column.
+    """
     own = np.ones(len(table.rows), bool)
     ours = own_wafers(library)
     for word, header in wafer_headers(list(table.columns)).items():
         theirs = table.columns[header].cast(pa.string())
+        labels = theirs.unique().drop_null().to_pylist()
         is_export = header == "library" and "screen" in table.columns
-        if word in ours and not is_export:
+        if is_export:
+            our_name = pa.chunked_array([[re.sub(EARLIER_FORM, "", library.name)]])
+            known = match_ids(our_name, compute("replace_substring_regex", theirs, EARLIER_FORM, "")) != NONE
+        elif word in ours:
             known = match_ids(ours[word], theirs) != NONE
         else:
-            our_name = pa.chunked_array([[re.sub(_EARLIER_FORM, "", library.name)]])
-            their_names = compute("replace_substring_regex", theirs, _EARLIER_FORM, "")
-            known = match_ids(our_name, their_names) != NONE
+            known = match_ids(pa.chunked_array([names.own_labels(labels, word)], pa.string()), theirs) != NONE
 
         if known.any():
             own &= known | ~filled(theirs)
-        elif filled(theirs).any() and key is None and (word in ours or is_export):
-            raise InputError(
-                f"{table.label} is about {word} {listing(theirs.unique().drop_null().to_pylist(), 4)}, which "
-                f'"{library.name}" is not. {_way_out()}'
-            )
+        elif is_export or word in ours:
+            if labels and key is None:
+                raise InputError(
+                    f'{table.label} is about {word} {listing(labels, 4)}, which "{library.name}" is not. {_way_out()}'
+                )
+        elif others := names.other_libraries(labels, word):
+            slip = f'column "{header}" names the stored library {listing(others, 4)}, and not "{library.name}"'
+            if key is None:
+                raise InputError(
+                    f"{table.label}: {slip}. Add the file to the library that it is about, or write "
+                    f'"{library.name}" in that column of the rows that belong here. {_way_out()}'
+                )
+            table.warn(f"{slip}. If that is a slip, undo this addition")
     return own
 
 
-def check_one_wafer_each(table: Table, samples: Ints) -> None:
+def check_one_wafer_each(library: Library, table: Table, samples: Ints) -> None:
     """Refuse to take the rows of several wafers for replicates of one sample."""
     for word, header in wafer_headers(list(table.columns)).items():
         rows = np.flatnonzero((samples >= 0) & filled(table.columns[header]))
-        names = normalised_ids(table.columns[header]).take(rows).to_pylist()
-        first: dict[int, str] = {}
-        for row, name in zip(rows.tolist(), names, strict=True):
-            if first.setdefault(samples[row], name) != name:
+        labels = table.columns[header].cast(pa.string()).take(rows).to_pylist()
+        codes = {label: wafer_code(label, word) for label in set(labels)}
+        first: dict[int, tuple[str, ...]] = {}
+        for row, label in zip(rows.tolist(), labels, strict=True):
+            if first.setdefault(samples[row], codes[label]) != codes[label]:
+                naming = f', or write "{library.name}" in column "{header}" of its rows, and only those are joined'
                 raise InputError(
                     f"{table.label}, row {table.rows[row]}: an earlier row of another {word} is about the same sample. "
-                    f"Keep only one {word} in the file. {_way_out()}"
+                    f"Keep only one {word} in the file{'' if word in own_wafers(library) else naming}. {_way_out()}"
                 )
 
 

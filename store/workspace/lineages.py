@@ -58,7 +58,8 @@ def continued(files: WorkspaceFiles, load: Loader, read: Stored) -> Stored:
         and _lineage(name_holder, forms) != (result.lineage or result.key)
     ):
         note = _stayed_behind(read.name, name_holder, "The earlier file had other samples, whose")
-        return replace(result, notes=(*result.notes, note))
+        apart = f"If this is another wafer, give it its own {option('name')}, and add the earlier file again."
+        return replace(result, notes=(*result.notes, f"{note} {apart}"))
     return result
 
 

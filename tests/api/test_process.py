@@ -247,4 +247,4 @@ def test_a_row_at_a_setting_that_the_library_lacks_is_told_so(workspace, caplog)
     samples = pd.DataFrame({"id": ["A", "A", "B", "B"], "formula": ["Ag", "Ag", "Pd", "Pd"], "anneal_C": [25, 300] * 2})
     readings = pd.DataFrame({"id": ["A", "B"], "anneal_C": [25, 400], "j": [1.0, 2.0]})
     workspace.add(samples, name="w", measurements=readings)
-    assert 'row 2 matched no sample of "w" by "id" and anneal_C' in caplog.text
+    assert 'anneal_C is "400" in row 2, but "w" has only anneal_C (25, 300)' in caplog.text
