@@ -14,7 +14,7 @@ from compsieve.api.stores import Stores
 from compsieve.indexer.literature.links import link_to
 from compsieve.indexer.literature.text.absences import read_wish
 from compsieve.indexer.registry import BUILT_IN
-from compsieve.query.literature.evidence import element_evidence, nearest_formulas, supporting_papers
+from compsieve.query.literature.evidence import element_evidence, naming_papers, nearest_formulas, supporting_papers
 from compsieve.query.literature.quotes import telling_sentence
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.store.errors import InputError, LimitError
@@ -68,8 +68,10 @@ def why(stores: Stores, formula: str, *, request: WhyRequest) -> Why:
 
 
 def papers_for(literature: LiteratureScore, composition: Mapping[str, float], count: int) -> list[Paper]:
-    """Up to `count` of the topic's papers, those most like the composition first."""
+    """Up to `count` of the topic's papers: those that name the composition, then those most like it."""
     index, phrase = literature.index, literature.topic.phrase
+    papers = supporting_papers(literature, composition, count).tolist()
+    spellings = naming_papers(literature, composition)
     return [
         Paper(
             id=record.id or None,
@@ -77,8 +79,9 @@ def papers_for(literature: LiteratureScore, composition: Mapping[str, float], co
             url=link_to(record.id),
             title=record.title or None,
             sentence=telling_sentence(index, phrase, composition, record.abstract) if record.abstract else None,
+            named_as=spellings.get(paper),
         )
-        for record in index.records(supporting_papers(literature, composition, count))
+        for paper, record in zip(papers, index.records(papers), strict=True)
     ]
 
 

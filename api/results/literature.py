@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from compsieve.indexer.literature.text.absences import read_wish
 from compsieve.indexer.registry import DEFAULT_MODEL
-from compsieve.query.literature.evidence import ElementEvidence, element_evidence, nearest_formulas
+from compsieve.query.literature.evidence import SAME_FORMULA, ElementEvidence, element_evidence, nearest_formulas
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.store.model.library import Library
 from compsieve.store.model.topic import TopicRecord
@@ -17,7 +17,6 @@ _FETCH_GENERAL = "compsieve corpus fetch openalex materials --limit 5000 -o gene
 _FAVOURED_LIFT = 1.3
 _FEWEST_PAPERS = 3  # for an element to be called favoured
 _LEAST_FRACTION = 0.05
-_SAME = 0.99999  # overlap from which a formula is the pick itself; Y3Ba5Cu8O18 has 0.9998 with YBa2Cu3O7
 _CLOSE = 0.97
 _PICKS_WITH_FORMULAS = 100  # each searches all of the corpus's formulas
 
@@ -89,7 +88,8 @@ def _named_formula(literature: LiteratureScore, composition: Mapping[str, float]
         return None
     best = max(close, key=lambda one: one.papers)
     papers = counted(best.papers, "paper")
-    return f"named in {papers} as {best.formula}" if best.overlap >= _SAME else f"near {best.formula} ({papers})"
+    is_the_pick = best.overlap >= SAME_FORMULA
+    return f"named in {papers} as {best.formula}" if is_the_pick else f"near {best.formula} ({papers})"
 
 
 def _favoured_elements(favoured: list[ElementEvidence], composition: Mapping[str, float]) -> str:

@@ -40,6 +40,8 @@ class Paper:
     title: str | None = None
     sentence: str | None = None
     """The telling one of its abstract. The bundled corpus has neither this nor the title."""
+    named_as: str | None = None
+    """How the paper writes the very composition. None if it only names something like it."""
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -106,6 +108,8 @@ class Why:
 
 def _as_text(paper: Paper) -> str:
     lines = [f"{paper.year or '    '}  {printable(paper.url or paper.id or '(no identifier)')}"]
+    if paper.named_as:
+        lines[0] += f"  names it as {paper.named_as}"
     for text in filter(None, (paper.title, paper.sentence and f'"{paper.sentence}"')):
         lines += textwrap.wrap(printable(text), _WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6, max_lines=4)
     return "\n".join(lines)
@@ -116,4 +120,5 @@ def _as_html(paper: Paper) -> str:
     link = f'<a href="{html.escape(paper.url)}">{label}</a>' if paper.url else label
     year = f" ({paper.year})" if paper.year else ""
     quote = f"<br><q>{html.escape(paper.sentence)}</q>" if paper.sentence else ""
-    return f"<li>{link}{year}{quote}</li>"
+    naming = f", names it as {html.escape(paper.named_as)}" if paper.named_as else ""
+    return f"<li>{link}{year}{naming}{quote}</li>"

@@ -11,6 +11,7 @@ from compsieve.store.model.composition import Floats, Ints
 
 from .score import LiteratureScore
 
+SAME_FORMULA = 0.99999  # overlap from which a formula is the composition itself; Y3Ba5Cu8O18 has 0.9998 with YBa2Cu3O7
 _NEAR = 0.7  # overlap from which a formula is worth showing
 _SAME = 0.002  # a loss of overlap that hardly tells two formulas apart
 
@@ -59,16 +60,11 @@ def nearest_formulas(
 
     The nearest come first, unless another has far more papers. Spellings of one composition count as the commonest.
     """
-    index, formulas = literature.index, literature.index.formulas
+    formulas = literature.index.formulas
     overlaps = _overlaps(literature, composition)
     on_topic = np.bincount(formulas.rows[literature.topic.on_topic[formulas.papers]], minlength=len(formulas.names))
-    near = np.flatnonzero(overlaps >= _NEAR)
-    near = near[np.argsort(-formulas.paper_counts[near], kind="stable")]
-    spellings = defaultdict(list)
-    for row, half_percents in zip(near, np.rint(index.formula_fractions[near] * 200), strict=True):
-        spellings[half_percents.tobytes()].append(row)
     found = []
-    for rows in spellings.values():
+    for rows in _near_spellings(literature, overlaps):
         if on_topic[rows].any():
             papers = np.unique(np.concatenate([formulas.of(formulas.names[row])[0] for row in rows]))
             papers_on_topic = int(literature.topic.on_topic[papers].sum())
@@ -77,8 +73,22 @@ def nearest_formulas(
     return sorted(found, key=lambda one: (1 - one.overlap + _SAME) / math.sqrt(one.papers))[:count]
 
 
+def naming_papers(literature: LiteratureScore, composition: Mapping[str, float]) -> dict[int, str]:
+    """The topic's papers that name this very composition, each with its spelling: those `nearest_formulas` counts."""
+    formulas = literature.index.formulas
+    overlaps = _overlaps(literature, composition)
+    found: dict[int, str] = {}
+    for rows in _near_spellings(literature, overlaps):
+        for row in rows:
+            if max(overlaps[row], overlaps[rows[0]]) >= SAME_FORMULA:
+                papers, _ = formulas.of(formulas.names[row])
+                for paper in papers[literature.topic.on_topic[papers]].tolist():
+                    found.setdefault(paper, formulas.names[row])
+    return found
+
+
 def supporting_papers(literature: LiteratureScore, composition: Mapping[str, float], count: int = 10) -> Ints:
-    """Up to `count` of the topic's papers, those whose elements and formulas are most like the composition first.
+    """Up to `count` of the topic's papers: those that name the composition, then those that are most like it.
 
     They are positions in the index: `literature.index.records(papers)` gives their identifiers and years.
     """
@@ -91,7 +101,19 @@ def supporting_papers(literature: LiteratureScore, composition: Mapping[str, flo
     np.maximum.at(by_formula, formulas.papers, _overlaps(literature, composition)[formulas.rows])
     support = weights**0.25 * (by_elements + by_formula)  # among the topic's papers, the material matters most
     related = np.flatnonzero(literature.topic.on_topic & (by_elements > 0))
-    return related[np.argsort(-support[related], kind="stable")][:count]
+    names_it = np.isin(related, list(naming_papers(literature, composition)))
+    return related[np.lexsort((-support[related], ~names_it))][:count]
+
+
+def _near_spellings(literature: LiteratureScore, overlaps: Floats) -> list[list[int]]:
+    """The rows of the near formulas, grouped by composition to half a percent. A group's commonest comes first."""
+    index = literature.index
+    near = np.flatnonzero(overlaps >= _NEAR)
+    near = near[np.argsort(-index.formulas.paper_counts[near], kind="stable")]
+    spellings = defaultdict(list)
+    for row, half_percents in zip(near.tolist(), np.rint(index.formula_fractions[near] * 200), strict=True):
+        spellings[half_percents.tobytes()].append(row)
+    return list(spellings.values())
 
 
 def _overlaps(literature: LiteratureScore, composition: Mapping[str, float]) -> Floats:

@@ -161,6 +161,13 @@ def test_why_uses_the_remembered_phrase_if_there_is_just_one(workspace, wafer, r
         workspace.why("Pt")
 
 
+def test_why_marks_the_papers_that_name_the_formula_and_lists_them_first(workspace):
+    evidence = workspace.why("Bi2Te3", for_metric="thermoelectric", top=30)
+    [named] = [one.papers for one in evidence.formulas if one.formula == "Bi2Te3"]
+    assert [paper.named_as for paper in evidence.papers] == ["Bi2Te3"] * named + [None] * (30 - named)
+    assert f"{evidence.papers[0].url}  names it as Bi2Te3" in repr(evidence)
+
+
 def test_why_takes_a_system_as_equal_shares(workspace):
     assert workspace.why("Ni-Fe", for_metric="OER").to_json() == workspace.why("NiFe", for_metric="OER").to_json()
 

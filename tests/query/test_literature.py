@@ -11,7 +11,7 @@ from compsieve.indexer.literature.mentions.index import bundled_index
 from compsieve.query.batches.candidates import Candidates
 from compsieve.query.batches.confidence import confidence
 from compsieve.query.batches.first_batch import choose
-from compsieve.query.literature.evidence import element_evidence, nearest_formulas, supporting_papers
+from compsieve.query.literature.evidence import element_evidence, naming_papers, nearest_formulas, supporting_papers
 from compsieve.query.literature.score import LiteratureScore
 from compsieve.store.reading import parse_formula
 
@@ -57,6 +57,15 @@ def test_evidence_counts_the_papers_under_the_elements(oer):
 def test_sources_are_the_topics_papers_that_name_the_like(oer):
     assert [(one.formula, one.papers) for one in nearest_formulas(oer, {"Ni": 0.6, "Fe": 0.4})] == [("Ni-Fe", 20)]
     assert set(supporting_papers(oer, {"Ru": 0.5, "Ag": 0.5}, count=50)) == set(range(20, 30))
+
+
+def test_papers_that_name_the_very_formula_come_first(tmp_path):
+    in_passing = "Au, Ag, Pt, Pd, Rh, Ir, Ru, Os, Cu, Zn and FeNi3 are each a magnet."
+    subjects = {"Ni7Fe3 is a magnet.": 5, in_passing: 1, "Ni3Fe reflects light.": 60}
+    literature = LiteratureScore.of(index_of(papers(subjects), tmp_path / "index"), "magnet")
+    assert naming_papers(literature, {"Ni": 0.75, "Fe": 0.25}) == {5: "FeNi3"}
+    assert supporting_papers(literature, {"Ni": 0.75, "Fe": 0.25}, count=2).tolist() == [5, 0]
+    assert naming_papers(literature, {"Ni": 0.74, "Fe": 0.26}) == {}
 
 
 def test_spellings_of_a_formula_count_as_the_commonest(tmp_path):

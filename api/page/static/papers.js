@@ -28,5 +28,6 @@ async function show(details) {
 function item(paper) {
   const name = paper.title ?? paper.id ?? "a paper without an identifier";
   const link = paper.url ? element("a", { href: paper.url, target: "_blank", rel: "noreferrer" }, name) : name;
-  return element("li", {}, link, paper.year ? ` (${paper.year})` : null);
+  const naming = paper.named_as ? `, names it as ${paper.named_as}` : null;
+  return element("li", {}, link, paper.year ? ` (${paper.year})` : null, naming);
 }
