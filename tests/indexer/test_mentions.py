@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from made_up_papers import index_of, papers
 
 from compsieve.indexer.literature.mentions.abbreviations import definitions
+from compsieve.indexer.literature.mentions.build import LONGEST_ABSTRACT
 from compsieve.indexer.literature.mentions.index import BUNDLED, bundled_index
 from compsieve.indexer.literature.mentions.materials import composition_of, materials_in
 from compsieve.indexer.literature.mentions.phrases import Degree, words_of
@@ -49,6 +50,48 @@ def test_an_element_is_named_by_symbol_name_or_compound_and_not_by_a_reactant():
     sentence = "In this work platinum on cobalt oxide and TiO2 splits H2O into oxygen at 300 K"
     elements, formulas = materials_in(sentence, [term for _, term in tokens.spelled_terms(sentence)])
     assert (elements, formulas) == (["Pt", "Co", "O", "Ti", "O"], ["TiO2"])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "elements", "formulas"),
+    [
+        ("the I2-II-IV-VI4 type of Cu2ZnSnS4", "Cu Zn Sn S", "Cu2ZnSnS4"),
+        ("III-V, II-VI, IV-VI, I-III-VI2, V2-VI3, V2VI3, AIBIIICVI2 and group V solids", "", ""),
+        ("III-N and Cu-III-VI2 films", "N Cu", ""),
+        ("layers of VI3 and CsVI3", "V I Cs", "VI3 CsVI3"),
+        ("dimers such as V-V and films of CuI", "V Cu I", "CuI"),
+        ("from RuVI, FeIVO, Cu(I) and niobium(V)", "Ru Fe O Cu Nb", ""),
+        ("with AuNCs, AgNW, CoSAs and Co3O4NCs in OSCs", "Au Ag Co O", "Co3O4"),
+        ("the anion MoO42- and Mo7O24-based salts", "Mo O", "MoO4 Mo7O24"),
+        ("FP32, SYK4, SC2, BH76, K88H, PyPI, PHz, HOAc and US2.46/kg", "", ""),
+        ("BC3, WS2, YH10, US2, MnOy and NixPy", "B C W S Y H U Mn O Ni P", "BC3 WS2 YH10 US2 MnOy NixPy"),
+        ("bridges of Co-O-Fe-O and Ni-O bonds in Ni-Fe", "Co O Fe Ni", "Ni-Fe"),
+        ("the S-N curve of V-W alloys", "S N V W", "V-W"),
+    ],
+)
+def test_notations_that_only_spell_symbols_name_no_formula(sentence, elements, formulas):
+    found = materials_in(sentence, [term for _, term in tokens.spelled_terms(sentence)])
+    assert (set(found[0]), found[1]) == (set(elements.split()), formulas.split())
+
+
+def test_a_text_too_long_for_an_abstract_counts_by_its_title_and_is_reported(tmp_path, caplog):
+    longest = "On ZnO films.".ljust(LONGEST_ABSTRACT, ".")
+    records = [Record("On TiN", f"Cs3Bi2I9. {longest}", "10.1000/digest"), Record("On gold", longest)]
+    index = index_of(records, tmp_path / "index")
+    assert {name: index.formulas.of(name)[0].tolist() for name in index.formulas.names} == {"TiN": [0], "ZnO": [1]}
+    assert index.records([0, 1]) == [Record("On TiN", "", "10.1000/digest"), records[1]]
+    assert "leaves out 1 text of over 8,000 characters" in caplog.text and "10.1000/digest, has 8,010" in caplog.text
+
+
+def test_overlong_texts_without_titles_give_an_index_with_no_topic(tmp_path):
+    index = index_of([Record("", "On ZnO magnets. " * LONGEST_ABSTRACT)], tmp_path / "index")
+    assert on_topic(index, "magnet") == []
+
+
+def test_the_bundled_index_has_no_digest_and_no_group_notation():
+    index = bundled_index()
+    assert index.formulas.row("VI4") is None and index.formulas.row("VI3") is not None
+    assert index.ids.index("10.1038/s41467-023-44587-z") not in index.formulas.of("Cs3Bi2I9")[0]
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """Write the index of a stream of papers. DuckDB does the sorting, on disk, so that memory stays bounded."""
 
 import json
+import logging
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,11 +19,18 @@ from compsieve.indexer.literature.records import Record
 from compsieve.indexer.literature.text import tokens
 from compsieve.store.errors import InputError, StoreError
 from compsieve.store.model.composition import Vectors
+from compsieve.store.wording import counted, shorten
 
 from .abbreviations import meanings
 from .index import FORMAT_VERSION, TEXTS_PER_PART, Kind, WordDirections, idf
 from .materials import composition_of, element_names
 from .paper_reader import PaperReader, pairs_of
+
+logger = logging.getLogger("compsieve")
+
+# Characters. Of the bundled corpus's abstracts, half have under 1,220 and 99.9% under this. Longer texts are chapters,
+# editorials and digests of many papers. Even a digest's opening may be another paper's, so no part is kept.
+LONGEST_ABSTRACT = 8_000
 
 _DATABASE_SETTINGS: dict[str, Any] = {"memory_limit": "800MB", "threads": 2}
 _ROWS_AT_A_TIME = 500_000
@@ -32,6 +41,7 @@ _UNAMBIGUOUS = 0.75  # share of an abbreviation's definitions that must agree fo
 def build_index(records: Iterable[Record], vectors: WordVectors, path: Path, *, keep_text: bool = True) -> None:
     """Index the papers into a new file. `keep_text` also stores their titles and abstracts, to be shown as sources.
 
+    A text too long to be an abstract is left out, with a warning, and its paper counts by its title.
     The same papers in the same order give the same bytes.
     """
     with (
@@ -40,13 +50,31 @@ def build_index(records: Iterable[Record], vectors: WordVectors, path: Path, *, 
         zipfile.ZipFile(path, "w") as archive,
     ):
         builder = _Builder(database, archive, Path(folder))
-        builder.read(records, keep_text)
+        builder.read(_without_overlong_texts(records), keep_text)
         builder.spell_out_abbreviations()
         names = {kind: builder.write_mentions(kind) for kind in Kind}
         builder.write_array("fractions", _fractions(names[Kind.FORMULA], names[Kind.ELEMENT]))
         builder.write_array("lengths", builder.vector_lengths(WordDirections(vectors)))
         card = {"format": FORMAT_VERSION, "tokeniser": tokens.VERSION, "papers": builder.papers, "text": keep_text}
         builder.write_json("card", card)
+
+
+def _without_overlong_texts(records: Iterable[Record]) -> Iterator[Record]:
+    """Each record, with its title alone if its text is too long to be an abstract. Warns once, at the end."""
+    overlong = []
+    for record in records:
+        if len(record.abstract) <= LONGEST_ABSTRACT:
+            yield record
+        else:
+            overlong.append((len(record.abstract), shorten(record.id or record.title or record.abstract)))
+            yield replace(record, abstract="")
+    if overlong:
+        length, name = max(overlong)
+        logger.warning(
+            f"The index of papers leaves out {counted(len(overlong), 'text')} of over {LONGEST_ABSTRACT:,} characters, "
+            f"too long for an abstract, and keeps any title. The longest, {name}, has {length:,}. "
+            "To have such a text count, give each of its papers as a record with the abstract alone."
+        )
 
 
 @contextmanager

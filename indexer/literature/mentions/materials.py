@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
+from compsieve.indexer.literature.text import tokens
 from compsieve.indexer.literature.text.chemistry import ELEMENTS, SYMBOL, elements_in
 from compsieve.store.errors import CompsieveError
 from compsieve.store.reading import parse_formula
+
+from .false_formulas import is_label, is_material_system, without_false_symbols
 
 # Words that name an element of a material without being its name.
 _COMPOUND_WORDS = {
@@ -37,6 +40,9 @@ def materials_in(sentence: str, terms: Iterable[str]) -> tuple[list[str], list[s
 
     A formula counts for each of its elements, and a system such as `Ni-Fe` counts as a formula of equal shares.
     """
+    plain = without_false_symbols(sentence)
+    if plain != sentence:
+        terms = [term for _, term in tokens.spelled_terms(plain)]
     elements: list[str] = []
     formulas: list[str] = []
     for term in terms:
@@ -47,8 +53,10 @@ def materials_in(sentence: str, terms: Iterable[str]) -> tuple[list[str], list[s
         elif composition := composition_of(term):
             elements.extend(composition)
             formulas.append(term)
-    systems = filter(composition_of, _SYSTEM.findall(sentence))
-    formulas.extend(system for system in systems if set(composition_of(system)) <= set(elements))
+    for found in _SYSTEM.finditer(plain):
+        composition = composition_of(found[0])
+        if composition and set(composition) <= set(elements) and is_material_system(found[0], plain[found.end() :]):
+            formulas.append(found[0])
     return elements, formulas
 
 
@@ -57,7 +65,7 @@ def composition_of(formula: str) -> dict[str, float]:
     """The atomic fractions of a material's formula or system. Empty for a molecule and for any other word."""
     is_system = bool(_SYSTEM.fullmatch(formula))
     joined = formula.replace("-", "") if is_system else formula
-    if _MOLECULE.fullmatch(joined) or not (is_system or len(elements_in(formula)) > 1):
+    if _MOLECULE.fullmatch(joined) or not (is_system or len(elements_in(formula)) > 1) or is_label(formula):
         return {}
     if is_system or _SYMBOLS_ALONE.fullmatch(formula):
         symbols = Counter(re.findall(SYMBOL, formula))
