@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from compsieve.store.errors import AmbiguityError, InputError
+from compsieve.store.joining.stated_settings import crossed_with_readings, stated_settings
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.variables import (
     ProcessVariable,
+    Setting,
     check_crossing,
     crossed,
     crossed_name,
@@ -16,7 +18,6 @@ from compsieve.store.model.variables import (
     grid_named,
     header_of,
     is_crossed_with,
-    stated,
     variable_of,
     written,
 )
@@ -39,12 +40,13 @@ def with_crossing(
     """
     valued = [variable for variable in variables if variable.values]
     data = stored.data
-    new = [variable for variable in valued if isinstance(data, Grid) or header_of(data, variable.name) is None]
+    new = [variable for variable in valued if _is_new(data, variable)]
     if not new and isinstance(data, Library) and project.key_of(name or crossed_name(stored.name, valued)):
         # A batch of the crossed library that was joined to this one has left its column here.
         new = [variable for variable in valued if header_of(data.as_in_file, variable.name) is None]
     grid = data if isinstance(data, Grid) else _grid_behind(data)
-    if grid and not (new and measured_at and _has_readings(data)):
+    is_stated = measured_at or any(_readings_state(data, variable) for variable in new)
+    if grid and not (new and is_stated and _has_readings(data)):
         return _crossed_grid(stored, grid, valued, new, name)
     if not new:
         return (stored if stored.is_new else _with_further_values(project, stored, valued)), []
@@ -58,8 +60,22 @@ def with_crossing(
     if project.key_of(name):
         note = f'"{stored.name}" was crossed before, so this goes on with "{name}" and the measurements that it has.'
         return _with_further_values(project, project.open(name), valued), [note]
-    so_far = _values_so_far(measured, new, measured_at)
-    return _with_further_values(project, _as_stored(stated(measured, so_far), name, stored), valued), []
+    check_crossing(measured.name, len(measured), new)
+    so_far = [_value_so_far(measured, variable, measured_at) for variable in new]
+    for variable, value in zip(new, so_far, strict=True):
+        measured = crossed_with_readings(measured, variable, value)
+    return _with_further_values(project, _as_stored(measured, name, stored), valued), []
+
+
+def _is_new(data: Library | Grid, variable: ProcessVariable) -> bool:
+    """Whether the samples lack the variable. A column that only joined readings brought along is not theirs."""
+    if isinstance(data, Grid) or header_of(data, variable.name) is None:
+        return True
+    return header_of(data.as_in_file, variable.name) is None and _readings_state(data, variable)
+
+
+def _readings_state(data: Library | Grid, variable: ProcessVariable) -> bool:
+    return isinstance(data, Library) and bool(stated_settings(data, variable) - {None})
 
 
 def _crossed_grid(
@@ -100,28 +116,24 @@ def _with_further_values(project: Project, stored: Stored, valued: Sequence[Proc
     return replace(_as_stored(library, None, stored), lineage=lineage)
 
 
-def _values_so_far(
-    library: Library, new: Sequence[ProcessVariable], measured_at: Sequence[ProcessVariable]
-) -> list[ProcessVariable]:
-    """For each new variable, the one value that the library's readings were taken at."""
-    check_crossing(library.name, len(library), new)
-    given = {variable.name.casefold(): variable.values for variable in measured_at}
-    so_far = []
-    for variable in new:
-        values = given.get(variable.name.casefold(), ())
-        spelled = f"{variable.name}=VALUE"  # an example would be copied, right or not
-        if not values:
-            raise AmbiguityError(
-                f'"{library.name}" has measurements whose {variable.name} is not stated. Say which value they were '
-                f"taken at, with {option('measured_at', spelled)}",
-                "measured_at",
-            )
-        if len(values) > 1 or isinstance(values[0], float) != isinstance(variable.values[0], float):
+def _value_so_far(library: Library, variable: ProcessVariable, measured_at: Sequence[ProcessVariable]) -> Setting:
+    """The value of a new variable for the library's own rows, and for the readings that state none."""
+    given = next((one.values for one in measured_at if one.name.casefold() == variable.name.casefold()), ())
+    if given:
+        if len(given) > 1 or isinstance(given[0], float) != isinstance(variable.values[0], float):
             raise InputError(
                 f"{option('measured_at')} takes one value of {variable.name}, of the same kind as its others"
             )
-        so_far.append(ProcessVariable(variable.name, values))
-    return so_far
+        return given[0]
+    settings = stated_settings(library, variable)
+    if None in settings:
+        spelled = f"{variable.name}=VALUE"  # an example would be copied, right or not
+        raise AmbiguityError(
+            f'"{library.name}" has measurements whose {variable.name} is not stated. Say which value they were '
+            f"taken at, with {option('measured_at', spelled)}",
+            "measured_at",
+        )
+    return ProcessVariable.parse(variable.name, sorted(map(written, settings))).values[0]
 
 
 def _as_stored(library: Library, name: str | None, origin: Stored) -> Stored:

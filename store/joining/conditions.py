@@ -51,14 +51,14 @@ def condition_headers(table: Table, headers: Sequence[str], measured: Sequence[s
 def conditions_of_rows(table: Table, headers: Sequence[str], samples: Ints, known: Library) -> Texts:
     """Each row's conditions as text, such as `T=77 K, pH=7`. What the library says of a sample anyway is left out."""
     rows = texts("", len(table.rows))
-    for header in sorted(headers, key=_name):
+    for header in sorted(headers, key=condition_name):
         column = table.columns[header]
         unit = f" {plain_unit(table.units[header])}" if header in table.units else ""
         stated = filled(column) & ~_is_known(column, known.columns.get(header), samples)
         for row, level in zip(np.flatnonzero(stated), column.filter(stated).to_pylist(), strict=True):
             written = level if isinstance(level, str) else f"{level:.10g}{unit}"
             separator = ", " if rows[row] else ""
-            rows[row] += f"{separator}{_name(header)}={written}"
+            rows[row] += f"{separator}{condition_name(header)}={written}"
     return rows
 
 
@@ -85,7 +85,7 @@ def _is_named(header: str) -> bool:
     return bool(_TEMPERATURE.fullmatch(stem) or _NAMED.fullmatch(stem) or is_treatment(stem))
 
 
-def _name(header: str) -> str:
+def condition_name(header: str) -> str:
     """A condition's name in one spelling: `T` for every temperature, `pH`, and otherwise the header in lower case."""
     stem = split_unit(header)[0]
     if _TEMPERATURE.fullmatch(stem):

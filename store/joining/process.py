@@ -42,23 +42,24 @@ def row_settings(library: Library, table: Table, name: str, header: str) -> Text
     settings = as_settings(table.columns[header])
     if is_text(library.columns[name]):
         return settings
-    own_unit = _usual_unit(library.units.get(name) or name.rpartition("_")[2])
+    own_unit = library.units.get(name) or name.rpartition("_")[2]
     mark = "," if table.decimal_marks == {","} else "."
-
-    def as_number(setting: str) -> str:
-        quantity = _QUANTITY.fullmatch(setting)
-        if quantity is None or (mark == "." and "," in quantity[1]):
-            return setting
-        unit = quantity[2] or table.units.get(header, "")
-        usual = _usual_unit(unit)
-        if own_unit and usual and usual != own_unit:
-            return f"{quantity[1]} {unit}"
-        if quantity[2] and not (usual or is_unit(unit)):
-            return setting
-        return written(float(quantity[1].replace(",", ".")))
-
-    numbers = {setting: as_number(setting) for setting in set(settings)}
+    numbers = {setting: as_number(setting, own_unit, table.units.get(header, ""), mark) for setting in set(settings)}
     return np.array([numbers[setting] for setting in settings], dtype=object)
+
+
+def as_number(setting: str, wanted_unit: str, header_unit: str = "", decimal_mark: str = ".") -> str:
+    """A setting such as `400 °c` as `written` gives its number. Text that is no number in that unit stays text."""
+    quantity = _QUANTITY.fullmatch(setting)
+    if quantity is None or (decimal_mark == "." and "," in quantity[1]):
+        return setting
+    unit = quantity[2] or header_unit
+    usual, wanted = _usual_unit(unit), _usual_unit(wanted_unit)
+    if wanted and usual and usual != wanted:
+        return f"{quantity[1]} {unit}"
+    if quantity[2] and not (usual or is_unit(unit)):
+        return setting
+    return written(float(quantity[1].replace(",", ".")))
 
 
 def _usual_unit(text: str) -> str | None:
