@@ -31,6 +31,7 @@ class Model:
         self.name = record.name
         self.fingerprint = record.fingerprint
         self.is_word_model = record.backend == Backend.WORD2VEC
+        """Whether it has a vocabulary to read, which a word model behind an endpoint has not."""
         self.has_concepts = record.backend != Backend.ELEMENT_TABLE
         """Whether it has vectors for words, and not for elements alone."""
         self.has_prompts = record.has_prompts
@@ -47,14 +48,16 @@ class Model:
     def known_elements(self) -> list[str]:
         """The elements that have a vector."""
         if not self.is_word_model:
-            return list(SYMBOLS)
+            served = self.record.served_elements
+            return [symbol for symbol in SYMBOLS if served is None or symbol in served]
         vocabulary = self.word_vectors()
         return [symbol for symbol in SYMBOLS if vocabulary.knows(symbol)]
 
     def unknown_elements(self, elements: Sequence[str]) -> list[str]:
         """Those of the elements that have no vector. Loads no model if all have one in the cache's shortcuts."""
         if not self.is_word_model:
-            return []
+            served = self.record.served_elements
+            return [] if served is None else [element for element in elements if element not in served]
         cached = self._cache.shortcuts(self.fingerprint)
         doubtful = [element for element in elements if element not in cached]
         if not doubtful:
@@ -106,7 +109,7 @@ class Model:
         found |= self._cache.get(self.fingerprint, kind, [text for text in distinct if text not in found])
         missing = [text for text in distinct if text not in found]
         if missing:
-            if kind == TextKind.ELEMENT and self.is_word_model:
+            if kind == TextKind.ELEMENT and self.record.looks_up_words:
                 # Looking up the other elements costs nothing, and spares later screens the import of LanceDB.
                 other_elements = self._cache.missing(self.fingerprint, self.known_elements())
                 missing = list(dict.fromkeys(missing + other_elements))
@@ -166,13 +169,13 @@ class Model:
         useless = np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))
         if useless.size:
             raise ModelError(f'{self.name} gave a NaN, infinite or zero vector for "{texts[useless[0]][:100]}"')
-        if self.is_word_model:
+        if self.record.looks_up_words:
             return vectors
         return (vectors / lengths[:, None]).astype(np.float32)
 
     def _worded(self, template: str, word: str) -> str:
         """The text that stands for a word: the word itself for a word model, and a sentence for any other."""
-        return word if self.is_word_model else template.format(word)
+        return word if self.record.looks_up_words else template.format(word)
 
 
 def _chunks(texts: list[str], least: int = 0) -> list[list[str]]:

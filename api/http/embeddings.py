@@ -9,6 +9,8 @@ from starlette.responses import Response
 
 from compsieve.api.workspace import Workspace
 from compsieve.indexer.embedder import MAX_TEXT
+from compsieve.indexer.encoders.remote.model import PROBE
+from compsieve.indexer.encoders.remote.replies import WORD_MODEL_ELEMENTS
 from compsieve.store.errors import InputError
 
 from . import shapes
@@ -66,8 +68,11 @@ def router(workspace: Workspace) -> APIRouter:
     def embeddings(body: EmbeddingsBody) -> Response:
         """OpenAI's embeddings route, answered from the cache. Tokens are not counted."""
         texts = [body.input] if isinstance(body.input, str) else body.input  # a lone text would be sought as a file
-        with registered(workspace, body.model):
+        with registered(workspace, body.model) as model:
             vectors = workspace.embed(texts, model=body.model).astype("<f4")
+            # Another compsieve sends the probe alone when it adds a model, and must learn how to word its texts.
+            is_described = texts == [PROBE] and model.record.looks_up_words
+            description = {WORD_MODEL_ELEMENTS: model.known_elements()} if is_described else {}
         dimensions = vectors.shape[1]
         if body.dimensions not in (None, dimensions):
             raise InputError(f'{body.model} always gives {dimensions} dimensions: leave out "dimensions"')
@@ -77,6 +82,6 @@ def router(workspace: Workspace) -> APIRouter:
             values = vectors.tolist()
         data = [{"object": "embedding", "index": index, "embedding": value} for index, value in enumerate(values)]
         usage = {"prompt_tokens": 0, "total_tokens": 0}
-        return json_reply({"object": "list", "model": body.model, "data": data, "usage": usage})
+        return json_reply({"object": "list", "model": body.model, "data": data, "usage": usage} | description)
 
     return routes

@@ -44,6 +44,17 @@ class ModelRecord:
         return short_key(self.backend, self.identity)
 
     @property
+    def served_elements(self) -> list[str] | None:
+        """For a word model behind an endpoint, the elements that it knows. None for any other model."""
+        elements = self.identity.get("elements")
+        return elements if self.backend == Backend.REMOTE and isinstance(elements, list) else None
+
+    @property
+    def looks_up_words(self) -> bool:
+        """Whether it is a word model, here or behind an endpoint."""
+        return self.backend == Backend.WORD2VEC or self.served_elements is not None
+
+    @property
     def has_prompts(self) -> bool:
         """Whether the model reads sentences, as opposed to looking up words or elements."""
-        return self.backend in (Backend.TRANSFORMER, Backend.REMOTE)
+        return self.backend in (Backend.TRANSFORMER, Backend.REMOTE) and not self.looks_up_words

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from compsieve.indexer.encoders.remote import endpoint
 from compsieve.indexer.encoders.remote import model as remote
-from compsieve.indexer.encoders.remote.replies import read_vectors
+from compsieve.indexer.encoders.remote.replies import read_reason, read_vectors
 from compsieve.store.errors import InputError, ModelError, ServiceError
 
 TEXTS = [f"text {number}" for number in range(400)]
@@ -70,6 +70,18 @@ def test_replies_are_matched_by_index(server, as_base64, reverse):
     assert vectors.dtype == np.float32
     assert np.array_equal(vectors, server.vectors([*TEXTS, TEXTS[0]]))
     assert max(len(texts) for _, texts in server.requests) == remote.BATCH_TEXTS + 1
+
+
+@pytest.mark.parametrize(
+    "body", [{"error": {"message": "why"}}, {"error": "why"}, {"message": "why"}, {"detail": "why", "error": None}]
+)
+def test_a_refusal_is_quoted_without_its_json(body):
+    assert read_reason(json.dumps(body)) == "why"
+
+
+@pytest.mark.parametrize("reply", ["Bad Gateway", "[1]", '{"detail": [{"msg": "why"}]}'])
+def test_a_refusal_without_a_message_is_quoted_whole(reply):
+    assert read_reason(reply) == reply
 
 
 def test_no_text_needs_no_request(server):

@@ -13,7 +13,7 @@ from compsieve.store.errors import InputError, ServiceError
 from compsieve.store.model.composition import Vectors
 from compsieve.store.wording import option
 
-from .replies import read_vectors
+from .replies import read_reason, read_vectors, read_word_model_elements
 
 CONNECT_TIMEOUT_S = 5.0
 REPLY_TIMEOUT_S = 120.0
@@ -78,20 +78,30 @@ class Endpoint:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row for each text, from a single request."""
+        return self._vectors(self._post(texts), len(texts))
+
+    def probe(self, text: str) -> tuple[Vectors, list[str] | None]:
+        """A text's vector and, if the server says that this is a word model, the elements that it knows."""
+        reply = self._post([text])
+        return self._vectors(reply, 1)[0], read_word_model_elements(reply)
+
+    def _post(self, texts: Sequence[str]) -> bytes:
         import openai
 
         body = {"model": self.model, "input": list(texts), "encoding_format": "base64"}
         # `from None` throughout: the client's errors hold the request, and so the key.
         try:
-            reply = self._client.post("/embeddings", body=body, cast_to=bytes)
+            return self._client.post("/embeddings", body=body, cast_to=bytes)
         except openai.APITimeoutError:
             raise ServiceError(f"{self.url} did not answer in time, in {RETRIES + 1} tries") from None
         except openai.APIConnectionError as error:
             raise ServiceError(f"{self.url} cannot be reached: {self._quote(str(error.__cause__))}") from None
         except openai.APIStatusError as error:
             raise self._refusal(error.response) from None
+
+    def _vectors(self, reply: bytes, count: int) -> Vectors:
         try:
-            return read_vectors(reply, len(texts))
+            return read_vectors(reply, count)
         except ValueError as error:
             raise ServiceError(f"{self.url} gave an unusable reply: {error}") from None
 
@@ -111,7 +121,7 @@ class Endpoint:
         kind = RefusedBatchError if status in (400, 413, 422, 500) else ServiceError
         return kind(
             f'{self.url} answered HTTP {status} for model "{self.model}": '
-            f"{self._quote(response.text)}{advice.get(status, '')}"
+            f"{self._quote(read_reason(response.text))}{advice.get(status, '')}"
         )
 
     def _quote(self, text: str) -> str:

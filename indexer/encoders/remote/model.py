@@ -2,6 +2,9 @@
 
 The model behind a name can change at any moment. So the identity holds the vector of a probe text, and every request
 carries that text too: vectors are accepted only from a reply whose probe matches.
+
+A compsieve server answers the probe of a word model with the elements that it knows. The identity then holds those too,
+and the model is asked for bare words, as a local one is.
 """
 
 import base64
@@ -32,13 +35,14 @@ def identify(source: str, *, remote_model: str, key_env: str | None = None) -> I
     """Ask the server for the probe's vector, which also proves the address, the model's name and the key."""
     if not remote_model.strip():
         raise InputError(f"name the server's model with {option('remote_model')}")
-    (probe,) = Endpoint(source, remote_model, key_env).embed([PROBE])
-    return {
+    probe, elements = Endpoint(source, remote_model, key_env).probe(PROBE)
+    identity: Identity = {
         "url": base_url(source),
         "remote_model": remote_model,
         "dimension": len(probe),
         "probe": base64.b64encode(_unit(probe, remote_model).astype("<f2").tobytes()).decode(),
     }
+    return identity if elements is None else identity | {"elements": elements}
 
 
 def same_model(a: Identity, b: Identity) -> bool:

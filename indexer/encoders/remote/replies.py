@@ -1,4 +1,4 @@
-"""The vectors in a reply from /v1/embeddings."""
+"""What a reply from /v1/embeddings holds: vectors, or the reason for a refusal."""
 
 import base64
 import json
@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from compsieve.store.model.composition import Vectors
+from compsieve.store.model.composition import SYMBOLS, Vectors
+
+WORD_MODEL_ELEMENTS = "word_model_elements"
+"""The field that compsieve adds to OpenAI's reply."""
 
 
 def read_vectors(reply: bytes, count: int) -> Vectors:
@@ -23,6 +26,23 @@ def read_vectors(reply: bytes, count: int) -> Vectors:
     if any(row.ndim != 1 or not row.size or row.shape != rows[0].shape for row in rows):
         raise ValueError("its vectors are empty, nested or of different lengths")
     return np.stack(rows)[np.argsort(positions)]
+
+
+def read_word_model_elements(reply: bytes) -> list[str] | None:
+    """The elements that a compsieve server says its word model knows. None in any other reply with vectors."""
+    listed = json.loads(reply).get(WORD_MODEL_ELEMENTS)
+    return [symbol for symbol in SYMBOLS if symbol in listed] if isinstance(listed, list) else None
+
+
+def read_reason(reply: str) -> str:
+    """The message in a refusal, as OpenAI, Ollama, vLLM or FastAPI place it. Otherwise the whole reply."""
+    try:
+        body = json.loads(reply)
+        error = body.get("error")
+        places = [error.get("message") if isinstance(error, dict) else error, body.get("message"), body.get("detail")]
+    except (ValueError, AttributeError, RecursionError):
+        return reply
+    return next((message for message in places if message and isinstance(message, str)), reply)
 
 
 def _positions(indices: list[Any]) -> list[int]:
