@@ -161,6 +161,17 @@ def test_an_edited_table_is_kept_and_travels_with_its_batch(workspace, wafer, ta
     assert colleague.screen(wafer, budget=4, model=earlier).to_frame()["row"].tolist() == rows
 
 
+def test_stats_and_import_count_a_table_as_export_does(workspace, table, tmp_path):
+    workspace.add_model("mine", table)
+    (stats,) = workspace.cache_stats()
+    assert (stats.model, stats.vectors, stats.dimensions) == ("mine", *FRAME.shape)
+    assert stats.bytes > 0
+    workspace.export_cache(tmp_path / "cache.zip", "mine")
+    colleague = Workspace(tmp_path / "theirs", tmp_path / "their-cache")
+    for added in (5, 0):
+        assert [(one.vectors, one.added) for one in colleague.import_cache(tmp_path / "cache.zip")] == [(5, added)]
+
+
 def test_an_edit_that_is_undone_leaves_a_cache_that_can_be_sent(workspace, wafer, table, tmp_path):
     for frame in (FRAME, FRAME * 2, FRAME):
         frame.to_csv(table)

@@ -9,18 +9,17 @@ from tempfile import TemporaryDirectory
 from compsieve.api.inputs.exported_rows import WorkspaceRows
 from compsieve.api.notes import tell, warn
 from compsieve.api.stores import Stores
-from compsieve.indexer.encoders.element_tables.table import ElementTable
 from compsieve.indexer.literature.mentions.portable import copy_without_abstracts
 from compsieve.store.arguments import listed
 from compsieve.store.cache.archive import Packed, Payload, write_archive
-from compsieve.store.cache.model_record import Backend, ModelRecord
+from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.cache.vectors import KEPT, VectorCache
 from compsieve.store.errors import InputError
 from compsieve.store.files.local import expanded
 from compsieve.store.progress import advancing, progress
 from compsieve.store.wording import listing, option
 
-from .model_records import cached_record, hub_settings
+from .model_records import cached_record, hub_settings, shape_in_record
 
 
 @dataclass(frozen=True)
@@ -79,9 +78,8 @@ def export_cache(
 
 def _count(packed: Packed) -> int:
     """The vectors that a model takes along. Those of an element table are in its record."""
-    if packed.record.backend == Backend.ELEMENT_TABLE:
-        return len(ElementTable.from_identity(packed.record.identity).elements)
-    return packed.vectors
+    in_record, _ = shape_in_record(packed.record)
+    return packed.vectors + in_record
 
 
 def _how_to_add() -> str:

@@ -24,6 +24,7 @@ from compsieve.store.files.local import expanded
 from compsieve.store.progress import advancing, progress
 
 from .admission import admitted
+from .model_records import shape_in_record
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Imported:
     """Its name here."""
     fingerprint: str
     vectors: int
+    """For an element table, its elements."""
     added: int
 
 
@@ -43,6 +45,7 @@ def import_cache(stores: Stores, path: str | os.PathLike[str]) -> list[Imported]
     """
     cache = stores.cache
     imported = []
+    named_here = {record.fingerprint for record in cache.models()}
     with open_archive(expanded(path)) as archive, TemporaryDirectory() as folder:
         total = sum(packed.vectors for packed in archive.models)
         with progress(total, "checking", "vectors") as bar:
@@ -55,7 +58,10 @@ def import_cache(stores: Stores, path: str | os.PathLike[str]) -> list[Imported]
                 if index and _is_wanted(cache, record, index):
                     cache.indexes.keep(record.fingerprint, index)
                 added = cache.put_rows(record, partial(_rows, archive, packed, bar)) if packed.vectors else 0
-                imported.append(Imported(record.name, record.fingerprint, packed.vectors, added))
+                in_record, _ = shape_in_record(record)
+                if packed.current and not is_bundled(record) and record.fingerprint not in named_here:
+                    added += in_record
+                imported.append(Imported(record.name, record.fingerprint, packed.vectors + in_record, added))
         for place, packed in enumerate(archive.models):  # last, so that a name has all its vectors
             record = records[place]
             if packed.current and not is_bundled(record):

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from compsieve.indexer.encoders.element_tables.table import ElementTable
 from compsieve.store.cache.model_record import Backend, ModelRecord
 from compsieve.store.cache.vectors import VectorCache
 from compsieve.store.errors import NotFoundError
@@ -20,6 +21,14 @@ def cached_record(cache: VectorCache, name: str) -> ModelRecord:
         known = ", ".join(record.name for record in cache.models()) or "none"
         raise NotFoundError(f'the cache has no model "{name}" (it has: {known})')
     return record
+
+
+def shape_in_record(record: ModelRecord) -> tuple[int, int]:
+    """The number and the length of the vectors that a record itself holds, as only an element table's does."""
+    if record.backend != Backend.ELEMENT_TABLE:
+        return 0, 0
+    table = ElementTable.from_identity(record.identity)
+    return len(table.elements), len(table.names)
 
 
 def hub_id(record: ModelRecord) -> str:

@@ -1,11 +1,15 @@
 """`cache stats` and `cache compact`: the space that vectors take, and getting some of it back."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from compsieve.api.stores import Stores
-from compsieve.store.cache.vectors import SUBFOLDERS, VectorCache
+from compsieve.store.cache.model_record import Backend, ModelRecord
+from compsieve.store.cache.vectors import SUBFOLDERS, VectorCache, model_file
 from compsieve.store.files.local import DRAFT
+
+from .model_records import shape_in_record
 
 _ABANDONED_S = 3600  # a younger file may be one that its writer is about to name
 
@@ -32,7 +36,7 @@ def cache_stats(stores: Stores) -> list[Cached]:
     cache = stores.cache
     pinned = cache.models()
     former_names = {record.fingerprint: record.name for record in cache.records("fingerprints")}
-    found = []
+    found = _element_tables(cache, pinned)
     for table in cache.tables():
         rows, dimensions = table.shape()
         if not rows:
@@ -41,6 +45,19 @@ def cache_stats(stores: Stores) -> list[Cached]:
         name = names or former_names.get(table.fingerprint)
         found.append(Cached(name, table.fingerprint, bool(names), rows, dimensions, cache.folder.size(table.home)))
     return sorted(found, key=lambda one: (one.model or "", not one.current))
+
+
+def _element_tables(cache: VectorCache, pinned: list[ModelRecord]) -> list[Cached]:
+    """Their vectors are in the record of each of their names."""
+    tables = {record.fingerprint: record for record in pinned if record.backend == Backend.ELEMENT_TABLE}
+    sizes = {file: info.size for file, info in cache.folder.files("models").items()}
+    found = []
+    for fingerprint, table in tables.items():
+        names = [record.name for record in pinned if record.fingerprint == fingerprint]
+        size = sum(sizes.get(model_file(name), 0) for name in names)
+        with suppress(ValueError):  # a table that cannot be read has no vectors to count
+            found.append(Cached(", ".join(names), fingerprint, True, *shape_in_record(table), size))
+    return found
 
 
 def compact(stores: Stores) -> Freed:
