@@ -1,4 +1,4 @@
-"""`/embed`: the vectors of compositions."""
+"""`/embed` and `/models`: the vectors of compositions, and the models that give them."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,8 +16,8 @@ from compsieve.store.model.method import Mode
 
 from . import shapes
 from .limits import Limits
-from .registered import all_registered
-from .replies import ARROW, arrow_chunks
+from .registered import all_registered, model_names, text_model_names
+from .replies import ARROW, arrow_chunks, json_reply
 from .requests import Body, Compositions, Format, Name, body_of, check_one_source
 
 Several = Name | Annotated[list[Name], Field(min_length=1, max_length=8)]
@@ -56,10 +56,21 @@ class Rows(shapes.Reply):
     rows: list[Row]
 
 
-def router(workspace: Workspace, limits: Limits) -> APIRouter:
-    routes = APIRouter(responses=shapes.STREAMS)
+class ListedModel(shapes.Reply):
+    model: str
+    texts: bool = Field(description="Whether it embeds texts too, as an element table does not.")
 
-    @routes.post("/embed", response_model=Rows)
+
+def router(workspace: Workspace, limits: Limits) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/models", response_model=list[ListedModel])
+    def models() -> Response:
+        """Every model that a request may name."""
+        with_texts = text_model_names(workspace)
+        return json_reply([{"model": name, "texts": name in with_texts} for name in model_names(workspace)])
+
+    @routes.post("/embed", response_model=Rows, responses=shapes.STREAMS)
     def embed(body: EmbedBody) -> Response:
         """The vector of each composition, as features for your own model. Nothing is stored."""
         options = body.options(EmbedRequest)

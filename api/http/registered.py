@@ -17,6 +17,7 @@ def model_names(workspace: Workspace) -> list[str]:
 
 
 def text_model_names(workspace: Workspace) -> list[str]:
+    """Those that embed texts too, and not compositions alone."""
     backends: dict[str, str] = {name: BUILT_IN[name][0] for name in BUNDLED}
     backends |= {record.name: record.backend for record in workspace.cache.models()}
     return [name for name in model_names(workspace) if backends.get(name) != Backend.ELEMENT_TABLE]

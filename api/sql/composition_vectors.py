@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,18 +21,22 @@ from compsieve.store.arguments import listed
 from compsieve.store.cache.model_record import Backend, ModelRecord
 from compsieve.store.errors import CompsieveError, NotFoundError
 from compsieve.store.model.composition import Ints, Mask
-from compsieve.store.model.mixtures import Mixtures, sparse
+from compsieve.store.model.mixtures import ELEMENTS, Mixtures, sparse
 from compsieve.store.wording import listing, shorten
 from compsieve.store.workspace import WorkspaceFiles
 from compsieve.store.workspace.catalog import Catalog
 from compsieve.store.workspace.indexed import indexed_concepts
+from compsieve.store.workspace.stored import displaced_name
 
 _MODELS = pa.schema({"model": pa.string(), "fingerprint": pa.string()})
 _VECTOR = pa.list_(pa.float32())
 
 
 class CompositionVectors:
-    """The function reads a library when it is first asked for it, so `catalog` is that of the whole workspace."""
+    """The function reads a library when it is first asked for it, so `catalog` is that of the whole workspace.
+
+    The view lists the workspace's own models, since an export hands it on. The function takes any that `embed` does.
+    """
 
     def __init__(self, files: WorkspaceFiles, catalogue: Models, catalog: Catalog, for_others: bool) -> None:
         self._files = files
@@ -69,14 +74,20 @@ class CompositionVectors:
         used.update(indexed_concepts(self._files))
         cache = self._catalogue.cache
         # A model whose file was edited has another fingerprint, and is still the one that the workspace uses.
-        used_files = {(one.name, one.source) for one in cache.fingerprints() if one.fingerprint in used and one.stamp}
+        pinned = cache.models()
+        records = [*pinned, *cache.fingerprints()]
+        used_files = {(_first_name(one), one.source) for one in records if one.fingerprint in used and one.stamp}
         models = {DEFAULT_MODEL: self._catalogue.bundled(DEFAULT_MODEL)}
-        for record in cache.models():
+        for record in pinned:
             is_named_table = record.backend == Backend.ELEMENT_TABLE and not Path(record.name).is_absolute()
             is_offered = is_named_table and not self._for_others
             is_used = record.fingerprint in used or (record.name, record.source) in used_files
             if record.name not in models and (is_offered or is_used) and (model := self._current(record)):
                 models[record.name] = model
+                if record.fingerprint in used and model.fingerprint != record.fingerprint:
+                    # As the cache will name it once any project runs the edited model.
+                    earlier = replace(record, name=displaced_name(record.fingerprint, record.name))
+                    models[earlier.name] = self._catalogue.model_of(earlier)
         self._models = models
         return models
 
@@ -136,16 +147,25 @@ class CompositionVectors:
             return models[name]
         if name in BUNDLED:
             return self._catalogue.bundled(name)
-        raise NotFoundError(
-            f'composition_vectors has no model "{shorten(name)}"; it has {listing(models)}. '
-            "To add one, run `compsieve index --model NAME` in this workspace"
-        )
+        named = {one.name: one for one in self._catalogue.cache.models() if not Path(one.name).is_absolute()}
+        if name not in named:
+            known = listing(sorted({*BUNDLED, *models, *named}))
+            raise NotFoundError(f'there is no model "{shorten(name)}"; there are {known}')
+        model = self._current(named[name])
+        if model is None or not model.element_features(ELEMENTS):
+            raise NotFoundError(
+                f'no element vectors of "{name}" are at hand, and a query runs no model: `embed` the library with it'
+            )
+        return model
 
     def _read(self, name: str) -> tuple[Ints, Mixtures] | None:
-        """A library's row numbers and compositions. None if there is no such library, or it has no stored rows."""
+        """A library's row numbers and compositions. None if it has no stored rows."""
         catalog = self._catalog.only([name], [])
         entries = catalog.entries("libraries").to_pylist()
-        if not entries or not entries[0]["rows"]:
+        if not entries:
+            known = listing(self._catalog.entries("libraries")["name"].to_pylist())
+            raise NotFoundError(f'there is no library "{shorten(name)}"; the workspace has {known or "none"}')
+        if not entries[0]["rows"]:
             return None
         elements = entries[0]["elements"]
         rows, parts = [], []
@@ -154,3 +174,8 @@ class CompositionVectors:
                 rows.append(batch["row"].to_numpy())
                 parts.append(sparse(elements, np.stack([batch[one].to_numpy() for one in elements]).T))
         return np.concatenate(rows), Mixtures(vstack(parts, "csr"))
+
+
+def _first_name(record: ModelRecord) -> str:
+    """A model's name before another took it."""
+    return record.name.removesuffix(displaced_name(record.fingerprint, ""))

@@ -247,11 +247,18 @@ def test_pooled_vector_works_in_any_query_and_for_any_library(workspace, tmp_pat
         assert np.array_equal(workspace.sql(beside_another, [model]).vector[0], expected)
     with pytest.raises(InputError, match='no model "mine"'):
         workspace.sql(alone, ["mine"])
+    with pytest.raises(InputError, match=r'no library "oxide";.*"oxides"'):
+        workspace.sql("SELECT pooled_vector('oxide', 1, 'w2v', '')")
     for most in (5, 7):  # the name comes to stand for another table
         path = tmp_path / f"{most}.csv"
         path.write_text(f"element,a,b\nFe,{most},1\nO,2,3\n")
         workspace.add_model("mine", path)
         assert workspace.sql(alone, ["mine"]).vector[0].tolist() == [most, 3]
+
+
+def test_elements_with_a_list_of_formulas_is_refused_without_a_word_of_tables(workspace):
+    with pytest.raises(InputError, match=r"these are formulas.*exclude="):
+        workspace.embed(compositions=["Fe2O3"], elements=["Fe", "Ni"])
 
 
 def test_a_library_s_name_that_is_embedded_as_a_word_gets_a_note(workspace, caplog):

@@ -304,14 +304,16 @@ def test_decimal_is_advised_only_by_the_routes_that_take_it(client):
     assert client.post("/libraries", json=body | {"decimal": ","}).json()["samples"] == 2
 
 
-def test_sql_has_an_element_table_once_it_is_indexed(client, workspace, tmp_path):
+def test_sql_has_an_element_table_as_soon_as_embed_has(client, workspace, tmp_path):
     (tmp_path / "mine.csv").write_text("element,a,b\nFe,5,1\nO,2,3\n")
     workspace.add_model("mine", tmp_path / "mine.csv")
     workspace.add(["FeO", "Fe2O3"], name="oxides")
     body = {"query": "SELECT pooled_vector('oxides', 1, 'mine', 'mean') AS vector"}
-    assert "compsieve index --model" in client.post("/sql", json=body).json()["detail"]
-    workspace.index("mine")
     assert client.post("/sql", json=body).json() == [{"vector": [3.5, 2]}]
+    listed = {"query": "SELECT DISTINCT model FROM composition_vectors ORDER BY model"}
+    assert client.post("/sql", json=listed).json() == [{"model": "w2v"}]
+    workspace.index("mine")
+    assert client.post("/sql", json=listed).json() == [{"model": "mine"}, {"model": "w2v"}]
 
 
 def test_lists_and_structs_in_csv_are_json(client):

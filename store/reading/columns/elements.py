@@ -46,6 +46,11 @@ def named_columns(table: Table, names: tuple[str, ...], balance: str | None = No
         fits = _columns_called(table, known, name)
         if not fits and balance and to_symbol(name) == balance:
             continue
+        if not fits and list(table.columns) == ["formula"]:
+            raise NotFoundError(
+                f"{option('elements')} picks columns of amounts, but these are formulas, which name their own "
+                f"elements. Leave it out, or drop elements with {option('exclude')}"
+            )
         if not fits:
             raise NotFoundError(
                 f'{table.label} has no column for "{name}" in {option("elements")}. '
