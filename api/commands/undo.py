@@ -29,7 +29,7 @@ def redo(stores: Stores, library: str) -> str:
 
 
 def _step(stores: Stores, name: str, step: Callable[[Measurements], Measurements | None], lack: str) -> str:
-    """Store a further step of a library's ledger. Returns a sentence for each column that it changes."""
+    """Store a further step of a library's ledger. Returns a sentence for each metric it changes, or else on notes."""
     project = stores.project
     stored = project.open(name) if project.key_of(name) else by_name(project, name, purpose="join")
     before = stored.data
@@ -40,4 +40,7 @@ def _step(stores: Stores, name: str, step: Callable[[Measurements], Measurements
     check_tags(project, stored.key, before, after, f"add the library's file under another {option('name')} instead")
     project.record(stored.with_measurements(after))
     changed = changed_measurements(before, after)
-    return "".join(f" {column} changed in {some_rows(rows)}." for column, rows in changed.items())
+    metrics = [column for column in changed if column in (*before.metrics, *after.metrics)]
+    if metrics:
+        return "".join(f" {metric} changed in {some_rows(changed[metric])}." for metric in metrics)
+    return "".join(f' The notes under "{column}" changed in {some_rows(rows)}.' for column, rows in changed.items())

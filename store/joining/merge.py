@@ -73,7 +73,6 @@ class Merge:
         if self.mode == Remeasured.REPEAT:
             self._restated = restated_steps(self.ledger, metric, new, self.step.file)
         if self.mode != Remeasured.WITHDRAW:
-            self._outcomes[_Outcome.FAILED] += new.samples[new.kinds == Kind.FAILED].tolist()
             new = self.changes.add_first_readings(new, self.ledger)
         if self.mode in (Remeasured.UNSAID, Remeasured.REPLACE):
             new = self._without_unchanged(new)
@@ -83,10 +82,13 @@ class Merge:
             self._merge_sample(sample, cells, history[sample])
         if self._conflicts:
             raise self._conflict_error()
+        entries = self.changes.entries()
+        is_news = np.isin(entries.actions, [Action.MEASURED, Action.CORRECTED])
+        self._outcomes[_Outcome.FAILED] = entries.samples[is_news & (entries.kinds == Kind.FAILED)].tolist()
         said = [
             f" {what} in the library's {self._rows(samples)}." for what, samples in self._outcomes.items() if samples
         ]
-        return self.changes.entries(), "".join(said)
+        return entries, "".join(said)
 
     def _without_unchanged(self, new: Readings) -> Readings:
         """The readings that need a closer look. One that repeats a typed value is entered as a copy of it."""

@@ -13,7 +13,7 @@ from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 
 from . import decimal_marks, library_file, library_parts
-from .entries import Entry, Manifest
+from .entries import Entry, Manifest, lineage_of
 from .history import now
 from .manifest import WorkspaceFiles
 from .stored import Revisions, Stored, displaced_name, is_named_after
@@ -170,6 +170,9 @@ def _claim_name(manifest: Manifest, stored: Stored) -> list[str]:
         if key != stored.key and entry["name"] == stored.name:
             entry["name"] = displaced_name(key, stored.name)
             own["turn"] = entry.get("turn", 0) + 1
-            notes.append(f'"{stored.name}" held different data, which is now "{entry["name"]}", with its screens.')
+            if lineage_of(key, entry) == lineage_of(stored.key, own):
+                notes.append(f'"{stored.name}" is updated, and its measurements follow their samples.')
+            else:
+                notes.append(f'What "{stored.name}" held before is kept as "{entry["name"]}", with its screens.')
     own["name"] = stored.name
     return notes
