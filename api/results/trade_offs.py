@@ -17,13 +17,13 @@ from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.readings import BOUND_SIGNS
 from compsieve.store.model.trade_offs import Role, kinds_of
-from compsieve.store.wording import counted, option, some_rows
+from compsieve.store.wording import counted, option
 
 from .findings import prediction_columns, with_nulls
 from .reasons import BEATING, percent
+from .sample_names import some_samples
 
 _NO_ROW = -1
-_NAMED_ROWS = 15
 _UNLIKELY, _SURE = 0.2, 0.95
 
 
@@ -95,7 +95,12 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid, ruled_out
     unusable = front.take(front.fractions[:, np.isin(front.elements, list(ruled_out))].sum(axis=1) > 0)
     if len(unusable):
         said += f" A ruled-out element is in {_named(unusable, source)}."
-    is_measured = np.isfinite(batch.measured.known)
+    is_wild = _has_only_wild_readings(batch.measured)
+    for metric, wild in zip(aims.metrics, is_wild, strict=True):
+        if wild.any():
+            doubted = _named(batch.measured.samples.take(wild), source)
+            said += f" The {metric} of {doubted} looks wild, and does not count until it is corrected or confirmed."
+    is_measured = np.isfinite(batch.measured.known) | is_wild
     if partial := int(np.sum(~is_measured[is_measured.any(axis=1)].all(axis=0))):
         said += f" That leaves out {counted(partial, 'sample')} with only some of the metrics."
     if len(unfinished := _worth_finishing(batch, aims, source)):
@@ -105,6 +110,12 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid, ruled_out
     if aims.limits and batch.picked.chances.prod(axis=0).max() < _UNLIKELY:
         said += " No pick is likely to meet the limits, which may be out of these candidates' reach."
     return said
+
+
+def _has_only_wild_readings(measured: Outlook) -> Mask:
+    """Criteria × samples: where a value is unknown although it was measured."""
+    has_wild = np.array([criterion.has_wild_reading(measured.samples) for criterion in measured.criteria])
+    return has_wild & np.isnan(measured.known)
 
 
 def _best_so_far(batch: FrontBatch, metric: str, source: Library | Grid) -> str:
@@ -118,8 +129,9 @@ def _best_so_far(batch: FrontBatch, metric: str, source: Library | Grid) -> str:
 
 
 def _worth_finishing(batch: FrontBatch, aims: Aims, source: Library | Grid) -> Samples:
-    """The promising partly measured samples, less those whose missing measurement was tried and failed."""
+    """The promising partly measured samples, less those whose missing measurement was tried: it failed, or is wild."""
     partial = batch.measured.take(np.array(batch.worth_finishing, np.int64))
+    partial = partial.take(np.flatnonzero(~_has_only_wild_readings(partial).any(axis=0)))
     if isinstance(source, Grid) or not len(partial):
         return partial.samples
     has_failed = np.zeros(len(partial), np.bool_)
@@ -130,11 +142,11 @@ def _worth_finishing(batch: FrontBatch, aims: Aims, source: Library | Grid) -> S
 
 
 def _named(samples: Samples, source: Library | Grid, in_order: bool = False) -> str:
-    """The samples by their rows, or counted where the source has none for them."""
+    """The samples by name, or counted where the source has no rows for them."""
     rows = _rows_of(samples, source)
-    if not len(rows) or _NO_ROW in rows:
+    if isinstance(source, Grid) or not len(rows) or _NO_ROW in rows:
         return counted(len(rows), "sample")
-    return some_rows(rows if in_order else np.sort(rows), _NAMED_ROWS)
+    return some_samples(source, np.searchsorted(source.rows, rows if in_order else np.sort(rows)))
 
 
 def _figures(role: Role, outlook: Outlook, place: int) -> dict[str, Floats]:

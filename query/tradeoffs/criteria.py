@@ -13,7 +13,7 @@ from compsieve.query.surrogate.model import Surrogate
 from compsieve.query.surrogate.observations import OWN, Bound, Observations, Replicates, Samples
 from compsieve.query.surrogate.prediction import Prediction
 from compsieve.query.surrogate.scales import Limits
-from compsieve.store.model.composition import Floats
+from compsieve.store.model.composition import Floats, Mask
 from compsieve.store.model.fit import ScaleChoice
 from compsieve.store.model.objective import Goal, Limit
 
@@ -81,6 +81,13 @@ class Criterion:
         wanted = samples.keys()
         places = np.searchsorted(measured, wanted).clip(max=len(measured) - 1)
         return np.where(measured[places] == wanted, means[places], np.nan)
+
+    def has_wild_reading(self, samples: Samples) -> Mask:
+        """Which samples have a reading of the library's own that the model takes for a slip."""
+        if self.surrogate is None:
+            return np.zeros(len(samples), np.bool_)
+        wild = self.observations.take(self.surrogate.wild)
+        return np.isin(samples.keys(), wild.samples.take(wild.sources == OWN).keys())
 
     def predict(self, samples: Samples, known: Floats) -> Prediction:
         """Each sample's predicted value. A known value is its own prediction, with no uncertainty."""

@@ -100,9 +100,9 @@ class Library:
             return np.zeros(len(self), bool)
         return np.isin(self.columns[column].cast(pa.string()).fill_null("").to_numpy(), ["failed", "faint"])
 
-    def label(self, position: int) -> str:
+    def label(self, position: int, with_row: bool = True) -> str:
         """A sample as a message names it: `row 14`, `row 14, PbTe`, `row 14, id A14`, or `row 14, anneal_C 300`."""
-        parts = [f"row {self.rows[position]}"]
+        parts = [f"row {self.rows[position]}"] if with_row else []
         if self.formula_column and not self.id_column:
             parts.append(str(self.columns[self.formula_column][position].as_py()))
         for header in filter(None, (self.id_column, *self.process)):

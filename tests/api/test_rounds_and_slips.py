@@ -126,7 +126,7 @@ def test_the_whole_measured_front_is_named(workspace, tmp_path, caplog):
     readings = pd.DataFrame({"row": range(1, 9), "j": [7, 6, 5, 4, 3, 2, 1, 1], "loss": [7, 6, 5, 4, 3, 2, 1, 4]})
     workspace.add(wafer(), name="w", measurements=readings)
     workspace.suggest("w", metric=["j", "loss"], goal=["max", "min"], batch=1)
-    assert "is 7 rows (1, 2, 3, 4, 5, 6, 7)." in caplog.text
+    assert "is 7 samples (id A1; id A2; id A3; id A4; id A5; id A6; id A7)." in caplog.text
     page = workspace.report(tmp_path / "report.html").read_text()
     listed = page.split("<h3>The measured front</h3>")[1].split("</table>")[0]
     assert re.findall(r">(A\d+)<", listed) == ["A7", "A6", "A5", "A4", "A3", "A2", "A1"]
