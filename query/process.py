@@ -10,7 +10,7 @@ import pyarrow as pa
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.library import Library
 from compsieve.store.model.readings import Texts
-from compsieve.store.model.variables import as_settings, column_of
+from compsieve.store.model.variables import Setting, as_settings, column_of
 
 _DECADES = 30  # the ratio of the largest value to the smallest from which a variable is taken to act by factors
 
@@ -45,6 +45,12 @@ class Variable:
             return np.full(len(library), np.nan)
         values = column.to_numpy()
         return np.arcsinh(values / self.smallest) if self.smallest else values
+
+    def decoded(self, code: float) -> Setting:
+        """The setting that a number or a code stands for. Text is in lower case, and empty if it was not met before."""
+        if self.levels is not None:
+            return self.levels[int(code)] if code < len(self.levels) else ""
+        return float(np.sinh(code) * self.smallest) if self.smallest else code
 
     def codes(self, library: Library) -> Ints:
         """A setting that was not met before gets a code of its own."""

@@ -110,7 +110,8 @@ def figure(kind: str, of: str | None, output: Path, model: str | None, metric: s
       composition  the samples on a line, a triangle or a polygon
       progress     each round's values, and the best so far
       elements     the measurement against each element's share
-      effects      the predicted effect of 10 at.% more of each element
+      process      whether annealing, or another process variable, helped
+      effects      the predicted effect of 10 at.% more of each element, and of the process
       validation   predicted against measured values
       predictions  a suggested batch's intervals
       front        the trade-off between several objectives

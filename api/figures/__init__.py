@@ -23,10 +23,19 @@ from .front import pareto_front
 from .learned import best_by_round, element_effects, predicted_against_measured
 from .maps import concept_plane, embedding_projection, wafer_map
 from .pairs import pair_space, word_map
+from .process import process_comparison
 from .scene import scene_of
 from .studies import error_heat_map, retained_bars, trade_off
 from .style import image_format, save
-from .subjects import library_and_screen, map_scene, measured_scene, predicted_map, whole_library, with_all_measurements
+from .subjects import (
+    library_and_screen,
+    map_scene,
+    measured_scene,
+    predicted_map,
+    process_scene,
+    whole_library,
+    with_all_measurements,
+)
 from .trust import against_chance, predictions
 
 if TYPE_CHECKING:
@@ -46,6 +55,7 @@ __all__ = [
     "pareto_front",
     "predicted_against_measured",
     "predictions",
+    "process_comparison",
     "retained_bars",
     "save",
     "trade_off",
@@ -58,7 +68,7 @@ Drawing = Callable[[Any], "Figure"]
 _OF_MAPS: dict[str, Drawing] = {"wafer": wafer_map, "composition": composition_plot}
 _OF_MEASUREMENTS: dict[str, Drawing] = {"elements": element_trends, "progress": best_by_round}
 _OF_MODELS: dict[str, Drawing] = {"validation": predicted_against_measured, "effects": element_effects}
-_OF_LIBRARIES = (*_OF_MAPS, *_OF_MEASUREMENTS, *_OF_MODELS)
+_OF_LIBRARIES = (*_OF_MAPS, *_OF_MEASUREMENTS, "process", *_OF_MODELS)
 _OF_STUDIES: dict[str, Drawing] = {"errors": error_heat_map, "retained": retained_bars, "trade-off": trade_off}
 _OF_PHRASES: dict[str, Drawing] = {"pairs": pair_space, "words": word_map}
 
@@ -75,8 +85,8 @@ def figure(
 ) -> "Figure":
     """Draw what the workspace has recorded, and with a `path` save it as PNG, SVG or PDF.
 
-    - wafer, composition, elements, progress, validation, effects: `of` is a library's name or a screen's id. The
-      `metric` and the `goal` default to those that it had last.
+    - wafer, composition, elements, progress, process, validation, effects: `of` is a library's name or a screen's id.
+      The `metric` and the `goal` default to those that it had last.
     - plane, embedding, chance, predictions, front: `of` is a screen's id, or a library for its latest screen.
     - errors, retained, trade-off: `of` is a study's id. For all of these the default is the latest.
     - pairs, words: `of` is a metric's phrase, whose descriptors `model` chooses.
@@ -129,6 +139,8 @@ def _of_library(stores: Stores, kind: str, of: str | None, metric: str | None, g
     stored, screen = library_and_screen(stores, of)
     if kind in _OF_MODELS:
         return _OF_MODELS[kind](predicted_map(stores, stored, screen, metric))
+    if kind == "process":
+        return process_comparison(process_scene(stores, stored, screen, metric, goal))
     if kind in _OF_MAPS:
         return _OF_MAPS[kind](map_scene(stores, stored, screen, metric, goal))
     scene = measured_scene(stores, stored, screen, metric, goal)

@@ -82,7 +82,8 @@ def element_trends(subject: Subject) -> "Figure":
             axes.set_yscale("log")
         axes.tick_params(labelleft=index % across == 0)
         points = np.column_stack([100 * samples.fractions[:, column], values])
-        marks.draw_grey(axes, scene, points, dots, size)
+        draw_dots = marks.draw_by_setting if dots == "measured" else marks.draw_grey
+        draw_dots(axes, scene, points, dots, size)
         marks.draw_selection(axes, scene, points, size, numbered=across == 1)
     figure.supylabel(label, fontsize=10, multialignment="center")
     return marks.finish(figure, scene, "the compositions" if across == 1 else "element by element")

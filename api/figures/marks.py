@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_NUMBERED = 30
 _SHADES = 128
+_SETTING_SERIES = (0, 3, 2, 4, 5, 6)  # without the one in the picks' colour
 _FEW = 60  # marks that do not crowd each other
 _MOST_DOTTED = 400  # more measured samples than this would cover a predicted map
 
@@ -94,13 +95,23 @@ def draw_samples(
         measured = points[visible & np.isfinite(scene.measured)]
         if 0 < len(measured) <= _MOST_DOTTED:
             axes.scatter(*measured.T, s=9, color=style.INK, edgecolors="white", lw=0.5, label="measured", zorder=2)
+    failed = points[style.thinned(np.flatnonzero(visible & scene.failed))]
+    if len(failed):
+        cross = {"marker": "X", "s": 55 if len(failed) <= _FEW else 14, "edgecolors": "white", "lw": 0.6}
+        axes.scatter(*failed.T, **cross, color=style.INK, label="failed", zorder=4)
     draw_selection(axes, scene, points, size, visible)
 
 
 def draw_grey(
-    axes: style.Axes, scene: Scene, points: Floats, label: str, size: float | None = None, among: Mask | None = None
+    axes: style.Axes,
+    scene: Scene,
+    points: Floats,
+    label: str,
+    size: float | None = None,
+    among: Mask | None = None,
+    look: dict[str, Any] | None = None,
 ) -> None:
-    """The samples as plain dots. A suggested batch has only its rings."""
+    """The samples as plain dots, unless a `look` is given. A suggested batch has only its rings."""
     if scene.has_only_picks:
         return
     visible = np.isfinite(points.sum(axis=1)) if among is None else among.copy()
@@ -108,7 +119,26 @@ def draw_grey(
         visible[scene.picks[scene.picks >= 0]] = False
     points = points[style.thinned(np.flatnonzero(visible))]
     colour = style.GREY if len(points) <= _FEW else style.PALE
-    axes.scatter(*points.T, color=colour, label=label, **style.dots(len(points), size))
+    if look is None or len(points):
+        axes.scatter(*points.T, **(look or {"color": colour}), label=label, **style.dots(len(points), size))
+
+
+def draw_by_setting(axes: style.Axes, scene: Scene, points: Floats, label: str, size: float | None = None) -> None:
+    """Like `draw_grey`, but with a shape and a colour for each process setting, if there are a few."""
+    samples = scene.samples
+    drawn = np.flatnonzero(np.isfinite(points.sum(axis=1)))
+    cells = [samples.columns[name].take(drawn).to_pylist() for name in samples.process]
+    settings = list(zip(*cells, strict=True))
+    distinct = sorted(set(settings), key=lambda setting: [(cell is None, cell) for cell in setting])
+    if not 1 < len(distinct) <= len(_SETTING_SERIES):
+        draw_grey(axes, scene, points, label, size)
+        return
+    for series, setting in zip(_SETTING_SERIES, distinct, strict=False):
+        among = np.isin(np.arange(len(points)), drawn[[one == setting for one in settings]])
+        names = [f"{name} {written(cell) or 'not stated'}" for name, cell in zip(samples.process, setting, strict=True)]
+        larger = 3 * size if size and len(drawn) <= _FEW else size  # so that the shapes can be told apart
+        named = f"{label} at {style.text(', '.join(names), 30)}"
+        draw_grey(axes, scene, points, named, larger, among, style.series(series))
 
 
 def draw_selection(
@@ -133,9 +163,10 @@ def draw_selection(
                 add_rank(axes, points[picks[rank]], rank + 1)
     best = scene.best
     if best is not None and visible[best.position]:
+        label = scene.best_label + style.text(_setting(scene))
         star = {"marker": "*", "s": 300, "facecolors": "none", "clip_on": False}
         axes.scatter(*points[best.position], **star, edgecolors="white", lw=2.6, zorder=3)
-        axes.scatter(*points[best.position], **star, edgecolors=style.INK, lw=1.1, zorder=5, label=scene.best_label)
+        axes.scatter(*points[best.position], **star, edgecolors=style.INK, lw=1.1, zorder=5, label=label)
 
 
 def _draw_coloured(axes: style.Axes, points: Floats, visible: Mask, colouring: Colouring, size: float | None) -> None:

@@ -5,14 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from compsieve.api.results.allowed import allowed_in_words
+from compsieve.api.results.allowed import allowed_in_words, are_within
 from compsieve.api.results.predictions import PredictedMap, Predictions
 from compsieve.api.results.progress import BestSample, best_sample, trusted_values
 from compsieve.api.results.screen import Screen
-from compsieve.store.model.composition import Floats, Ints
+from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.fit import WildReading
-from compsieve.store.model.library import Library
+from compsieve.store.model.library import Library, failure_name
+from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Goal
 
 from . import style
@@ -84,15 +85,30 @@ class Scene:
         return np.where(had_wild, trusted_values(self.samples, self.metric, self.wild), self.measured)
 
     @property
+    def failed(self) -> Mask:
+        return self.samples.marked(failure_name(self.metric or ""))
+
+    @property
+    def is_within(self) -> Mask:
+        """Which samples are known to meet the batch's limits on metrics. All, if it has none."""
+        if self.screen is None:
+            return np.ones(len(self.samples), np.bool_)
+        return are_within(self.samples, self.screen.record.parameters, self.screen.fits)
+
+    @property
     def best(self) -> BestSample | None:
+        """Of the samples within the batch's limits."""
         if self.goal is None or self.metric is None:
             return None
-        return best_sample(self.samples, self.metric, self.trusted, self.goal, self.wild)
+        return best_sample(self.samples, self.metric, self.trusted, self.goal, self.wild, self.is_within)
 
     @property
     def best_label(self) -> str:
         """Says what `best` is the best of."""
-        among = "of those drawn" if len(self.samples) < self.candidates else allowed_in_words(self.constraints)
+        has_limits = bool(self.screen and self.screen.limits)
+        among = allowed_in_words(self.constraints, has_limits)
+        if len(self.samples) < self.candidates:
+            among = f"of those drawn {allowed_in_words(Constraints(), has_limits)}"
         return f"{BEST_MEASURED} {among}".strip()
 
     @property
@@ -165,11 +181,29 @@ def is_finished(screen: Screen) -> bool:
 
 
 def tried_since(screen: Screen) -> int:
-    """How many of a suggestion's picks have got a value, a bound or a failure since."""
-    samples, metric = screen.selection.samples, screen.metric
-    if not screen.is_outdated or metric is None or metric not in samples.metrics:
-        return 0
-    return int(np.isin(screen.selection.positions, samples.readings(metric).samples).sum())
+    """How many of the picks have got a value, a bound or a failure since they were chosen."""
+    samples, positions = screen.selection.samples, screen.selection.positions
+    if screen.method is Method.SUGGEST:
+        metrics = [screen.metric] if screen.is_outdated and screen.metric in samples.metrics else []
+    else:
+        metrics = outcome_metrics(screen)
+    is_tried = np.zeros(len(positions), np.bool_)
+    for metric in filter(None, metrics):
+        is_tried |= np.isin(positions, samples.readings(metric).samples)
+    return int(is_tried.sum())
+
+
+def outcome_metrics(screen: Screen) -> list[str]:
+    """For a choice that no measurement guided or judged: the metrics that have been added for some pick since."""
+    if screen.method is Method.SUGGEST or screen.evaluation:
+        return []
+    picked = screen.selection.samples.take(screen.selection.positions)
+    in_file = picked.as_in_file
+    return [
+        metric
+        for metric in picked.metrics
+        if len(picked.readings(metric)) > (len(in_file.readings(metric)) if metric in in_file.metrics else 0)
+    ]
 
 
 def measured_values(samples: Library, metric: str | None) -> Floats | None:

@@ -29,6 +29,7 @@ from compsieve.store.workspace.screens import Screens
 from compsieve.store.workspace.stored import Stored
 
 from . import style
+from .process import compared_variables
 from .scene import Scene, measured_values, scene_of, with_picks
 
 
@@ -106,6 +107,19 @@ def measured_scene(
     header = _header(stores, stored, scene.samples, metric or (last.metric if last else None), screen is None)
     usual_goal = scene.goal if header == scene.metric and scene.goal else (last.goal if last else None)
     return replace(scene, metric=header, goal=goal or usual_goal, measured=measured_values(scene.samples, header))
+
+
+def process_scene(
+    stores: Stores, stored: Stored, screen: Screen | None, metric: str | None, goal: Goal | None
+) -> Scene:
+    """The measurements at every setting, whichever the batch was kept to, with their model if there is one."""
+    scene = with_all_measurements(measured_scene(stores, stored, screen, metric, goal), stored)
+    if not compared_variables(scene):
+        return scene
+    predicted = map_if_any(stores, stored, screen, scene.metric)
+    if predicted is None or predicted.fit.metric != scene.metric:
+        return scene
+    return replace(scene, predicted=predicted, wild=predicted.fit.wild)
 
 
 def whole_library(stores: Stores, scene: Scene, stored: Stored) -> Scene:

@@ -1,24 +1,25 @@
 """The best of a library's measured samples, in a sentence and in a table."""
 
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
 from compsieve.api.figures.scene import Scene, measured_values, scene_of
 from compsieve.api.figures.style import with_unit
-from compsieve.api.results.allowed import allowed_in_words, are_allowed
+from compsieve.api.results.allowed import allowed_in_words, are_allowed, known_figures
+from compsieve.api.results.findings import with_nulls
 from compsieve.api.results.fit_wording import quantity
 from compsieve.api.results.printed import cells
-from compsieve.api.results.progress import BestSample, best_first, best_sample
+from compsieve.api.results.progress import BestSample, best_first, best_sample, trusted_values
 from compsieve.api.results.sample_columns import normalised_formulas
 from compsieve.api.results.screen import Screen
-from compsieve.api.results.tables import table_of
+from compsieve.api.results.tables import Columns, table_of
+from compsieve.store.model.composition import Mask
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 
-from .picks import sample_columns
+from .picks import outcomes, sample_columns
 
 
 def about_best(screen: Screen, library: Library | Grid | None) -> str:
@@ -28,20 +29,43 @@ def about_best(screen: Screen, library: Library | Grid | None) -> str:
     if best is None or scene.metric is None or scene.goal is None:
         return ""
     said = f"{'The best is now' if screen.is_outdated else 'That is'} {_named(scene, best)}."
+    return f"{said} {_about_allowed(screen, scene, best)}".strip()
+
+
+def about_best_within(screen: Screen, library: Library | Grid | None) -> str:
+    """The best sample within the limits on metrics and, if the composition's do not allow it, the best in both."""
+    scene = _whole(screen, library)
+    if not screen.limits or scene.metric is None or scene.goal is None:
+        return ""
+    best = scene.best
+    if best is None:
+        return "No measured sample is known to meet the limits yet."
+    said = f"The best {scene.metric} so far within the limits is {_named(scene, best)}."
+    return f"{said} {_about_allowed(screen, scene, best)}".strip()
+
+
+def _about_allowed(screen: Screen, scene: Scene, best: BestSample) -> str:
+    """The best sample that the limits on the composition allow too, unless that is `best`."""
+    assert scene.metric is not None and scene.goal is not None
     constraints = screen.record.parameters.constraints
-    is_allowed = are_allowed(scene.samples, constraints)
+    is_allowed = are_allowed(scene.samples, constraints) & scene.is_within
     allowed = best_sample(scene.samples, scene.metric, scene.trusted, scene.goal, scene.wild, is_allowed)
     if allowed is None or allowed == best:
-        return said
-    return f"{said} The best {allowed_in_words(constraints)} is {_named(scene, allowed)}."
+        return ""
+    return f"The best {allowed_in_words(constraints, bool(screen.limits))} is {_named(scene, allowed)}."
 
 
 def best_table(screen: Screen, library: Library | Grid, most: int) -> pa.Table | None:
-    """The `most` best measured samples, without wild readings. None without a goal or a value."""
+    """The `most` best measured samples, without wild readings, those within the limits first.
+
+    None without a goal or a value.
+    """
     scene = _whole(screen, library)
     if scene.metric is None or scene.goal is None or scene.metric not in scene.samples.metrics:
         return None
-    ranked = list(islice(best_first(scene.samples, scene.metric, scene.trusted, scene.goal, scene.wild), most))
+    is_within = scene.is_within
+    by_merit = best_first(scene.samples, scene.metric, scene.trusted, scene.goal, scene.wild)
+    ranked = sorted(by_merit, key=lambda one: not is_within[one.position])[:most]
     if not ranked:
         return None
     samples = scene.samples.take(np.array([one.position for one in ranked]))
@@ -51,11 +75,44 @@ def best_table(screen: Screen, library: Library | Grid, most: int) -> pa.Table |
     columns = [
         *sample_columns(samples, scene.samples),
         (with_unit(scene.metric, samples.units.get(scene.metric)), values),
+        *_further_metrics(screen, samples),
     ]
+    if screen.limits:
+        columns.append(
+            ("Within limits", _within_in_words(screen, samples, is_within[[one.position for one in ranked]]))
+        )
     is_allowed = are_allowed(samples, screen.record.parameters.constraints)
     if not is_allowed.all():
         columns.append(("Allowed in this batch", np.where(is_allowed, "yes", "no").tolist()))
     return table_of(columns)
+
+
+def _further_metrics(screen: Screen, samples: Library) -> Columns:
+    """The samples' values of the other objectives, and of the metrics that have a limit."""
+    columns: Columns = []
+    for metric in screen.metrics:
+        if metric == screen.metric:
+            continue
+        if metric in samples.metrics:
+            values = outcomes(samples, metric, _exact(screen, samples, metric))
+        else:
+            values = pa.chunked_array([with_nulls(known_figures(samples, metric, screen.record.parameters, ()))])
+        columns.append((with_unit(metric, samples.units.get(metric)), values))
+    return columns
+
+
+def _exact(screen: Screen, samples: Library, metric: str) -> pa.ChunkedArray:
+    """The means of the samples' values that are not wild."""
+    wild = [one for fit in screen.fits if fit.metric == metric for one in fit.wild]
+    return pa.chunked_array([with_nulls(trusted_values(samples, metric, wild))])
+
+
+def _within_in_words(screen: Screen, samples: Library, is_within: Mask) -> list[str]:
+    breaks = np.zeros(len(samples), np.bool_)
+    for limit in screen.limits:
+        figures = known_figures(samples, limit.metric, screen.record.parameters, screen.fits)
+        breaks |= np.isfinite(figures) & ~limit.holds(figures)
+    return np.select([is_within, breaks], ["yes", "no"], "not known").tolist()
 
 
 def _whole(screen: Screen, library: Library | Grid | None) -> Scene:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from compsieve.api.figures.geometry import wafer_column
-from compsieve.api.figures.scene import scene_of
+from compsieve.api.figures.scene import outcome_metrics, scene_of
 from compsieve.api.figures.style import with_unit
 from compsieve.api.results.printed import cells as printed_cells
 from compsieve.api.results.sample_columns import with_bounds
@@ -54,7 +54,8 @@ def picks_table(screen: Screen, most: int) -> pa.Table:
             columns += [column for fit in screen.fits for column in _values(samples, {}, fit.metric)]
         columns += _forecasts(selection.trade_offs, most)
     else:
-        columns += _values(samples, picks, screen.metric or "")
+        for metric in outcome_metrics(screen) or [screen.metric or ""]:
+            columns += _values(samples, picks, metric)
     if selection.literature is not None:
         scores = selection.literature["literature_score"].to_numpy()[positions]
         columns.append(("Literature score", np.round(scores, 2)))
@@ -110,7 +111,7 @@ def _values(samples: Library, picks: Mapping[str, Any], metric: str) -> Columns:
     label = with_unit(metric, samples.units.get(metric))
     columns: Columns = []
     if metric in samples.columns and len(samples.readings(metric)):
-        columns.append((label, _outcomes(samples, metric)))
+        columns.append((label, outcomes(samples, metric, samples.columns[metric])))
     if "low" in picks:
         columns += [(f"Predicted {label}", picks["predicted"]), ("90% from", picks["low"]), ("90% to", picks["high"])]
     elif "predicted" in picks:  # as format version 1 recorded a batch
@@ -118,9 +119,9 @@ def _values(samples: Library, picks: Mapping[str, Any], metric: str) -> Columns:
     return columns
 
 
-def _outcomes(samples: Library, metric: str) -> pa.ChunkedArray:
+def outcomes(samples: Library, metric: str, values: pa.ChunkedArray) -> pa.ChunkedArray:
     """The samples' values. If one has only a bound or a failure, they become text, so that it does not look untried."""
-    cells = with_bounds(samples, metric, samples.columns[metric])
+    cells = with_bounds(samples, metric, values)
     failed = samples.readings(metric).failed(len(samples))
     if not failed.any():
         return cells

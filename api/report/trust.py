@@ -23,7 +23,7 @@ from compsieve.store.model.objective import Goal
 from compsieve.store.model.topic import TopicRecord
 from compsieve.store.wording import counted, option
 
-from .best import about_best
+from .best import about_best, about_best_within
 
 _UNLIKELY = 0.05  # a result that random picks match less often than this is not put down to luck
 _FIRM = 0.75
@@ -39,7 +39,7 @@ def trust(screen: Screen, records: TrackRecords, library: Library | Grid | None 
     """
     picks = screen.selection.picks
     if screen.selection.trade_offs and screen.fits:
-        verdict = _of_trade_offs(screen, records)
+        verdict = _of_trade_offs(screen, records, library)
     elif "predicted" in picks.column_names:
         verdict = _of_batch(screen, records.get(screen.metric or ""), library)
     elif screen.evaluation:
@@ -134,9 +134,9 @@ def _unchecked(screen: Screen) -> Trust:
         basis = "the compositions and the literature alone"
     else:
         basis = "the compositions alone, and knows nothing of what the material is for"
-    reason = (
-        f"This choice rests on {basis}. It is a reasoned place to start, and it can miss the best sample. {next_step}"
-    )
+    reason = f"This choice rests on {basis}. It is a reasoned place to start, and it can miss the best sample."
+    if not tried_since(screen):
+        reason += f" {next_step}"
     return Trust(Level.UNKNOWN, "Not checked against measurements", [reason])
 
 
@@ -159,11 +159,12 @@ def _is_or_was(screen: Screen) -> str:
     return "was" if screen.is_outdated else "is"
 
 
-def _of_trade_offs(screen: Screen, records: TrackRecords) -> Trust:
+def _of_trade_offs(screen: Screen, records: TrackRecords, library: Library | Grid | None) -> Trust:
     """A batch for several metrics is as good as the weakest of their models."""
     what = "the Pareto front of" if len(screen.objectives) > 1 else "the best"
     aims = Aims(screen.objectives, screen.limits)
     aim = f"The batch {_is_or_was(screen)} the one expected to improve most on {what} {aims}."
+    aim = f"{aim} {about_best_within(screen, library)}".strip()
     each = {fit.metric: trust_in_model(fit, screen.library, records.get(fit.metric)) for fit in screen.fits}
     metric, weakest = min(each.items(), key=lambda item: list(Level).index(item[1].level))
     reasons = [f"{name}: {' '.join(found.reasons)}" for name, found in each.items()]

@@ -47,6 +47,16 @@ def trusted_values(library: Library, metric: str, wild: Sequence[WildReading]) -
     return _trusted_readings(library, metric, wild).means(len(library))
 
 
+def trusted_figures(library: Library, metric: str, wild: Sequence[WildReading]) -> Floats:
+    """Like `trusted_values`, but a sample that has only bounds has their mean, as it does for `suggest`."""
+    readings = _trusted_readings(library, metric, wild)
+    values = readings.means(len(library))
+    bounds = readings.bounds_without_value(values)
+    counts = np.bincount(bounds.samples, minlength=len(library))
+    sums = np.bincount(bounds.samples, bounds.values, len(library))
+    return np.where(counts > 0, sums / np.maximum(counts, 1), values)
+
+
 def best_sample(
     library: Library, metric: str, values: Floats, goal: Goal, wild: Sequence[WildReading], among: Mask | None = None
 ) -> BestSample | None:
