@@ -110,8 +110,7 @@ def _map(job: Job, samples: Library, evidence: Evidence, others: OtherLibraries,
     warnings = [*evidence.warnings, *own_rounds(evidence, job.stored.name, others.libraries), *fit_warnings(fit)]
     warnings += possible_slip(evidence, surrogate)
     if count := int(np.sum(prediction.extrapolates)):
-        measured_samples = surrogate.observations.samples
-        seen = {measured_samples.elements[column] for column in np.flatnonzero(measured_samples.fractions.any(axis=0))}
+        seen = surrogate.measured_elements()
         elements = [element for element in samples.elements if element not in seen]
         unmeasured = ", ".join(elements[:_NAMED_ELEMENTS])
         if others_left := len(elements[_NAMED_ELEMENTS:]):

@@ -8,7 +8,7 @@ import numpy as np
 from compsieve.api.results.fit_wording import quantity
 from compsieve.api.results.predictions import PredictedMap, Predictions
 from compsieve.api.results.progress import Round, progress
-from compsieve.query.surrogate.model import EFFECT_STEP
+from compsieve.query.surrogate.slopes import EFFECT_STEP
 from compsieve.store.errors import InputError
 from compsieve.store.wording import option
 
@@ -56,12 +56,12 @@ def predicted_against_measured(predictions: Predictions | PredictedMap) -> "Figu
 
 
 def element_effects(predictions: Predictions | PredictedMap) -> "Figure":
-    """How the predicted value changes, over the library as a whole, with more of each element."""
+    """How the predicted value changes, over the candidates as a whole, with more of each element."""
     one = first_map(predictions)
-    effects = one.surrogate.element_effects() if one.fit.scale else {}
+    effects = one.effects
     if not effects:
         raise InputError(f"{one.library} needs samples that differ in composition and in value to show any effect")
-    unmeasured = one.surrogate.unmeasured_elements()
+    unmeasured = effects.keys() - one.surrogate.measured_elements()
     by_strength = sorted(effects, key=lambda element: -abs(effects[element]))
     if len(effects) > _MOST_ELEMENTS:  # guesses at elements that were never measured would crowd out the findings
         by_strength = [element for element in by_strength if element not in unmeasured] or by_strength

@@ -69,7 +69,7 @@ def model_gallery(predicted: PredictedMap) -> Gallery:
     if predicted.fit.validation:
         caption = "Each sample is predicted without its own measurement. Near the dashed line is good."
         drawn.append((figures.predicted_against_measured(predicted), caption))
-    if predicted.fit.scale and predicted.surrogate.element_effects():
+    if predicted.effects:
         caption = "The slopes of the plane closest to the predicted map. A peak inside the library does not show."
         drawn.append((figures.element_effects(predicted), caption))
     return drawn

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from compsieve.query.surrogate.model import Surrogate
 from compsieve.query.surrogate.prediction import Prediction
+from compsieve.query.surrogate.slopes import element_effects
 from compsieve.store.model.composition import Floats, Ints
 from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.fit import CrossValidation, FitRecord
@@ -52,6 +53,13 @@ class PredictedMap:
     def table(self) -> pa.Table:
         columns = {"measured": with_nulls(self.measured), "extrapolates": self.prediction.extrapolates}
         return pa.table({"row": self.samples.rows, **prediction_columns(self.prediction), **columns})
+
+    @cached_property
+    def effects(self) -> dict[str, float]:
+        """Each element's slope over this map. Empty while all readings are equal."""
+        if self.fit.scale is None:
+            return {}
+        return element_effects(self.samples.elements, self.samples.fractions, self.prediction.predicted)
 
     @property
     def summary(self) -> str:

@@ -1,6 +1,6 @@
 """The fitted model of one property. It knows nothing of the goal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,9 +17,6 @@ from .scales import Scale
 
 Merit = Callable[[Floats], Floats]
 """A goal, as a function of values of any shape that is greater where they are better."""
-
-EFFECT_STEP = 0.1
-"""The atomic fraction that an element's effect is given for."""
 
 _BLOCK = 16_384
 _TRACE = 0.005  # an atomic fraction below which an unmeasured element is overlooked
@@ -132,29 +129,20 @@ class Surrogate:
         values[exact] = (np.bincount(sample_of, seen.values[exact]) / counts)[sample_of]
         return values
 
-    def best(self, merit: Merit) -> int | None:
-        """The position of a reading of the library's best sample, by `sample_values`. None if it has no reading."""
-        trusted = np.flatnonzero(~np.isnan(self.sample_values))
+    def best(self, merit: Merit, ruled_out: Collection[str] = ()) -> int | None:
+        """The position of a reading of the library's best sample, by `sample_values`. None if it has no reading.
+
+        A sample that holds a `ruled_out` element does not count.
+        """
+        measured = self.observations.samples
+        is_usable = ~measured.fractions[:, np.isin(measured.elements, list(ruled_out))].any(axis=1)
+        trusted = np.flatnonzero(is_usable & ~np.isnan(self.sample_values))
         return int(trusted[merit(self.sample_values[trusted]).argmax()]) if len(trusted) else None
 
-    def element_effects(self) -> dict[str, float]:
-        """By how much the value changes when `EFFECT_STEP` of the library's mean composition gives way to an element.
-
-        These are the slopes of the plane that comes closest to the predicted map. An element that never varies is
-        left out.
-        """
-        fractions = self.library.fractions
-        mean = fractions.mean(axis=0)
-        predicted = self.predict(self.library).predicted
-        centred = fractions - mean
-        # A little ridge, so that a direction in which the library hardly varies gets no wild slope.
-        ridge = 1e-3 * np.sum(centred**2) / fractions.shape[1] + 1e-12
-        normal = centred.T @ centred + ridge * np.eye(len(mean))
-        slopes = np.linalg.solve(normal, centred.T @ (predicted - predicted.mean()))
-        effects = EFFECT_STEP * (slopes - mean @ slopes)
-        return {
-            self.library.elements[column]: float(effects[column]) for column in np.flatnonzero(np.ptp(fractions, 0))
-        }
+    def measured_elements(self) -> list[str]:
+        """Those that a reading, of any library, has been taken with."""
+        measured = self.observations.samples
+        return [measured.elements[column] for column in np.flatnonzero(measured.fractions.any(axis=0))]
 
     def unmeasured_elements(self) -> list[str]:
         """The samples' columns that no reading, of any library, has been taken with."""

@@ -187,7 +187,7 @@ def test_the_models_figures_show_its_numbers(workspace, partly):
     assert sorted(measured) == sorted(partly["R"].dropna())
     assert np.abs(measured - predicted).mean() == pytest.approx(result.validation["R"].error)
     bars = [bar.get_width() for bar in figures.element_effects(result).axes[0].patches]
-    assert bars == sorted(result.maps[0].surrogate.element_effects().values())
+    assert bars == sorted(result.maps[0].effects.values())
 
 
 def test_progress_follows_the_rounds_and_needs_a_goal(run, workspace, tmp_path):

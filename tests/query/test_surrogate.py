@@ -6,6 +6,7 @@ from compsieve.query.surrogate.features import Knowledge, Trend
 from compsieve.query.surrogate.fitting import fit
 from compsieve.query.surrogate.observations import Bound, Observations, Samples
 from compsieve.query.surrogate.scales import Shape
+from compsieve.query.surrogate.slopes import element_effects
 from compsieve.store.model.fit import ScaleChoice
 
 ELEMENTS = ("Pd", "Ag", "Ru")
@@ -155,7 +156,8 @@ def test_an_unmeasured_element_is_marked_and_uncertain():
 
 def test_element_effects_are_the_slopes_of_a_plane():
     per_element = np.array([3.0, 0.0, -1.0])
-    effects = fitted(GRID.fractions @ per_element, 30).element_effects()
+    predicted = fitted(GRID.fractions @ per_element, 30).predict(GRID).predicted
+    effects = element_effects(ELEMENTS, GRID.fractions, predicted)
     assert [effects[element] for element in ELEMENTS] == pytest.approx(0.1 * (per_element - 2 / 3), abs=0.01)
 
 
