@@ -153,6 +153,12 @@ class Campaign:
         """The batch whose phrase and limits still hold, which may be from before the library's file was edited."""
         return self._present_batches[-1].record if self._present_batches else last_batch(self._stores, self.stored)
 
+    @property
+    def latest_with_model(self) -> ScreenRecord | None:
+        """The latest batch, if a model of the measurements chose it from the library as it is now."""
+        latest = self.latest
+        return latest if latest and self.is_own(latest) and (latest.fit or latest.further_fits) else None
+
     def round_from_before(self, key: str | None) -> Round | None:
         """The round with this id, or else the latest, if it was chosen before the library's file was edited."""
         fitting = [one for one in self.rounds if key in (None, one.record.id)]

@@ -25,13 +25,16 @@ def current_map(
 ) -> PredictedMap:
     """The map that today's readings give, with the options of the library's latest `predict` or `suggest`.
 
-    `like` is a suggestion whose options and metric count instead. Of more than `most` candidates, only a fair
-    sample is predicted.
+    `like` is a suggestion whose options count instead, and its metric unless one is given. Of more than `most`
+    candidates, only a fair sample is predicted.
     """
-    options = _options_of(stores, like) if like else _latest_options(stores, stored, metric)
+    options = _options_like(stores, like, metric) if like else _latest_options(stores, stored, metric)
     model = options.get("model", DEFAULT_MODEL)
     if model != DEFAULT_MODEL and not stores.cache.model(model):  # resolving it would ask the hub
-        raise ModelError(f"{stored.name} was last predicted with {model}, which this cache lacks: run `predict` again")
+        command = "suggest" if like else "predict"
+        raise ModelError(
+            f"{stored.name} was last predicted with {model}, which this cache lacks: run `{command}` again"
+        )
     return fit_maps(stores, stored, PredictRequest(**options), most).maps[0]
 
 
@@ -50,6 +53,15 @@ def _latest_options(stores: Stores, stored: Stored, metric: str | None) -> dict[
     if last is None or last.metric != suggestions[-1].parameters.metric:
         options["scale"] = None  # it was given for another metric
     return options
+
+
+def _options_like(stores: Stores, screen: ScreenRecord, metric: str | None) -> dict[str, Any]:
+    """The keywords of `predict` that repeat a suggestion's model of this metric, or else of its leading one."""
+    options = _options_of(stores, screen)
+    if metric is None:
+        return options
+    is_modelled = any(fit and fit.metric == metric for fit in (screen.fit, *screen.further_fits))
+    return options | {"metric": metric, "scale": options.get("scale") if is_modelled else None}
 
 
 def _options_of(stores: Stores, screen: ScreenRecord) -> dict[str, Any]:

@@ -63,8 +63,8 @@ class Outlook:
 
 
 def outlooks_for(stores: Stores, campaign: Campaign, library: Library, metrics: Sequence[str]) -> list[Outlook]:
-    """One for each metric. The latest batch's limits hold, whatever has been predicted since."""
-    maps = {metric: current_map(stores, campaign.stored, metric) for metric in metrics}
+    """One for each metric. The latest batch's model and limits hold, whatever has been predicted since."""
+    maps = {metric: _map_of(stores, campaign, metric) for metric in metrics}
     asked = campaign.latest.parameters if campaign.latest else Parameters()
     constraints = constraints_now(asked, library.elements)
     is_eligible = are_allowed(library, constraints)
@@ -72,6 +72,10 @@ def outlooks_for(stores: Stores, campaign: Campaign, library: Library, metrics: 
         values = _expected(stores, campaign, library, limit.metric, asked, maps)
         is_eligible &= np.isnan(values) | limit.holds(values)
     return [_outlook(stores, campaign, library, one, constraints, is_eligible) for one in maps.values()]
+
+
+def _map_of(stores: Stores, campaign: Campaign, metric: str) -> PredictedMap:
+    return current_map(stores, campaign.stored, metric, like=campaign.latest_with_model)
 
 
 def _expected(
@@ -83,7 +87,7 @@ def _expected(
     values = library.values(metric) if metric in library.metrics else np.full(len(library), np.nan)
     if np.isnan(values).all() or not np.isnan(values).any():
         return values
-    predicted = maps.get(metric) or current_map(stores, campaign.stored, metric)
+    predicted = maps.get(metric) or _map_of(stores, campaign, metric)
     return np.where(np.isnan(values), _for_all(library, predicted, predicted.prediction.predicted), values)
 
 
