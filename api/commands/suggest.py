@@ -14,8 +14,10 @@ from compsieve.api.inputs.sources import Source
 from compsieve.api.inputs.variables import unshared_variables
 from compsieve.api.requests.choosing import SourceRequest, SuggestRequest
 from compsieve.api.requests.keywords import taking
+from compsieve.api.results.allowed import allowed_in_words, only_ruled_out
 from compsieve.api.results.findings import best_so_far, fit_record, learned_from, own_rounds, prediction_columns
 from compsieve.api.results.fit_wording import about_model, fit_warnings
+from compsieve.api.results.reasons import BEATING
 from compsieve.api.results.refusals import worded_refusals
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.selection import Selection
@@ -97,12 +99,19 @@ def _suggest_best(
             pool, job.scoring, request.batch, goal, learning, pending, evidence.failed, request.margin, ruled_out
         )
     fit = _tell_findings(job, evidence, goal, suggestion)
-    selection = ranked_selection(job, suggestion.picks)
+    selection = ranked_selection(job, suggestion.picks, _hope(job, suggestion))
     if suggestion.surrogate:
         selection = _with_predictions(selection, suggestion.surrogate)
     parameters = replace(asked, metric=evidence.metric, goal=goal, measured=evidence.count)
     fits = [fit] if fit else []
     return record_screen(job, Method.SUGGEST, parameters, selection, parameters.objective, fits=fits, also=others.items)
+
+
+def _hope(job: Job, suggestion: Suggestion) -> str:
+    """What the chance in a pick's reason is of. It names the same sample as the advice on stopping."""
+    if not suggestion.is_best_ruled_out:
+        return BEATING
+    return f"beating the best {allowed_in_words(only_ruled_out(job.constraints))}"
 
 
 def _tell_findings(job: Job, evidence: Evidence, goal: Goal, suggestion: Suggestion) -> FitRecord | None:

@@ -38,6 +38,8 @@ class Suggestion:
     surrogate: Surrogate | None = None
     """None while nothing is measured."""
     stopping: Stopping | None = None
+    is_best_ruled_out: bool = False
+    """Whether the best sample holds a ruled-out element, so that the picks' chances are of beating the best other."""
 
 
 def suggest(
@@ -55,6 +57,7 @@ def suggest(
     """The `batch` candidates to measure next, none of which is pending, failed or measured in this library.
 
     All samples have the candidates' columns. `merit` is the goal, and `margin` the gain that is worth going on for.
+    A measured sample that holds a `ruled_out` element counts for the choice, but not for the chances or the advice.
     """
     samples = candidates.samples
     pending, failed = (samples.take(slice(0)) if some is None else some.distinct() for some in (pending, failed))
@@ -67,10 +70,11 @@ def suggest(
 
     surrogate = fit_candidates(candidates, observations, merit, scale, limits)
     best = surrogate.best(merit)
+    to_beat, is_best_ruled_out = _to_beat(surrogate, merit, ruled_out)
     if surrogate.fitted is None or best is None or not np.ptp(observations.values[observations.sources == OWN]):
         # Equal readings point nowhere, so the batch looks where they have not.
         picks = borrowed_batch(candidates, surrogate, merit, batch, taken)
-        return Suggestion(_with_forecast(picks, surrogate, samples, merit), surrogate)
+        return Suggestion(_with_forecast(picks, surrogate, samples, merit, to_beat), surrogate, None, is_best_ruled_out)
 
     space = Space.of(candidates, distinct, taken.fractions)
     utility = Utility.of(surrogate.fitted, merit)
@@ -85,11 +89,12 @@ def suggest(
     chosen = pool[_most_improving(utility(draws), utility(best_score)[0], len(pool), batch, weights, is_list)]
 
     reasons = [Reason(place) for place in places(candidates, space, chosen)]
-    picks = _with_forecast(filled(Picks(chosen, reasons), distinct, repeats, batch), surrogate, samples, merit)
+    picks = filled(Picks(chosen, reasons), distinct, repeats, batch)
+    picks = _with_forecast(picks, surrogate, samples, merit, to_beat)
     if success:
         picks = replace(picks, success=success.chances(samples.take(picks.positions)))
     readings = surrogate.fitted.scale.values(CALIBRATION.with_shared_error(draws))
-    return Suggestion(picks, surrogate, stopping(surrogate, readings, merit, margin, ruled_out))
+    return Suggestion(picks, surrogate, stopping(surrogate, readings, merit, margin, ruled_out), is_best_ruled_out)
 
 
 def _most_improving(
@@ -116,13 +121,21 @@ def _with_own_worths(worths: Vectors, floor: Vectors) -> tuple[Vectors, Vectors]
     return np.vstack([worths, alone]), np.append(floor, np.zeros_like(expected))
 
 
-def _with_forecast(picks: Picks, surrogate: Surrogate, samples: Samples, merit: Merit) -> Picks:
-    """The picks with their predictions, and their chances of beating this library's best where those can be told."""
+def _to_beat(surrogate: Surrogate, merit: Merit, ruled_out: Collection[str]) -> tuple[float | None, bool]:
+    """The merit of the best sample that can be used, or with none of any, and whether a ruled-out one is better."""
+    best, usable = surrogate.best(merit), surrogate.best(merit, ruled_out)
+    if best is None:
+        return None, False
+    of_all, of_usable = merit(surrogate.sample_values[[best, best if usable is None else usable]]).tolist()
+    return of_usable, of_usable < of_all
+
+
+def _with_forecast(picks: Picks, surrogate: Surrogate, samples: Samples, merit: Merit, to_beat: float | None) -> Picks:
+    """The picks with their predictions, and their chances of a merit above `to_beat` where those can be told."""
     picked = samples.take(picks.positions)
     prediction = surrogate.predict(picked)
-    reasons, best = picks.reasons, surrogate.best(merit)
-    if best is not None and surrogate.fitted is not None:
-        to_beat = merit(surrogate.sample_values[[best]])[0]
+    reasons = picks.reasons
+    if to_beat is not None and surrogate.fitted is not None:
         chances = CALIBRATION.of_picks(surrogate.chance(picked, lambda values: merit(values) > to_beat))
         reasons = [replace(reason, chance=float(chance)) for reason, chance in zip(reasons, chances, strict=True)]
     return replace(picks, reasons=reasons, predicted=prediction.predicted, uncertainty=prediction.uncertainty)

@@ -32,7 +32,7 @@ class Reason:
     best_share: float | None = None
     """In a first batch, the share of simulations in which it is the best pick."""
     chance: float | None = None
-    """In a later batch, that it beats the best value so far or, with several objectives, joins the front."""
+    """In a later batch, that it beats the best usable sample or, with several objectives, joins the front."""
     is_hedge: bool = False
     """In a first batch, whether the literature scores it below most of the library."""
     is_repeat: bool = False

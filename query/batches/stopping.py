@@ -37,12 +37,10 @@ def stopping(
         return None
     if margin is None:
         margin = _usual_margin(surrogate.fitted.scale, values[np.argsort(merits, kind="stable")])
-    measured = surrogate.observations.samples
-    is_usable = ~measured.fractions[:, np.isin(measured.elements, list(ruled_out))].any(axis=1)
-    usable = surrogate.sample_values[is_usable & ~np.isnan(surrogate.sample_values)]
-    if not len(usable):
+    best = surrogate.best(merit, ruled_out)
+    if best is None:
         return None
-    to_beat = merit(usable).max()
+    to_beat = merit(surrogate.sample_values[[best]])[0]
     wins = merit(draws).max(axis=1) > to_beat + margin
     return Stopping(margin, float((wins.sum() + 0.5) / (len(draws) + 1)), bool(to_beat < merits.max()))
 
