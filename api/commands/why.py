@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from compsieve.api.inputs.sample_ids import formulas_with_id
 from compsieve.api.notes import warn
 from compsieve.api.requests.keywords import taking
 from compsieve.api.requests.purpose import WhyRequest
@@ -39,7 +40,7 @@ def why(stores: Stores, formula: str, *, request: WhyRequest) -> Why:
         raise InputError(f"{option('top')} must be at least 0")
     if request.top > MAX_PAPERS:
         raise LimitError(f"at most {MAX_PAPERS:,} papers can be listed; the SQL view `mentions` has all of them")
-    composition = _composition(formula, request)
+    composition = _composition(stores, formula, request)
     # A built-in model has no corpus of its own, so it is not fetched only to find that out.
     model = request.model if request.model in BUILT_IN else stores.catalogue.resolve(request.model).name
     if request.for_metric is None:
@@ -85,7 +86,7 @@ def papers_for(literature: LiteratureScore, composition: Mapping[str, float], co
     ]
 
 
-def _composition(formula: str, request: WhyRequest) -> dict[str, float]:
+def _composition(stores: Stores, formula: str, request: WhyRequest) -> dict[str, float]:
     """The formula's atomic fractions, without the elements that are to be left out. Ni-Fe has equal shares."""
     if not isinstance(formula, str):
         raise InputError(f"the formula must be one text, such as Ni0.7Fe0.3, not {formula!r:.60}")
@@ -93,9 +94,21 @@ def _composition(formula: str, request: WhyRequest) -> dict[str, float]:
     if is_system(formula):
         amounts = dict.fromkeys(map(element_symbol, re.findall(r"\w+", formula)), 1.0)
     else:
-        amounts = dict(parse_formula(formula))
+        amounts = _amounts(stores, formula)
     kept = {element: amount for element, amount in amounts.items() if amount and element not in left_out}
     if not kept:
         raise InputError(f"nothing is left of {shorten(formula)} without {', '.join(sorted(left_out))}")
     total = sum(kept.values())
     return {element: amount / total for element, amount in kept.items()}
+
+
+def _amounts(stores: Stores, formula: str) -> dict[str, float]:
+    """The formula's atomic fractions. A sample's id is refused with the formula to give instead."""
+    try:
+        return parse_formula(formula)
+    except InputError:
+        samples = formulas_with_id(stores.project, formula)
+        if not samples:
+            raise
+    instead = " or ".join(f"{written} (in {library})" for library, written in samples.items())
+    raise InputError(f'"{shorten(formula)}" is the id of a sample, and `why` takes its formula: {instead}')

@@ -3,12 +3,17 @@
 import json
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from served import served
 
 from compsieve.api import figures
 from compsieve.api.page.screens import outlook
+from compsieve.api.results.reasons import percent
+from compsieve.query.batches.chances import CALIBRATION
+from compsieve.query.batches.pool import samples_like
+from compsieve.store.errors import InputError
 
 GAPS = {"CdTe": 1.49, "CdS": 2.42, "CuInSe2": 1.04, "ZnSe": 2.7, "GaAs": 1.3, "ZnTe": 2.26, "InP": 1.2, "GaP": 2.26}
 UNMEASURED = ["CdSe", "PbS", "PbSe", "CuInS2", "AgGaSe2", "SnS"]
@@ -56,6 +61,46 @@ def test_a_target_is_reached_only_by_a_sample_that_can_be_used(workspace, gaps):
     batch = suggest(workspace, margin=0.05, without=["Cd"])
     assert "beats the best without Cd by 0.05 eV" in batch.summary
     assert batch.fit.stopping.chance > 0.1
+
+
+@pytest.mark.parametrize(("without", "best", "words"), [("Zn", 2.42, "without Zn"), ("Cd", 2.7, "so far")])
+def test_a_picks_chance_is_of_beating_the_same_sample_as_the_advice(workspace, gaps, without, best, words):
+    batch = suggest(workspace, goal="max", without=[without])
+    surrogate = workspace.predict(gaps, without=[without]).maps[0].surrogate
+    picked = samples_like(surrogate.library, [batch.selection.samples.take(batch.selection.positions)])
+    chances = CALIBRATION.of_picks(surrogate.chance(picked, lambda values: values > best))
+    assert f"beats the best {words} by" in batch.summary
+    for reason, chance in zip(batch.to_frame().reason, chances, strict=True):
+        assert f"; {percent(chance)} chance of beating the best {words}" in reason
+
+
+def test_effects_are_the_slopes_of_the_candidates_map(workspace, gaps):
+    suggest(workspace, without=["Te"])
+    axes = figures.figure(workspace, "effects", gaps).axes[0]
+    names = [label.get_text().split()[0] for label in axes.get_yticklabels()]
+    assert set(names) == {"Ag", "As", "Cd", "Cu", "Ga", "In", "P", "Pb", "S", "Se", "Sn", "Zn"}
+
+    shown = workspace.predict(gaps, without=["Te"]).maps[0]
+    fractions, predicted = shown.samples.fractions_under(names), shown.prediction.predicted
+    centred = fractions - fractions.mean(axis=0)
+    closest = centred @ np.linalg.lstsq(centred, predicted - predicted.mean(), rcond=1e-9)[0]
+    assert centred @ [bar.get_width() / 0.1 for bar in axes.patches] == pytest.approx(closest, abs=0.02)
+
+
+@pytest.mark.parametrize("asked", [{}, {"within": {"gap": (1, 2)}}])
+def test_go_on_keeps_the_batchs_model_after_another_prediction(workspace, gaps, asked):
+    batch = suggest(workspace, without=["Te"], scale="log", **asked)
+    before = outlook(workspace, gaps, batch.id)
+    assert f"missed by {batch.fit.validation.error:.3g} eV" in before
+    workspace.predict(gaps, scale="linear")
+    assert outlook(workspace, gaps, batch.id) == before
+
+
+def test_why_gives_the_formula_for_an_id(workspace, gaps):
+    with pytest.raises(InputError, match=r'"PV-5" is the id of a sample.* GaAs \(in gaps\)'):
+        workspace.why("PV-5", for_metric="photovoltaic")
+    with pytest.raises(InputError, match="is not a formula"):
+        workspace.why("PV-55", for_metric="photovoltaic")
 
 
 def test_the_page_recommends_nothing_that_is_ruled_out(workspace, gaps):

@@ -116,6 +116,7 @@ REFUSALS = {
     "charge": ["Fe3+", "LiCoO2-1"],
     "sum to 100": ["Cr18% Ni8%"],
     "Xy is not an element": ["XyO2"],
+    "capitals matter": ["bi2te3", "Bi2te3", "BI2TE3", "pbte", "y2o3"],
     "starts with a number": ["20Au80Cu"],
     "brackets": ["Ni(OH", "NiOH)2", "(" * 7 + "H" + ")" * 7],
     "empty": ["Ni()2", ""],

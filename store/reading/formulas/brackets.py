@@ -24,6 +24,7 @@ from .tokens import (
 
 _TOKEN = re.compile(rf"([A-Z][a-z]?|\))({AMOUNT})?|(.)", re.DOTALL)
 _OPEN_SHARES = "the members of a bracket may share one site or count once each. Give each its amount"
+_CAPITALS = "capitals matter in element symbols, as in Bi2Te3"
 _SITE_FORMERS = NON_METALS | {"Si"}
 """Beside these, a bracket of metals is one site of a ceramic."""
 
@@ -73,13 +74,17 @@ def _why_not(compound: str, token: str) -> str:
     if token == ")":
         return "a bracket is empty" if "()" in compound else "its brackets do not pair up"
     if re.search("[a-z]{3}", compound):
-        return "it has a word that is no element symbol"
+        return "it has a word that is no element symbol" + (f"; {_CAPITALS}" if compound.islower() else "")
+    if compound.islower() and re.match("[a-z][a-z0-9]", compound):  # zr3o, whose z is no open amount
+        return _CAPITALS
     if token in "xyzδ" or (token[1:] in ("x", "y", "z") and token[0] in ELEMENTS):
         return "it has an open amount, such as x"
     if token in ",;/_-+":
         return NO_SHARES
     if token[0].isupper():
-        return f"{token} is not an element symbol"
+        return f"{token} is not an element symbol" + (f"; {_CAPITALS}" if compound.isupper() else "")
+    if token.isascii() and token.islower():
+        return _CAPITALS
     return f'"{token if token.isprintable() else ascii(token)}" has no place in a formula'
 
 
