@@ -1,10 +1,11 @@
 """A workspace's data in files that open without compsieve."""
 
+import itertools
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -21,10 +22,12 @@ from compsieve.store.files.local import expanded
 from compsieve.store.wording import option
 from compsieve.store.workspace.catalog import Catalog
 
+from .batch_names import BatchName, batch_names
 from .recorded import recorded
 from .sql import sql_errors
 
 _LOADER = "load.sql"
+_TITLE_LENGTH = 31  # the most that Excel allows a sheet
 # A corpus is far larger than a project, so only what bears on this one is exported.
 _ASKED = "literature IN (SELECT literature FROM literature_scores)"
 _ROWS = {"papers": f"FROM papers WHERE {_ASKED}", "mentions": f"FROM mentions WHERE kind <> 'word' AND {_ASKED}"}
@@ -123,10 +126,19 @@ def _csv(stores: Stores, draft: Path, screens: list[str]) -> None:
 
 
 def _xlsx(stores: Stores, draft: Path, screens: list[str]) -> None:
-    """Write a sheet for each screen."""
-    sheets = {}
-    for number, table in enumerate(_selections(stores, screens), start=1):
-        library = table["library"][0].as_py()
-        title = re.sub(r"[^\w .@-]", "_", library)[:24]  # as Excel allows
-        sheets[f"{number} {title}"] = table
+    """Write a sheet for each screen, with a title such as `wafer round 2`."""
+    tables = _selections(stores, screens)
+    names = batch_names(stores, [table["screen"][0].as_py() for table in tables])
+    sheets: dict[str, pa.Table] = {}
+    for name, table in zip(names, tables, strict=True):
+        sheets[_sheet_title(name, sheets)] = table
     draft.write_bytes(workbook(sheets))
+
+
+def _sheet_title(name: BatchName, taken: Iterable[str]) -> str:
+    """A title that Excel allows, and that differs in more than capitals from those taken."""
+    library = re.sub(r"[^\w .@-]", "_", name.library)
+    endings = (f" {name.part}" if copy == 1 else f" {name.part} ({copy})" for copy in itertools.count(1))
+    titles = (library[: _TITLE_LENGTH - len(ending)] + ending for ending in endings)
+    lowered = {title.lower() for title in taken}
+    return next(title for title in titles if title.lower() not in lowered)

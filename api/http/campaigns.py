@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field, StrictFloat, StrictInt
 from starlette.responses import Response
 
+from compsieve.api.commands.batch_names import present_name
 from compsieve.api.commands.enter import enter
 from compsieve.api.commands.history import Event, history
 from compsieve.api.results.spreadsheets import csv_file, workbook
@@ -78,7 +79,7 @@ def router(workspace: Workspace) -> APIRouter:
         screen = workspace.recorded(id)
         if format == "json":
             return json_reply(screen.to_json())
-        name = f"{screen.library}-batch-{screen.id[:6]}.{format}"
+        name = f"{present_name(workspace, screen.record.library)}-batch-{screen.id[:6]}.{format}"
         if format == "csv":
             return file_reply(csv_file(screen.to_arrow()), name, "text/csv")
         return file_reply(workbook({"compsieve": screen.to_arrow()}), name, _XLSX)

@@ -1,8 +1,11 @@
 """A batch from before its library's file was edited is shown with everything that was measured afterwards."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
+from served import served
 
 from compsieve.api.figures.subjects import library_and_screen, map_scene, measured_scene
 
@@ -71,3 +74,44 @@ def test_other_samples_under_the_same_name_give_it_no_values(workspace, save):
     save(FILM.rename(columns={"Ag": "Ni", "Pd": "Fe"}).assign(id=list("mnopqrstuvwx")))
     workspace.add("w", measurements=pd.DataFrame({"row": range(1, 13), "R": 1.0}))
     assert "R" not in workspace.recorded(batch.id).to_frame()
+
+
+def test_the_page_still_has_its_rounds_and_their_workbooks(workspace, save, tmp_path):
+    save(FILM)
+    first = workspace.screen("w", budget=3)
+    measure(workspace, first.to_frame().id)
+    second = workspace.suggest("w", metric="R", goal="max", batch=2)
+    save(FILM[::-1])
+    with served(workspace) as client:
+        choose = client.get("/page/choose?library=w").text
+        assert "No batch yet" not in choose and "2 rounds so far" in choose and f"batch={first.id}" in choose
+        address = f"/screens/{second.id}?format=xlsx"
+        assert address in client.get("/page/measure?library=w").text
+        reply = client.get(address)
+    assert "w-batch-" in reply.headers["content-disposition"]
+
+    sheet = pd.read_excel(io.BytesIO(reply.content), engine="openpyxl")
+    sheet.assign(R=sheet.id.map(TRUTH)).to_excel(tmp_path / "filled.xlsx", index=False)
+    workspace.add("w", measurements=tmp_path / "filled.xlsx")
+    measured = [*first.to_frame().id, *sheet.id]
+    assert drawn(workspace, measured_scene, "w") == pytest.approx({name: TRUTH[name] for name in measured})
+
+
+def test_exported_sheets_are_named_by_the_present_library_and_the_round(workspace, save, tmp_path):
+    save(FILM)
+    screens = {"w fronts 1": workspace.screen("w"), "w try 1": workspace.screen("w", budget=2)}
+    screens["w round 1"] = workspace.screen("w", budget=3)
+    measure(workspace, screens["w round 1"].to_frame().id)
+    save(FILM[::-1])
+    screens["w round 2"] = workspace.suggest("w", metric="R", goal="max", batch=2)
+    sheets = pd.read_excel(workspace.export(tmp_path / "all.xlsx"), None, engine="openpyxl", dtype=str)
+    assert {title: sheet.screen[0] for title, sheet in sheets.items()} == {name: s.id for name, s in screens.items()}
+    one = workspace.export(tmp_path / "one.xlsx", screens=screens["w round 2"].id)
+    assert list(pd.read_excel(one, None, engine="openpyxl")) == ["w round 2"]
+
+
+def test_long_names_that_start_alike_keep_their_sheets(workspace, tmp_path):
+    workspace.screen(FILM, name="a" * 30 + "1", budget=2)
+    workspace.screen(FILM[:8], name="A" * 30 + "2", budget=2)
+    sheets = pd.read_excel(workspace.export(tmp_path / "all.xlsx"), None, engine="openpyxl")
+    assert list(sheets) == ["a" * 23 + " round 1", "A" * 19 + " round 1 (2)"]
