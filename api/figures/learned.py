@@ -8,8 +8,10 @@ import numpy as np
 from compsieve.api.results.fit_wording import quantity
 from compsieve.api.results.predictions import PredictedMap, Predictions
 from compsieve.api.results.progress import Round, progress
+from compsieve.query.surrogate.effects import setting_means
 from compsieve.query.surrogate.slopes import EFFECT_STEP
 from compsieve.store.errors import InputError
+from compsieve.store.model.variables import written
 from compsieve.store.wording import option
 
 from . import style
@@ -56,7 +58,7 @@ def predicted_against_measured(predictions: Predictions | PredictedMap) -> "Figu
 
 
 def element_effects(predictions: Predictions | PredictedMap) -> "Figure":
-    """How the predicted value changes, over the candidates as a whole, with more of each element."""
+    """How the predicted value changes, over all candidates, with more of each element and by process setting."""
     one = first_map(predictions)
     effects = one.effects
     if not effects:
@@ -66,19 +68,39 @@ def element_effects(predictions: Predictions | PredictedMap) -> "Figure":
     if len(effects) > _MOST_ELEMENTS:  # guesses at elements that were never measured would crowd out the findings
         by_strength = [element for element in by_strength if element not in unmeasured] or by_strength
     elements = sorted(by_strength[:_MOST_ELEMENTS], key=effects.__getitem__)
+    settings = _setting_bars(one)
 
-    figure = style.canvas(height=max(3.2, 1.6 + 0.22 * len(elements)))
+    figure = style.canvas(height=max(3.2, 1.6 + 0.22 * len(elements)) + 0.3 * len(settings))
     change = f"Change in {style.quantity(one.fit.metric, one.fit.unit)}"
-    axes = style.axes(figure, x=f"{change}\nwhen the element replaces {100 * EFFECT_STEP:g} at.% of the average sample")
+    cause = f"when the element replaces {100 * EFFECT_STEP:g} at.% of the average sample"
+    if settings:
+        cause = f"when the element replaces {100 * EFFECT_STEP:g} at.%\nof the average sample, or the process changes"
+    axes = style.axes(figure, x=f"{change}\n{cause}")
     names = [f"{element} (never measured)" if element in unmeasured else element for element in elements]
     colours = [style.PALE if element in unmeasured else style.BLUE for element in elements]
     axes.barh(names, [effects[element] for element in elements], color=colours, height=0.6)
+    for name, effect, is_measured in settings:
+        axes.barh(name, effect, color=style.ORANGE if is_measured else style.PALE, height=0.6)
     axes.axvline(0, color=style.INK, lw=0.8)
     axes.locator_params("x", nbins=6)
     axes.margins(y=0.03)
     caveat = f"({len(elements)} of {len(effects)} elements)" if len(elements) < len(effects) else ""
-    style.title(figure, f"{style.text(one.library)}: each element's effect, as predicted", caveat)
+    subject = "the effects of elements and process" if settings else "each element's effect"
+    style.title(figure, f"{style.text(one.library)}: {subject}, as predicted", caveat)
     return figure
+
+
+def _setting_bars(predicted: PredictedMap) -> list[tuple[str, float, bool]]:
+    """For each process setting: its label, its change from the first measured one, and whether it was measured."""
+    bars = []
+    for name, means in setting_means(predicted.surrogate).items():
+        first = next((one for one in means if one.is_measured), means[0])
+        for one in means:
+            if one is not first:
+                label = style.text(f"{name} {written(first.setting)} → {written(one.setting)}", 32)
+                label += "" if one.is_measured else "\n(never measured)"
+                bars.append((label, one.mean - first.mean, one.is_measured))
+    return bars
 
 
 def best_by_round(subject: Subject) -> "Figure":

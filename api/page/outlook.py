@@ -10,7 +10,7 @@ import numpy as np
 from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.commands.ruled_out import constraints_now
-from compsieve.api.results.allowed import allowed_in_words, are_allowed
+from compsieve.api.results.allowed import allowed_in_words, are_allowed, are_within
 from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
 from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.progress import best_sample, rounds_known_from, trusted_values
@@ -51,9 +51,11 @@ class Outlook:
     best: Sample | None
     """The best measured sample, with its `value`, and if that is a bound the `side` of it."""
     best_allowed: Sample | None
-    """Likewise of those that the latest batch's limits on the composition allow, if `best` is not among them."""
+    """Likewise of those that the latest batch's limits allow. Without limits on metrics, only if it differs."""
     allowed: str
     """Those limits in words."""
+    allowed_compositions: str
+    """Likewise, just those on the composition."""
     promising: list[Sample]
     """The unmeasured samples with the best predictions, of those that look fit for the latest batch's limits."""
     progress: list[dict[str, Any]]
@@ -71,7 +73,11 @@ def outlooks_for(stores: Stores, campaign: Campaign, library: Library, metrics: 
     for limit in asked.limits:
         values = _expected(stores, campaign, library, limit.metric, asked, maps)
         is_eligible &= np.isnan(values) | limit.holds(values)
-    return [_outlook(stores, campaign, library, one, constraints, is_eligible) for one in maps.values()]
+    latest = campaign.latest
+    fits = [one.fit for one in maps.values()]
+    fits += [fit for fit in (latest.fit, *latest.further_fits) if fit and fit.metric not in maps] if latest else []
+    is_within = are_within(library, asked, fits) if asked.limits else None
+    return [_outlook(stores, campaign, library, one, constraints, is_eligible, is_within) for one in maps.values()]
 
 
 def _map_of(stores: Stores, campaign: Campaign, metric: str) -> PredictedMap:
@@ -98,13 +104,17 @@ def _outlook(
     predicted: PredictedMap,
     constraints: Constraints,
     is_eligible: Mask,
+    is_within: Mask | None,
 ) -> Outlook:
+    """`is_within` marks the samples that are known to meet the limits on metrics, if there are any."""
     fit, goal = predicted.fit, predicted.goal
     values = trusted_values(library, fit.metric, fit.wild)
     record = track_record(stores.project, campaign.stored, fit.metric)
     trust = trust_in_model(fit, campaign.name, record)
     best = _best(library, fit, values, goal)
-    best_allowed = _best(library, fit, values, goal, are_allowed(library, constraints))
+    is_allowed = are_allowed(library, constraints)
+    best_allowed = _best(library, fit, values, goal, is_allowed if is_within is None else is_allowed & is_within)
+    is_another = best and best_allowed and best_allowed.row != best.row
     return Outlook(
         metric=fit.metric,
         fit=fit,
@@ -115,8 +125,9 @@ def _outlook(
         reasons=list(filter(None, [about_error(fit), record.summary if record else "", about_model(fit)])),
         warnings=fit_warnings(fit),
         best=best,
-        best_allowed=best_allowed if best and best_allowed and best_allowed.row != best.row else None,
-        allowed=allowed_in_words(constraints),
+        best_allowed=best_allowed if is_within is not None or is_another else None,
+        allowed=allowed_in_words(constraints, is_within is not None),
+        allowed_compositions=allowed_in_words(constraints),
         promising=_promising(campaign, library, predicted, goal, is_eligible) if goal else [],
         progress=_progress(campaign, library, fit.metric, values, goal),
         is_logarithmic=suits_logarithms(fit, values),

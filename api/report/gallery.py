@@ -6,22 +6,34 @@ from compsieve.api import figures
 from compsieve.api.figures.compositions import MOST_CORNERS
 from compsieve.api.figures.front import front_metrics
 from compsieve.api.figures.learned import rounds_of
-from compsieve.api.figures.scene import Scene, scene_of, with_picks
-from compsieve.api.figures.subjects import map_behind, whole_library, with_all_measurements
+from compsieve.api.figures.process import compared_variables
+from compsieve.api.figures.scene import Scene, outcome_metrics, scene_of, with_picks
+from compsieve.api.figures.subjects import (
+    map_behind,
+    measured_scene,
+    process_scene,
+    whole_library,
+    with_all_measurements,
+)
 from compsieve.api.inputs.earlier_forms import as_measured_now
 from compsieve.api.results.predictions import PredictedMap
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.model.method import Method
+from compsieve.store.workspace.stored import Stored
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Gallery = list[tuple["Figure", str]]
 
+_PROCESS = "Compare along the lines. The dots alone can mislead, as each setting may be tried on other compositions."
+
 
 def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
     stored, measured = as_measured_now(stores.project, screen.record.library), scene_of(screen)
+    if screen.metric is None and (outcomes := outcome_metrics(screen)):
+        measured = measured_scene(stores, stored, screen, outcomes[0], None)
     # An earlier form lacks the samples that were added and measured since, so its map would not be today's.
     predicted = None if stored.has_new_steps else map_behind(stores, stored, screen)
     all_measured = with_all_measurements(measured, stored)
@@ -37,6 +49,7 @@ def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
     campaign = whole_library(stores, measured, stored)
     if len(rounds_of(campaign)) > 1:
         drawn.append((figures.best_by_round(campaign), "Once the line stays level, further rounds may gain little."))
+    drawn += _process_gallery(stores, stored, screen)
     if predicted:
         drawn += model_gallery(predicted)
     drawn += map_gallery(with_picks(predicted, screen) if predicted else measured)
@@ -46,6 +59,15 @@ def screen_gallery(stores: Stores, screen: Screen) -> Gallery:
         caption = "How the text model places each composition. The two fronts are its opposite edges."
         drawn.append((figures.concept_plane(screen), caption))
     return drawn
+
+
+def _process_gallery(stores: Stores, stored: Stored, screen: Screen) -> Gallery:
+    """For each of the batch's metrics, whether a process variable helped."""
+    samples = screen.selection.samples
+    metrics = [metric for metric in screen.metrics or outcome_metrics(screen) if metric in samples.metrics]
+    goals = {objective.metric: objective.goal for objective in screen.objectives}
+    scenes = [process_scene(stores, stored, screen, metric, goals.get(metric)) for metric in metrics if samples.process]
+    return [(figures.process_comparison(scene), _PROCESS) for scene in scenes if compared_variables(scene)]
 
 
 def map_gallery(scene: Scene) -> Gallery:

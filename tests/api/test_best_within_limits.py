@@ -7,6 +7,7 @@ import pytest
 
 from compsieve.api import figures
 from compsieve.api.figures.scene import scene_of
+from compsieve.api.page.screens import outlook
 
 WAFER = pd.DataFrame({"id": [f"S{n}" for n in range(1, 10)], "Ni": range(10, 100, 10), "Ru": range(90, 0, -10)})
 IDS = ["S1", "S2", "S3", "S5", "S6", "S7", "S9"]
@@ -33,6 +34,7 @@ def test_the_best_within_the_limits_is_named_everywhere(workspace, tmp_path):
     said = "The best J so far within the limits is 1.2 (row 3, id S3)"
     text = report(workspace, tmp_path)
     assert said in batch.reading and said in text
+    assert "The best within the limits is <b>1.2</b>, from sample <b>S3</b>" in outlook(workspace, "w", None)
     headers, *rows = best_rows(text)
     assert headers[-3:] == ["J", "Drift", "Within limits"]
     assert [(row[1], row[-1]) for row in rows[:5]] == [

@@ -62,3 +62,12 @@ def test_a_failed_sample_has_a_cross_on_the_wafer(workspace):
         drawn = figures.figure(workspace, "wafer", "w").axes[0].collections
         assert [one.get_offsets().tolist() for one in drawn if one.get_label() == "failed"] == [[[5, 0]]]
         workspace.predict("w")
+
+
+def test_the_effects_have_a_bar_for_annealing_and_the_report_compares_it(workspace, tmp_path):
+    add(workspace, [0, 20, 40, 60, 80, 100], [40, 60, 80, 100])
+    workspace.suggest("w", metric="J", goal="max", batch=1, process={"anneal": [300]})
+    axes = figures.figure(workspace, "effects", "w").axes[0]
+    assert axes.get_yticklabels()[-1].get_text() == "anneal 25 → 300"
+    assert axes.patches[-1].get_width() == pytest.approx(-LOSS, abs=0.5)
+    assert 'alt="w: the effect of anneal"' in workspace.report(tmp_path / "report.html").read_text(encoding="utf-8")
