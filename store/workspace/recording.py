@@ -171,7 +171,10 @@ def _claim_name(manifest: Manifest, stored: Stored) -> list[str]:
             entry["name"] = displaced_name(key, stored.name)
             own["turn"] = entry.get("turn", 0) + 1
             if lineage_of(key, entry) == lineage_of(stored.key, own):
-                notes.append(f'"{stored.name}" is updated, and its measurements follow their samples.')
+                notes.append(
+                    f'"{stored.name}" is updated, and its measurements follow their samples. '
+                    f'The earlier version is "{entry["name"]}".'
+                )
             else:
                 notes.append(f'What "{stored.name}" held before is kept as "{entry["name"]}", with its screens.')
     own["name"] = stored.name

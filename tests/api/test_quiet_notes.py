@@ -13,7 +13,7 @@ def test_an_edit_or_a_further_setting_is_an_update(workspace, caplog):
     asked = {"metric": "J", "goal": "max", "batch": 1}
     workspace.suggest("w", measured_at={"anneal_C": 25}, process={"anneal_C": [300]}, **asked)
     workspace.suggest("w_anneal_C", process={"anneal_C": [500]}, **asked)
-    assert f'"w_anneal_C" {UPDATED}' in caplog.text and "@" not in caplog.text
+    assert f'"w_anneal_C" {UPDATED}' in caplog.text and "held before" not in caplog.text
 
     workspace.add(pd.DataFrame({"formula": ["AgPd", "AgPt"]}), name="w")
     assert 'What "w" held before is kept as "w@' in caplog.text
