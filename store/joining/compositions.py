@@ -46,15 +46,21 @@ def _formula_headers(table: Table, options: ReadOptions) -> list[str]:
     return candidates
 
 
+def row_formulas(library: Library, table: Table, options: ReadOptions) -> str | None:
+    """The header of the formulas that the rows' compositions are read from, if they are."""
+    formulas = _formula_headers(table, options)
+    return formulas[0] if len(formulas) == 1 and not composition_headers(library, table, options) else None
+
+
 def row_fractions(library: Library, table: Table, options: ReadOptions) -> Floats | None:
     """Each row's composition over the library's elements, with NaN where it has none."""
     headers = composition_headers(library, table, options)
-    formulas = _formula_headers(table, options)
-    if not headers and len(formulas) != 1:
+    formulas = row_formulas(library, table, options)
+    if not headers and formulas is None:
         return None
     how = ReadOptions(
         elements=tuple(headers) or None,
-        formula_column=None if headers else formulas[0],
+        formula_column=formulas,
         exclude=options.exclude,
         balance=options.balance,
         weight_percent=options.weight_percent and "row" not in table.columns,  # compsieve writes atomic fractions

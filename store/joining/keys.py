@@ -13,10 +13,11 @@ from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
 
-from .compositions import SAME_COMPOSITION
+from .compositions import SAME_COMPOSITION, row_formulas
 from .id_columns import by_id, shared_ids
 from .ids import match_ids, prefixed
 from .matches import NONE, SEVERAL, Match
+from .near_formulas import are_other_compounds
 from .positions import match_positions, nearest, points
 from .process import setting_codes, setting_columns, setting_headers
 
@@ -42,7 +43,8 @@ def by_each_key(
         found += _by_position(library, table, roles, options.tolerance)
     if asked in (None, "composition") and fractions is not None:
         is_only_key = not any(match.count() for match in found)
-        found.append(_by_composition(library, table, fractions, is_only_key))
+        match = _by_composition(library, table, fractions, is_only_key)
+        found.append(_without_other_compounds(library, table, options, fractions, match))
     return found
 
 
@@ -116,6 +118,24 @@ def _by_composition(library: Library, table: Table, fractions: Floats, is_only_k
         if (found >= 0).any():
             key += " (to the first row, where a compound has several)"
     return Match(samples, key, "composition")
+
+
+def _without_other_compounds(
+    library: Library, table: Table, options: ReadOptions, fractions: Floats, match: Match
+) -> Match:
+    """The match, less the rows whose formula is only near their sample's."""
+    header = row_formulas(library, table, options)
+    if header is None or library.formula_column is None:
+        return match
+    rows = np.flatnonzero(match.samples >= 0)
+    samples = match.samples[rows]
+    distances = np.abs(fractions[rows] - library.fractions[samples]).max(axis=1)
+    is_other = are_other_compounds(
+        distances, library.columns[library.formula_column].take(samples), table.columns[header].take(rows)
+    )
+    found = match.samples.copy()
+    found[rows[is_other]] = NONE
+    return replace(match, samples=found)
 
 
 def _is_plain_list(library: Library, table: Table) -> bool:

@@ -191,8 +191,12 @@ def _check_compositions(library: Library, table: Table, fractions: Floats | None
         return
     if is_asked and not _differing(library, from_weights(library.elements, fractions), match).any():
         return
+    sample = match.samples[differs][0]
+    label = library.label(sample)
+    if library.formula_column and library.id_column:
+        label += f", {library.columns[library.formula_column][sample].as_py()}"
     raise InputError(
         f'{table.label}, row {table.rows[differs][0]}: the sample of "{library.name}" with this {match.key} has '
-        f"another composition. Join by what the rows contain with {option('join', 'composition')}. If these are the "
-        "same samples, analysed again, take the composition out of this file"
+        f"another composition ({label}). If it is the same sample, corrected or analysed again, take the composition "
+        f"out of this file. Otherwise join by what the rows contain, with {option('join', 'composition')}"
     )

@@ -9,6 +9,7 @@ from compsieve.store.model.library import Library
 
 from .compositions import OTHER_COMPOSITION, SAME_COMPOSITION, from_weights, renormalised
 from .matches import NONE
+from .near_formulas import are_other_compounds
 from .sample_hashes import (
     Keys,
     among,
@@ -177,7 +178,12 @@ class _Matching:
         is_alone = np.isfinite(distances[:, 0]) & np.isinf(distances[:, 1])
         claims = np.bincount(neighbours.ravel(), minlength=len(old) + 1)
         is_alone &= claims[neighbours[:, 0]] == 1
-        pairs[new[is_alone]] = old[neighbours[is_alone, 0]]
+        new, old = new[is_alone], old[neighbours[is_alone, 0]]
+        pairs[new] = old
+        if self.old.formula_column and self.new.formula_column:
+            ours = self.old.columns[self.old.formula_column].take(old)
+            theirs = self.new.columns[self.new.formula_column].take(new)
+            pairs[new[are_other_compounds(distances[is_alone, 0], ours, theirs)]] = NONE
         return np.where(self.wafers.old[pairs] == self.wafers.new, pairs, NONE)
 
     def _equal_compositions_in_order(self) -> Ints:

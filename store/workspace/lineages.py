@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from compsieve.store.files.folder import DamageError
-from compsieve.store.joining.compositions import OTHER_COMPOSITION
 from compsieve.store.joining.edits import after_edit
 from compsieve.store.joining.matches import NONE
+from compsieve.store.joining.near_formulas import EQUAL_FRACTIONS
 from compsieve.store.joining.same_samples import same_samples
 from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.derived import dated, ledger_of, with_ledger
@@ -198,7 +198,7 @@ def _changed_formulas(ledger: Measurements, old: Library, new: Library) -> list[
     changes = [
         f"row {row} ({was} is now {now})"
         for row, was, now, distance in sorted(zip(after.rows.tolist(), *formulas, distances, strict=True))
-        if was != now and distance > OTHER_COMPOSITION
+        if was != now and distance > EQUAL_FRACTIONS
     ]
     if not changes:
         return []
