@@ -33,6 +33,7 @@ from compsieve.store.workspace.predictions import predictions_item, replace_pred
 from compsieve.store.workspace.screens import ScreenRecord
 
 from .job import Job
+from .ruled_out import predicted_although_ruled_out
 
 _NAMED_ELEMENTS = 12
 
@@ -53,6 +54,7 @@ def predict(stores: Stores, source: Source, *, request: PredictRequest) -> Predi
     """
     fitted = fit_maps(stores, source, request)
     job, others = fitted.job, fitted.others
+    job.warn(*predicted_although_ruled_out(stores, job.stored, request, job.allowed, job.constraints))
     job.record(others.items, job.allowed)
     options = _options_to_repeat(job, request)
     items = [

@@ -64,30 +64,45 @@ def rule_out(stores: Stores, stored: Stored, request: CandidateRequest, given: C
         constraints = constraints.without(unwanted)
         notes.append(f'No pick holds {", ".join(unwanted)}, which "{phrase}" rules out.')
 
-    if last and last.topic:
-        released = _among(unconstrained, set(read_wish(last.topic.phrase).absent) - constraints.absent)
-        if released:
-            notes.append(
-                f'Picks may hold {", ".join(released)} again, since the phrase is no longer "{last.topic.phrase}". '
-                f"To go on without, give {option('without', ','.join(sorted({*without, *released})))}."
-            )
-    if last and without:
-        allowed_again = _among(unconstrained, set(last.parameters.without) - constraints.absent)
-        if allowed_again:
-            both = ",".join(sorted({*without, *allowed_again}))
-            notes.append(
-                f"Picks may hold {', '.join(allowed_again)} again, since {option('without')} replaces the remembered "
-                f"list. To add to it, give {option('without', both)}."
-            )
     if last:
-        bounded_out = as_asked(last.parameters).constraints.absent
-        lapsed = _among(unconstrained, bounded_out - constraints.absent)
-        if lapsed:
-            notes.append(
-                f"The last batch had a bound of 0 for {', '.join(lapsed)}, and this one has none. Bounds hold for one "
-                f"command; {option('without', ','.join(lapsed))} is remembered."
-            )
+        allowed = [element for element in unconstrained if element not in constraints.absent]
+        notes += _allowed_again(last, allowed, without)
     return RuledOut(constraints, without, tuple(notes))
+
+
+def _allowed_again(last: ScreenRecord, allowed: Sequence[str], without: Sequence[str]) -> list[str]:
+    """One note on all the `allowed` elements that the last batch did without, with the list that keeps them out."""
+    causes = {}
+    if last.topic:
+        causes[f'the phrase is no longer "{last.topic.phrase}"'] = _among(allowed, read_wish(last.topic.phrase).absent)
+    if without:  # otherwise the list was dropped on purpose
+        causes[f"{option('without')} replaces the remembered list"] = _among(allowed, last.parameters.without)
+    lapsed = _among(allowed, as_asked(last.parameters).constraints.absent)
+    causes[f"the last batch's bound of 0 for {', '.join(lapsed)} held for one command"] = lapsed
+    released = sorted({element for elements in causes.values() for element in elements})
+    if not released:
+        return []
+    since = ", and ".join(cause for cause, elements in causes.items() if elements)
+    restoring = option("without", ",".join(sorted({*without, *released})))
+    return [f"Picks may hold {', '.join(released)} again, since {since}. To go on without, give {restoring}."]
+
+
+def predicted_although_ruled_out(
+    stores: Stores, stored: Stored, request: CandidateRequest, samples: Library, constraints: Constraints
+) -> list[str]:
+    """A note if the predicted samples hold an element that a batch with the same request would do without."""
+    last = last_batch(stores, stored)
+    ruled_out = set(read_wish(_phrase(request, last)).absent)
+    if last and not request.without:
+        ruled_out |= set(last.parameters.without)
+    present = [samples.elements[column] for column in np.flatnonzero(samples.fractions.any(axis=0))]
+    held = _among(present, ruled_out - {*constraints.bounds, *constraints.require})
+    if not held:
+        return []
+    return [
+        f"Batches do without {', '.join(held)}, but such samples are predicted too. To leave them out, give "
+        f"{option('without', ','.join(sorted({*constraints.absent, *held})))}."
+    ]
 
 
 def as_asked(parameters: Parameters) -> Parameters:

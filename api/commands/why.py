@@ -62,7 +62,7 @@ def why(stores: Stores, formula: str, *, request: WhyRequest) -> Why:
             Element(one.element, composition[one.element], one.papers, one.all_papers, one.lift)
             for one in element_evidence(literature, elements)
         ],
-        formulas=nearest_formulas(literature, composition),
+        formulas=sorted(nearest_formulas(literature, composition), key=lambda one: -one.overlap),
         papers=papers_for(literature, composition, request.top),
         notes=notes,
     )

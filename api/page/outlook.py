@@ -13,7 +13,7 @@ from compsieve.api.commands.ruled_out import constraints_now
 from compsieve.api.results.allowed import allowed_in_words, are_allowed, are_within
 from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
 from compsieve.api.results.predictions import PredictedMap
-from compsieve.api.results.progress import best_sample, rounds_known_from, trusted_values
+from compsieve.api.results.progress import best_sample, rounds_known_from, trusted_bounds, trusted_values
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import track_record
 from compsieve.api.results.trust import Level, trust_in_model
@@ -25,7 +25,7 @@ from compsieve.store.model.library import Library
 from compsieve.store.model.objective import PRICE, Goal
 from compsieve.store.model.parameters import Parameters
 from compsieve.store.model.prices import price_of
-from compsieve.store.model.readings import Kind
+from compsieve.store.model.readings import Kind, Readings
 from compsieve.store.model.trade_offs import Role
 
 from .maps import Layer, numbers, suits_logarithms
@@ -109,6 +109,7 @@ def _outlook(
     """`is_within` marks the samples that are known to meet the limits on metrics, if there are any."""
     fit, goal = predicted.fit, predicted.goal
     values = trusted_values(library, fit.metric, fit.wild)
+    bounds = trusted_bounds(library, fit.metric, values, fit.wild)
     record = track_record(stores.project, campaign.stored, fit.metric)
     trust = trust_in_model(fit, campaign.name, record)
     best = _best(library, fit, values, goal)
@@ -129,8 +130,8 @@ def _outlook(
         allowed=allowed_in_words(constraints, is_within is not None),
         allowed_compositions=allowed_in_words(constraints),
         promising=_promising(campaign, library, predicted, goal, is_eligible) if goal else [],
-        progress=_progress(campaign, library, fit.metric, values, goal),
-        is_logarithmic=suits_logarithms(fit, values),
+        progress=_progress(campaign, library, fit.metric, values, bounds, goal),
+        is_logarithmic=suits_logarithms(fit, np.concatenate([values, bounds.values])),
         validation=_validation(predicted),
     )
 
@@ -200,25 +201,28 @@ def _promising(
 
 
 def _progress(
-    campaign: Campaign, library: Library, metric: str, values: Floats, goal: Goal | None
+    campaign: Campaign, library: Library, metric: str, values: Floats, bounds: Readings, goal: Goal | None
 ) -> list[dict[str, Any]]:
-    """Each round's values, and the best up to then. The samples of no round come first."""
+    """Each round's values and bounds, and the best value up to then. The samples of no round come first."""
     rounds, names = campaign.rounds_since_original(library)
     known_from = rounds_known_from(library, metric, rounds) if metric in library.metrics else rounds
     is_measured = np.isfinite(values)
-
-    def best_by(number: int) -> float | None:
-        known = values[is_measured & (known_from <= number)]
-        return float(known[goal.best(known)]) if goal and len(known) else None
-
-    return [
-        {
-            "name": f"Round {names[number - 1]}" if number else "Outside the rounds",
-            "values": numbers(_spread(values[is_measured & (rounds == number)])),
-            "best": best_by(number),
-        }
-        for number in np.unique(rounds[is_measured]).tolist()
-    ]
+    progress = []
+    for number in np.union1d(rounds[is_measured], rounds[bounds.samples]).tolist():
+        known = np.flatnonzero(is_measured & (known_from <= number))
+        leader = known[goal.best(values[known])] if goal and len(known) else None
+        own = bounds.take(rounds[bounds.samples] == number)
+        progress.append(
+            {
+                "name": f"Round {names[number - 1]}" if number else "Outside the rounds",
+                "values": numbers(_spread(values[is_measured & (rounds == number)])),
+                "below": numbers(_spread(own.values[own.kinds == Kind.BELOW])),
+                "above": numbers(_spread(own.values[own.kinds == Kind.ABOVE])),
+                "best": None if leader is None else float(values[leader]),
+                "is_best_outside": bool(number and leader is not None and not rounds[leader]),
+            }
+        )
+    return progress
 
 
 def _spread(values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The templates, with the few functions that they call."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,9 @@ from .labels import CHOICES, label
 
 if TYPE_CHECKING:
     import jinja2
+
+_WHOLE_FORMULA = 28  # characters
+_BEFORE_ELEMENT = re.compile(r"(?<=[^\s(\[])(?=[A-Z(\[])")
 
 STATIC = "/static/"
 STATIC_FOLDER = Path(__file__).with_name("static")
@@ -34,6 +38,11 @@ def number(value: float, digits: int = 4) -> str:
     return f"{rounded:,.0f}" if 1e4 <= abs(rounded) < 1e7 else f"{rounded:g}"
 
 
+def unbroken_parts(composition: str) -> list[str]:
+    """The parts between which a line may break. Only a long formula has several, each an element with its amount."""
+    return _BEFORE_ELEMENT.split(composition) if len(composition) > _WHOLE_FORMULA else [composition]
+
+
 def sentence(message: str) -> str:
     """An error's message, which follows `Error:` on the command line, as a sentence of its own."""
     first_word = message.partition(" ")[0]
@@ -46,5 +55,10 @@ def sentence(message: str) -> str:
 def _environment() -> "jinja2.Environment":
     environment = templates_in(Path(__file__).with_name("templates"))
     environment.globals |= {"link": link, "label": label, "choices": CHOICES, "version": VERSION}
-    environment.filters |= {"number": number, "counted": counted, "sentence": sentence}
+    environment.filters |= {
+        "number": number,
+        "counted": counted,
+        "sentence": sentence,
+        "unbroken_parts": unbroken_parts,
+    }
     return environment

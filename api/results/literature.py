@@ -17,7 +17,7 @@ _FETCH_GENERAL = "compsieve corpus fetch openalex materials --limit 5000 -o gene
 _FAVOURED_LIFT = 1.3
 _FEWEST_PAPERS = 3  # for an element to be called favoured
 _LEAST_FRACTION = 0.05
-_CLOSE = 0.97
+CLOSE = 0.97
 _PICKS_WITH_FORMULAS = 100  # each searches all of the corpus's formulas
 
 
@@ -83,7 +83,7 @@ def literature_reasons(literature: LiteratureScore, picks: Library) -> list[str]
 
 def _named_formula(literature: LiteratureScore, composition: Mapping[str, float]) -> str | None:
     """The formula close to the composition that most of the topic's papers name, if there is one."""
-    close = [one for one in nearest_formulas(literature, composition) if one.overlap >= _CLOSE]
+    close = [one for one in nearest_formulas(literature, composition) if one.overlap >= CLOSE]
     if not close:
         return None
     best = max(close, key=lambda one: one.papers)

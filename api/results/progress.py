@@ -32,6 +32,8 @@ class Round:
     """Like `best`, NaN where there are only bounds. Samples of no batch count from when they were measured."""
     row: int | None
     """That of the best so far."""
+    is_best_of_no_batch: bool = False
+    """Whether the best so far is a sample that no batch picked. False where no batches are known."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ def trusted_figures(library: Library, metric: str, wild: Sequence[WildReading]) 
     return np.where(counts > 0, sums / np.maximum(counts, 1), values)
 
 
+def trusted_bounds(library: Library, metric: str, values: Floats, wild: Sequence[WildReading]) -> Readings:
+    """The bounds of the samples that have no value, given each one's trusted value or NaN."""
+    return _trusted_readings(library, metric, wild).bounds_without_value(values)
+
+
 def best_sample(
     library: Library, metric: str, values: Floats, goal: Goal, wild: Sequence[WildReading], among: Mask | None = None
 ) -> BestSample | None:
@@ -72,7 +79,7 @@ def best_first(
     library: Library, metric: str, values: Floats, goal: Goal, wild: Sequence[WildReading]
 ) -> Iterator[BestSample]:
     """Each sample that has a trusted value or else a bound, from the best to the worst."""
-    bounds = _trusted_readings(library, metric, wild).bounds_without_value(values)
+    bounds = trusted_bounds(library, metric, values, wild)
     figures = np.concatenate([values, bounds.values])
     positions = np.concatenate([np.arange(len(values)), bounds.samples])
     known = np.flatnonzero(~np.isnan(figures))
@@ -121,6 +128,7 @@ def progress(
                 best=float(new[goal.best(new)]) if len(new) else np.nan,
                 best_so_far=np.nan if leader is None else float(known[leader]),
                 row=None if leader is None else int(library.rows[leader]),
+                is_best_of_no_batch=batches is not None and leader is not None and not batches[leader],
             )
         )
     return rounds

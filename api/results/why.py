@@ -11,7 +11,7 @@ from compsieve.query.literature.evidence import FormulaEvidence
 from compsieve.store.model.topic import TopicRecord
 from compsieve.store.wording import counted, printable
 
-from .literature import CO_MENTION, about_topic
+from .literature import CLOSE, CO_MENTION, about_topic
 from .printed import render_rows
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Why:
     """About how many papers the score rests on."""
     elements: list[Element]
     formulas: list[FormulaEvidence]
-    """The nearest that the topic's papers name."""
+    """Near ones that the topic's papers name, by falling overlap. A much-named one may displace a nearer one."""
     papers: list[Paper]
     notes: list[str]
 
@@ -93,7 +93,11 @@ class Why:
         parts = [render_rows([asdict(element) for element in self.elements])]
         if self.formulas:
             formulas = render_rows([asdict(formula) for formula in self.formulas])
-            parts.append(f"The nearest formulas in the topic's papers:\n{formulas}")
+            parts.append(f"Near formulas in the topic's papers, by overlap (1 is the same composition):\n{formulas}")
+            if sum(formula.overlap >= CLOSE for formula in self.formulas) > 1:
+                parts[-1] += (
+                    f"\nOf those with an overlap of {CLOSE} or more, a pick's reason names the one with most papers."
+                )
         if self.papers:
             parts.append("\n".join(["The papers that are most like it:", *map(_as_text, self.papers)]))
         return "\n\n".join([*parts, self.summary])

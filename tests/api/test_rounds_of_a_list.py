@@ -10,6 +10,7 @@ from served import served
 from compsieve.api import figures
 from compsieve.api.commands.campaign import Campaign
 from compsieve.api.page.outlook import outlooks_for
+from compsieve.api.page.rendering import unbroken_parts
 
 FORMULAS = ["PbTe", "PbSe", "Bi2Te3", "SnSe", "CoSb3", "Mg2Si", "CdTe", "Cu2Se", "ZnO", "NaCl", "GeTe", "Sb2Te3"]
 
@@ -51,6 +52,46 @@ def test_a_late_sample_of_no_batch_is_not_the_best_of_earlier_rounds(workspace, 
     campaign = Campaign(workspace, "list")
     outlook = outlooks_for(workspace, campaign, campaign.samples, ["zT"])[0]
     assert [one["best"] for one in outlook.progress] == [None, 3, 9]
+    assert [one["is_best_outside"] for one in outlook.progress] == [False, False, True]
+
+
+def test_the_page_charts_bounds_and_a_round_that_has_only_those(workspace, listed):
+    measure(workspace, workspace.screen(listed, budget=4).rows, [1, 2, 3, ">2.5"])
+    measure(workspace, workspace.suggest("list", metric="zT", goal="max", batch=2).rows, ["<0.5", "<0.5"])
+    campaign = Campaign(workspace, "list")
+    rounds = outlooks_for(workspace, campaign, campaign.samples, ["zT"])[0].progress
+    assert [(one["below"], one["above"], one["best"]) for one in rounds] == [([], [2.5], 3), ([0.5, 0.5], [], 3)]
+
+
+def test_one_note_restores_all_that_was_ruled_out(workspace, listed):
+    workspace.screen(listed, budget=2, for_metric="lead-free thermoelectric", without=["Cd"], bounds=["Zn=:0"])
+    notes = workspace.screen("list", budget=2, for_metric="thermoelectric", without=["Na"]).notes
+    [note] = [note for note in notes if "again" in note or "bound of 0" in note]
+    assert note.startswith("Picks may hold Cd, Pb, Zn again") and "Cd,Na,Pb,Zn" in note.replace("', '", ",")
+
+
+def test_predict_says_that_it_covers_what_batches_rule_out(workspace, listed):
+    def told(**options):
+        return [note for note in workspace.predict("list", **options).notes if "predicted too" in note]
+
+    batch = workspace.screen(listed, budget=4, for_metric="lead-free thermoelectric", without=["Cd"])
+    measure(workspace, batch.rows, [1, 2, 3, 4])
+    assert told()[0].startswith("Batches do without Cd, Pb,")
+    assert told(no_phrase=True)[0].startswith("Batches do without Cd,")
+    assert not told(without=["Cd", "Pb"])
+
+
+def test_why_lists_formulas_by_overlap(workspace):
+    overlaps = [one.overlap for one in workspace.why("LaH2.45", for_metric="superconductor").formulas]
+    assert len(overlaps) > 1 and overlaps == sorted(overlaps, reverse=True)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [["Tl1Sr2Ca0.5Y0.5Cu2O6.89"], ["(Bi1.65", "Pb0.35)", "Sr1.95", "Ca2.05", "Cu3", "O10.25"]],
+)
+def test_a_line_never_breaks_within_an_amount(parts):
+    assert unbroken_parts("".join(parts)) == parts
 
 
 def test_a_measured_batch_is_no_longer_drawn_as_the_next(workspace, listed):

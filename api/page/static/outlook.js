@@ -13,19 +13,31 @@ function logarithmicAxis(values) {
 const CHARTS = {
   progress({ metric, rounds, logarithmic }) {
     const beside = (place, count) => (count > 1 ? 0.36 * (((place * 0.618) % 1) - 0.5) : 0); // so that dots do not hide each other
-    const dots = {
+    const marks = (kind, marker) => ({
       mode: "markers",
-      x: rounds.flatMap((round, number) => round.values.map((_, place) => number + beside(place, round.values.length))),
-      y: rounds.flatMap((round) => round.values),
-      marker: { color: ACCENT, opacity: 0.6, size: 8 },
+      x: rounds.flatMap((round, number) => round[kind].map((_, place) => number + beside(place, round[kind].length))),
+      y: rounds.flatMap((round) => round[kind]),
+      marker,
       hoverinfo: "y",
-    };
+    });
+    const readings = [
+      marks("values", { color: ACCENT, opacity: 0.6, size: 8 }),
+      marks("below", { color: QUIET, symbol: "triangle-down", size: 9 }),
+      marks("above", { color: QUIET, symbol: "triangle-up", size: 9 }),
+    ];
     const numbers = rounds.map((_, number) => number);
     const best = { mode: "lines+markers", x: numbers, y: rounds.map((round) => round.best), hoverinfo: "y" };
-    const style = { line: { color: INK, width: 2 }, marker: { symbol: "line-ew", size: 50, line: { color: INK, width: 2 } } };
+    const marker = {
+      symbol: rounds.map((round) => (round.is_best_outside ? "square" : "line-ew")),
+      size: rounds.map((round) => (round.is_best_outside ? 11 : 50)),
+      color: "white",
+      opacity: 1,
+      line: { color: INK, width: 2 },
+    };
+    const style = { line: { color: INK, width: 2, shape: "hvh" }, marker };
     const names = { tickvals: numbers, ticktext: rounds.map((round) => round.name), range: [-0.5, Math.max(rounds.length, 4) - 0.5] };
-    const yaxis = { ...axis(metric), ...(logarithmic && logarithmicAxis(dots.y)) };
-    return [[{ ...best, ...style }, dots], { xaxis: { ...axis(""), ...names, showgrid: false }, yaxis }];
+    const yaxis = { ...axis(metric), ...(logarithmic && logarithmicAxis(readings.flatMap((trace) => trace.y))) };
+    return [[{ ...best, ...style }, ...readings], { xaxis: { ...axis(""), ...names, showgrid: false }, yaxis }];
   },
 
   tradeOff({ metrics, measured, front, picks, bounds, arrows }) {
