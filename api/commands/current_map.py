@@ -1,9 +1,10 @@
 """A stored library's predicted map as it is now, for figures. Nothing is recorded."""
 
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
+from compsieve.api.inputs.earlier_forms import present_name
 from compsieve.api.inputs.evidence import last_objective
 from compsieve.api.inputs.objective import columns_called
 from compsieve.api.requests.choosing import PredictRequest
@@ -35,7 +36,8 @@ def current_map(
         raise ModelError(
             f"{stored.name} was last predicted with {model}, which this cache lacks: run `{command}` again"
         )
-    return fit_maps(stores, stored, PredictRequest(**options), most).maps[0]
+    predicted = fit_maps(stores, stored, PredictRequest(**options), most).maps[0]
+    return replace(predicted, present_name=present_name(stores.project, stored))
 
 
 def _latest_options(stores: Stores, stored: Stored, metric: str | None) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from compsieve.api.inputs.candidates import allowed, without
-from compsieve.api.inputs.earlier_forms import as_measured_now
+from compsieve.api.inputs.earlier_forms import as_measured_now, present_name
 from compsieve.api.inputs.variables import with_variables
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.selection import Selection
@@ -38,6 +38,7 @@ def recorded(stores: Stores, screen: str) -> Screen:
     return Screen(
         record=_under_present_name(record, stored),
         library=stored.name,
+        present_name=present_name(stores.project, stored),
         selection=selection,
         objective=Objective(evaluation.metric, evaluation.goal) if evaluation else record.parameters.objective,
         evaluation=evaluation,

@@ -65,7 +65,7 @@ def suggest(stores: Stores, source: Source, *, request: SuggestRequest) -> Scree
     job.warn(*others.notes, *dropped_aims(project, stored, request))
     pending_reading = SourceRequest(exclude=reading.exclude or request.exclude)
     in_lab = [one.to_frame() if isinstance(one, Screen) else one for one in request.pending]
-    pending_rows, pending_others = under_way(project, stored.data, in_lab, pending_reading)
+    pending_rows, pending_others = under_way(project, stored, in_lab, pending_reading)
     pending = [at_rows(stored.data, pending_rows), *pending_others] if pending_rows else pending_others
     asked = Parameters(
         batch=request.batch,

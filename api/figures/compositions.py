@@ -79,7 +79,7 @@ def element_trends(subject: Subject) -> "Figure":
     for index, column in enumerate(shown):
         axes = style.axes(figure, down, across, index + 1, x=_share_label(scene, column))
         if style.spans_decades(values):
-            axes.set_yscale("log")
+            style.logarithmic(axes)
         axes.tick_params(labelleft=index % across == 0)
         points = np.column_stack([100 * samples.fractions[:, column], values])
         draw_dots = marks.draw_by_setting if dots == "measured" else marks.draw_grey
@@ -98,7 +98,7 @@ def _predicted_binary(scene: Scene) -> "Figure":
     figure = style.canvas()
     axes = style.axes(figure, x=_share_label(scene, column), y=scene.metric_label)
     if style.spans_decades(prediction.predicted):
-        axes.set_yscale("log")
+        style.logarithmic(axes)
     band = {"color": style.SKY, "alpha": 0.3, "lw": 0, "label": "90% interval"}
     axes.fill_between(shares[order], prediction.low[order], prediction.high[order], **band)
     axes.plot(shares[order], prediction.predicted[order], color=style.BLUE, label="predicted")

@@ -73,7 +73,7 @@ def pareto_front(screen: "Screen", library: Library | Grid | None = None) -> "Fi
         _draw_aims(axes, screen, points, pair)
     style.legend(figure, columns=2 if len(pairs) == 1 else 5)
     shown = "the fronts when the batch was chosen" if screen.is_outdated else "the measured and the predicted front"
-    style.title(figure, f"{style.text(screen.library)}: {shown}")
+    style.title(figure, f"{style.text(screen.title)}: {shown}")
     spread_ranks(figure)
     return figure
 

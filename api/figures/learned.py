@@ -38,7 +38,7 @@ def predicted_against_measured(predictions: Predictions | PredictedMap) -> "Figu
     measured, predicted = checked.measured[drawn], checked.prediction.predicted[drawn]
     is_logarithmic = one.fit.scale == "log" or style.spans_decades(measured)
     if is_logarithmic and min(measured.min(), predicted.min()) > 0:
-        axes.set(xscale="log", yscale="log")
+        style.logarithmic(axes, "xy")
     axes.scatter(measured, predicted, color=style.BLUE, alpha=0.8, zorder=3, **style.dots(len(drawn)))
     axes.margins(0.08)
     ends = [*axes.get_xlim(), *axes.get_ylim()]
@@ -53,7 +53,7 @@ def predicted_against_measured(predictions: Predictions | PredictedMap) -> "Figu
     if one.fit.validation and (factor := one.fit.validation.factor):
         errors = f"off by a factor of {factor:.3g}; guessing the mean: {one.fit.validation.factor_of_mean:.3g}"
     whose = " in one other library" if one.fit.is_checked_elsewhere else ""
-    style.title(figure, f"{style.text(one.library)}: predicted against measured{whose}", style.text(errors, 70))
+    style.title(figure, f"{style.text(one.title)}: predicted against measured{whose}", style.text(errors, 70))
     return figure
 
 
@@ -86,7 +86,7 @@ def element_effects(predictions: Predictions | PredictedMap) -> "Figure":
     axes.margins(y=0.03)
     caveat = f"({len(elements)} of {len(effects)} elements)" if len(elements) < len(effects) else ""
     subject = "the effects of elements and process" if settings else "each element's effect"
-    style.title(figure, f"{style.text(one.library)}: {subject}, as predicted", caveat)
+    style.title(figure, f"{style.text(one.title)}: {subject}, as predicted", caveat)
     return figure
 
 
@@ -115,7 +115,7 @@ def best_by_round(subject: Subject) -> "Figure":
     step = "addition" if scene.batches is None else "round"
     axes = style.axes(figure, x=f"{step.capitalize()} of measurements", y=scene.metric_label)
     if style.spans_decades(np.concatenate([[*one.values, *one.below, *one.above] for one in rounds])):
-        axes.set_yscale("log")
+        style.logarithmic(axes)
     for one in rounds:
         _draw_round(axes, one.number, one.values, color=style.SKY, label="measured")
         _draw_round(axes, one.number, one.below, color=style.GREY, marker="v", label="below this value")
@@ -128,7 +128,7 @@ def best_by_round(subject: Subject) -> "Figure":
     axes.set_xlim(numbers[0] - 0.5, numbers[-1] + 0.5)
     style.legend(figure)
     caveat = "(without wild readings)" if any(one.library == scene.library for one in scene.wild) else ""
-    style.title(figure, f"{style.text(scene.library)}: the best value by {step}", caveat)
+    style.title(figure, f"{style.text(scene.title)}: the best value by {step}", caveat)
     return figure
 
 

@@ -63,7 +63,7 @@ def finish(figure: "Figure", scene: Scene, subject: str) -> "Figure":
         caveat = f"(of {scene.candidates:,} candidates, only the selected)"
     elif scene.candidates > style.MOST_DRAWN:
         caveat = f"(a random sample of the {scene.candidates:,} candidates)"
-    style.title(figure, f"{style.text(scene.library + _setting(scene))}: {subject}", caveat)
+    style.title(figure, f"{style.text(scene.title + _setting(scene))}: {subject}", caveat)
     spread_ranks(figure)
     return figure
 

@@ -42,7 +42,7 @@ def process_comparison(subject: Subject) -> "Figure":
         axes = style.axes(figure, len(names), 1, place, x=style.text(name), y=scene.metric_label)
         _draw_variable(axes, scene, name, [one for one in predicted.get(name, []) if one.is_measured])
     style.legend(figure)
-    style.title(figure, f"{style.text(scene.library)}: the effect of {style.text(' and '.join(names))}")
+    style.title(figure, f"{style.text(scene.title)}: the effect of {style.text(' and '.join(names))}")
     return figure
 
 
@@ -63,7 +63,7 @@ def _draw_variable(axes: style.Axes, scene: Scene, name: str, predicted: Sequenc
     points = np.array([(places[setting], value) for series in all_series for setting, value in series.items()])
     points = points[style.thinned(np.arange(len(points)))]
     if style.spans_decades(points[:, 1]):
-        axes.set_yscale("log")
+        style.logarithmic(axes)
     axes.scatter(*points.T, color=style.BLUE, alpha=0.7, label="measured", zorder=3, **style.dots(len(points)))
     for series in [one for one in all_series if len(one) > 1][:_MOST_LINES]:
         own = sorted(series)

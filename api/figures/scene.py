@@ -65,6 +65,13 @@ class Scene:
     """Those of the rounds from 1, where they are known."""
     constraints: Constraints = field(default_factory=Constraints)
     """Those that the samples were kept to, so that the library may have a better one."""
+    present_name: str | None = None
+    """The library's name now, if `library` is a form that it had before an edit."""
+
+    @property
+    def title(self) -> str:
+        """What a figure or a report calls the library."""
+        return self.present_name or self.library
 
     @property
     def metric_label(self) -> str:
@@ -151,7 +158,7 @@ def scene_of(subject: Subject) -> Scene:
         wild = subject.fit.wild if subject.fit else ()
         measured = measured_values(samples, metric)
         scene = Scene(subject.library, samples, subject.candidates, metric, subject.goal, measured, wild, subject)
-        return replace(scene, constraints=subject.record.parameters.constraints)
+        return replace(scene, constraints=subject.record.parameters.constraints, present_name=subject.present_name)
     one = first_map(subject)
     return Scene(
         library=one.library,
@@ -163,6 +170,7 @@ def scene_of(subject: Subject) -> Scene:
         wild=one.fit.wild,
         predicted=one if one.fit.scale else None,  # equal readings predict nothing
         constraints=one.constraints,
+        present_name=one.present_name,
     )
 
 

@@ -76,7 +76,8 @@ def trade_off(study: "Study") -> "Figure":
     cells, caveat = _cells(study)
     methods = cells.groupby("method", sort=False)
     figure = style.canvas(height=4.6 + 0.2 * len(methods))
-    axes = style.axes(figure, x=_RETAINED, y=_ERROR, xscale="log")
+    axes = style.axes(figure, x=_RETAINED, y=_ERROR)
+    style.logarithmic(axes, "x")
     curves = study.chance_curves
     if curves:
         lines = axes.plot(CURVE_PCT, np.transpose(curves), color=style.PALE, lw=0.8, zorder=0)

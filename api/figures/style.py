@@ -77,6 +77,15 @@ def spans_decades(values: Floats) -> bool:
     return bool(least > 0 and greatest > 300 * least and np.nanmedian(values) < greatest / 10)
 
 
+def logarithmic(axes: Axes, which: str = "y") -> None:
+    """Give the axis "x" or "y", or both for "xy", a logarithmic scale."""
+    from .log_axes import label_plainly
+
+    for name in which:
+        axes.set(**{f"{name}scale": "log"})
+        label_plainly(getattr(axes, f"{name}axis"))
+
+
 def series(index: int) -> dict[str, Any]:
     return {"color": _COLOURS[index % len(_COLOURS)], "marker": _SHAPES[index % len(_SHAPES)]}
 

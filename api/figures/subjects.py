@@ -9,7 +9,7 @@ import numpy as np
 from compsieve.api.commands.campaign import Campaign
 from compsieve.api.commands.current_map import current_map
 from compsieve.api.commands.recorded import recorded
-from compsieve.api.inputs.earlier_forms import as_measured_now, latest_form
+from compsieve.api.inputs.earlier_forms import as_measured_now, latest_form, present_name
 from compsieve.api.inputs.evidence import last_objective
 from compsieve.api.inputs.objective import columns_called, find_metric
 from compsieve.api.inputs.screen_names import latest_screen
@@ -97,7 +97,7 @@ def measured_scene(
     if screen is not None:
         scene = scene_of(screen)
     elif isinstance(stored.data, Library):
-        scene = Scene(stored.name, stored.data, len(stored.data))
+        scene = Scene(stored.name, stored.data, len(stored.data), present_name=present_name(stores.project, stored))
     else:
         raise NotFoundError(f'"{stored.name}" has no screen yet and no measurements: run `compsieve screen` first')
     if metric is None and scene.metric is not None:
@@ -128,6 +128,7 @@ def whole_library(stores: Stores, scene: Scene, stored: Stored) -> Scene:
         return scene
     measured = measured_values(stored.data, scene.metric)
     whole = Scene(scene.library, stored.data, len(stored.data), scene.metric, scene.goal, measured, scene.wild)
+    whole = replace(whole, present_name=scene.present_name)
     campaign = Campaign(stores, stored.name)
     batches, names = campaign.rounds_since_original(stored.data)
     has_measured_pick = not campaign.came_complete and np.isfinite(whole.trusted[batches > 0]).any()

@@ -37,7 +37,8 @@ def against_chance(screen: "Screen") -> "Figure":
     scale = 100 / abs(result.best) if relative else 1.0
     figure = style.canvas()
     shortfall = "Shortfall from the best (%)" if relative else f"Shortfall in {scene.metric_label}"
-    axes = style.axes(figure, x=f"Samples measured (of {len(known):,})", y=shortfall, xscale="log")
+    axes = style.axes(figure, x=f"Samples measured (of {len(known):,})", y=shortfall)
+    style.logarithmic(axes, "x")
     even_steps = np.rint(np.geomspace(1, len(known), 30)).astype(np.int64)
     sizes = np.union1d(even_steps, [len(picked)])
     expected = [scale * chance(known, int(size)) for size in sizes]
@@ -48,10 +49,9 @@ def against_chance(screen: "Screen") -> "Figure":
     point = {"color": style.VERMILION, "s": 70, "zorder": 3, "clip_on": False}
     axes.scatter(len(picked), scale * result.error_abs, label=f"this selection ({len(picked):,})", **point)
     axes.set_ylim(bottom=0)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.tick_params(which="minor", labelbottom=False)
+    axes.xaxis.set_major_formatter(lambda count, _: f"{count:,.0f}" if round(count, 6) % 1 == 0 else "")
     style.legend(figure)
-    style.title(figure, f"{style.text(screen.library)}: {style.text(result.metric)} against chance")
+    style.title(figure, f"{style.text(screen.title)}: {style.text(result.metric)} against chance")
     return figure
 
 
@@ -81,8 +81,8 @@ def predictions(subject: "Screen | Scene") -> "Figure":
     values = np.concatenate([known, predicted])
     with_bars = np.concatenate([values, predicted - bars[0], predicted + bars[1]])
     if style.spans_decades(values) or style.spans_decades(with_bars):
-        axes.set_yscale("log")
+        style.logarithmic(axes)
     style.legend(figure)
     shown = "what was expected of the batch" if is_finished(screen) else "what to expect of the next batch"
-    style.title(figure, f"{style.text(screen.library)}: {shown}")
+    style.title(figure, f"{style.text(screen.title)}: {shown}")
     return figure

@@ -1,5 +1,6 @@
-"""Notes on the readings that an original has gained or lost since it was crossed."""
+"""Notes on the readings that an original or its crossing has gained or lost since they parted."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,12 +9,12 @@ from compsieve.store.model.derived import ledger_of
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Status, StepKind
-from compsieve.store.wording import listing, option, some_rows
+from compsieve.store.wording import counted, listing, option, some_rows
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored
 
 from .objective import columns_called
-from .originals import crossings_of, original_of
+from .originals import crossings_of, first_original, original_of
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,37 @@ def changes_in_original(project: Project, stored: Stored, metric: str | None) ->
         f'in {some_rows(np.unique(rows))}. That is not used here: add it to "{stored.name}" too, with '
         f"{_columns_needed(stored.data)}, and with {option('remeasured')} where it changes a value."
     ]
+
+
+def further_in_crossings(project: Project, learner: Stored, names: Collection[str]) -> list[str]:
+    """Notes on the crossings that have values which the stored libraries to learn from, of these names, lack."""
+    notes = []
+    own_family = first_original(project, learner)
+    for name in filter(project.key_of, names):
+        source = project.open(name)
+        if not isinstance(source.data, Library) or first_original(project, source) == own_family:
+            continue
+        for crossing in crossings_of(project, source):
+            if crossing.name in names or not isinstance(crossing.data, Library):
+                continue
+            if count := _count_further(source.data, crossing.data):
+                notes.append(
+                    f'"{crossing.name}" was made from "{name}" and has {counted(count, "further value")}, which this '
+                    f"does not learn from. To use all values, give {option('learn_from', crossing.name)} in place of "
+                    f'"{name}".'
+                )
+    return notes
+
+
+def _count_further(original: Library, crossing: Library) -> int:
+    """How many of a crossing's current values the original never had."""
+    count = 0
+    for metric in crossing.metrics:
+        theirs = _values(original, metric)
+        entries, statements = {value.entry for value in theirs}, {value.statement for value in theirs}
+        current = (value for value in _values(crossing, metric) if value.status == Status.CURRENT)
+        count += sum(value.entry not in entries and value.statement not in statements for value in current)
+    return count
 
 
 def _rows_with_other_values(theirs: list[Value], ours: list[Value]) -> list[int]:

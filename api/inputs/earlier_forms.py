@@ -3,19 +3,21 @@
 The batches of an earlier form still count for the library, and the library's readings count for the earlier form.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from compsieve.store.files.folder import DamageError
+from compsieve.store.joining.earlier_compositions import EarlierForm
 from compsieve.store.joining.matches import NONE
 from compsieve.store.joining.same_samples import same_samples
 from compsieve.store.model.composition import Ints
 from compsieve.store.model.derived import with_ledger
 from compsieve.store.model.library import Library
 from compsieve.store.model.measurements import Measurements, StepKind
-from compsieve.store.workspace.libraries import keys_named_after
+from compsieve.store.workspace.libraries import keys_named_after, library_records
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.screens import Screens
 from compsieve.store.workspace.stored import Stored, displaced_name, is_displaced
@@ -38,6 +40,21 @@ def earlier_forms(project: Project, stored: Stored) -> dict[str, Ints]:
     return forms
 
 
+def forms_to_join_by(project: Project, stored: Stored) -> Iterator[EarlierForm]:
+    """Every earlier form of a library, screened or not, the latest first. Each is read only when it is reached."""
+    if not isinstance(stored.data, Library):
+        return
+    records = library_records(project.files)
+    keys = keys_named_after(project.files, stored.name) - {stored.key}
+    for key in sorted(keys, key=lambda key: (records[key].created, key), reverse=True):
+        with suppress(DamageError):
+            earlier = project.by_key(key)
+            rows = _rows_now(earlier, stored)
+            if rows is not None and isinstance(earlier.data, Library):
+                rows = rows[earlier.data.rows]
+                yield EarlierForm(earlier.data, np.where(rows == NONE, NONE, np.searchsorted(stored.data.rows, rows)))
+
+
 def latest_form(project: Project, stored: Stored) -> Stored:
     """The library that an earlier form has become. Any other library is its own latest form."""
     if not is_displaced(stored.key, stored.name):
@@ -47,6 +64,12 @@ def latest_form(project: Project, stored: Stored) -> Stored:
         if key is not None and _rows_now(stored, project.by_key(key)) is not None:
             return project.by_key(key)
     return stored
+
+
+def present_name(project: Project, stored: Stored) -> str | None:
+    """The name of the library that an earlier form has become. None for any other library."""
+    latest = latest_form(project, stored)
+    return None if latest is stored else latest.name
 
 
 def as_measured_now(project: Project, key: str) -> Stored:

@@ -16,6 +16,8 @@ from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, is_named_after
 
+from .earlier_forms import forms_to_join_by
+
 
 def join(project: Project, stored: Stored, tables: Sequence[Any], options: ReadOptions) -> tuple[Stored, list[Reading]]:
     """The library with the tables' readings, not yet stored. A table is what the reader takes, or a library's name."""
@@ -32,9 +34,8 @@ def join(project: Project, stored: Stored, tables: Sequence[Any], options: ReadO
             is_earlier_form = is_named_after(other.key, other.name, stored.name)
             reading = join_library(library, other.data, options, is_earlier_form, continues)
         else:
-            reading = join_measurements(
-                library, table, options, continues, _wafer_names(project, library, stored.source)
-            )
+            names = _wafer_names(project, library, stored.source)
+            reading = join_measurements(library, table, options, continues, names, forms_to_join_by(project, stored))
         readings.append(reading)
         library = reading.library
 

@@ -22,6 +22,7 @@ from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.recording import Item
 from compsieve.store.workspace.stored import Stored
 
+from .diverged import further_in_crossings
 from .originals import remembering
 from .sources import Source, is_named, other_library
 
@@ -56,6 +57,7 @@ def other_libraries(
         libraries=[*chosen.libraries, *unnamed],
         stored_digests=chosen.stored_digests | {grid.name: grid.digest for grid in unnamed},
         same_system=frozenset(grid.digest for grid in grids),
+        notes=[*chosen.notes, *further_in_crossings(project, stored, chosen.stored_digests)],
     )
 
 

@@ -15,18 +15,20 @@ from compsieve.store.joining.join import find_samples
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.workspace.project import Project
+from compsieve.store.workspace.stored import Stored
 
+from .earlier_forms import forms_to_join_by
 from .sources import as_table, is_named, or_formula, other_library
 
 
 def under_way(
-    project: Project, own: Library | Grid, pending: Sequence[Any], reading: SourceRequest
+    project: Project, stored: Stored, pending: Sequence[Any], reading: SourceRequest
 ) -> tuple[list[int], list[Library]]:
     """The source's own rows that are pending, and the pending samples that are known only by their compositions."""
     rows = set()
     libraries = []
     for item in pending:
-        found = _own_rows(own, item)
+        found = _own_rows(project, stored, item)
         if found is not None:
             rows.update(found)
             continue
@@ -36,7 +38,8 @@ def under_way(
             if is_named(item) or isinstance(error, NotFoundError):
                 raise
             raise InputError(
-                f'the pending samples need compositions, or rows, ids or positions that "{own.name}" all has: {error}'
+                f'the pending samples need compositions, or rows, ids or positions that "{stored.name}" all has: '
+                f"{error}"
             ) from error
     return sorted(rows), libraries
 
@@ -50,15 +53,18 @@ def at_rows(own: Library | Grid, rows: list[int]) -> Library:
     return own.library(np.array(rows)) if isinstance(own, Grid) else own.take(np.isin(own.rows, rows))
 
 
-def _own_rows(own: Library | Grid, item: Any) -> list[int] | None:
+def _own_rows(project: Project, stored: Stored, item: Any) -> list[int] | None:
     """The rows of the source that a number, a text or a table names. None if it names other samples."""
+    own = stored.data
     if isinstance(item, Real):  # a column of rows turns float as soon as pandas meets a gap
         return [whole(int(float(item)) if float(item).is_integer() else item, "pending row")]
     if hasattr(item, "columns") and not len(item):
         return []
     if isinstance(item, str) and is_named(item):
         return _typed_rows(own, item)
-    found = find_samples(own, as_table(item)) if isinstance(own, Library) and not is_named(item) else None
+    if not isinstance(own, Library) or is_named(item):
+        return None
+    found = find_samples(own, as_table(item), forms_to_join_by(project, stored))
     return None if found is None else found.tolist()
 
 

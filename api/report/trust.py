@@ -92,6 +92,12 @@ def without_mended_readings(screen: Screen, library: Library | Grid) -> Screen:
     return replace(screen, record=replace(screen.record, fit=fit, further_fits=further_fits))
 
 
+def _trust_in_fit(screen: Screen, fit: FitRecord, record: TrackRecord | None) -> Trust:
+    """The trust in one of a screen's models, with the library's wild readings under its title."""
+    wild = tuple(replace(one, library=screen.title) for one in fit.wild if one.library == screen.library)
+    return trust_in_model(replace(fit, wild=wild), screen.title, record)
+
+
 def _of_literature(topic: TopicRecord, is_first: bool) -> str:
     leaning = f"what {counted(topic.papers, 'paper')} on “{subject_of(topic)}” name more often than other papers do"
     if not is_first:
@@ -150,7 +156,7 @@ def _of_batch(screen: Screen, record: TrackRecord | None, library: Library | Gri
     if fit is None:  # as format version 1 recorded a batch
         basis = counted(screen.record.parameters.measured, "measurement")
         return Trust(Level.UNKNOWN, f"Predictions from {basis}", [aim, *([record.summary] if record else [])])
-    found = trust_in_model(fit, screen.library, record)
+    found = _trust_in_fit(screen, fit, record)
     advice = "" if tried_since(screen) else screen.advice  # the chance was that of before these measurements
     return replace(found, reasons=list(filter(None, [aim, *found.reasons, advice])))
 
@@ -165,7 +171,7 @@ def _of_trade_offs(screen: Screen, records: TrackRecords, library: Library | Gri
     aims = Aims(screen.objectives, screen.limits)
     aim = f"The batch {_is_or_was(screen)} the one expected to improve most on {what} {aims}."
     aim = f"{aim} {about_best_within(screen, library)}".strip()
-    each = {fit.metric: trust_in_model(fit, screen.library, records.get(fit.metric)) for fit in screen.fits}
+    each = {fit.metric: _trust_in_fit(screen, fit, records.get(fit.metric)) for fit in screen.fits}
     metric, weakest = min(each.items(), key=lambda item: list(Level).index(item[1].level))
     reasons = [f"{name}: {' '.join(found.reasons)}" for name, found in each.items()]
     return Trust(weakest.level, f"{weakest.headline} ({metric})", [aim, *reasons])

@@ -48,6 +48,13 @@ class PredictedMap:
     """That of the library's last suggestion for this metric."""
     constraints: Constraints = field(default_factory=Constraints)
     """Those that the candidates meet."""
+    present_name: str | None = None
+    """The library's name now, if `library` is a form that it had before an edit."""
+
+    @property
+    def title(self) -> str:
+        """What a figure or a report calls the library."""
+        return self.present_name or self.library
 
     @cached_property
     def table(self) -> pa.Table:

@@ -54,6 +54,13 @@ class Screen:
     warnings: tuple[str, ...] = ()
     """What was noticed while reading and storing it."""
     left_out: tuple[LeftOut, ...] = ()
+    present_name: str | None = None
+    """The library's name now, if `library` is a form that it had before an edit."""
+
+    @property
+    def title(self) -> str:
+        """What a figure or a report calls the library."""
+        return self.present_name or self.library
 
     @property
     def id(self) -> str:

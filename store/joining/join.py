@@ -23,6 +23,7 @@ from compsieve.store.wording import counted, listing, some_rows
 from .changes import Changes
 from .compositions import composition_headers
 from .contents import Contents, read_contents
+from .earlier_compositions import EarlierForm
 from .id_columns import drop_leftover_index
 from .matches import ELSEWHERE, NONE, Match
 from .merge import Merge, Remeasured
@@ -42,6 +43,7 @@ def join_measurements(
     options: ReadOptions = DEFAULTS,
     continues: bool = False,
     names: WaferNames | None = None,
+    forms: Iterable[EarlierForm] = (),
 ) -> Reading:
     """The library with the source's readings in its ledger. With `continues`, `undo` takes them back with the last."""
     warnings: list[str] = []
@@ -49,7 +51,7 @@ def join_measurements(
         table = read_table(source, options)
         warnings += table.warnings
         table.warnings = warnings
-        roles, match = match_table(library, table, options, names)
+        roles, match = match_table(library, table, options, names, forms)
         warn_of_unmatched(library, table, match)
         mode = Remeasured.of(options)
         corrects = mode in (Remeasured.REPLACE, Remeasured.WITHDRAW)
@@ -62,10 +64,10 @@ def join_measurements(
     return Reading(library, summary, tuple(warnings))
 
 
-def find_samples(library: Library, source: Source) -> Ints | None:
+def find_samples(library: Library, source: Source, forms: Iterable[EarlierForm] = ()) -> Ints | None:
     """The rows of the samples that a file lists, such as a batch. None unless all are found in this library."""
     try:
-        _, match = match_table(library, read_table(source, DEFAULTS), DEFAULTS)
+        _, match = match_table(library, read_table(source, DEFAULTS), DEFAULTS, forms=forms)
     except InputError:
         return None
     samples = match.samples[match.samples != ELSEWHERE]
@@ -73,7 +75,11 @@ def find_samples(library: Library, source: Source) -> Ints | None:
 
 
 def match_table(
-    library: Library, table: Table, options: ReadOptions, names: WaferNames | None = None
+    library: Library,
+    table: Table,
+    options: ReadOptions,
+    names: WaferNames | None = None,
+    forms: Iterable[EarlierForm] = (),
 ) -> tuple[Roles, Match]:
     """What a table's columns are for, and the sample that each of its rows is about."""
     drop_leftover_index(library, table, options)
@@ -81,7 +87,7 @@ def match_table(
     identity = [*composition_headers(library, table, options), *setting_headers(library, table).values()]
     known_id = table.find(library.id_column) if library.id_column else None
     roles = assign_roles(table, [each.header for each in sure] + identity, known_id=known_id)
-    return roles, match_rows(library, table, roles, options, names or WaferNames(Named(library.name)))
+    return roles, match_rows(library, table, roles, options, names or WaferNames(Named(library.name)), forms)
 
 
 def enter(

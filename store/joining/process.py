@@ -7,15 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from compsieve.store.errors import InputError
-from compsieve.store.model.composition import Ints
+from compsieve.store.model.composition import Ints, Mask
 from compsieve.store.model.library import Library
 from compsieve.store.model.readings import Texts
 from compsieve.store.model.treatments import setting_named
-from compsieve.store.model.variables import as_settings, written
+from compsieve.store.model.variables import as_settings, is_crossed_with, written
 from compsieve.store.reading.arrays import is_text
 from compsieve.store.reading.columns.headers import split_unit
 from compsieve.store.reading.table import Table
 from compsieve.store.reading.units import is_unit
+from compsieve.store.wording import option
 
 _QUANTITY = re.compile(r"([-+]?[0-9]+(?:[.,][0-9]+)?)\s*(\D.*)?")
 _SPELLINGS = {"c": "c|° ?c|oc|deg ?c", "f": "° ?f", "k": "k", "h": "h|hrs?|hours?", "min": "mins?", "s": "s|sec"}
@@ -101,13 +102,44 @@ def differing_settings(library: Library, table: Table, samples: Ints) -> dict[st
 
 def check_settings(library: Library, table: Table, samples: Ints, key: str) -> None:
     """Refuse a row that gives a process variable another value than its sample has, whatever the key."""
+    names = {header: name for name, header in setting_headers(library, table).items()}
     for header, positions in differing_settings(library, table, samples).items():
-        sample = library.label(samples[positions[0]])
+        name, first = names[header], positions[0]
+        theirs = row_settings(library, table, name, header)
+        is_new = (samples >= 0) & (theirs != "") & ~np.isin(theirs, as_settings(library.columns[name]))
+        if is_new.any():
+            first = np.flatnonzero(is_new)[0]
+            advice = how_to_add_settings(library, name, spelled_settings(table, header, theirs, is_new))
+        elif is_crossed_with(library, name):
+            advice = f"If that is no slip, join by an id, a position or the composition, and not by this {key}"
+        else:
+            advice = "Correct the cell, or give the library's file a row with this value"
         raise InputError(
-            f'{table.cell(header, positions[0])}: the sample of "{library.name}" with this {key} ({sample}) has '
-            f"another {header}, and a process variable is part of a sample. Correct the cell, or give the library's "
-            "file a row with this value. If only the set point was missed, take the column out of this file"
+            f'{table.cell(header, first)}: the sample of "{library.name}" with this {key} '
+            f"({library.label(samples[first])}) has another {header}, and a process variable is part of a sample. "
+            f"{advice}. If only the set point was missed, take the column out of this file"
         )
+
+
+def spelled_settings(table: Table, header: str, settings: Texts, which: Mask) -> list[str]:
+    """The distinct `row_settings` of some rows, with a text as the table has it."""
+    as_written = dict(zip(settings[which], table.columns[header].filter(which).to_pylist(), strict=True))
+    return [cell if isinstance(cell, str) and not _is_plain(key) else key for key, cell in as_written.items()]
+
+
+def _is_plain(setting: str) -> bool:
+    """Whether a setting is a number without a unit."""
+    return bool(re.fullmatch(r"-?[0-9.]+(e[-+][0-9]+)?", setting))
+
+
+def how_to_add_settings(library: Library, name: str, values: list[str]) -> str:
+    """How a library comes to have further values of a process variable."""
+    if not is_text(library.columns[name]) and not all(map(_is_plain, values)):
+        return "Write a number in the library's unit"
+    if is_crossed_with(library, name):
+        crossing = option("process", f"{name}={','.join(values)}")
+        return f'If that is no slip, first run suggest on "{library.name}" with {crossing}, which adds such samples'
+    return "If that is no slip, first give the library's file such rows"
 
 
 def redirected_rows(library: Library, table: Table, numbered: Ints, samples: Ints) -> dict[int, str]:

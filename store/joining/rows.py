@@ -1,5 +1,6 @@
 """Finding the sample that each row of measurements belongs to."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from compsieve.store.wording import listing, option, some_rows
 
 from .columns import is_batch
 from .compositions import OTHER_COMPOSITION, from_weights, row_fractions
+from .earlier_compositions import EarlierForm, corrected_samples, note_corrected
 from .keys import by_each_key
 from .matches import ELSEWHERE, NONE, OTHER_SETTING, Match
 from .process import check_settings, differing_settings, redirected_rows, setting_headers
@@ -25,11 +27,22 @@ from .wafer_names import WaferNames
 from .wafers import check_one_wafer_each, rows_of_own_wafer
 
 
-def match_rows(library: Library, table: Table, roles: Roles, options: ReadOptions, names: WaferNames) -> Match:
-    """Match by the key that is asked for, or else by every key that the two share, provided that those agree."""
+def match_rows(
+    library: Library, table: Table, roles: Roles, options: ReadOptions, names: WaferNames, forms: Iterable[EarlierForm]
+) -> Match:
+    """Match by the key that is asked for, or else by every key that the two share, provided that those agree.
+
+    A composition that the row's sample had in one of the library's earlier `forms` counts as the one that it has now.
+    """
     own = rows_of_own_wafer(library, table, options.join, names)
     fractions = row_fractions(library, table, options)
     found = by_each_key(library, table, roles, options, fractions)
+    corrected = np.full(len(table.rows), NONE)
+    if fractions is not None:
+        corrected = corrected_samples(library, table, roles, options, fractions, found, forms)
+        if (corrected >= 0).any():
+            fractions = np.where(corrected[:, None] >= 0, library.fractions[corrected], fractions)
+            found = by_each_key(library, replace(table, warnings=[]), roles, options, fractions)
     if not options.join and _names_are_formulas(library, table):
         by_formula = replace(options, join="composition")
         named = row_fractions(library, table, by_formula)
@@ -66,6 +79,7 @@ def match_rows(library: Library, table: Table, roles: Roles, options: ReadOption
     if not options.join:
         check_one_wafer_each(library, table, best.samples)
     best = _with_other_settings(library, table, roles, options, fractions, best)
+    note_corrected(library, table, corrected, best)
     if has_stale_rows and not _differing(library, fractions, first).any():  # so only settings were changed
         return replace(best, redirected=redirected_rows(library, table, first.samples, best.samples))
     return best

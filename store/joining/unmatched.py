@@ -1,20 +1,17 @@
 """Why rows found no sample, and what to do about it."""
 
-import re
-
 import numpy as np
 
 from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Mask
 from compsieve.store.model.library import Library
-from compsieve.store.model.variables import as_settings, is_crossed_with
-from compsieve.store.reading.arrays import is_text
+from compsieve.store.model.variables import as_settings
 from compsieve.store.reading.columns.process import describe_process
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option, some_rows
 
 from .matches import ELSEWHERE, NONE, OTHER_SETTING, SEVERAL, Match
-from .process import row_settings, setting_headers
+from .process import how_to_add_settings, row_settings, setting_headers, spelled_settings
 
 
 def warn_of_unmatched(library: Library, table: Table, match: Match) -> None:
@@ -61,11 +58,10 @@ def _describe_other_settings(library: Library, table: Table, which: Mask) -> lis
         if (is_empty := is_unknown & (theirs == "")).any():
             sentences.append(f"{header} is empty in {some_rows(table.rows[is_empty])}: fill it in")
         if (is_new := is_unknown & (theirs != "")).any():
-            as_written = dict(zip(theirs[is_new], table.columns[header].filter(is_new).to_pylist(), strict=True))
-            values = [cell if isinstance(cell, str) and not _is_plain(key) else key for key, cell in as_written.items()]
+            values = spelled_settings(table, header, theirs, is_new)
             sentences.append(
                 f'{header} is {listing(values, 4)} in {some_rows(table.rows[is_new])}, but "{library.name}" has only '
-                f"{describe_process(library, [name])}. {_remedy(library, name, values)}"
+                f"{describe_process(library, [name])}. {how_to_add_settings(library, name, values)}"
             )
     if unexplained.any():
         sentences.append(
@@ -73,18 +69,3 @@ def _describe_other_settings(library: Library, table: Table, which: Mask) -> lis
             f"{' or '.join(headers.values())}. Correct the cells, or first give the library's file such rows"
         )
     return sentences
-
-
-def _is_plain(setting: str) -> bool:
-    """Whether a setting is a number without a unit."""
-    return bool(re.fullmatch(r"-?[0-9.]+(e[-+][0-9]+)?", setting))
-
-
-def _remedy(library: Library, name: str, values: list[str]) -> str:
-    """How a library comes to have further values of a process variable."""
-    if not is_text(library.columns[name]) and not all(map(_is_plain, values)):
-        return "Write a number in the library's unit"
-    if is_crossed_with(library, name):
-        crossing = option("process", f"{name}={','.join(values)}")
-        return f'If that is no slip, first run suggest on "{library.name}" with {crossing}, which adds such samples'
-    return "If that is no slip, first give the library's file such rows"
