@@ -180,10 +180,8 @@ def _checked(batch: pa.RecordBatch, record: ModelRecord) -> pa.Table:
     rows = pa.Table.from_arrays(batch.columns, schema=schema)
     vectors = as_matrix(batch["vector"])
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    if record.backend == Backend.WORD2VEC:  # word vectors are stored as they are, and all others at unit length
-        right_length = np.isfinite(lengths) & (lengths > 0)
-    else:
-        right_length = abs(lengths - 1) < 1e-3
+    # Word vectors are stored as they are, and all others at unit length.
+    right_length = np.isfinite(lengths) & (lengths > 0) if record.looks_up_words else abs(lengths - 1) < 1e-3
     right_dimension = record.identity.get("dimension") in (None, vectors.shape[1])
     if not (right_dimension and right_length.all() and sound(rows).all()):
         raise ValueError(f"it holds vectors that {record.name} cannot have given")

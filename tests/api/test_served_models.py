@@ -79,3 +79,9 @@ def test_pooled_vector_takes_the_listed_models_and_no_path(workspace, toy, tmp_p
         assert "`embed` the library" in pooled("toy")["detail"]
         (row,) = client.post("/embed", json={"library": "lib", "model": "toy"}).json()["rows"]
         assert pooled("toy")[0]["vector"] == pytest.approx(row["vector"], abs=1e-6)
+
+
+def test_the_vectors_of_a_served_word_model_can_be_imported(run, workspace, tmp_path, lab):
+    workspace.screen("Ag-Pd-Pt", step=20, model="lab")
+    run("cache", "export", tmp_path / "v.zip")
+    assert "Added 100 vectors" in run("--cache", tmp_path / "other", "cache", "import", tmp_path / "v.zip").out
