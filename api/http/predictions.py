@@ -8,7 +8,9 @@ from starlette.responses import Response
 from compsieve.api.requests.choosing import PredictRequest
 from compsieve.api.requests.groups import FormatGroup, JoinGroup
 from compsieve.api.results.predictions import Predictions
+from compsieve.store.errors import InputError
 from compsieve.store.model.fit import CrossValidation, FitRecord
+from compsieve.store.reading.left_out import describe_left_out
 
 from .limits import Limits
 from .replies import json_reply, stream_reply
@@ -58,6 +60,17 @@ class PredictedSamples(Reply):
 
 def predictions_reply(result: Predictions, body: Choice, limits: Limits) -> Response:
     if body.format != "json":
+        if body.compositions:
+            _refuse_gaps(result)
         return stream_reply(result.to_arrow(body.offset, body.limit), body.format)
     limits.check_json_page(len(result), body.offset, body.limit)
     return json_reply(result.to_json(body.offset, body.limit))
+
+
+def _refuse_gaps(result: Predictions) -> None:
+    """Refuse to stream predictions that lack some of the client's compositions, since a stream carries no notes."""
+    if result.left_out:
+        raise InputError(
+            'the predictions would not line up with the compositions. Mend or drop these, or give "format": "json", '
+            f'which lists them in "left_out": {describe_left_out(result.left_out)}'
+        )

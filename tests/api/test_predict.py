@@ -277,3 +277,20 @@ def test_too_many_readings_are_refused(workspace):
     table = pd.DataFrame(random.dirichlet([1, 1, 1], 100_001), columns=["Ag", "Pd", "Pt"])
     with pytest.raises(LimitError, match="past the limit of 100,000 readings"):
         workspace.predict(table.assign(R=random.random(len(table))))
+
+
+@pytest.mark.parametrize("style", ["csv", "arrow"])
+def test_http_streams_no_predictions_that_lack_an_inline_composition(workspace, style):
+    from fastapi.testclient import TestClient
+
+    from compsieve.api.http.app import create_app
+
+    workspace.add(pd.DataFrame({"formula": ["AgPd", "Ag3Pd", "AgPd3", "Pd"], "R": [2, 1, 3, 4]}), name="t")
+    formulas = [f"Ag{count}Pd7" for count in range(1, 21)]
+    body = {"learn_from": ["t"], "metric": "R", "compositions": [*formulas[:2], "AgQq", *formulas[2:]]}
+    with TestClient(create_app(workspace), base_url="http://localhost") as client:
+        assert [one["row"] for one in client.post("/predict", json=body).json()["left_out"]] == [3]
+        refused = client.post("/predict", json=body | {"format": style})
+        assert refused.status_code == 422
+        assert "would not line up" in refused.text and "AgQq" in refused.text
+        assert client.post("/predict", json=body | {"format": style, "compositions": formulas}).status_code == 200
