@@ -1,11 +1,13 @@
 """The commands that explain and compare: descriptors, neighbours, studies, figures and the report."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
 from compsieve.api.requests.analysis import DescriptorsRequest, SimilarRequest, StudyRequest
+from compsieve.store.errors import InputError
 
 from . import options
 from .output import Format, Output, check_output, prints_rows
@@ -137,7 +139,16 @@ def figure(kind: str, of: str | None, output: Path, model: str | None, metric: s
     from compsieve.api import figures
 
     check_output(output, [])
-    figures.figure(options.stores(), kind, of, output, model=model, metric=metric, goal=goal)
+    stores = options.stores()
+    try:
+        figures.figure(stores, kind, of, output, model=model, metric=metric, goal=goal)
+    except InputError as error:
+        if of is not None or not stores.project.key_of(kind):
+            raise
+        raise InputError(
+            f'{error}\n"{kind}" was taken as the kind of figure. For the library of that name, give both, '
+            f"as in `compsieve figure wafer {shlex.quote(kind)}`"
+        ) from error
     click.echo(f"Wrote {output}.", err=True)
 
 
