@@ -12,11 +12,11 @@ from compsieve.store.model.mixtures import Mixtures, sparse
 
 from .arrays import from_texts
 from .columns.amounts import Amounts, read_amounts
-from .columns.dict_rows import warn_of_unread_keys
+from .columns.dict_rows import stray_keys, warn_of_unread_keys
 from .columns.headers import is_id
 from .columns.sums import describe_short_rows
 from .compositions import read_compositions
-from .formats.records import is_missing
+from .formats.records import is_list, is_missing, numeric_keys
 from .formats.sources import read_rows
 from .options import ReadOptions, Source
 from .table import Table
@@ -78,8 +78,10 @@ def read_mixtures(
         first, others = table, []
         amounts = read_amounts(table, options)
 
-    if table.elements and not (options.elements or amounts.formula_column):
-        warn_of_unread_keys(table, amounts.unused_columns)  # a library's summary lists them as metrics
+    if is_list(source) and not (options.elements or amounts.formula_column):
+        keys = numeric_keys(source)  # type: ignore[arg-type]
+        refused = stray_keys(table).headers if table.elements else ()  # their rows have reasons of their own
+        warn_of_unread_keys(table, keys, amounts.headers + refused)  # a library's summary lists them as metrics
 
     parts = [_fractions(amounts)]
     reasons = dict(amounts.reasons)

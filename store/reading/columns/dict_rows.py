@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from compsieve.store.model.composition import Floats, Mask
+from compsieve.store.model.composition import SYMBOLS, Floats, Mask
 from compsieve.store.reading.arrays import is_text
 from compsieve.store.reading.table import Table
 from compsieve.store.wording import listing, option
@@ -18,6 +18,8 @@ from .sums import WHOLE, distance_from_whole
 _ROUNDING = 1e-6
 _CLOSER = 10
 """A key completes a row if it brings the row's sum this many times closer to a whole."""
+_USUAL_NAMES = re.compile("[bcfhiknpsuvwy]|at|cm|in|no|pa|ra|tc|tm|CO|FE|NO|PA|RA|RH|TC|TM")
+"""Symbols in another case that usually head something else: a lattice constant, a unit, a Faradaic efficiency."""
 
 
 class StrayKeys(NamedTuple):
@@ -51,16 +53,17 @@ def stray_keys(table: Table) -> StrayKeys:
     headers = []
     for header in _further_numbers(table):
         holds = (table.amounts(header) > 0) & (totals > 0)
-        if holds.any() and (_completes(table.amounts(header), totals, holds) or _misspells(table, header, holds)):
+        if not holds.any():
+            continue
+        if _is_miscased(header) or _completes(table.amounts(header), totals, holds) or _misspells(table, header, holds):
             reasons |= dict.fromkeys(np.flatnonzero(holds).tolist(), not_an_element(header))
             headers.append(header)
     return StrayKeys(reasons, tuple(headers))
 
 
-def warn_of_unread_keys(table: Table, strays: Sequence[str]) -> None:
-    """Name the further keys of rows that make no whole, since no sum shows that they are not part of it."""
-    is_open = _open_rows(table)
-    unread = [one for one in _further_numbers(table) if one not in strays and table.amounts(one)[is_open].any()]
+def warn_of_unread_keys(table: Table, keys: Sequence[str], read: Sequence[str]) -> None:
+    """Name every key that is not read. No sum rules one out: {"Fe": 1, "Pl": 1} has a whole of Fe."""
+    unread = [key for key in keys if key not in (*read, *table.elements)]
     if unread:
         table.warn(
             f"only element symbols count towards a composition, and not {listing(unread)}; see {option('elements')}"
@@ -81,6 +84,11 @@ def _further_numbers(table: Table) -> list[str]:
     """The columns of numbers beside the elements, less ids and positions."""
     further = [header for header, column in table.columns.items() if not (header in table.elements or is_text(column))]
     return [header for header in further if not (is_id(header) or is_counter(header) or axis(header))]
+
+
+def _is_miscased(header: str) -> bool:
+    """Whether a key is a symbol in the wrong case, such as `pt` or `NI`, and no usual name of anything else."""
+    return header not in SYMBOLS and header.capitalize() in SYMBOLS and not _USUAL_NAMES.fullmatch(header)
 
 
 def _completes(amounts: Floats, totals: Floats, holds: Mask) -> bool:

@@ -59,6 +59,12 @@ def fault_of(item: Mapping[Any, Any]) -> str | None:
     return next((not_an_amount(element_of(key)) for key, amount in numbers.items() if amount < -noise), None)
 
 
+def numeric_keys(items: Sequence[Any]) -> list[str]:
+    """The headers under which any dict of a list has a number."""
+    records = (_by_header(item) for item in items if isinstance(item, Mapping))
+    return list(dict.fromkeys(header for record in records for header in _numbers(record)))
+
+
 def _numbers(item: Mapping[Any, Any]) -> dict[Any, float]:
     """Those of a mapping's values that are numbers."""
     numbers = {}
