@@ -121,8 +121,7 @@ def best_by_round(subject: Subject) -> "Figure":
         _draw_round(axes, one.number, one.below, color=style.GREY, marker="v", label="below this value")
         _draw_round(axes, one.number, one.above, color=style.GREY, marker="^", label="above this value")
     numbers = [one.number for one in rounds]
-    best = [one.best_so_far for one in rounds]
-    axes.step(numbers, best, where="post", color=style.VERMILION, marker="o", mfc="none", ms=9, label="best so far")
+    _draw_best(axes, rounds)
     ticks = numbers[:: len(numbers) // 15 + 1]
     axes.set_xticks(ticks, [_round_name(scene, number) for number in ticks])
     axes.set_xlim(numbers[0] - 0.5, numbers[-1] + 0.5)
@@ -130,6 +129,18 @@ def best_by_round(subject: Subject) -> "Figure":
     caveat = "(without wild readings)" if any(one.library == scene.library for one in scene.wild) else ""
     style.title(figure, f"{style.text(scene.title)}: the best value by {step}", caveat)
     return figure
+
+
+def _draw_best(axes: "Axes", rounds: Sequence[Round]) -> None:
+    """Draw the best so far as a line, with a square at each round where it is a sample that no batch picked."""
+    numbers = np.array([one.number for one in rounds])
+    best = np.array([one.best_so_far for one in rounds])
+    is_unpicked = np.array([one.is_best_of_no_batch for one in rounds])
+    look: dict[str, Any] = {"color": style.VERMILION, "mfc": "none", "ms": 9}
+    rings = np.flatnonzero(~is_unpicked).tolist()
+    axes.step(numbers, best, where="post", marker="o", markevery=rings, label="best so far of all samples", **look)
+    if is_unpicked.any():
+        axes.plot(numbers[is_unpicked], best[is_unpicked], "s", label="that best is from no batch", **look)
 
 
 def _round_name(scene: Scene, number: int) -> str:

@@ -19,6 +19,7 @@ Facts = list[tuple[str, str]]
 Libraries = Mapping[str, LibraryRecord]
 
 _LISTED_LIBRARIES = 100
+_IMPORT = "from compsieve.api import Workspace"
 _METHOD = ["model", "fingerprint", "mode", "options"]
 _FOUND_NOT_GIVEN = ("measured", "unknown_elements")
 
@@ -32,7 +33,7 @@ def screen_provenance(screen: Screen, libraries: Libraries, presented: Collectio
         ("Data", _data(libraries[screen.record.library])),
         ("Model", f"{screen.model}, fingerprint {screen.fingerprint}"),
         *papers,
-        ("Repeat in Python", _call(screen, libraries, presented)),
+        ("Repeat in Python", f"{_IMPORT}; {_call(screen, libraries, presented)}"),
     ]
 
 
@@ -42,7 +43,7 @@ def map_provenance(stores: Stores, key: str) -> Facts:
     assert record is not None
     keywords = {"metric": record.metric, **record.options, "model": without_folder(record.options["model"])}
     arguments = ", ".join([repr(library.name), *(f"{name}={value!r}" for name, value in keywords.items() if value)])
-    return [("Data", _data(library)), ("Repeat in Python", f"Workspace().predict({arguments})")]
+    return [("Data", _data(library)), ("Repeat in Python", f"{_IMPORT}; Workspace().predict({arguments})")]
 
 
 def study_provenance(study: Study, record: StudyRecord, libraries: Libraries) -> Facts:

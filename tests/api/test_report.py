@@ -16,6 +16,8 @@ from compsieve.api.results.track_record import TrackRecord
 from compsieve.api.results.trust import trust_in_model
 from compsieve.store.model.fit import CrossValidation, FitRecord
 
+IMPORT = "from compsieve.api import Workspace; "
+
 
 class Page(HTMLParser):
     def __init__(self, path):
@@ -90,7 +92,7 @@ def test_the_provenance_repeats_the_screen(workspace, wafer, toy, written, no_fi
         workspace.screen("Ag-Pd-Pt-Ru", step=10, systems=3),
         workspace.suggest("Ag-Pd-Pt", step=10, learn_from="wafer", batch=2),
     ]
-    calls = [text for text in written().texts if text.startswith("Workspace()")]
+    calls = [text.removeprefix(IMPORT) for text in written().texts if text.startswith(IMPORT)]
     assert [eval(call, {"Workspace": Workspace}).id for call in reversed(calls)] == [screen.id for screen in screens]
 
 
@@ -182,7 +184,7 @@ def test_a_library_that_is_only_predicted_is_reported_with_its_map(workspace, wa
     expected = workspace.predict(wafer, bounds=["Pt=:60"], scale="linear").to_frame()
     found = written()
     assert "clearly better than guessing the mean" in found.text and found.tags.count("img") == 4
-    (call,) = [text for text in found.texts if text.startswith("Workspace()")]
+    (call,) = [text.removeprefix(IMPORT) for text in found.texts if text.startswith(IMPORT)]
     assert eval(call, {"Workspace": Workspace}).to_frame().equals(expected)
 
 

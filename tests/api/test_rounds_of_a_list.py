@@ -49,6 +49,7 @@ def test_a_late_sample_of_no_batch_is_not_the_best_of_earlier_rounds(workspace, 
     measure(workspace, [min(set(range(1, 13)) - {*first, *second})], [9])
     (axes,) = figures.figure(workspace, "progress", "list").axes
     np.testing.assert_equal(axes.lines[0].get_ydata(), [np.nan, 3, 9])
+    assert axes.lines[1].get_label() == "that best is from no batch" and axes.lines[1].get_xydata().tolist() == [[2, 9]]
     campaign = Campaign(workspace, "list")
     outlook = outlooks_for(workspace, campaign, campaign.samples, ["zT"])[0]
     assert [one["best"] for one in outlook.progress] == [None, 3, 9]
