@@ -69,9 +69,13 @@ def with_crossing(
 
 def _is_new(data: Library | Grid, variable: ProcessVariable) -> bool:
     """Whether the samples lack the variable. A column that only joined readings brought along is not theirs."""
-    if isinstance(data, Grid) or header_of(data, variable.name) is None:
+    header = None if isinstance(data, Grid) else header_of(data, variable.name)
+    if header is None or isinstance(data, Grid):
         return True
-    return header_of(data.as_in_file, variable.name) is None and _readings_state(data, variable)
+    if header in data.as_in_file.columns:
+        return False
+    describes_samples = not data.columns[header].null_count and all(map(variable_of(data, header).has, variable.values))
+    return not describes_samples or _readings_state(data, variable)
 
 
 def _readings_state(data: Library | Grid, variable: ProcessVariable) -> bool:
@@ -129,8 +133,8 @@ def _value_so_far(library: Library, variable: ProcessVariable, measured_at: Sequ
     if None in settings:
         spelled = f"{variable.name}=VALUE"  # an example would be copied, right or not
         raise AmbiguityError(
-            f'"{library.name}" has measurements whose {variable.name} is not stated. Say which value they were '
-            f"taken at, with {option('measured_at', spelled)}",
+            f'"{library.name}" has measurements whose {variable.name} was not stated when they first came. Say '
+            f"which value they were taken at, with {option('measured_at', spelled)}",
             "measured_at",
         )
     return ProcessVariable.parse(variable.name, sorted(map(written, settings))).values[0]

@@ -25,7 +25,7 @@ from .diverged import changes_in_original
 from .learn_from import OtherLibraries
 from .objective import choose_objective, columns_called, find_metric
 from .originals import family_of, first_original, remembered_screens
-from .unused_measurements import unused_measurements
+from .unused_measurements import under_other_conditions, unused_measurements
 
 _PERCENT = (0.0, 100.0)
 _MOST_READINGS = 100_000  # the time to fit grows with their square
@@ -111,7 +111,7 @@ def gather(project: Project, stored: Stored, others: OtherLibraries, metric: str
     own_libraries = [library for library in libraries if library is own or library.digest in others.same_system]
     has_own_readings = any(library in own_libraries and len(library.readings(name)) for library, name in columns)
     distinct, notes = _without_copies(project, stored, columns)
-    warnings += notes
+    warnings += notes + [note for library, name in columns for note in under_other_conditions(library, name)]
     measured: list[Measured] = []
     failed = []
     for number, (library, name) in enumerate(columns, start=1):

@@ -5,7 +5,7 @@ import numpy as np
 from compsieve.store.files.local import is_local
 from compsieve.store.joining.same_samples import same_samples
 from compsieve.store.model.library import Library
-from compsieve.store.wording import counted, option
+from compsieve.store.wording import counted, listing, option
 from compsieve.store.workspace.libraries import library_records
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, is_named_after
@@ -33,6 +33,19 @@ def unused_measurements(project: Project, stored: Stored, used: list[Library], m
                 f"that have none here: {option('measurements', other.name)} joins them."
             )
     return notes
+
+
+def under_other_conditions(library: Library, metric: str) -> list[str]:
+    """A note if a metric that states no conditions has further values that do, which are another metric."""
+    shown = library.measurements.current if library.measurements else {}
+    others = {name: one for name, one in shown.items() if one.ledger_name == metric != name and len(one.readings)}
+    if not others:
+        return []
+    count = sum(len(one.readings) for one in others.values())
+    return [
+        f'This leaves out {counted(count, "value")} that "{library.name}" has under other conditions, as '
+        f"{listing(others)}. To learn from all, name the condition and its values with {option('process')}."
+    ]
 
 
 def newer_file(project: Project, stored: Stored) -> list[str]:

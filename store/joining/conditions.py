@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.library import Library
-from compsieve.store.model.readings import Cell, Texts, texts
+from compsieve.store.model.measurements import group_by_text
+from compsieve.store.model.readings import Cell, Kind, Readings, Texts, texts
 from compsieve.store.model.treatments import is_treatment
 from compsieve.store.reading.arrays import compute, filled, is_text, take, to_floats, to_mask
 from compsieve.store.reading.columns.headers import split_unit
@@ -24,6 +26,7 @@ _NAMED = re.compile(
     r"|conditions|atmosphere|electrolyte|illumination|gas)"
 )
 _KELVIN_FRACTION = 0.15
+_FEWEST_REPEATED = 3  # distinct values, since a mark such as 0 or 1 may well be the same under other conditions
 
 
 def condition_headers(table: Table, headers: Sequence[str], measured: Sequence[str], samples: Ints) -> list[str]:
@@ -77,6 +80,27 @@ def implied_conditions(cell: Cell, known: Sequence[Cell], is_new: bool) -> str |
     if cell.conditions:
         return cell.conditions
     return choices.pop() if len(choices) == 1 else None
+
+
+def without_former_conditions(library: Library, metric: str, new: Readings, samples: Ints) -> Readings:
+    """A file's readings, without the conditions that the library's were taken under before any file stated them.
+
+    A running log that gains a column shows which those are: under them, it repeats most of the earlier values.
+    `samples` has each row's sample.
+    """
+    if metric not in library.metrics or not new.conditions.any():
+        return new
+    old = library.readings(metric)
+    old = old.take((old.conditions == "") & (old.kinds == Kind.VALUE))
+    earlier = set(zip(old.samples.tolist(), old.values.tolist(), strict=True))
+    can_compare = np.isin(samples[new.samples], old.samples)
+    conditions = new.conditions.copy()
+    for stated, rows in group_by_text(new.conditions, can_compare).items():
+        cells = zip(samples[new.samples[rows]].tolist(), new.values[rows].tolist(), strict=True)
+        repeated = [value for sample, value in cells if (sample, value) in earlier]
+        if len(set(repeated)) >= _FEWEST_REPEATED and 2 * len(repeated) > len(rows):
+            conditions[new.conditions == stated] = ""
+    return replace(new, conditions=conditions)
 
 
 def _is_named(header: str) -> bool:

@@ -20,7 +20,7 @@ from compsieve.store.reading.unit_columns import in_one_unit, unit_columns
 from compsieve.store.wording import listing, some_rows
 
 from .columns import continued_names, is_batch, metric_units
-from .conditions import condition_headers, conditions_of_rows
+from .conditions import condition_headers, conditions_of_rows, without_former_conditions
 from .matches import Match
 
 _UNDER_CONDITIONS = re.compile(r"(.+) at ([^=]+=.+)")
@@ -89,7 +89,10 @@ def read_contents(library: Library, table: Table, roles: Roles, match: Match, co
     used |= {*unit_headers.values(), *roles.spoilt}  # a spoilt column, kept as text, would block the corrected file
     used |= {header for header in conditions if has_replicates or names[header] in library.metrics}
     unused = {header: name for header, name in names.items() if header not in used}
-    by_metric = {metric: Readings.concatenated(part) for metric, part in parts.items()}
+    by_metric = {
+        metric: without_former_conditions(library, metric, Readings.concatenated(part), match.samples)
+        for metric, part in parts.items()
+    }
     return Contents(
         readings=by_metric,
         notes=_notes(library, roles, unused, conditions, _measured_otherwise(library, by_metric, match.samples)),

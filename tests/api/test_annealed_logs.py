@@ -63,7 +63,7 @@ def test_an_anneal_that_was_undone_adds_no_samples(workspace):
 def test_a_word_for_the_first_state_needs_its_value(workspace):
     first = {(name, "as deposited"): value for (name, _), value in AS_MADE.items()}
     workspace.add(WAFER, name="w", measurements=log(first | ANNEALED).astype(str))
-    with pytest.raises(AmbiguityError, match="anneal_C is not stated"):
+    with pytest.raises(AmbiguityError, match="anneal_C was not stated"):
         cross(workspace)
     cross(workspace, measured_at="anneal_C=25")
     assert stored(workspace) == AS_MADE | ANNEALED
@@ -82,3 +82,33 @@ def test_a_gas_and_a_grid(workspace):
     found = workspace.predict(batch.library).to_frame().dropna(subset="measured")
     assert dict(zip(found.row, found.measured, strict=True)) == {1: 1, 3: 2, 8: 3, 10: 4}
     assert found.gas.tolist() == ["Ar", "Ar", "N2", "N2"]
+
+
+def test_a_log_that_gains_the_column_goes_on_with_the_same_metric(workspace):
+    first = AS_MADE | {("S2", 25): 1.2, ("S3", 25): 13}
+    workspace.add(WAFER, name="w", measurements=log(first, "none"))
+    later = first | {("S3", 25): 1.3, ("S7", 25): 1.9}
+    with pytest.raises(AmbiguityError, match="13"):
+        workspace.add("w", measurements=log(later))
+    assert workspace.add("w", measurements=log(later), remeasured="replace").metrics == ("J",)
+    assert "is 1.9 (row 7" in workspace.suggest("w", metric="J", goal="max", batch=1).reading
+
+    workspace.add("w", measurements=log(later | ANNEALED))
+    (note,) = [note for note in workspace.suggest("w", batch=1).warnings if "other conditions" in note]
+    assert "2 values" in note and "J at anneal_c=300" in note
+    cross(workspace, measured_at="anneal_C=25")
+    assert stored(workspace) == later | ANNEALED
+
+
+def test_a_column_that_a_log_left_is_crossed_with_further_values(workspace):
+    workspace.add(WAFER, name="w", measurements=log(AS_MADE, "none"))
+    workspace.add("w", measurements=log(AS_MADE))
+    assert cross(workspace, measured_at="anneal_C=25").candidates == 9
+    assert stored(workspace) == AS_MADE
+
+
+def test_marks_that_an_anneal_leaves_alone_are_still_its_own(workspace):
+    before = {(name, 25): mark for name, mark in zip(WAFER.id, [0, 1, 1, 0, 1], strict=False)}
+    after = {(name, 300): mark for (name, _), mark in before.items()} | {("S1", 300): 1}
+    workspace.add(WAFER, name="w", measurements=log(before, "none"))
+    assert workspace.add("w", measurements=log(after)).metrics == ("J", "J at anneal_c=300")

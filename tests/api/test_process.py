@@ -138,7 +138,7 @@ def test_in_prompt_mode_they_are_tags(workspace, toy, annealed):
         ("Ag-Pd", "=1", "needs a name"),
         (None, "aneal", 'no column "aneal"'),
         (None, "anneal_C=450", "no sample with 450"),
-        (None, "gas=Ar,H2", "gas is not stated"),
+        (None, "gas=Ar,H2", "gas was not stated"),
     ],
 )
 def test_unclear_variables_are_refused(workspace, annealed, source, process, message):
