@@ -112,7 +112,7 @@ def best_by_round(subject: Subject) -> "Figure":
     if not rounds:
         raise InputError(f"{scene.library} has no measurements of its own yet")
     figure = style.canvas(height=4.2)
-    step = "addition" if scene.batches is None else "round"
+    step = "addition" if scene.stages is None else "round"
     axes = style.axes(figure, x=f"{step.capitalize()} of measurements", y=scene.metric_label)
     if style.spans_decades(np.concatenate([[*one.values, *one.below, *one.above] for one in rounds])):
         style.logarithmic(axes)
@@ -121,9 +121,11 @@ def best_by_round(subject: Subject) -> "Figure":
         _draw_round(axes, one.number, one.below, color=style.GREY, marker="v", label="below this value")
         _draw_round(axes, one.number, one.above, color=style.GREY, marker="^", label="above this value")
     numbers = [one.number for one in rounds]
-    _draw_best(axes, rounds)
+    best = [one.best_so_far for one in rounds]
+    look: dict[str, Any] = {"color": style.VERMILION, "marker": "o", "mfc": "none", "ms": 9}
+    axes.step(numbers, best, where="post", label="best so far of all samples", **look)
     ticks = numbers[:: len(numbers) // 15 + 1]
-    axes.set_xticks(ticks, [_round_name(scene, number) for number in ticks])
+    axes.set_xticks(ticks, [_stage_name(scene, number) for number in ticks])
     axes.set_xlim(numbers[0] - 0.5, numbers[-1] + 0.5)
     style.legend(figure)
     caveat = "(without wild readings)" if any(one.library == scene.library for one in scene.wild) else ""
@@ -131,22 +133,8 @@ def best_by_round(subject: Subject) -> "Figure":
     return figure
 
 
-def _draw_best(axes: "Axes", rounds: Sequence[Round]) -> None:
-    """Draw the best so far as a line, with a square at each round where it is a sample that no batch picked."""
-    numbers = np.array([one.number for one in rounds])
-    best = np.array([one.best_so_far for one in rounds])
-    is_unpicked = np.array([one.is_best_of_no_batch for one in rounds])
-    look: dict[str, Any] = {"color": style.VERMILION, "mfc": "none", "ms": 9}
-    rings = np.flatnonzero(~is_unpicked).tolist()
-    axes.step(numbers, best, where="post", marker="o", markevery=rings, label="best so far of all samples", **look)
-    if is_unpicked.any():
-        axes.plot(numbers[is_unpicked], best[is_unpicked], "s", label="that best is from no batch", **look)
-
-
-def _round_name(scene: Scene, number: int) -> str:
-    if not number:
-        return "none"
-    name = scene.round_names[number - 1] if scene.round_names else str(number)
+def _stage_name(scene: Scene, number: int) -> str:
+    name = scene.stage_names[number - 1] if scene.stage_names else str(number)
     return style.text(name, 16).replace(" ", "\n", 1)
 
 
@@ -163,4 +151,4 @@ def rounds_of(scene: Scene) -> Sequence[Round]:
     """Those of the scene's own samples."""
     if scene.metric is None or scene.goal is None:
         return []
-    return progress(scene.samples, scene.metric, scene.goal, scene.wild, scene.batches)
+    return progress(scene.samples, scene.metric, scene.goal, scene.wild, scene.stages)

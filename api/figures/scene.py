@@ -59,10 +59,9 @@ class Scene:
     screen: Screen | None = None
     """The one whose picks are marked."""
     predicted: PredictedMap | None = None
-    batches: Ints | None = None
-    """The round in which each sample was picked, or 0. None unless the rounds are known and some pick is measured."""
-    round_names: tuple[str, ...] = ()
-    """Those of the rounds from 1, where they are known."""
+    stages: Ints | None = None
+    """The `Stages.numbers` of the samples. None unless the rounds are known and some pick is measured."""
+    stage_names: tuple[str, ...] = ()
     constraints: Constraints = field(default_factory=Constraints)
     """Those that the samples were kept to, so that the library may have a better one."""
     present_name: str | None = None

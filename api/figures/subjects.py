@@ -15,6 +15,7 @@ from compsieve.api.inputs.objective import columns_called, find_metric
 from compsieve.api.inputs.screen_names import latest_screen
 from compsieve.api.notes import warn
 from compsieve.api.results.predictions import PredictedMap
+from compsieve.api.results.progress import stages_of
 from compsieve.api.results.screen import Screen
 from compsieve.api.stores import Stores
 from compsieve.store.errors import InputError, ModelError, NotFoundError
@@ -130,9 +131,12 @@ def whole_library(stores: Stores, scene: Scene, stored: Stored) -> Scene:
     whole = Scene(scene.library, stored.data, len(stored.data), scene.metric, scene.goal, measured, scene.wild)
     whole = replace(whole, present_name=scene.present_name)
     campaign = Campaign(stores, stored.name)
-    batches, names = campaign.rounds_since_original(stored.data)
-    has_measured_pick = not campaign.came_complete and np.isfinite(whole.trusted[batches > 0]).any()
-    return replace(whole, batches=batches, round_names=tuple(names)) if has_measured_pick else whole
+    rounds, names = campaign.rounds_since_original(stored.data)
+    if scene.metric is None or campaign.came_complete or np.isnan(whole.trusted[rounds > 0]).all():
+        return whole
+    stages = stages_of(stored.data, scene.metric, rounds)
+    stage_names = tuple(names[number - 1] if number else "no batch" for number in stages.rounds)
+    return replace(whole, stages=stages.numbers, stage_names=stage_names)
 
 
 def with_all_measurements(scene: Scene, stored: Stored) -> Scene:

@@ -13,7 +13,7 @@ from compsieve.api.commands.ruled_out import constraints_now
 from compsieve.api.results.allowed import allowed_in_words, are_allowed, are_within
 from compsieve.api.results.fit_wording import about_error, about_model, fit_warnings
 from compsieve.api.results.predictions import PredictedMap
-from compsieve.api.results.progress import best_sample, rounds_known_from, trusted_bounds, trusted_values
+from compsieve.api.results.progress import best_sample, stages_of, trusted_bounds, trusted_values
 from compsieve.api.results.screen import Screen
 from compsieve.api.results.track_record import track_record
 from compsieve.api.results.trust import Level, trust_in_model
@@ -203,23 +203,22 @@ def _promising(
 def _progress(
     campaign: Campaign, library: Library, metric: str, values: Floats, bounds: Readings, goal: Goal | None
 ) -> list[dict[str, Any]]:
-    """Each round's values and bounds, and the best value up to then. The samples of no round come first."""
+    """Each stage's values and bounds, and the best value up to then."""
     rounds, names = campaign.rounds_since_original(library)
-    known_from = rounds_known_from(library, metric, rounds) if metric in library.metrics else rounds
+    stages = stages_of(library, metric, rounds)
     is_measured = np.isfinite(values)
     progress = []
-    for number in np.union1d(rounds[is_measured], rounds[bounds.samples]).tolist():
-        known = np.flatnonzero(is_measured & (known_from <= number))
-        leader = known[goal.best(values[known])] if goal and len(known) else None
-        own = bounds.take(rounds[bounds.samples] == number)
+    for stage in np.union1d(stages.numbers[is_measured], stages.numbers[bounds.samples]).tolist():
+        number = stages.rounds[stage - 1]
+        known = values[is_measured & (stages.numbers <= stage)]
+        own = bounds.take(stages.numbers[bounds.samples] == stage)
         progress.append(
             {
-                "name": f"Round {names[number - 1]}" if number else "Outside the rounds",
-                "values": numbers(_spread(values[is_measured & (rounds == number)])),
+                "name": f"Round {names[number - 1]}" if number else "No batch",
+                "values": numbers(_spread(values[is_measured & (stages.numbers == stage)])),
                 "below": numbers(_spread(own.values[own.kinds == Kind.BELOW])),
                 "above": numbers(_spread(own.values[own.kinds == Kind.ABOVE])),
-                "best": None if leader is None else float(values[leader]),
-                "is_best_outside": bool(number and leader is not None and not rounds[leader]),
+                "best": float(known[goal.best(known)]) if goal and len(known) else None,
             }
         )
     return progress

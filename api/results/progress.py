@@ -17,7 +17,7 @@ _SIDES = {Kind.BELOW: "below ", Kind.ABOVE: "above "}
 
 @dataclass(frozen=True)
 class Round:
-    """The values of one batch, or else those that one command brought in. A corrected value stays in its round."""
+    """The values of one stage, or else those that one command brought in. A corrected value stays in its round."""
 
     number: int
     values: list[float]
@@ -29,11 +29,19 @@ class Round:
     """How many readings there were by the end of this round."""
     best: float
     best_so_far: float
-    """Like `best`, NaN where there are only bounds. Samples of no batch count from when they were measured."""
+    """Like `best`, NaN where there are only bounds."""
     row: int | None
     """That of the best so far."""
-    is_best_of_no_batch: bool = False
-    """Whether the best so far is a sample that no batch picked. False where no batches are known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stages:
+    """A campaign in the order of time: its rounds, and between them the samples that no batch picked."""
+
+    numbers: Ints
+    """For each sample its stage, from 1, or 0 while it has no reading."""
+    rounds: tuple[int | None, ...]
+    """For each stage its round, or None."""
 
 
 @dataclass(frozen=True)
@@ -93,21 +101,19 @@ def best_first(
 
 
 def progress(
-    library: Library, metric: str, goal: Goal, wild: Sequence[WildReading] = (), batches: Ints | None = None
+    library: Library, metric: str, goal: Goal, wild: Sequence[WildReading] = (), stages: Ints | None = None
 ) -> list[Round]:
     """The rounds that gave a value or a bound of the metric, in order. Failures and `wild` readings are left out.
 
-    `batches` has the number of each sample's batch, or 0 for none. Without it, the commands are numbered.
+    `stages` has the `Stages.numbers` of the samples. Without it, the commands are numbered.
     """
     if metric not in library.metrics:
         return []
     readings, steps = _readings_with_steps(library, metric)
-    known_from = steps
-    if batches is not None:
-        steps = batches[readings.samples]
-        known_from = rounds_known_from(library, metric, batches)[readings.samples]
+    if stages is not None:
+        steps = stages[readings.samples]
     is_counted = np.isin(readings.kinds, [Kind.VALUE, Kind.BELOW, Kind.ABOVE]) & ~are_wild(library, readings, wild)
-    readings, steps, known_from = readings.take(is_counted), steps[is_counted], known_from[is_counted]
+    readings, steps = readings.take(is_counted), steps[is_counted]
 
     rounds = []
     for number, step in enumerate(np.unique(steps), start=1):
@@ -116,19 +122,17 @@ def progress(
         own = readings.take(steps == step)
         new = means[np.unique(own.samples[own.kinds == Kind.VALUE])]
         bounds = own.take(np.isnan(means[own.samples]))
-        known = readings.take(known_from <= step).means(len(library))
-        leader = goal.best(known) if np.isfinite(known).any() else None
+        leader = goal.best(means) if np.isfinite(means).any() else None
         rounds.append(
             Round(
-                number=number if batches is None else int(step),
+                number=number if stages is None else int(step),
                 values=new.tolist(),
                 below=bounds.values[bounds.kinds == Kind.BELOW].tolist(),
                 above=bounds.values[bounds.kinds == Kind.ABOVE].tolist(),
                 readings=len(so_far),
                 best=float(new[goal.best(new)]) if len(new) else np.nan,
-                best_so_far=np.nan if leader is None else float(known[leader]),
+                best_so_far=np.nan if leader is None else float(means[leader]),
                 row=None if leader is None else int(library.rows[leader]),
-                is_best_of_no_batch=batches is not None and leader is not None and not batches[leader],
             )
         )
     return rounds
@@ -142,18 +146,19 @@ def first_steps(library: Library, metric: str) -> Floats:
     return first
 
 
-def rounds_known_from(library: Library, metric: str, batches: Ints) -> Ints:
-    """For each sample, the round from which it counts towards the best so far, given its batch or 0 for none.
+def stages_of(library: Library, metric: str, rounds: Ints) -> Stages:
+    """The stages in which a metric was measured, given each sample's round or 0 for none.
 
-    A sample of no batch that was measured along the way counts from the last round that had values by then.
+    Samples of no round make a stage of their own, after the last round that had begun to come in by then.
     """
-    first = first_steps(library, metric)
-    has_value = np.isfinite(library.values(metric))
-    known_from = batches.copy()
-    is_late = (batches == 0) & (first > first[batches > 0].min(initial=np.inf))
-    for number in np.unique(batches[has_value & (batches > 0)]):
-        known_from[is_late & (first >= first[batches == number].min())] = number
-    return known_from
+    first = first_steps(library, metric) if metric in library.metrics else np.full(len(library), np.inf)
+    is_measured = np.isfinite(first)
+    places = np.where(rounds > 0, rounds, 0.5)
+    for number in np.unique(rounds[is_measured & (rounds > 0)]):
+        places[(rounds == 0) & (first >= first[rounds == number].min())] = number + 0.5
+    present = np.unique(places[is_measured])
+    numbers = np.where(is_measured, np.searchsorted(present, places) + 1, 0)
+    return Stages(numbers, tuple(int(place) if place.is_integer() else None for place in present))
 
 
 def are_wild(library: Library, readings: Readings, wild: Sequence[WildReading]) -> Mask:

@@ -211,8 +211,8 @@ def test_a_batch_is_one_round_however_many_commands_bring_its_values(workspace):
         measure(row, value)
     measure(min(set(range(1, 12)) - {*first, *second}), 9)
     (axes,) = figures.figure(workspace, "progress", "g").axes
-    np.testing.assert_equal(axes.lines[0].get_xydata(), [[0, np.nan], [1, 4], [2, 3]])
-    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["none", "1", "2"]
+    np.testing.assert_equal(axes.lines[0].get_xydata(), [[1, 4], [2, 3], [3, 3]])
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["1", "2", "no\nbatch"]
 
 
 def test_a_map_whose_source_is_gone_leaves_the_batch_to_be_drawn(workspace, wafer, caplog):

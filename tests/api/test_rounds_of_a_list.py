@@ -48,12 +48,10 @@ def test_a_late_sample_of_no_batch_is_not_the_best_of_earlier_rounds(workspace, 
     measure(workspace, second, [4, 2])
     measure(workspace, [min(set(range(1, 13)) - {*first, *second})], [9])
     (axes,) = figures.figure(workspace, "progress", "list").axes
-    np.testing.assert_equal(axes.lines[0].get_ydata(), [np.nan, 3, 9])
-    assert axes.lines[1].get_label() == "that best is from no batch" and axes.lines[1].get_xydata().tolist() == [[2, 9]]
+    np.testing.assert_equal(axes.lines[0].get_ydata(), [3, 4, 9])
     campaign = Campaign(workspace, "list")
     outlook = outlooks_for(workspace, campaign, campaign.samples, ["zT"])[0]
-    assert [one["best"] for one in outlook.progress] == [None, 3, 9]
-    assert [one["is_best_outside"] for one in outlook.progress] == [False, False, True]
+    assert [(one["name"], one["best"]) for one in outlook.progress] == [("Round 1", 3), ("Round 2", 4), ("No batch", 9)]
 
 
 def test_the_page_charts_bounds_and_a_round_that_has_only_those(workspace, listed):

@@ -27,13 +27,7 @@ const CHARTS = {
     ];
     const numbers = rounds.map((_, number) => number);
     const best = { mode: "lines+markers", x: numbers, y: rounds.map((round) => round.best), hoverinfo: "y" };
-    const marker = {
-      symbol: rounds.map((round) => (round.is_best_outside ? "square" : "line-ew")),
-      size: rounds.map((round) => (round.is_best_outside ? 11 : 50)),
-      color: "white",
-      opacity: 1,
-      line: { color: INK, width: 2 },
-    };
+    const marker = { symbol: "line-ew", size: 50, line: { color: INK, width: 2 } };
     const style = { line: { color: INK, width: 2, shape: "hvh" }, marker };
     const names = { tickvals: numbers, ticktext: rounds.map((round) => round.name), range: [-0.5, Math.max(rounds.length, 4) - 0.5] };
     const yaxis = { ...axis(metric), ...(logarithmic && logarithmicAxis(readings.flatMap((trace) => trace.y))) };
