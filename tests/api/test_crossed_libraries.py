@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from compsieve.api.figures import composition_plot, figure
+from compsieve.api.inputs import following
 from compsieve.api.report.gallery import screen_gallery
 from compsieve.store.errors import AmbiguityError
 
@@ -313,3 +314,15 @@ def test_a_changed_anneal_is_pointed_out_and_its_value_can_be_corrected(workspac
     with pytest.raises(AmbiguityError) as refusal:
         workspace.add("w_anneal_C", measurements=returned_batch(file, 25, 1.6))
     assert refusal.value.choices == ("replace", "repeat")
+
+
+def test_an_edit_that_was_cut_short_reaches_the_crossing_on_a_rerun(annealed, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(following, "recrossed", interrupt)
+        annealed.add(wafer()[:-1], name="w")
+    assert len(spots(annealed)) == 24
+    annealed.add(wafer()[:-1], name="w")
+    assert len(spots(annealed)) == 22
