@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from compsieve.api.inputs.variables import lapsed_values
 from compsieve.api.notes import warn
 from compsieve.api.results.reasons import BEATING, picks_table
 from compsieve.api.results.screen import Screen
@@ -52,6 +53,7 @@ def record_screen(
     also: Sequence[Item] = (),
 ) -> Screen:
     """Record the library, its scores, the screen and what is to be recorded `also`, in one step."""
+    job.warn(*lapsed_values(job.stores.project, job.stored, job.variables))
     leading_fit = next((fit for fit in fits if fit.metric == parameters.metric), None)
     record = ScreenRecord(
         library=job.stored.key,

@@ -12,6 +12,7 @@ from compsieve.store.model.variables import (
     ProcessVariable,
     Setting,
     check_crossing,
+    column_of,
     crossed,
     crossed_name,
     extended,
@@ -25,6 +26,8 @@ from compsieve.store.wording import option
 from compsieve.store.workspace.lineages import last_serial_of
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, identify
+
+from .originals import joined_steps
 
 
 def with_crossing(
@@ -58,6 +61,7 @@ def with_crossing(
 
     name = name or crossed_name(stored.name, new)
     if project.key_of(name):
+        _check_measured_at(measured, project.open(name), measured_at)
         note = f'"{stored.name}" was crossed before, so this goes on with "{name}" and the measurements that it has.'
         return _with_further_values(project, project.open(name), valued), [note]
     check_crossing(measured.name, len(measured), new)
@@ -65,6 +69,21 @@ def with_crossing(
     for variable, value in zip(new, so_far, strict=True):
         measured = crossed_with_readings(measured, variable, value)
     return _with_further_values(project, _as_stored(measured, name, stored), valued), []
+
+
+def _check_measured_at(original: Library, crossing: Stored, measured_at: Sequence[ProcessVariable]) -> None:
+    """Refuse another value than the crossing was given for the readings that it started with, in its first rows."""
+    library = crossing.data
+    if not isinstance(library, Library) or not joined_steps(original) & joined_steps(library):
+        return
+    for variable in measured_at:
+        column = column_of(library, variable.name)
+        if column is not None and not variable.has(column[0].as_py()):
+            raise InputError(
+                f'"{crossing.name}" already has the measurements of "{original.name}" at {variable.name} '
+                f"{written(column[0].as_py())}. If that was a slip, give a new {option('name')}, and add the later "
+                "measurements to that library"
+            )
 
 
 def _is_new(data: Library | Grid, variable: ProcessVariable) -> bool:

@@ -72,14 +72,14 @@ def _original_by_content(project: Project, stored: Stored, crossing: Library) ->
         other = undamaged(project, record.name)
         if not (other and isinstance(other.data, Library) and set(other.data.process) < set(crossing.process)):
             continue
-        shared = _joined_steps(other.data) & _joined_steps(crossing)
+        shared = joined_steps(other.data) & joined_steps(crossing)
         if shared or (stored.source and not other.data.has_joins and have_same_compositions(other.data, crossing)):
             by_closeness[len(other.data.process), len(shared)].append(other)
     closest = by_closeness[max(by_closeness)] if by_closeness else []
     return closest[0] if len(closest) == 1 else None
 
 
-def _joined_steps(library: Library) -> set[str]:
+def joined_steps(library: Library) -> set[str]:
     steps = library.measurements.steps if library.measurements else ()
     return {step.id for step in steps if step.kind == StepKind.JOINED}
 

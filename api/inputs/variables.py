@@ -27,6 +27,22 @@ def named_variables(project: Project, stored: Stored, given: Sequence[ProcessVar
     return [_checked(data, variable) for variable in given]
 
 
+def lapsed_values(project: Project, stored: Stored, named: Sequence[ProcessVariable]) -> list[str]:
+    """A note for each variable that the library's last screen kept to some values, and this one does not."""
+    data = stored.data
+    screens = Screens(project.files).all(keys_named_after(project.files, stored.name))
+    if not screens or not isinstance(data, Library):
+        return []
+    kept = {variable.name for variable in named if variable.values}
+    notes = []
+    for name, values in screens[-1].parameters.process.items():
+        is_lapsed = values and name not in kept and name in data.columns
+        if is_lapsed and not ProcessVariable(name, tuple(values)).among(data.columns[name]).all():
+            again = option("process", f"{name}={','.join(map(written, values))}")
+            notes.append(f"This batch may have any {name}. To keep to the last batch's, give {again} again.")
+    return notes
+
+
 def with_variables(
     samples: Library, named: Sequence[ProcessVariable], only_named: bool, predicted: Collection[str] = ()
 ) -> Library:

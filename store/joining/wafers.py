@@ -66,7 +66,20 @@ def rows_of_own_wafer(library: Library, table: Table, key: str | None, names: Wa
                     f'"{library.name}" in that column of the rows that belong here. {_way_out()}'
                 )
             table.warn(f"{slip}. If that is a slip, undo this addition")
+        else:
+            _warn_of_likely_others(table, header, word, labels, names)
     return own
+
+
+def _warn_of_likely_others(table: Table, header: str, word: str, labels: list[str], names: WaferNames) -> None:
+    """Point out labels such as `B annealed`, of which a word names another library and none names this one."""
+    words = {part for label in labels for part in re.split(r"[\W_]+", label) if part}
+    others = [] if names.own_labels(words, word) else names.other_libraries(words, word)
+    if others:
+        table.warn(
+            f'column "{header}" says {listing(labels, 4)}, which sounds like the library {listing(others, 4)}. '
+            f'The rows were joined to "{names.own.name}": if that is a slip, undo this addition'
+        )
 
 
 def check_one_wafer_each(library: Library, table: Table, samples: Ints) -> None:

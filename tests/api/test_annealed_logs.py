@@ -112,3 +112,30 @@ def test_marks_that_an_anneal_leaves_alone_are_still_its_own(workspace):
     after = {(name, 300): mark for (name, _), mark in before.items()} | {("S1", 300): 1}
     workspace.add(WAFER, name="w", measurements=log(before, "none"))
     assert workspace.add("w", measurements=log(after)).metrics == ("J", "J at anneal_c=300")
+
+
+def test_another_value_for_the_first_measurements_is_refused(workspace):
+    workspace.add(WAFER, name="w", measurements=log(AS_MADE, "none"))
+    cross(workspace, measured_at="anneal_C=25")
+    with pytest.raises(InputError, match='already has the measurements of "w" at anneal_C 25'):
+        cross(workspace, measured_at="anneal_C=150")
+    cross(workspace, measured_at="anneal_C=150", name="again")
+    assert {heat for _, heat in stored(workspace, "again")} == {150}
+
+
+def test_a_batch_says_when_it_leaves_the_last_temperature(workspace):
+    def notes(**options):
+        return [note for note in workspace.suggest("w_anneal_C", batch=1, **options).warnings if "any anneal_C" in note]
+
+    workspace.add(WAFER, name="w", measurements=log(AS_MADE | ANNEALED))
+    cross(workspace)
+    assert not notes(process="anneal_C=300")
+    assert "anneal_C=300" in notes()[0]
+    assert not notes()
+
+
+@pytest.mark.parametrize(("label", "is_doubted"), [("B annealed", True), ("A annealed", False), ("lot 7", False)])
+def test_a_label_that_sounds_like_another_wafer_is_pointed_out(workspace, label, is_doubted):
+    workspace.add(WAFER, name="waferB")
+    added = workspace.add(WAFER, name="waferA", measurements=log(AS_MADE, "none").assign(Wafer=label))
+    assert any("waferB" in note for note in added.notes) == is_doubted
