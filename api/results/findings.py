@@ -74,10 +74,10 @@ def best_so_far(evidence: Evidence, surrogate: Surrogate, goal: Goal, library: s
     )
     if is_allowed[position]:
         return said
-    values = np.where(is_allowed, surrogate.sample_values, np.nan)
-    if np.isnan(values).all():
+    allowed = surrogate.best_among(goal.merit, is_allowed)
+    if allowed is None:
         return f"{said} Nothing {allowed_in_words(constraints)} is measured yet."
-    return f"{said} The best {allowed_in_words(constraints)} is {_sample_at(evidence, surrogate, goal.best(values))}."
+    return f"{said} The best {allowed_in_words(constraints)} is {_sample_at(evidence, surrogate, allowed)}."
 
 
 def _sample_at(evidence: Evidence, surrogate: Surrogate, position: int) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from compsieve.store.model.bounds import are_flattering
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.fit import WildReading
 from compsieve.store.model.library import Library
@@ -79,20 +80,23 @@ def best_sample(
 
     A bound counts only where the sample has no value. With `among`, only those samples count.
     """
-    ranked = best_first(library, metric, values, goal, wild)
-    return next((one for one in ranked if among is None or among[one.position]), None)
+    return next(best_first(library, metric, values, goal, wild, among), None)
 
 
 def best_first(
-    library: Library, metric: str, values: Floats, goal: Goal, wild: Sequence[WildReading]
+    library: Library, metric: str, values: Floats, goal: Goal, wild: Sequence[WildReading], among: Mask | None = None
 ) -> Iterator[BestSample]:
-    """Each sample that has a trusted value or else a bound, from the best to the worst."""
+    """Each sample that has a trusted value or else a bound, from the best to the worst. Flattering bounds come last."""
     bounds = trusted_bounds(library, metric, values, wild)
     figures = np.concatenate([values, bounds.values])
     positions = np.concatenate([np.arange(len(values)), bounds.samples])
+    if among is not None:
+        figures[~among[positions]] = np.nan
+    sides = np.concatenate([np.zeros(len(values), np.int64), np.where(bounds.kinds == Kind.ABOVE, 1, -1)])
+    merits = np.where(are_flattering(goal.merit, figures, sides), -np.inf, goal.merit(figures))
     known = np.flatnonzero(~np.isnan(figures))
     seen = set()
-    for place in known[np.argsort(-goal.merit(figures[known]), kind="stable")].tolist():
+    for place in known[np.argsort(-merits[known], kind="stable")].tolist():
         position = int(positions[place])
         if position not in seen:
             seen.add(position)

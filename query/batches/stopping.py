@@ -7,6 +7,7 @@ import numpy as np
 
 from compsieve.query.surrogate.model import Merit, Surrogate
 from compsieve.query.surrogate.scales import Scale
+from compsieve.store.model.bounds import are_flattering
 from compsieve.store.model.composition import Floats
 
 _MARGIN = 0.1  # of the way from the median reading to the best
@@ -31,7 +32,8 @@ def stopping(
     scale: where values span decades, that is a factor. A sample that holds a `ruled_out` element cannot be used, so it
     need not be beaten, and while every measured one does there is no advice.
     """
-    values = np.sort(surrogate.sample_values[~np.isnan(surrogate.sample_values)])
+    is_flattering = are_flattering(merit, surrogate.sample_values, surrogate.observations.bounds)
+    values = np.sort(surrogate.sample_values[~np.isnan(surrogate.sample_values) & ~is_flattering])
     merits = merit(values)
     if surrogate.fitted is None or not len(values) or not np.ptp(merits):
         return None

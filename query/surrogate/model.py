@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from compsieve.store.model.bounds import are_flattering
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.threads import map_blocks
 
@@ -136,8 +137,13 @@ class Surrogate:
         """
         measured = self.observations.samples
         is_usable = ~measured.fractions[:, np.isin(measured.elements, list(ruled_out))].any(axis=1)
-        trusted = np.flatnonzero(is_usable & ~np.isnan(self.sample_values))
-        return int(trusted[merit(self.sample_values[trusted]).argmax()]) if len(trusted) else None
+        return self.best_among(merit, np.asarray(is_usable))
+
+    def best_among(self, merit: Merit, readings: Mask) -> int | None:
+        """As `best`, among some of the observations."""
+        values = np.where(readings, self.sample_values, np.nan)
+        trusted = np.flatnonzero(~np.isnan(values) & ~are_flattering(merit, values, self.observations.bounds))
+        return int(trusted[merit(values[trusted]).argmax()]) if len(trusted) else None
 
     def measured_elements(self) -> list[str]:
         """Those that a reading, of any library, has been taken with."""

@@ -13,6 +13,7 @@ from compsieve.query.surrogate.model import Surrogate
 from compsieve.query.surrogate.observations import OWN, Bound, Observations, Replicates, Samples
 from compsieve.query.surrogate.prediction import Prediction
 from compsieve.query.surrogate.scales import Limits
+from compsieve.store.model.bounds import are_flattering
 from compsieve.store.model.composition import Floats, Mask
 from compsieve.store.model.fit import ScaleChoice
 from compsieve.store.model.objective import Goal, Limit
@@ -62,7 +63,7 @@ class Criterion:
     def known_at(self, samples: Samples) -> Floats:
         """The mean of each sample's own readings, as tables show it, without the wild ones.
 
-        Bounds count only in a sample that has no exact value.
+        Bounds count only in a sample that has no exact value, and not if they flatter it.
         """
         if self.formula:
             return self.formula(samples)
@@ -77,6 +78,8 @@ class Criterion:
         readings = readings.take(is_exact | ~np.isin(sample_of, sample_of[is_exact]))
         replicates = Replicates.of(readings.samples)
         means = replicates.means(readings.values)
+        if self.goal:
+            means[are_flattering(self.goal.merit, means, readings.bounds[replicates.first_readings])] = np.nan
         measured = replicates.samples.keys()  # sorted
         wanted = samples.keys()
         places = np.searchsorted(measured, wanted).clip(max=len(measured) - 1)

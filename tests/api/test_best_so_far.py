@@ -67,3 +67,33 @@ def test_a_corrected_wild_reading_is_drawn_as_the_best(workspace):
     assert drawn_best(workspace, batch.id) == (8, 1.7)
     measure(workspace, [9], [1.8], remeasured="replace")
     assert drawn_best(workspace, batch.id) == (9, 1.8)
+
+
+@pytest.mark.parametrize(
+    ("bound", "goal", "best"),
+    [
+        (">1.2", 1.2, "1.5 (row 3)"),
+        ("<1.3", 1.2, "1.5 (row 3)"),
+        ("<3", "max", "2.6 (row 5)"),
+        (">0.1", "min", "0.8 (row 7)"),
+        ("<3", "max-abs", "2.6 (row 5)"),
+        (">3", "max-abs", "above 3 (row 1)"),
+        ("<0.1", "min", "below 0.1 (row 1)"),
+        ("<0.1", "min-abs", "below 0.1 (row 1)"),
+    ],
+)
+def test_a_bound_is_the_best_only_if_nothing_beyond_it_is_worse(workspace, tmp_path, bound, goal, best):
+    measure(workspace, [1, 3, 5, 7, 9], [bound, "1.5", "2.6", "0.8", "2.26"])
+    batch = workspace.suggest("Ag-Pd", metric="j", goal=goal, batch=1)
+    assert f"is {best}" in batch.reading
+    assert drawn_best(workspace, batch.id)[0] == int(best[-2])
+    workspace.report(tmp_path / "report.html")
+    assert f"That is {best}" in (tmp_path / "report.html").read_text()
+
+
+def test_a_bound_at_the_target_is_no_reason_to_stop_and_beats_nothing(workspace):
+    measure(workspace, [1, 3, 5, 7, 9], [">1.2", "1.5", "2.6", "0.8", "2.26"])
+    assert workspace.suggest("Ag-Pd", metric="j", goal=1.2, batch=1).fit.stopping.chance > 0.1
+    workspace.add("Ag-Pd_step10", measurements=pd.DataFrame({"row": [1, 3, 5, 7, 9], "loss": [1, 2, 3, 4, 5]}))
+    batch = workspace.suggest("Ag-Pd", metric=["j", "loss"], goal=[1.2, "min"], batch=1)
+    assert [point["row"] for point in batch.to_json()["measured_front"]] == [3]
