@@ -88,6 +88,7 @@ def figure(
     - wafer, composition, elements, progress, process, validation, effects: `of` is a library's name or a screen's id.
       The `metric` and the `goal` default to those that it had last.
     - plane, embedding, chance, predictions, front: `of` is a screen's id, or a library for its latest screen.
+      For predictions, `metric` chooses among those of the batch.
     - errors, retained, trade-off: `of` is a study's id. For all of these the default is the latest.
     - pairs, words: `of` is a metric's phrase, whose descriptors `model` chooses.
     """
@@ -95,7 +96,7 @@ def figure(
         "plane": concept_plane,
         "embedding": partial(embedding_projection, stores),
         "chance": against_chance,
-        "predictions": partial(_predictions, stores),
+        "predictions": partial(_predictions, stores, metric),
         "front": partial(_front, stores),
     }
     kinds = [*_OF_LIBRARIES, *of_screens, *_OF_STUDIES, *_OF_PHRASES]
@@ -105,8 +106,10 @@ def figure(
         raise InputError(f'there is no figure "{kind}"; there are {", ".join(kinds)}')
     if model is not None and kind not in _OF_PHRASES:
         raise InputError(f"the figure {kind} shows what was recorded, with the model used then, so it takes no model")
-    if (metric is not None or goal is not None) and kind not in _OF_LIBRARIES:
-        raise InputError(f"a metric and a goal are for the figures {', '.join(_OF_LIBRARIES)}")
+    if kind not in _OF_LIBRARIES and (goal is not None or (metric is not None and kind != "predictions")):
+        raise InputError(
+            f"a metric and a goal are for the figures {', '.join(_OF_LIBRARIES)}, and a metric also for predictions"
+        )
 
     if kind in _OF_PHRASES:
         drawn = _OF_PHRASES[kind](descriptors(stores, of or "", model=model or DEFAULT_MODEL))
@@ -121,8 +124,10 @@ def figure(
     return drawn
 
 
-def _predictions(stores: Stores, screen: Screen) -> "Figure":
-    return predictions(with_all_measurements(scene_of(screen), as_measured_now(stores.project, screen.record.library)))
+def _predictions(stores: Stores, metric: str | None, screen: Screen) -> "Figure":
+    stored = as_measured_now(stores.project, screen.record.library)
+    scene = scene_of(screen) if metric is None else measured_scene(stores, stored, screen, metric, None)
+    return predictions(with_all_measurements(scene, stored))
 
 
 def _front(stores: Stores, screen: Screen) -> "Figure":

@@ -11,6 +11,7 @@ from compsieve.store.model.composition import Floats
 
 from . import marks, style
 from .geometry import TERNARY_SHARES, polygon_corners, principal_plane, ternary_line
+from .inexact import draw_inexact
 from .scene import Colouring, Scene, Subject, scene_of
 
 if TYPE_CHECKING:
@@ -84,6 +85,8 @@ def element_trends(subject: Subject) -> "Figure":
         points = np.column_stack([100 * samples.fractions[:, column], values])
         draw_dots = marks.draw_by_setting if dots == "measured" else marks.draw_grey
         draw_dots(axes, scene, points, dots, size)
+        if dots == "measured":
+            draw_inexact(axes, scene, points[:, 0])
         marks.draw_selection(axes, scene, points, size, numbered=across == 1)
     figure.supylabel(label, fontsize=10, multialignment="center")
     return marks.finish(figure, scene, "the compositions" if across == 1 else "element by element")
@@ -99,13 +102,15 @@ def _predicted_binary(scene: Scene) -> "Figure":
     axes = style.axes(figure, x=_share_label(scene, column), y=scene.metric_label)
     if style.spans_decades(prediction.predicted):
         style.logarithmic(axes)
-    band = {"color": style.SKY, "alpha": 0.3, "lw": 0, "label": "90% interval"}
-    axes.fill_between(shares[order], prediction.low[order], prediction.high[order], **band)
     axes.plot(shares[order], prediction.predicted[order], color=style.BLUE, label="predicted")
     heights = prediction.predicted
     if scene.measured is not None:
         marks.draw_grey(axes, scene, np.column_stack([shares, scene.measured]), "measured")
         heights = np.where(np.isnan(scene.measured), heights, scene.measured)
+    draw_inexact(axes, scene, shares)
+    band = {"color": style.SKY, "alpha": 0.3, "lw": 0, "label": "90% interval", "zorder": 0}
+    with style.clipping(axes):
+        axes.fill_between(shares[order], prediction.low[order], prediction.high[order], **band)
     marks.draw_selection(axes, scene, np.column_stack([shares, heights]))
     return marks.finish(figure, scene, "the compositions, as predicted")
 

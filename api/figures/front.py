@@ -69,8 +69,11 @@ def pareto_front(screen: "Screen", library: Library | Grid | None = None) -> "Fi
         _draw_bounds(axes, points, pair, samples)
         if screen.is_outdated:
             _draw_later_values(axes, points, pair, samples)
+        for metric, side in zip(pair, "xy", strict=True):
+            if style.spans_decades(np.concatenate([points.figures(role, metric) for role in Role])):
+                style.logarithmic(axes, side)
         _draw_picks(axes, points, pair)
-        _draw_aims(axes, screen, points, pair)
+        _draw_aims(axes, screen, pair)
     style.legend(figure, columns=2 if len(pairs) == 1 else 5)
     shown = "the fronts when the batch was chosen" if screen.is_outdated else "the measured and the predicted front"
     style.title(figure, f"{style.text(screen.title)}: {shown}")
@@ -137,24 +140,23 @@ def _draw_bounds(axes: style.Axes, points: TradeOffs, pair: tuple[str, str], lib
 
 def _draw_picks(axes: style.Axes, points: TradeOffs, pair: tuple[str, str]) -> None:
     picks, low, high = (_places(points, Role.PICK, pair, figure) for figure in ("value", "low", "high"))
-    label = "picks"
-    if picks.shape[1] <= _MOST_PICKS:
+    has_intervals = picks.shape[1] <= _MOST_PICKS
+    label = "picks, with 90% intervals" if has_intervals else "picks"
+    axes.scatter(*picks, s=55, facecolors="none", edgecolors=style.VERMILION, lw=1.4, zorder=3, label=label)
+    if has_intervals:
         x_bars, y_bars = np.nan_to_num(np.abs(np.stack([picks - low, high - picks], axis=1)))
-        axes.errorbar(*picks, y_bars, x_bars, fmt="none", color=style.VERMILION, lw=0.8, alpha=0.45)
+        with style.clipping(axes):
+            axes.errorbar(*picks, y_bars, x_bars, fmt="none", color=style.VERMILION, lw=0.8, alpha=0.45)
         for rank, point in enumerate(picks.T, start=1):
             add_rank(axes, point, rank)
-        label += ", with 90% intervals"
-    axes.scatter(*picks, s=55, facecolors="none", edgecolors=style.VERMILION, lw=1.4, zorder=3, label=label)
 
 
-def _draw_aims(axes: style.Axes, screen: "Screen", points: TradeOffs, pair: tuple[str, str]) -> None:
-    """Each axis's scale, a line at its target, and a shade over what lies outside its limit."""
+def _draw_aims(axes: style.Axes, screen: "Screen", pair: tuple[str, str]) -> None:
+    """A line at each axis's target, and a shade over what lies outside its limit."""
     targets = {objective.metric: objective.goal.target for objective in screen.objectives}
     limits = {limit.metric: limit for limit in screen.limits}
     sides = [("x", axes.axvline, axes.axvspan), ("y", axes.axhline, axes.axhspan)]
     for metric, (side, line, shade) in zip(pair, sides, strict=True):
-        if style.spans_decades(np.concatenate([points.figures(role, metric) for role in Role])):
-            axes.set(**{f"{side}scale": "log"})
         if targets.get(metric) is not None:
             line(targets[metric], color=style.GREY, lw=0.8, ls="--", zorder=0)
         if metric not in limits:

@@ -12,9 +12,10 @@ from compsieve.query.surrogate.effects import setting_means
 from compsieve.query.surrogate.slopes import EFFECT_STEP
 from compsieve.store.errors import InputError
 from compsieve.store.model.variables import written
-from compsieve.store.wording import option
+from compsieve.store.wording import counted, option
 
 from . import style
+from .inexact import left_out, without
 from .scene import Scene, Subject, first_map, scene_of
 
 if TYPE_CHECKING:
@@ -53,7 +54,8 @@ def predicted_against_measured(predictions: Predictions | PredictedMap) -> "Figu
     if one.fit.validation and (factor := one.fit.validation.factor):
         errors = f"off by a factor of {factor:.3g}; guessing the mean: {one.fit.validation.factor_of_mean:.3g}"
     whose = " in one other library" if one.fit.is_checked_elsewhere else ""
-    style.title(figure, f"{style.text(one.title)}: predicted against measured{whose}", style.text(errors, 70))
+    caveat = f"{style.text(errors, 70)} {'' if whose else without(left_out(scene_of(one)))}"
+    style.title(figure, f"{style.text(one.title)}: predicted against measured{whose}", caveat)
     return figure
 
 
@@ -128,8 +130,10 @@ def best_by_round(subject: Subject) -> "Figure":
     axes.set_xticks(ticks, [_stage_name(scene, number) for number in ticks])
     axes.set_xlim(numbers[0] - 0.5, numbers[-1] + 0.5)
     style.legend(figure)
-    caveat = "(without wild readings)" if any(one.library == scene.library for one in scene.wild) else ""
-    style.title(figure, f"{style.text(scene.title)}: the best value by {step}", caveat)
+    lacking = ["wild readings"] if any(one.library == scene.library for one in scene.wild) else []
+    if scene.failed.any():
+        lacking.append(counted(int(scene.failed.sum()), "failure"))
+    style.title(figure, f"{style.text(scene.title)}: the best value by {step}", without(lacking))
     return figure
 
 

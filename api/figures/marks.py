@@ -13,6 +13,7 @@ from compsieve.store.model.method import Method
 from compsieve.store.model.variables import written
 
 from . import style
+from .inexact import draw_bounds
 from .ranks import add_rank, spread_ranks
 from .scene import Colouring, Scene, is_finished
 
@@ -87,14 +88,16 @@ def draw_samples(
     visible = np.isfinite(points.sum(axis=1))
     if among is not None:
         visible &= np.isin(np.arange(len(points)), among)
+    bounds = scene.bounds.take(visible[scene.bounds.samples])
     if colouring is None:
         draw_grey(axes, scene, points, "candidates", size, visible)
     elif not scene.has_only_picks:
-        _draw_coloured(axes, points, visible, colouring, size)
+        _draw_coloured(axes, points, visible & ~(scene.is_tried & np.isnan(colouring.values)), colouring, size)
     if scene.predicted and scene.measured is not None:
         measured = points[visible & np.isfinite(scene.measured)]
         if 0 < len(measured) <= _MOST_DOTTED:
             axes.scatter(*measured.T, s=9, color=style.INK, edgecolors="white", lw=0.5, label="measured", zorder=2)
+    draw_bounds(axes, points[bounds.samples], bounds.kinds, "a bound", 45 if len(bounds) <= _FEW else 14)
     failed = points[style.thinned(np.flatnonzero(visible & scene.failed))]
     if len(failed):
         cross = {"marker": "X", "s": 55 if len(failed) <= _FEW else 14, "edgecolors": "white", "lw": 0.6}

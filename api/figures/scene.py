@@ -7,7 +7,7 @@ import numpy as np
 
 from compsieve.api.results.allowed import allowed_in_words, are_within
 from compsieve.api.results.predictions import PredictedMap, Predictions
-from compsieve.api.results.progress import BestSample, best_sample, trusted_values
+from compsieve.api.results.progress import BestSample, best_sample, trusted_bounds, trusted_values
 from compsieve.api.results.screen import Screen
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.constraints import Constraints
@@ -15,6 +15,7 @@ from compsieve.store.model.fit import WildReading
 from compsieve.store.model.library import Library, failure_name
 from compsieve.store.model.method import Method
 from compsieve.store.model.objective import Goal
+from compsieve.store.model.readings import Readings
 
 from . import style
 
@@ -93,6 +94,18 @@ class Scene:
     @property
     def failed(self) -> Mask:
         return self.samples.marked(failure_name(self.metric or ""))
+
+    @property
+    def bounds(self) -> Readings:
+        """Those of the samples that have no trusted value."""
+        return trusted_bounds(self.samples, self.metric or "", self.trusted, self.wild)
+
+    @property
+    def is_tried(self) -> Mask:
+        """Which samples have a trusted value, a bound or a failure."""
+        is_tried = np.isfinite(self.trusted) | self.failed
+        is_tried[self.bounds.samples] = True
+        return is_tried
 
     @property
     def is_within(self) -> Mask:

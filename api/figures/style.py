@@ -4,6 +4,8 @@ import io
 import os
 import textwrap
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +34,7 @@ INK, GREY, PALE = "#1A1A1A", "#707070", "#CFCFCF"
 
 _COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
 _SHAPES = "os^Dv<>P"
+_INTERVAL_ROOM = 0.5  # how far intervals may widen an axis at each end, as a share of the range of its values
 _MOST_VECTOR_POINTS = 1_000  # more are embedded as an image, which keeps an SVG or PDF small
 
 
@@ -84,6 +87,24 @@ def logarithmic(axes: Axes, which: str = "y") -> None:
     for name in which:
         axes.set(**{f"{name}scale": "log"})
         label_plainly(getattr(axes, f"{name}axis"))
+
+
+@contextmanager
+def clipping(axes: Axes) -> Iterator[None]:
+    """Intervals drawn in this block run off the axes, rather than press together what is drawn already.
+
+    Set the scales first.
+    """
+    values = axes.dataLim.frozen()
+    yield
+    for name in "xy":
+        interval, scaled = f"interval{name}", getattr(axes, f"{name}axis").get_transform()
+        least, most = scaled.transform(getattr(values, interval))
+        if least < most:
+            room = _INTERVAL_ROOM * (most - least)
+            widest = scaled.inverted().transform(np.array([least - room, most + room]))
+            setattr(axes.dataLim, interval, np.clip(getattr(axes.dataLim, interval), *widest))
+    axes.autoscale_view()
 
 
 def series(index: int) -> dict[str, Any]:

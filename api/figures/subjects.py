@@ -107,7 +107,9 @@ def measured_scene(
     last = last_objective(stores.project, stored, metric)
     header = _header(stores, stored, scene.samples, metric or (last.metric if last else None), screen is None)
     usual_goal = scene.goal if header == scene.metric and scene.goal else (last.goal if last else None)
-    return replace(scene, metric=header, goal=goal or usual_goal, measured=measured_values(scene.samples, header))
+    wild = next((fit.wild for fit in (screen.fits if screen else []) if fit.metric == header), ())
+    measured = measured_values(scene.samples, header)
+    return replace(scene, metric=header, goal=goal or usual_goal, measured=measured, wild=wild)
 
 
 def process_scene(
@@ -145,12 +147,10 @@ def with_all_measurements(scene: Scene, stored: Stored) -> Scene:
     if not is_suggestion or not isinstance(stored.data, Library):
         return scene
     measured = measured_values(stored.data, scene.metric)
-    shown = 0 if scene.measured is None else np.isfinite(scene.measured).sum()
-    if measured is None or np.isfinite(measured).sum() <= shown:
-        return scene
-    return replace(
+    whole = replace(
         scene, samples=stored.data, candidates=len(stored.data), measured=measured, constraints=Constraints()
     )
+    return whole if whole.is_tried.sum() > scene.is_tried.sum() else scene
 
 
 def _header(stores: Stores, stored: Stored, samples: Library, metric: str | None, is_needed: bool) -> str | None:

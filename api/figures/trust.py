@@ -6,10 +6,13 @@ import numpy as np
 
 from compsieve.query.evaluation.chance import chance
 from compsieve.store.errors import InputError
+from compsieve.store.model.composition import Floats
 from compsieve.store.model.method import Method
+from compsieve.store.model.trade_offs import Role
 from compsieve.store.wording import option
 
 from . import style
+from .inexact import draw_inexact, left_out, without
 from .scene import Scene, is_finished, scene_of
 
 if TYPE_CHECKING:
@@ -51,7 +54,9 @@ def against_chance(screen: "Screen") -> "Figure":
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_formatter(lambda count, _: f"{count:,.0f}" if round(count, 6) % 1 == 0 else "")
     style.legend(figure)
-    style.title(figure, f"{style.text(screen.title)}: {style.text(result.metric)} against chance")
+    style.title(
+        figure, f"{style.text(screen.title)}: {style.text(result.metric)} against chance", without(left_out(scene))
+    )
     return figure
 
 
@@ -60,29 +65,43 @@ def predictions(subject: "Screen | Scene") -> "Figure":
     scene = scene_of(subject)
     screen = scene.screen
     assert screen is not None
-    picks = screen.selection.picks[:_MOST_PREDICTIONS]
-    if "predicted" not in picks.column_names:
-        raise InputError(f"screen {screen.id} has no predictions: those come from `suggest`, given measurements")
+    predicted, low, high, interval = _forecast(screen, scene.metric)
+    ranks = np.arange(1, len(predicted) + 1)
     figure = style.canvas()
     axes = style.axes(figure, x="Rank in the batch", y=scene.metric_label)
-    ranks, predicted, uncertainty = (picks[name].to_numpy() for name in ("rank", "predicted", "uncertainty"))
-    if "low" in picks.column_names:
-        bars, label = [predicted - picks["low"].to_numpy(), picks["high"].to_numpy() - predicted], "90% interval"
-    else:  # as format version 1 recorded a batch
-        bars, label = [uncertainty, uncertainty], "1 standard deviation"
-    look = {"fmt": "o", "color": style.VERMILION, "capsize": 3}
-    axes.errorbar(ranks, predicted, np.abs(bars), label=f"predicted, with {label}", **look)
     axes.set_xticks(ranks[:: len(ranks) // 13 + 1])
     known = scene.trusted[np.isfinite(scene.trusted)]
     if len(known):
         drawn = known[style.thinned(np.arange(len(known)), 500)]
         axes.scatter(np.zeros(len(drawn)), drawn, marker="_", s=200, color=style.BLUE, lw=1, label="measured so far")
         axes.axhspan(known.min(), known.max(), color=style.BLUE, alpha=0.07, lw=0)
-    values = np.concatenate([known, predicted])
-    with_bars = np.concatenate([values, predicted - bars[0], predicted + bars[1]])
-    if style.spans_decades(values) or style.spans_decades(with_bars):
+    draw_inexact(axes, scene, np.zeros(len(scene.samples)))
+    values = np.concatenate([known, scene.bounds.values, predicted])
+    if style.spans_decades(values):
         style.logarithmic(axes)
+    axes.update_datalim(np.column_stack([ranks, predicted]))
+    look = {"fmt": "o", "color": style.VERMILION, "capsize": 3, "label": f"predicted, with {interval}"}
+    with style.clipping(axes):
+        axes.errorbar(ranks, predicted, np.abs([predicted - low, high - predicted]), **look)
     style.legend(figure)
     shown = "what was expected of the batch" if is_finished(screen) else "what to expect of the next batch"
     style.title(figure, f"{style.text(screen.title)}: {shown}")
     return figure
+
+
+def _forecast(screen: "Screen", metric: str | None) -> tuple[Floats, Floats, Floats, str]:
+    """The first picks' predictions of a metric, the ends of their intervals, and what those intervals are."""
+    picks, trade_offs = screen.selection.picks[:_MOST_PREDICTIONS], screen.selection.trade_offs
+    if trade_offs and metric and any(fit.metric == metric for fit in screen.fits):
+        part = trade_offs.part(Role.PICK, metric)[:_MOST_PREDICTIONS]
+        if not part["value"].null_count:
+            return part["value"].to_numpy(), part["low"].to_numpy(), part["high"].to_numpy(), "90% interval"
+    if "predicted" not in picks.column_names:
+        raise InputError(f"screen {screen.id} has no predictions: those come from `suggest`, given measurements")
+    if metric != screen.metric:
+        others = ", ".join(fit.metric for fit in screen.fits if fit.metric != metric) or screen.metric
+        raise InputError(f"screen {screen.id} has no predictions of {metric}, only of {others}")
+    predicted, uncertainty = picks["predicted"].to_numpy(), picks["uncertainty"].to_numpy()
+    if "low" not in picks.column_names:  # as format version 1 recorded a batch
+        return predicted, predicted - uncertainty, predicted + uncertainty, "1 standard deviation"
+    return predicted, picks["low"].to_numpy(), picks["high"].to_numpy(), "90% interval"

@@ -12,6 +12,7 @@ from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.library import Library, failure_name
 from compsieve.store.model.objective import Goal
+from compsieve.store.model.readings import BOUND_SIGNS
 
 from .layouts import Layout, layouts
 from .samples import described
@@ -50,6 +51,7 @@ def map_of(
     """
     layers = list(first_layers)
     is_failed = is_valued = np.zeros(len(library), bool)
+    bounds: dict[int, str] = {}
     if metric in library.metrics:
         values = library.values(metric)
         fit = fit or (screen.fit if screen else None)
@@ -57,6 +59,9 @@ def map_of(
         layers.append(Layer(f"Measured {metric}", values, "measured", is_logarithmic, goal))
         is_failed = library.marked(failure_name(metric))
         is_valued = np.isfinite(values)
+        bounded = library.readings(metric).bounds_without_value(values)
+        for position, cell in zip(bounded.samples.tolist(), bounded.cells(), strict=True):
+            bounds[position] = f"{BOUND_SIGNS[cell.kind]}{cell.value:.4g}"
     if len(library.elements) <= _MOST_ELEMENT_LAYERS:
         layers += [
             Layer(f"{name} (at.%)", 100 * library.fractions[:, i], "element") for i, name in enumerate(library.elements)
@@ -69,7 +74,7 @@ def map_of(
         "ranks": {row: rank if is_ranked else "" for rank, row in enumerate(library.rows[picks].tolist(), start=1)},
         "layers": [_about(layer) for layer in layers],
         "isColoured": bool(first_layers) or bool(is_valued.any()),
-        "views": [_view(library, one, layers, kept, is_valued, is_failed) for one in layouts(library)],
+        "views": [_view(library, one, layers, kept, is_valued, is_failed, bounds) for one in layouts(library)],
     }
 
 
@@ -93,12 +98,18 @@ def _about(layer: Layer) -> dict[str, Any]:
 
 
 def _view(
-    library: Library, layout: Layout, layers: list[Layer], kept: Ints, is_valued: Mask, is_failed: Mask
+    library: Library,
+    layout: Layout,
+    layers: list[Layer],
+    kept: Ints,
+    is_valued: Mask,
+    is_failed: Mask,
+    bounds: dict[int, str],
 ) -> dict[str, Any]:
     """One layout's points, with their words and their values in each layer. The `kept` positions are all drawn."""
     placed = np.flatnonzero(np.isfinite(layout.points).all(axis=1))
     # Each group is thinned apart, so that few measured or failed samples are not lost among many others.
-    groups = [placed, placed[is_valued[placed]], placed[is_failed[placed]]]
+    groups = [placed, placed[is_valued[placed]], placed[is_failed[placed]], placed[np.isin(placed, list(bounds))]]
     thinned = [_thinned(layout.points, group) for group in groups]
     drawn = np.union1d(np.concatenate(thinned), np.intersect1d(kept, placed))
     samples = described(library, drawn)
@@ -115,6 +126,7 @@ def _view(
         "names": [", ".join(filter(None, (sample.name, sample.place))) for sample in samples],
         "compositions": [sample.composition for sample in samples],
         "failed": np.flatnonzero(is_failed[drawn]).tolist(),
+        "bounds": {point: bounds[position] for point, position in enumerate(drawn.tolist()) if position in bounds},
         "values": [numbers(layer.values[drawn]) for layer in layers],
     }
 

@@ -9,7 +9,6 @@ from compsieve.query.surrogate.prediction import NINETY
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.fit import FitRecord
 from compsieve.store.model.library import Library
-from compsieve.store.model.readings import Kind, Readings
 from compsieve.store.model.trade_offs import Role, TradeOffs
 from compsieve.store.wording import counted
 from compsieve.store.workspace.project import Project
@@ -47,7 +46,7 @@ def track_record(project: Project, stored: Stored, metric: str) -> TrackRecord |
     library = stored.data
     if not isinstance(library, Library) or metric not in library.metrics:
         return None
-    least, most = _possible_values(library.readings(metric), len(library))
+    least, most = library.readings(metric).possible_values(len(library))
     measured = ~np.isnan(least)
     intervals = _intervals(project, stored, metric)
     made = np.array([intervals.get(serial, (np.nan, np.nan)) for serial in library.serial_numbers[measured].tolist()])
@@ -59,35 +58,28 @@ def track_record(project: Project, stored: Stored, metric: str) -> TrackRecord |
 
 
 def how_it_fared(selection: Selection, fit: FitRecord) -> str:
-    """How one batch's predictions of a metric compare with its picks' measurements. Empty if none can be checked."""
+    """How one batch's predictions of a metric compare with its picks' measurements. Empty if none was tried."""
     samples, trade_offs = selection.samples, selection.trade_offs
     picks = trade_offs.part(Role.PICK, fit.metric) if trade_offs else selection.picks
     if fit.metric not in samples.metrics or "uncertainty" not in picks.column_names or picks["uncertainty"].null_count:
         return ""
-    least, most = (end[selection.positions] for end in _possible_values(samples.readings(fit.metric), len(samples)))
+    readings = samples.readings(fit.metric)
+    least, most = (end[selection.positions] for end in readings.possible_values(len(samples)))
+    failures = int(readings.failed(len(samples))[selection.positions].sum())
+    failed = f"The measurement of {fit.metric} failed for {counted(failures, 'pick')}." if failures else ""
     is_checked = ~np.isnan(least) & (picks["uncertainty"].to_numpy() > 0)
     if not is_checked.any():
-        return ""
+        return failed
     low, high = _ends(picks)
     held = int(np.sum(is_checked & (least <= high) & (most >= low)))
     checked = counted(int(is_checked.sum()), "pick")
     said = f"For {held:,} of {checked}, the measured {fit.metric} agrees with the predicted 90% interval."
     predicted = picks["value" if trade_offs else "predicted"].to_numpy()
-    misses = np.abs(least - predicted)[is_checked & (least == most)]
-    if not len(misses):
-        return said
-    return f"{said} The predictions missed by {quantity(misses.mean(), fit.unit, 3)} on average."
-
-
-def _possible_values(readings: Readings, size: int) -> tuple[Floats, Floats]:
-    """The least and the most that each sample's value can be: its mean or, with only bounds, what those allow."""
-    means = readings.means(size)
-    above, below = (readings.take(readings.kinds == kind) for kind in (Kind.ABOVE, Kind.BELOW))
-    least, most = np.full(size, -np.inf), np.full(size, np.inf)
-    np.maximum.at(least, above.samples, above.values)
-    np.minimum.at(most, below.samples, below.values)
-    has_only_bounds = np.isnan(means) & (np.isfinite(least) | np.isfinite(most))
-    return np.where(has_only_bounds, least, means), np.where(has_only_bounds, most, means)
+    misses = np.abs(predicted - np.clip(predicted, least, most))[is_checked]  # of a bound, the least that it can be
+    if misses.any() or (least == most)[is_checked].all():
+        at_least = "at least " if (least != most)[is_checked].any() else ""
+        said += f" The predictions missed by {at_least}{quantity(misses.mean(), fit.unit, 3)} on average."
+    return f"{said} {failed}".strip()
 
 
 def _intervals(project: Project, stored: Stored, metric: str) -> dict[int, tuple[float, float]]:

@@ -110,6 +110,16 @@ class Readings:
         """The bounds of the samples that have NaN among these values, of which there is one for each sample."""
         return self.take(np.isin(self.kinds, [Kind.BELOW, Kind.ABOVE]) & np.isnan(values)[self.samples])
 
+    def possible_values(self, size: int) -> tuple[Floats, Floats]:
+        """The least and the most that each sample's value can be: its mean or, with only bounds, what those allow."""
+        means = self.means(size)
+        above, below = (self.take(self.kinds == kind) for kind in (Kind.ABOVE, Kind.BELOW))
+        least, most = np.full(size, -np.inf), np.full(size, np.inf)
+        np.maximum.at(least, above.samples, above.values)
+        np.minimum.at(most, below.samples, below.values)
+        has_only_bounds = np.isnan(means) & (np.isfinite(least) | np.isfinite(most))
+        return np.where(has_only_bounds, least, means), np.where(has_only_bounds, most, means)
+
     def failed(self, size: int) -> Mask:
         """The samples that have nothing but failures."""
         marked = np.zeros(size, bool)

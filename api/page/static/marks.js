@@ -16,6 +16,7 @@ export function words(map, view, point) {
     const value = view.values[index][point];
     if (layer.kind !== "element" && value !== null) lines.push(`${layer.title}: ${rounded(value)}`);
   });
+  if (point in view.bounds) lines.push(`measured as ${view.bounds[point].replace("<", "below ").replace(">", "above ")}`);
   return view.failed.includes(point) ? [...lines, "failed"] : lines;
 }
 
@@ -38,9 +39,14 @@ export function marks(map, view, layer) {
 
   const size = Math.min(16, Math.max(5, 320 / Math.sqrt(points.length)));
   const crossSizes = view.failed.map((point) => (rankOf(point) ? 22 : 9));
+  const bounded = (sign) => points.filter((point) => view.bounds[point]?.startsWith(sign));
+  const [below, above] = [bounded("<"), bounded(">")];
+  const triangle = { size: Math.max(size, 11), color: "white", line: RIM };
   const traces = [
     ...coloured(scene, dots, { size: 0.9 * size }, { color: GREY, size: 0.7 * size }),
     ...coloured(scene, [...diamonds], { size: Math.max(0.8 * size, 9), symbol: "diamond", line: RIM }, { color: "white" }),
+    trace(scene, below, { ...triangle, symbol: "triangle-down" }),
+    trace(scene, above, { ...triangle, symbol: "triangle-up" }),
     trace(scene, view.failed, { size: crossSizes, symbol: "x-thin", line: { ...RIM, width: 2 } }),
     ...(isNumbered ? numbered(scene, picks) : [trace(scene, picks, { size: 8, color: "white", line: RIM })]),
   ];
@@ -48,6 +54,8 @@ export function marks(map, view, layer) {
   const key = [];
   if (picks.length) key.push(isNumbered ? "① in this batch" : "○ selected");
   if (diamonds.size) key.push("◆ measured");
+  if (below.length) key.push("▽ below a bound");
+  if (above.length) key.push("△ above a bound");
   if (view.failed.length) key.push("✕ failed");
   key.push("● candidate");
   if (map.layers[layer]?.darkest) key.push(`darkest: ${map.layers[layer].darkest}`);
