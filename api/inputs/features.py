@@ -17,7 +17,7 @@ from compsieve.store.model.grid import Grid
 from compsieve.store.model.method import Mode, Statistic
 from compsieve.store.model.mixtures import Mixtures
 from compsieve.store.reading import ReadOptions
-from compsieve.store.reading.formats.records import is_list
+from compsieve.store.reading.formats.records import is_list, items_of
 from compsieve.store.reading.mixtures import MixtureReading, read_items, read_mixtures, short_dicts
 from compsieve.store.wording import counted, option, shorten
 from compsieve.store.workspace.project import Project
@@ -39,7 +39,7 @@ def mixtures_of(project: Project, source: Source, request: EmbedRequest) -> Mixt
         return MixtureReading(replace(mixtures, is_grid=isinstance(stored.data, Grid)))
     refuse_step(request.step)
     if is_list(source) and not reading:
-        items = list(source)  # type: ignore[arg-type]
+        items = items_of(source)
         mixtures = read_items(items)
         # A dict that is no composition may be a table's row, such as {"formula": "MgB2", "Tc": 39}.
         if not any(isinstance(items[position], Mapping) for position in mixtures.reasons):

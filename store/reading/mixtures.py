@@ -16,7 +16,7 @@ from .columns.dict_rows import stray_keys, warn_of_unread_keys
 from .columns.headers import is_id
 from .columns.sums import describe_short_rows
 from .compositions import read_compositions
-from .formats.records import is_list, is_missing, numeric_keys
+from .formats.records import is_list, is_missing, items_of, numeric_keys
 from .formats.sources import read_rows
 from .options import ReadOptions, Source
 from .table import Table
@@ -79,7 +79,7 @@ def read_mixtures(
         amounts = read_amounts(table, options)
 
     if is_list(source) and not (options.elements or amounts.formula_column):
-        keys = numeric_keys(source)  # type: ignore[arg-type]
+        keys = numeric_keys(items_of(source))
         refused = stray_keys(table).headers if table.elements else ()  # their rows have reasons of their own
         warn_of_unread_keys(table, keys, amounts.headers + refused)  # a library's summary lists them as metrics
 

@@ -29,8 +29,17 @@ class ItemTable(NamedTuple):
 
 
 def is_list(source: object) -> bool:
-    """Whether a source is a list, a tuple, or an array or Series of one dimension."""
-    return isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1
+    """Whether a source is a list, a tuple, or an array or Series of one dimension, or an array of one column."""
+    return isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1 or _is_one_column(source)
+
+
+def items_of(source: Any) -> list[Any]:
+    """The items of a source that `is_list`."""
+    return list(np.asarray(source)[:, 0] if _is_one_column(source) else source)
+
+
+def _is_one_column(source: object) -> bool:
+    return isinstance(source, np.ndarray) and source.shape[1:] == (1,)
 
 
 def from_items(items: Sequence[Any]) -> ItemTable:

@@ -16,7 +16,7 @@ from compsieve.store.wording import listing, some_rows
 
 from .delimited import read_delimited
 from .frames import from_arrow, from_frame
-from .records import from_items, is_list
+from .records import from_items, is_list, items_of
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -43,7 +43,7 @@ def read_rows(source: Source, options: ReadOptions) -> Table:
     elif "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
         table = from_frame(source)
     elif is_list(source):
-        columns, elements, faults = from_items(list(source))
+        columns, elements, faults = from_items(items_of(source))
         table = from_arrow("the table", columns)
         table.elements, table.faults = elements, faults
     else:
