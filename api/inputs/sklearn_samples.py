@@ -18,6 +18,8 @@ from compsieve.store.reading.formats.records import as_formula
 from compsieve.store.reading.mixtures import MixtureReading, read_items, read_mixtures, short_dicts
 from compsieve.store.wording import listing, option
 
+from .sklearn_sums import completing_columns, describe_odd_sums, scatter_of_sums
+
 Samples: TypeAlias = list[Any] | pd.DataFrame
 
 _JUDGED_BY = 5000  # rows that show which columns hold the compositions
@@ -35,6 +37,8 @@ class Layout:
     """How far from a whole a row may sum for an element's empty cell to mean none of it. None without such a table."""
     whole: float | None = None
     """100 or 1: what a balance fills the rows up to."""
+    scatter: float | None = None
+    """How far from a whole the element columns summed. None if they made none, or if a balance made it."""
 
 
 def as_samples(given: Any, *headers: Sequence[str]) -> Samples:
@@ -72,7 +76,13 @@ def layout_of(samples: Samples, options: ReadOptions) -> Layout:
         layout = _table_layout(samples, options)
         amounts = samples.filter(layout.options.elements or [])
         may_have_balance |= any(dtype.kind not in "iuf" for dtype in amounts.dtypes)  # a cell may say `bal.`
-    return replace(layout, whole=_read(samples, layout).whole) if may_have_balance else layout
+    if may_have_balance:
+        layout = replace(layout, whole=_read(samples, layout).whole)
+    columns = list(layout.options.elements or ())
+    has_sums = bool(columns) and not options.balance and layout.whole is None
+    if has_sums and isinstance(samples, pd.DataFrame) and set(columns) <= set(samples.columns):
+        return replace(layout, scatter=scatter_of_sums(samples[columns][:_JUDGED_BY]))
+    return layout
 
 
 def read_samples(samples: Samples, layout: Layout) -> Mixtures:
@@ -136,8 +146,13 @@ def _read(samples: Samples, layout: Layout) -> MixtureReading:
     if options.elements:
         further = _further_elements(samples, layout)
         frame = frame.join(samples[further].fillna(0))
-        options = replace(options, elements=(*options.elements, *further))
-    return _every_row(frame, options, layout)
+        if layout.judged is not None and layout.scatter is not None:
+            frame = frame.join(completing_columns(samples, list(frame.columns), layout.scatter))
+        options = replace(options, elements=tuple(frame.columns))
+    reading = _every_row(frame, options, layout)
+    if layout.scatter is None or reading.short_rows or reading.whole:
+        return reading
+    return replace(reading, short_rows=describe_odd_sums(frame, reading.mixtures.has_composition, layout.scatter))
 
 
 def _further_elements(frame: pd.DataFrame, layout: Layout) -> list[str]:

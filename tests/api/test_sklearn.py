@@ -253,3 +253,34 @@ def test_an_empty_cell_is_zero_where_columns_that_were_not_chosen_make_up_the_wh
     embedder = CompositionEmbedder("properties", elements=["Ni", "Fe"]).fit(films)
     assert embedder.transform(films)[:, 0].tolist() == [27, 28, 26.5]
     assert embedder.transform(films[1:2])[0, 0] == 28
+
+
+@pytest.mark.parametrize("cells", [float, str])
+def test_an_element_that_was_a_trace_in_fitting_is_read_where_a_row_needs_it(workspace, cells):
+    rows = [(97.9, 1.1, 1, 0.1), (97.4, 1.5, 1.1, 0.05), (96.8, 2.2, 1, 0.1), (90, 4, 0.5, 5.5), (50, 4, 1, 45)]
+    steels = pd.DataFrame([*rows, (94, 4, 1, 1)], columns=["Fe", "Cr", "Mn", "W"]).astype(cells)
+    expected = [workspace.embed(compositions=part, model="properties")[:, 0] for part in (steels[:3], steels[3:])]
+    assert expected[1] == pytest.approx([28.555, 47.51, 26.39])
+    assert mean_atomic_numbers(steels[:3], steels) == pytest.approx(np.concatenate(expected))
+    assert mean_atomic_numbers(steels[:3], steels[4:5]) == pytest.approx([47.51])
+
+
+def test_a_voltage_does_not_make_up_for_the_usual_scatter_of_the_sums():
+    films = pd.DataFrame({"Fe": [51, 50, 50.5, 49], "Ni": [50, 50, 50, 50], "V": [1.2, 1.1, 1.3, 1]})
+    assert mean_atomic_numbers(films[:3], films[3:]) == pytest.approx([(49 * 26 + 50 * 28) / 99])
+
+
+@pytest.mark.parametrize("share", [0.5, 0.1])
+def test_a_row_that_lacks_the_whole_of_the_fitted_rows_gets_a_warning(caplog, share):
+    fitted = pd.DataFrame({"Ag": [0.2, 0.5], "Pd": [0.8, 0.5]})
+    mean_atomic_numbers(fitted, fitted)
+    assert not caplog.messages
+    mean_atomic_numbers(fitted, pd.DataFrame({"Ag": [0.2], "Pd": [0.8 - share], "Ptt": [share]}))
+    assert f"do not sum to one whole in row 1 (at worst, to {1 - share})" in caplog.text
+
+
+@pytest.mark.parametrize("options", [{}, {"exclude": "O"}])
+@pytest.mark.parametrize("items", [FORMULAS, DICTS])
+def test_embed_takes_an_array_of_one_column_too(workspace, items, options):
+    expected = workspace.embed(compositions=items, **options)
+    assert np.array_equal(workspace.embed(compositions=np.array(items)[:, None], **options), expected)
