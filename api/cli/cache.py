@@ -27,6 +27,9 @@ def cache() -> None:
 def stats(output: Output) -> None:
     """Show each model's vectors and the space that they take.
 
+    `current` says whether a model's name still stands for these vectors. If not, the model has changed since, and they
+    are those of its earlier version.
+
     \b
     compsieve cache stats
     """

@@ -9,7 +9,7 @@ import pytest
 from embedding_server import EmbeddingServer
 
 from compsieve.api import Workspace
-from compsieve.api.commands.cache import export_cache, import_cache
+from compsieve.api.commands.cache import cache_stats, export_cache, import_cache
 from compsieve.indexer.encoders.word2vec.model import WordVectors
 from compsieve.store.cache.archive import Packed, Payload, write_archive
 from compsieve.store.cache.model_record import ModelRecord
@@ -172,3 +172,10 @@ def test_a_colleague_screens_what_was_indexed_in_a_workspace_without_libraries(w
     export_cache(workspace, file)
     import_cache(colleague, file)
     assert colleague.screen("Fe-Co-Ni", model="toy", concepts=concepts).encoded == 0
+
+
+def test_imported_vectors_of_the_bundled_model_are_current_at_once(workspace, colleague, wafer, file):
+    workspace.screen(wafer)
+    export_cache(workspace, file)
+    import_cache(colleague, file)
+    assert [(one.model, one.current) for one in cache_stats(colleague)] == [("w2v", True)]

@@ -64,7 +64,9 @@ def import_cache(stores: Stores, path: str | os.PathLike[str]) -> list[Imported]
                 imported.append(Imported(record.name, record.fingerprint, packed.vectors + in_record, added))
         for place, packed in enumerate(archive.models):  # last, so that a name has all its vectors
             record = records[place]
-            if packed.current and not is_bundled(record):
+            if is_bundled(record):
+                stores.catalogue.resolve(record.name)  # names this installation's own, whichever the archive has
+            elif packed.current:
                 record = stores.catalogue.name_imported(record)
                 imported[place] = replace(imported[place], model=record.name)
             if packed.current and record.name != packed.record.name:
