@@ -37,6 +37,17 @@ def listed(tmp_path):
         ("nonprecious metal catalyst", "catalyst", "Ru Rh Pd Os Ir Pt Ag Au"),
         ("non-oxide ceramic", "ceramic", "O"),
         ("lead-free", "lead-free", "Pb"),
+        ("lead-free and cadmium-free solar cell absorber", "solar cell absorber", "Pb Cd"),
+        ("lead-free/cadmium-free or tin-free absorber", "absorber", "Pb Cd Sn"),
+        ("stable, lead-free, and cadmium-free absorber", "stable absorber", "Pb Cd"),
+        ("cheap, lead-free, stable absorber", "cheap, stable absorber", "Pb"),
+        ("lead-free and stable absorber", "stable absorber", "Pb"),
+        ("absorber (lead-free & tin-free) for tandems", "absorber for tandems", "Pb Sn"),
+        ("absorber that is both lead-free and tin-free", "absorber", "Pb Sn"),
+        ("lead-free and tin-free", "lead-free and tin-free", "Pb Sn"),
+        ("solder or lead-free glass", "solder or glass", "Pb"),
+        ("Pt-free oxygen and hydrogen evolution", "oxygen and hydrogen evolution", "Pt"),
+        ("lead-free NOR flash", "NOR flash", "Pb"),
     ],
 )
 def test_a_phrase_rules_elements_out(phrase, purpose, absent):

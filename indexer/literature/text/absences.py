@@ -51,6 +51,11 @@ _ABSENCE = re.compile(
 )
 # The words that led up to an absence at the end of a phrase, as in `cathode that contains no cobalt`.
 _LEAD_UP = re.compile(r"(?i)(?:[,; ]+(?:with|but|and|that|which|is|are|has|have|contains?|containing|using))+$")
+# What joined an absence to its neighbours, as in `both lead-free and cadmium-free` or `cheap, lead-free, stable`.
+_JOINTS = r"(?:[,;/&+ ]|(?<![\w-])(?:and|or|nor|but|yet|both|either|also|as well as)(?![\w-]))*"
+_GAP = "\0"
+_GAPS = re.compile(rf"(?P<before>{_JOINTS}){_GAP}(?:{_JOINTS}{_GAP})*(?P<after>{_JOINTS})")
+_BRACKETED_GAP = re.compile(rf"[(\[]{_JOINTS}(?:{_GAP}{_JOINTS})+[)\]]")
 
 
 @dataclass(frozen=True)
@@ -70,9 +75,22 @@ def read_wish(phrase: str) -> Wish:
     things = [thing for absence in _ABSENCE.findall(plain) for thing in re.findall(_THING, absence)]
     if not things:
         return Wish(phrase, frozenset())
-    rest = " ".join(_ABSENCE.sub(" ", plain).split()).strip(",; ")
+    gapped = _BRACKETED_GAP.sub(_GAP, _ABSENCE.sub(_GAP, plain))
+    rest = " ".join(_GAPS.sub(_closed, gapped).split()).strip(",; ")
     purpose = _LEAD_UP.sub("", rest) if re.search(r"\w", rest) else phrase
     return Wish(purpose, frozenset(symbol for thing in things for symbol in _symbols(thing)))
+
+
+def _closed(gap: re.Match[str]) -> str:
+    """What takes the place of absences and their joints: one joint if it still joins two things, or else a space."""
+    left, right = gap.string[: gap.start()], gap.string[gap.end() :]
+    if not re.search(r"[\w)\]%]$", left) or not re.match(r"[\w(\[]", right):
+        return ""
+    before, after = gap["before"], gap["after"]
+    is_alternative = before.split()[-1:] == ["or"]  # as in `solder or lead-free glass`
+    if is_alternative and not after.strip():
+        return before
+    return after if before.strip() and after.strip() else " "
 
 
 def _symbols(thing: str) -> list[str]:
