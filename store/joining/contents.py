@@ -54,7 +54,7 @@ def read_contents(library: Library, table: Table, roles: Roles, match: Match, co
     measured = [header for header, name in names.items() if _is_measurement(library, table, roles, header, name)]
     warn_of_spoilt(table, roles, "left out")
     if not measured:
-        raise InputError(_without_measurements(table, roles, list(names)))
+        raise InputError(_without_measurements(library, table, roles, names))
     _check_one_quantity(table, measured, match.samples)
 
     # A column that the library has as a metric is filled in or corrected, unless a sample has several rows here.
@@ -158,12 +158,25 @@ def _informative_headers(library: Library, table: Table, roles: Roles, match: Ma
     return [header for header in said if header not in keys and header not in ours]
 
 
-def _without_measurements(table: Table, roles: Roles, headers: list[str]) -> str:
-    """The refusal of a file with no column of numbers. It names the cell that keeps the last column from being one."""
+def _without_measurements(library: Library, table: Table, roles: Roles, names: dict[str, str]) -> str:
+    """The refusal of a file with no column of numbers: which are empty, and the cell that keeps one from being one."""
     message = f"{table.label} has no column of measurements. Its columns: {listing(table.columns)}"
-    worded = [header for header in headers if header not in roles.ids and is_text(roles.columns[header])]
+    if empty := _left_empty(library, table):
+        state = f"{listing(empty)} {'is' if len(empty) == 1 else 'are'} still empty"
+        message = f"{table.label} has no measurements: {state}. Fill in the values and save the file"
+    remarks = {name for name, column in library.columns.items() if is_text(column) and name not in library.metrics}
+    new = [header for header, name in names.items() if header not in roles.ids and name not in remarks]
+    worded = [header for header in new if is_text(roles.columns[header])]
     stray = table.stray(worded[-1]) if worded and not roles.spoilt else None
     return f'{message}\n{stray}. A measurement is written as 1.2e-4, <1e-9 or "failed"' if stray else message
+
+
+def _left_empty(library: Library, table: Table) -> list[str]:
+    """The empty columns that may wait for measurements: the library's metrics, or else any that it does not have."""
+    said = {header for header, cells in table.columns.items() if filled(cells).any() or failures(table, header).any()}
+    empty = [header for header in table.columns if header not in said and header not in own_headers(table.columns)]
+    metrics = [header for header in empty if header in library.metrics]
+    return metrics or [header for header in empty if header not in library.columns]
 
 
 def _is_measurement(library: Library, table: Table, roles: Roles, header: str, name: str) -> bool:

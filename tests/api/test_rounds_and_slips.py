@@ -149,3 +149,11 @@ def test_a_try_takes_no_picks_from_the_batch_in_the_lab(workspace, size, one_by_
     assert [numbers[row] for row in (*first, *in_lab)] == [1] * 3 + [2] * 4
     assert [len(one.waiting) > 0 for one in campaign.rounds] == [False, False, *[True] * (size > 4)]
     assert campaign.latest.id == tried.id
+
+
+def test_a_batch_that_comes_back_unfilled_is_said_to_be_empty(workspace, tmp_path):
+    (tmp_path / "g.csv").write_text("formula,Shelf,Gap (eV)\nPbS,A,\nCdTe,A,\nSnS,A,\nZn3P2,A,\n")
+    workspace.screen(tmp_path / "g.csv", budget=2).to_frame().to_csv(tmp_path / "batch.csv", index=False)
+    with pytest.raises(InputError, match=r'"Gap \(eV\)" is still empty') as refusal:
+        workspace.add("g", measurements=tmp_path / "batch.csv")
+    assert "Shelf" not in str(refusal.value)
