@@ -103,7 +103,8 @@ def _predicted_binary(scene: Scene) -> "Figure":
     if style.spans_decades(prediction.predicted):
         style.logarithmic(axes)
     axes.plot(shares[order], prediction.predicted[order], color=style.BLUE, label="predicted")
-    heights = prediction.predicted
+    heights = prediction.predicted.copy()
+    heights[scene.bounds.samples] = scene.bounds.values
     if scene.measured is not None:
         marks.draw_grey(axes, scene, np.column_stack([shares, scene.measured]), "measured")
         heights = np.where(np.isnan(scene.measured), heights, scene.measured)
