@@ -6,13 +6,14 @@ import numpy as np
 
 from compsieve.query.evaluation.chance import chance
 from compsieve.store.errors import InputError
+from compsieve.store.model.bounds import values_or_bounds
 from compsieve.store.model.composition import Floats
 from compsieve.store.model.method import Method
 from compsieve.store.model.trade_offs import Role
-from compsieve.store.wording import option
+from compsieve.store.wording import counted, option
 
 from . import style
-from .inexact import draw_inexact, left_out, without
+from .inexact import draw_inexact, without
 from .scene import Scene, is_finished, scene_of
 
 if TYPE_CHECKING:
@@ -26,13 +27,13 @@ _MOST_PREDICTIONS = 50
 def against_chance(screen: "Screen") -> "Figure":
     """The selection's shortfall from the best value, on the curve of what as many random picks would give."""
     scene = scene_of(screen)
-    result, values = screen.evaluation, scene.measured
-    if result is None or values is None:
+    result = screen.evaluation
+    if result is None:
         raise InputError(
             f"screen {screen.id} has no evaluation: screen measured samples "
             f"with {option('metric')} and {option('goal')}"
         )
-    merits = result.goal.merit(values)
+    merits = result.goal.merit(values_or_bounds(scene.samples, result.metric, result.goal))
     known = np.sort(merits[np.isfinite(merits)])
     picked = merits[screen.selection.positions]
     picked = picked[np.isfinite(picked)]
@@ -54,9 +55,8 @@ def against_chance(screen: "Screen") -> "Figure":
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_formatter(lambda count, _: f"{count:,.0f}" if round(count, 6) % 1 == 0 else "")
     style.legend(figure)
-    style.title(
-        figure, f"{style.text(screen.title)}: {style.text(result.metric)} against chance", without(left_out(scene))
-    )
+    failures = [counted(int(scene.failed.sum()), "failure")] if scene.failed.any() else []
+    style.title(figure, f"{style.text(screen.title)}: {style.text(result.metric)} against chance", without(failures))
     return figure
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from compsieve.store.model.bounds import values_or_bounds
 from compsieve.store.model.composition import Floats, Mask
 from compsieve.store.model.evaluation import Evaluation
 from compsieve.store.model.library import Library
@@ -15,9 +16,9 @@ def chance(values: Floats, size: int, goal: Goal = Goal.MAX) -> float:
 
 
 def evaluate(library: Library, selected: Mask, objective: Objective) -> Evaluation | None:
-    """Judge a selection among the measured samples. None if no selected sample has been measured."""
+    """Judge a selection among the measured samples, a bound by its number. None if no selected one is measured."""
     metric, goal = objective.metric, objective.goal
-    values = library.values(metric)
+    values = values_or_bounds(library, metric, goal)
     measured = np.isfinite(values)
     values, picked = values[measured], selected[measured]
     if not picked.any():

@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from compsieve.api.figures import figure
 from compsieve.api.figures.subjects import library_and_screen, measured_scene
 from compsieve.api.page.screens import outlook
 from compsieve.api.results.progress import progress
@@ -97,3 +98,14 @@ def test_a_bound_at_the_target_is_no_reason_to_stop_and_beats_nothing(workspace)
     workspace.add("Ag-Pd_step10", measurements=pd.DataFrame({"row": [1, 3, 5, 7, 9], "loss": [1, 2, 3, 4, 5]}))
     batch = workspace.suggest("Ag-Pd", metric=["j", "loss"], goal=[1.2, "min"], batch=1)
     assert [point["row"] for point in batch.to_json()["measured_front"]] == [3]
+
+
+def test_the_comparison_with_chance_counts_bounds(workspace, tmp_path):
+    picked = workspace.screen("Ag-Pd", step=10, budget=2).rows
+    missed = min(set(range(1, 12)) - set(picked))
+    values = ["<5" if row == missed else "10" if row == picked[0] else "20" for row in range(1, 12)]
+    measure(workspace, range(1, 12), values)
+    batch = workspace.screen("Ag-Pd", step=10, budget=2, metric="j", goal="min")
+    found = batch.evaluation
+    assert (found.measured, found.best_selected_rank, found.error_abs) == (11, 2, 5)
+    assert figure(workspace, "chance", batch.id).axes[0].get_xlabel() == "Samples measured (of 11)"
