@@ -167,7 +167,7 @@ def last_batch(stores: Stores, stored: Stored) -> ScreenRecord | None:
     stored = remembering(stores.project, stored)
     keys = keys_named_after(stores.files, stored.name)
     batches = [screen for screen in Screens(stores.files).all(keys) if screen.method is not Method.FRONTS]
-    if not any(batch.topic or batch.parameters.bounds or batch.parameters.without for batch in batches):
+    if not any(batch.topic or batch.parameters.constraints or batch.parameters.without for batch in batches):
         return None
     latest_first = dict.fromkeys(batch.library for batch in reversed(batches))
     for key in islice(latest_first, _SEARCHED_FORMS):

@@ -10,7 +10,7 @@ from compsieve.api.stores import Stores
 from compsieve.indexer.literature.text.absences import read_wish
 from compsieve.store.arguments import listed
 from compsieve.store.errors import InputError
-from compsieve.store.model.constraints import Constraints, named_element
+from compsieve.store.model.constraints import Constraints, named_element, terms
 from compsieve.store.model.library import Library
 from compsieve.store.model.parameters import Parameters
 from compsieve.store.reading.formulas.whole_column import read_formulas
@@ -67,6 +67,7 @@ def rule_out(stores: Stores, stored: Stored, request: CandidateRequest, given: C
     if last:
         allowed = [element for element in unconstrained if element not in constraints.absent]
         notes += _allowed_again(last, allowed, without)
+        notes += _lapsed_constraints(last.parameters.constraints, constraints, elements)
     return RuledOut(constraints, without, tuple(notes))
 
 
@@ -85,6 +86,31 @@ def _allowed_again(last: ScreenRecord, allowed: Sequence[str], without: Sequence
     since = ", and ".join(cause for cause, elements in causes.items() if elements)
     restoring = option("without", ",".join(sorted({*without, *released})))
     return [f"Picks may hold {', '.join(released)} again, since {since}. To go on without, give {restoring}."]
+
+
+def _lapsed_constraints(last: Constraints, now: Constraints, elements: Sequence[str]) -> list[str]:
+    """One note on the last batch's constraints that are neither given again nor replaced.
+
+    Bounds of 0 are left to `_allowed_again`.
+    """
+    possible = set(elements) - now.absent
+    bounds = [
+        f"{name}={low:g}:{high:g}"
+        for name, (low, high) in last.bounds.items()
+        if high > 0 and (low, high) != (0, 100) and name not in now.bounds and possible & set(terms(name))
+    ]
+    required = _among(last.require, possible - set(now.present))
+    lapsed = []
+    if bounds:
+        lapsed.append(option("bounds", bounds))
+    if required:
+        lapsed.append(option("require", required))
+    if last.max_elements is not None and now.max_elements is None:
+        lapsed.append(option("max_elements", last.max_elements))
+    if not lapsed:
+        return []
+    again = " and ".join(lapsed)
+    return [f"Limits on the composition hold for one command. To keep to the last batch's, give {again} again."]
 
 
 def predicted_although_ruled_out(

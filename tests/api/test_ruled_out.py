@@ -113,6 +113,28 @@ def test_a_bound_of_zero_that_lapses_is_named(workspace, listed):
     assert any("bound of 0 for Cd, Pb" in note for note in workspace.suggest("list", batch=2).notes)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "lapsed"),
+    [
+        ({"bounds": ["Pt=10:40", "Pd+Ag=:80"]}, {}, "bounds=['Ag+Pd=0:80', 'Pt=10:40']"),
+        ({"bounds": ["Pt=10:40", "Pd=:50"]}, {"bounds": ["Pt=:60"]}, "bounds=['Pd=0:50']"),
+        ({"require": ["Ag"]}, {}, "require=['Ag']"),
+        ({"max_elements": 2}, {}, "max_elements=2"),
+        ({"require": ["Ag"], "max_elements": 2}, {"bounds": ["Ag=10:"], "max_elements": 3}, None),
+        ({"bounds": ["Pt=:40"]}, {"without": ["Pt"]}, None),
+        ({"bounds": ["Pt=:0"]}, {}, None),
+    ],
+)
+def test_limits_that_lapse_are_named_once(workspace, first, second, lapsed):
+    def told():
+        notes = workspace.suggest("Ag-Pd-Pt", step=10, batch=2, **second).notes
+        return [note.partition(", give ")[2] for note in notes if note.startswith("Limits on the composition")]
+
+    workspace.screen("Ag-Pd-Pt", step=10, budget=2, **first)
+    assert told() == ([f"{lapsed} again."] if lapsed else [])
+    assert told() == []
+
+
 def test_exclude_is_not_taken_for_a_filter(workspace, listed):
     with pytest.raises(InputError, match=r'would keep "PbTe" as a candidate.*without'):
         workspace.screen(listed, budget=2, exclude=["Pb"])
