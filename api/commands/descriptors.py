@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from compsieve.api.notes import warn
 from compsieve.api.requests.analysis import DescriptorsRequest
 from compsieve.api.requests.groups import WordGroup
 from compsieve.api.requests.keywords import taking
@@ -15,6 +16,8 @@ from compsieve.store.errors import InputError, LimitError
 from compsieve.store.model.text_kind import TextKind
 from compsieve.store.wording import option
 
+from .changed_models import changed_models
+
 MAX_WORDS = 100_000  # 5 billion pairs
 
 
@@ -25,7 +28,9 @@ def descriptors(stores: Stores, phrase: str, *, request: DescriptorsRequest) -> 
     The front holds the pairs of one word near the metric and one far from it that are least like each other. From it,
     the pair is chosen whose similarities to the anchor are highest.
     """
-    return describe(stores, stores.catalogue.resolve(request.model), phrase, request)
+    model = stores.catalogue.resolve(request.model)
+    warn(*changed_models(stores, [model]))
+    return describe(stores, model, phrase, request)
 
 
 def describe(stores: Stores, model: Model, phrase: str, request: DescriptorsRequest) -> Descriptors:

@@ -19,6 +19,8 @@ from compsieve.store.model.composition import Vectors
 from compsieve.store.model.method import OnError
 from compsieve.store.wording import counted, option
 
+from .changed_models import changed_models
+
 if TYPE_CHECKING:
     from compsieve.api.results.embedded import Embedded
 
@@ -63,6 +65,9 @@ def embedded(stores: Stores, source: Source, request: EmbedRequest) -> "Embedded
     if not len(mixtures):
         raise InputError("there is no composition to embed")
     models = models_of(stores.catalogue, request)
+    changed = changed_models(stores, models)
+    warn(*changed)
+    notes += changed
     featuriser = featuriser_of(models, request, mixtures.elements)
     faults = featuriser.faults(mixtures)
     is_skipping = request.on_error == OnError.SKIP and len(faults) < len(mixtures)
@@ -84,5 +89,7 @@ def _of_texts(stores: Stores, texts: list[str], request: EmbedRequest) -> Vector
         raise InputError("texts must all be strings; compositions go in compositions=")
     if given := request.given(FeatureGroup):
         raise InputError(f"{option(next(iter(given)))} is for formulas, which go in compositions=")
-    first, *others = [stores.catalogue.resolve(name).embed(texts) for name in request.model or [DEFAULT_MODEL]]
+    models = [stores.catalogue.resolve(name) for name in request.model or [DEFAULT_MODEL]]
+    warn(*changed_models(stores, models))
+    first, *others = [model.embed(texts) for model in models]
     return np.hstack([first, *others]) if others else first

@@ -21,6 +21,7 @@ from compsieve.store.workspace.indexed import note_indexed
 from compsieve.store.workspace.scores import Scores
 from compsieve.store.workspace.stored import Stored
 
+from .changed_models import changed_models
 from .scores import checked_scoring, prompt_options, score, with_process_tags
 
 
@@ -44,6 +45,7 @@ def index(stores: Stores, models: Sequence[str] | str | None = None, *, request:
     names = dict.fromkeys(listed(models) or _used_models(stores, request.mode))
     libraries = [stores.project.open(name) for name in request.libraries] or stores.project.current()
     resolved = [stores.catalogue.resolve(name, request.mode or Mode.ELEMENTS) for name in names]
+    warn(*changed_models(stores, resolved))
     has_prompts = request.mode is not Mode.ELEMENTS and any(model.has_prompts for model in resolved)
     if prompt_options(request) != PromptOptions() and not has_prompts:
         raise InputError("a template, digits and tags shape the prompts, so they need a model and a mode with prompts")

@@ -33,6 +33,7 @@ from compsieve.store.wording import option
 from compsieve.store.workspace.recording import Item
 from compsieve.store.workspace.screens import Screens
 
+from .changed_models import changed_models
 from .phrase import Literature, literature_for
 from .ruled_out import rule_out
 from .scores import checked_scoring, literature_scores, prompt_options, score
@@ -94,6 +95,7 @@ class Job:
         if request.mode is Mode.PROMPT and isinstance(self.stored.data, Library):
             prompt = prompt.tagging(self.allowed.process)
         model = self.stores.catalogue.resolve(request.model, request.mode)
+        self.warn(*changed_models(self.stores, [model]))
         model.cluster = Cluster(request.ray) if request.ray else None
         return checked_scoring(model, request.mode, prompt, concepts)
 

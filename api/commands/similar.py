@@ -27,6 +27,7 @@ from compsieve.store.reading import parse_formula
 from compsieve.store.reading.formats.records import as_formula
 from compsieve.store.wording import option
 
+from .changed_models import changed_models
 from .descriptors import vocabulary
 from .scores import checked_scoring, prompt_options
 
@@ -53,7 +54,8 @@ def similar(stores: Stores, formula: str | Mapping[Any, float], *, request: Simi
 
     libraries = _searched(stores, request.libraries, request.mode)
     filters.check(libraries)
-    found, notes = [], []
+    found = []
+    notes = changed_models(stores, [model])
     for library in libraries:
         unknown = model.unknown_elements(library.elements)
         if unknown:

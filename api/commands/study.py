@@ -28,6 +28,7 @@ from compsieve.store.model.method import DEFAULT_CONCEPTS, Mode
 from compsieve.store.progress import progress
 from compsieve.store.workspace.studies import Studies, study_item
 
+from .changed_models import changed_models
 from .descriptors import describe, vocabulary, word_filter
 from .scores import checked_scoring, embedding_of, prompt_options, with_process_tags
 from .sql import connect
@@ -52,6 +53,7 @@ def study(
     given = [_given_pair(words) for words in request.pairs or [DEFAULT_CONCEPTS]]
     check_budget(request.replay)
     models = {model.name: model for model in map(stores.catalogue.resolve, request.models or [DEFAULT_MODEL])}
+    warn(*changed_models(stores, models.values()))
     has_table = not all(model.has_concepts for model in models.values())
     if request.by_system or (has_table and not request.replay):
         request = replace(request, validate=True)

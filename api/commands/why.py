@@ -25,6 +25,7 @@ from compsieve.store.model.grid import is_system
 from compsieve.store.reading import parse_formula
 from compsieve.store.wording import option, shorten
 
+from .changed_models import changed_models
 from .phrase import look_up, only_remembered
 
 MAX_PAPERS = 1000
@@ -42,12 +43,13 @@ def why(stores: Stores, formula: str, *, request: WhyRequest) -> Why:
         raise LimitError(f"at most {MAX_PAPERS:,} papers can be listed; the SQL view `mentions` has all of them")
     composition = _composition(stores, formula, request)
     # A built-in model has no corpus of its own, so it is not fetched only to find that out.
-    model = request.model if request.model in BUILT_IN else stores.catalogue.resolve(request.model).name
+    opened = [] if request.model in BUILT_IN else [stores.catalogue.resolve(request.model)]
+    model = opened[0].name if opened else request.model
     if request.for_metric is None:
         found = only_remembered(stores, request.literature, model)
     else:
         found = look_up(stores, request.for_metric, request.literature, model)
-    notes = [*found.notes, *topic_cautions(found.topic)]
+    notes = [*changed_models(stores, opened), *found.notes, *topic_cautions(found.topic)]
     if unwanted := sorted(read_wish(found.topic.phrase).absent & set(composition)):
         notes.append(f'"{found.topic.phrase}" rules out {", ".join(unwanted)}, so no batch for it has this formula.')
     warn(*notes)

@@ -147,6 +147,31 @@ def test_sql_follows_an_edited_table_as_embed_does(workspace, table):
     assert len(workspace.sql("FROM composition_vectors WHERE model = 'w2v'")) == 2
 
 
+@pytest.mark.parametrize("command", ["index", "screen"])
+def test_a_name_that_another_project_took_is_noted(workspace, table, tmp_path, caplog, command):
+    def record():
+        return workspace.index("mine") if command == "index" else workspace.screen("four", budget=2, model="mine")
+
+    def told(act):
+        caplog.clear()
+        act()
+        return [message for message in caplog.messages if "another model" in message]
+
+    def embed():
+        return workspace.embed(compositions="four", model="mine")
+
+    workspace.add(["Ag", "AgPd", "Pt", "PdRu"], name="four")
+    earlier = workspace.add_model("mine", table)
+    assert told(record) == told(embed) == []
+
+    FRAME.assign(d=[4, 2, 9, 0, 7]).to_csv(tmp_path / "other.csv")
+    Workspace(tmp_path / "other", cache=workspace.cache.folder.uri).add_model("mine", tmp_path / "other.csv")
+    for act in (embed, embed, record):
+        [note] = told(act)
+        assert f"is now mine@{earlier.fingerprint[:8]}" in note
+    assert told(embed) == []
+
+
 def test_an_edited_table_is_kept_and_travels_with_its_batch(workspace, wafer, table, tmp_path, caplog):
     earlier = f"mine@{workspace.add_model('mine', table).fingerprint[:8]}"
     rows = workspace.screen(wafer, budget=4, model="mine").to_frame()["row"].tolist()
