@@ -18,7 +18,7 @@ from compsieve.api.results.slips import possible_slip
 from compsieve.api.results.track_record import track_record
 from compsieve.api.results.trade_offs import about_front, front_picks, hope_of, trade_offs_table
 from compsieve.query.tradeoffs.batch import FrontBatch
-from compsieve.query.tradeoffs.select import Aim, select_for_front
+from compsieve.query.tradeoffs.select import Aim, idle_twins, select_for_front
 from compsieve.store.errors import InputError
 from compsieve.store.model.fit import FitRecord, StoppingAdvice
 from compsieve.store.model.library import Library
@@ -61,14 +61,18 @@ def suggest_trade_offs(
     ]
     _check_room(job, wanted, request.batch)
     failed = [samples for one in evidence.values() for samples in one.failed]
+    source, ruled_out = job.stored.data, job.constraints.absent
     with worded_refusals("batch"):
         batch = select_for_front(
-            job.pool, job.stored.data, job.scoring, request.batch, wanted, pending, failed, request.margin
+            job.pool, source, job.scoring, request.batch, wanted, pending, failed, request.margin, ruled_out
         )
+    if isinstance(source, Library) and (is_idle := idle_twins(source, wanted)).any():
+        source = source.take(~is_idle)  # so that a measured sample is named by its own row
 
     fits = _tell_findings(job, aims, evidence, batch)
+    job.tell(about_front(batch, aims, source, ruled_out))
     selection = ranked_selection(job, batch.picks, hope_of(batch, aims))
-    trade_offs = TradeOffs(trade_offs_table(batch, aims, evidence, job.pool, job.stored.data))
+    trade_offs = TradeOffs(trade_offs_table(batch, aims, evidence, job.pool, source))
     selection = replace(selection, picks=front_picks(selection.picks, batch, aims), trade_offs=trade_offs)
     leading = aims.objectives[0]
     parameters = replace(
@@ -144,5 +148,4 @@ def _tell_findings(job: Job, aims: Aims, evidence: dict[str, Evidence], batch: F
         stopping = batch.stopping
         advice = StoppingAdvice(stopping.margin, stopping.chance, is_within_limits=True) if stopping else None
         fits[0] = replace(fits[0], front_growth=batch.growth, stopping=advice)
-    job.tell(about_front(batch, aims, job.stored.data, job.constraints.absent))
     return fits

@@ -29,7 +29,7 @@ else:
     WhyBody = body_of(WhyRequest, _Formula)
 
 
-_FIELDS: dict[str, Any] = {"phrase": str, **get_type_hints(Why), "summary": str}  # as in `Why.to_json`
+_FIELDS: dict[str, Any] = {"phrase": str, "subject": str, **get_type_hints(Why), "summary": str}  # as in `Why.to_json`
 Evidence = create_model("Evidence", __base__=Reply, **_FIELDS)
 
 

@@ -13,12 +13,14 @@ from compsieve.query.surrogate.observations import Samples
 from compsieve.query.tradeoffs.batch import FrontBatch
 from compsieve.query.tradeoffs.outlook import Outlook
 from compsieve.store.model.composition import Floats, Ints, Mask
+from compsieve.store.model.constraints import Constraints
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
 from compsieve.store.model.readings import BOUND_SIGNS
 from compsieve.store.model.trade_offs import Role, kinds_of
 from compsieve.store.wording import counted, option
 
+from .allowed import allowed_in_words
 from .findings import prediction_columns, with_nulls
 from .reasons import BEATING, percent
 from .sample_names import some_samples
@@ -83,7 +85,8 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid, ruled_out
     if not batch.is_guided:
         return f"No readings tell the candidates apart yet, so this batch is chosen as with {option('budget')}."
     which = _named(batch.measured.samples.take(batch.measured_front), source)
-    within = " within the limits" if aims.limits else ""
+    allowed = allowed_in_words(Constraints().without(ruled_out), bool(aims.limits))
+    within = f" {allowed}" if allowed else ""
     if not len(batch.measured_front):
         said = f"No sample is measured in full{within} yet."
     elif len(aims.objectives) > 1:
@@ -91,10 +94,6 @@ def about_front(batch: FrontBatch, aims: Aims, source: Library | Grid, ruled_out
     else:
         best = _best_so_far(batch, aims.metrics[0], source)
         said = f"The best {aims.metrics[0]} so far{within} is {best} ({which})."
-    front = batch.measured.samples.take(batch.measured_front)
-    unusable = front.take(front.fractions[:, np.isin(front.elements, list(ruled_out))].sum(axis=1) > 0)
-    if len(unusable):
-        said += f" A ruled-out element is in {_named(unusable, source)}."
     is_wild = _has_only_wild_readings(batch.measured)
     for metric, wild in zip(aims.metrics, is_wild, strict=True):
         if wild.any():

@@ -11,7 +11,7 @@ from compsieve.query.literature.evidence import FormulaEvidence
 from compsieve.store.model.topic import TopicRecord
 from compsieve.store.wording import counted, printable
 
-from .literature import CLOSE, CO_MENTION, about_topic
+from .literature import CLOSE, CO_MENTION, about_topic, subject_of
 from .printed import render_rows
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Why:
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, as `--format json` prints it and HTTP returns it."""
-        return {"phrase": self.phrase, **asdict(self), "summary": self.summary}
+        return {"phrase": self.phrase, "subject": subject_of(self.topic), **asdict(self), "summary": self.summary}
 
     def to_arrow(self) -> pa.Table:
         return pa.Table.from_pylist([asdict(element) for element in self.elements])

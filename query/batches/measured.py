@@ -94,11 +94,11 @@ def predict_library(surrogate: Surrogate, samples: Library) -> Prediction:
 
 def among(samples: Library, others: Library) -> Mask:
     """Which of the samples have the composition of one of the others, and its settings as far as both state them."""
-    ours, theirs = _identities([samples, others])
+    ours, theirs = identities([samples, others])
     return np.isin(ours, theirs)
 
 
-def _identities(libraries: Sequence[Library]) -> list[NDArray[np.uint64]]:
+def identities(libraries: Sequence[Library]) -> list[NDArray[np.uint64]]:
     """For each library, a hash of each sample's composition and of the process variables that all of them state."""
     names = dict.fromkeys(name for library in libraries for name in library.process)
     shared = [name for name in names if all(header_of(library, name) for library in libraries)]
@@ -114,7 +114,7 @@ def measured_values(pool: Library, source: Library | Grid, measured: Sequence[Me
         return own[0].readings.means(len(library))[np.searchsorted(library.rows, pool.rows)]
     if not own:
         return np.full(len(pool), np.nan)
-    wanted, *hashes = _identities([pool, *(one.samples for one in own)])
+    wanted, *hashes = identities([pool, *(one.samples for one in own)])
     distinct, sample_of = np.unique(np.concatenate(hashes), return_inverse=True)
     readings = replace(Readings.concatenated([one.readings for one in own]), samples=sample_of)
     places = np.searchsorted(distinct, wanted).clip(max=len(distinct) - 1)

@@ -1,11 +1,12 @@
 """The next batch for several objectives or under limits: the one expected to add most to the front's hypervolume."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from compsieve.query.batches.candidates import Candidates, Space, open_samples
+from compsieve.query.batches.chances import CALIBRATION
 from compsieve.query.batches.coverage import covering_batch
 from compsieve.query.batches.failures import Success
 from compsieve.query.batches.first_batch import SHORTLIST
@@ -17,7 +18,7 @@ from compsieve.store.model.composition import Floats, Ints
 from .choice import most_improving, most_promising
 from .criteria import Criterion
 from .fronts import chances_of_joining, measured_front, predicted_front
-from .outlook import Axes, Outlook
+from .outlook import DRAWS, Axes, Outlook
 from .stopping import stopping_within_limits
 from .tried import tried_and_taken
 
@@ -59,16 +60,19 @@ def front_batch(
     pending: Samples,
     failed: Samples,
     margin: float | None = None,
+    ruled_out: Collection[str] = (),
 ) -> FrontBatch:
     """The `size` candidates to measure next. Those that are known to break a limit must be barred already.
 
-    With one objective, `margin` is the gain that is worth going on for.
+    With one objective, `margin` is the gain that is worth going on for. A measured sample that holds a `ruled_out`
+    element teaches the models, but cannot be used, and so is on no front.
     """
     criteria = [criterion.fitted(candidates) for criterion in criteria]
     tried, taken = tried_and_taken(candidates, criteria, size, pending)
     distinct, repeats = open_samples(candidates, taken)
     check_size(size, len(distinct) + len(repeats))
-    measured = Outlook.of_others(criteria, tried)
+    is_usable = tried.fractions[:, np.isin(tried.elements, list(ruled_out))].sum(axis=1) == 0
+    measured = Outlook.of_others(criteria, tried.take(is_usable))
     if not any(criterion.is_modelled for criterion in criteria):
         return _unguided(candidates, measured, size, taken.followed_by(failed))
 
@@ -96,7 +100,9 @@ def front_batch(
     # What is expected of the batch.
     picked = Outlook.of_candidates(criteria, candidates.samples, picks.positions)
     if len(measured):
-        picks = _with_chances(picks, chances_of_joining(axes, picked, front))
+        chances = chances_of_joining(axes, picked, front)
+        has_best_to_beat = axes.objectives == [0] and criteria[0].is_modelled and len(front) > 0
+        picks = _with_chances(picks, _calibrated(chances, picked) if has_best_to_beat else chances)
     if criteria[0].is_modelled:
         leading = picked.predictions[0]
         picks = replace(picks, predicted=leading.predicted, uncertainty=leading.uncertainty)
@@ -133,6 +139,13 @@ def _unfinished(axes: Axes, measured: Outlook, pending: Samples) -> Outlook:
     partly_measured = measured.take(~axes.is_complete(measured.known))
     unfinished = Outlook.of_others(measured.criteria, pending).followed_by(partly_measured)
     return unfinished.take(slice(_MOST_UNFINISHED))
+
+
+def _calibrated(chances: Floats, picked: Outlook) -> Floats:
+    """The chances of beating the best within limits, of which the part of beating it is calibrated as without them."""
+    of_limits = np.maximum(np.nanprod(picked.chances, axis=0), chances)
+    of_beating = np.minimum(chances / of_limits, 1 - 0.5 / DRAWS)
+    return np.asarray(of_limits * CALIBRATION.of_picks(of_beating))
 
 
 def _with_chances(picks: Picks, chances: Floats) -> Picks:

@@ -1,11 +1,11 @@
 """A library's next batch for several objectives, or under limits."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from compsieve.query.batches.measured import Learning, among, measured_values
+from compsieve.query.batches.measured import Learning, Measured, among, identities, measured_values
 from compsieve.query.batches.pool import one_thread, samples_like
 from compsieve.query.scoring import Scoring
 from compsieve.query.surrogate.observations import Samples
@@ -41,13 +41,17 @@ class Aim:
         values = self.values(pool, source)
         return np.isfinite(values) & ~self.limit.holds(values)
 
-    def criterion(self, pool: Library, source: Library | Grid, like: Samples) -> Criterion:
-        """As arrays, with the elements and process variables of `like`."""
+    def criterion(self, pool: Library, source: Library | Grid, like: Samples, is_idle: Mask) -> Criterion:
+        """As arrays, with the elements and process variables of `like`. `is_idle` is as `idle_twins` gives it."""
+        at_candidates, learning = self.values(pool, source), self.learning
+        if is_idle.any() and not np.isnan(at_candidates).any():
+            measured = [_without(one, is_idle) if one.library is source else one for one in learning.measured]
+            learning = replace(learning, measured=measured)
         return Criterion(
             goal=self.goal,
             limit=self.limit,
-            observations=self.learning.observations(like),
-            at_candidates=self.values(pool, source),
+            observations=learning.observations(like),
+            at_candidates=at_candidates,
             formula=None if self.prices is None else self._price,
             literature=self.learning.literature,
             scale=self.learning.scale,
@@ -56,6 +60,26 @@ class Aim:
 
     def _price(self, samples: Samples) -> Floats:
         return price_of(self.prices or {}, samples.elements, samples.fractions)
+
+
+def _without(measured: Measured, samples: Mask) -> Measured:
+    return replace(measured, readings=measured.readings.take(~samples[measured.readings.samples]))
+
+
+def idle_twins(source: Library | Grid, aims: Sequence[Aim]) -> Mask:
+    """The rows that have fewer of the metrics than another of the same composition and settings.
+
+    A compound may be listed at two prices. What was measured of one row goes with that row's price, not with the mean.
+    """
+    if isinstance(source, Grid):
+        return np.empty(0, np.bool_)
+    counts = np.zeros(len(source), np.int64)
+    for one in (one for aim in aims for one in aim.learning.measured if one.library is source):
+        counts[np.unique(one.readings.samples)] += 1
+    _, groups = np.unique(identities([source])[0], return_inverse=True)
+    most = np.zeros(len(source), np.int64)
+    np.maximum.at(most, groups, counts)
+    return np.asarray(counts < most[groups])
 
 
 def select_for_front(
@@ -67,6 +91,7 @@ def select_for_front(
     pending: Sequence[Library] = (),
     failed: Sequence[Library] = (),
     margin: float | None = None,
+    ruled_out: Collection[str] = (),
 ) -> FrontBatch:
     """The `size` samples to measure next. The pool is taken from the `source`."""
     measured = [one.library for aim in aims for one in aim.learning.measured]
@@ -78,6 +103,8 @@ def select_for_front(
         barred = barred | aim.breaks_limit(pool, source)
     candidates = replace(candidates, barred=barred)
     like = candidates.samples
-    criteria = [aim.criterion(pool, source, like) for aim in aims]
+    is_idle = idle_twins(source, aims)
+    criteria = [aim.criterion(pool, source, like, is_idle) for aim in aims]
+    under_way, lost = samples_like(like, pending), samples_like(like, failed)
     with one_thread():
-        return front_batch(candidates, criteria, size, samples_like(like, pending), samples_like(like, failed), margin)
+        return front_batch(candidates, criteria, size, under_way, lost, margin, ruled_out)

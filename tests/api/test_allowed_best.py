@@ -156,11 +156,27 @@ def test_a_batch_is_out_of_date_once_other_samples_change(workspace, gaps, tmp_p
     assert "Out of date" in report(workspace, tmp_path)
 
 
-def test_with_limits_a_ruled_out_best_is_pointed_out(workspace, gaps):
+def test_with_limits_the_best_is_one_that_can_be_used(workspace, gaps):
     asked = {"within": {"gap": (1, 2)}, "margin": 0.05}
     assert "The target of 1.5 eV is reached" in suggest(workspace, **asked).summary
     batch = suggest(workspace, without=["Cd"], **asked)
-    assert "A ruled-out element is in row 1" in batch.reading and "is reached" not in batch.summary
+    assert "within the limits without Cd is 1.3 (row 5" in batch.reading and "is reached" not in batch.summary
+    assert [point["row"] for point in batch.to_json()["measured_front"]] == [5]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_compound_at_two_prices_has_that_of_the_row_that_was_measured(workspace, order):
+    table = pd.DataFrame(
+        {
+            "id": list("abcdefgh"),
+            "formula": ["PbTe", "Se2Te", "BiSb", "GeSb", "PbTe", "GeSe", "SnTe", "ZnO"],
+            "cost": [12, 6, 7, 3, 4, 4, 6, 3],
+            "PF": [107, 40, 30, 4, None, None, None, None],
+        }
+    )[::order]
+    asked = {"metric": "PF", "goal": "max", "batch": 1}
+    assert re.search(r"is 40 \(.*id b\)", workspace.suggest(table, within={"cost": (0, 10)}, **asked).reading)
+    assert re.search(r"is 107 \(.*id a\)", workspace.suggest(table, within={"cost": (0, 20)}, **asked).reading)
 
 
 def test_a_measured_batch_with_limits_shows_its_values(workspace, gaps, tmp_path):
@@ -168,3 +184,12 @@ def test_a_measured_batch_with_limits_shows_its_values(workspace, gaps, tmp_path
     workspace.add(gaps, measurements=pd.DataFrame({"row": rows, "gap (eV)": [1.611, 1.722]}))
     picks = report(workspace, tmp_path).partition("Row is the position")[0]
     assert "of 2 picks, the measured gap" in picks and ">1.611</td>" in picks
+
+
+def test_a_limit_that_every_sample_meets_changes_no_chance(workspace, gaps):
+    def chances(**options):
+        table = suggest(workspace, goal="max", batch=len(UNMEASURED), **options).to_frame()
+        return dict(zip(table.row, table.reason.str.extract(r"(\d+)% chance of beating")[0].astype(int), strict=True))
+
+    workspace.add(gaps, measurements=pd.DataFrame({"row": range(1, 15), "cost": np.arange(14.0)}))
+    assert chances(within={"cost": (0, 100)}) == pytest.approx(chances(), abs=2)

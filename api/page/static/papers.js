@@ -18,7 +18,7 @@ async function show(details) {
   try {
     const why = await working("Looking up the papers", () => ask("/why", body));
     const counts = why.elements.map((one) => `${one.element} in ${one.papers.toLocaleString("en")} (${one.lift.toFixed(1)}×)`);
-    const evidence = `The papers on "${why.phrase}" name ${counts.join(", ")}. 1× is as often as other papers do.`;
+    const evidence = `The papers on "${why.subject}" name ${counts.join(", ")}. 1× is as often as other papers do.`;
     place.replaceChildren(element("p", {}, evidence), element("ul", {}, ...why.papers.map(item)));
   } catch (refusal) {
     place.replaceChildren(notice("problem", refusal.message));
