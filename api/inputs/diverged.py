@@ -1,5 +1,6 @@
 """Notes on the readings that an original or its crossing has gained or lost since they parted."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from compsieve.store.model.derived import ledger_of
 from compsieve.store.model.grid import Grid
 from compsieve.store.model.library import Library
-from compsieve.store.model.measurements import Status, StepKind
+from compsieve.store.model.measurements import Measurements, Status, StepKind, name_under
 from compsieve.store.wording import counted, listing, option, some_rows
 from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored
@@ -26,6 +27,8 @@ class Value:
     row: int
     status: Status
     has_conditions: bool
+    split_by: str
+    """Its conditions, if they make it a metric of its own."""
     entry: tuple[str, int, float]
     """Its step's id, its sample's serial number and itself, all of which a crossing inherits."""
 
@@ -33,6 +36,11 @@ class Value:
     def statement(self) -> tuple[bytes, float]:
         """What is equal in two libraries that were given the same measurement."""
         return self.composition, self.number
+
+    @property
+    def shown(self) -> tuple[bytes, float, str]:
+        """What is equal in two libraries that show the same measurement under the same metric."""
+        return *self.statement, self.split_by
 
 
 def crossings_left_behind(project: Project, stored: Stored) -> list[str]:
@@ -91,14 +99,24 @@ def further_in_crossings(project: Project, learner: Stored, names: Collection[st
 
 
 def _count_further(original: Library, crossing: Library) -> int:
-    """How many of a crossing's current values the original never had."""
+    """How many of a crossing's current values are neither inherited nor given to the original as well.
+
+    Each of the original's values stands for one at most, since a treatment may leave a value as it was.
+    """
     count = 0
-    for metric in crossing.metrics:
-        theirs = _values(original, metric)
-        entries, statements = {value.entry for value in theirs}, {value.statement for value in theirs}
-        current = (value for value in _values(crossing, metric) if value.status == Status.CURRENT)
-        count += sum(value.entry not in entries and value.statement not in statements for value in current)
+    for metric in ledger_of(crossing).numbers_by_metric:
+        theirs, ours = _values(original, metric), _values(crossing, metric)
+        inherited = {value.entry for value in theirs} & {value.entry for value in ours}
+        given = Counter(value.shown for value in theirs if value.entry not in inherited and _was_meant(value))
+        gained = Counter(one.shown for one in ours if one.entry not in inherited and one.status == Status.CURRENT)
+        count += (gained - given).total()
     return count
+
+
+def _was_meant(value: Value) -> bool:
+    """Whether an original's value counts or was corrected, unlike a crossing's batch that it got by mistake."""
+    is_changed = value.status in (Status.CORRECTED, Status.WITHDRAWN)
+    return value.status == Status.CURRENT or (is_changed and not value.has_conditions)
 
 
 def _rows_with_other_values(theirs: list[Value], ours: list[Value]) -> list[int]:
@@ -129,12 +147,17 @@ def _columns_needed(crossing: Library) -> str:
     return f"the {'column' if len(crossing.process) == 1 else 'columns'} {listing(crossing.process)}"
 
 
+def _split_by(ledger: Measurements, number: int) -> str:
+    conditions: str = ledger.entries.conditions[number]
+    return conditions if name_under(ledger.entries.metrics[number], conditions) in ledger.current else ""
+
+
 def _values(library: Library, metric: str) -> list[Value]:
     """All values that the metric has ever had."""
     ledger = ledger_of(library)
     entries = ledger.entries
     positions = library.positions_of_serials[entries.samples]
-    is_wanted = np.isin(entries.metrics, columns_called(library, metric)) & np.isfinite(entries.values)
+    is_wanted = np.isin(entries.metrics, [metric, *columns_called(library, metric)]) & np.isfinite(entries.values)
     return [
         Value(
             composition=library.fractions[positions[number]].tobytes(),
@@ -142,6 +165,7 @@ def _values(library: Library, metric: str) -> list[Value]:
             row=int(library.rows[positions[number]]),
             status=Status(ledger.statuses[number]),
             has_conditions=bool(entries.conditions[number]),
+            split_by=_split_by(ledger, int(number)),
             entry=(ledger.steps[entries.steps[number]].id, int(entries.samples[number]), float(entries.values[number])),
         )
         for number in np.flatnonzero(is_wanted & (positions >= 0))
