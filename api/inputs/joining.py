@@ -17,6 +17,7 @@ from compsieve.store.workspace.project import Project
 from compsieve.store.workspace.stored import Stored, is_named_after
 
 from .earlier_forms import forms_to_join_by
+from .originals import crossings_of
 
 
 def join(project: Project, stored: Stored, tables: Sequence[Any], options: ReadOptions) -> tuple[Stored, list[Reading]]:
@@ -35,7 +36,9 @@ def join(project: Project, stored: Stored, tables: Sequence[Any], options: ReadO
             reading = join_library(library, other.data, options, is_earlier_form, continues)
         else:
             names = _wafer_names(project, library, stored.source)
-            reading = join_measurements(library, table, options, continues, names, forms_to_join_by(project, stored))
+            forms = forms_to_join_by(project, stored)
+            variables = _crossed_variables(project, stored)
+            reading = join_measurements(library, table, options, continues, names, forms, variables)
         readings.append(reading)
         library = reading.library
 
@@ -43,6 +46,12 @@ def join(project: Project, stored: Stored, tables: Sequence[Any], options: ReadO
     if library.digest == before.digest:
         readings[-1] = replace(readings[-1], summary=f"{readings[-1].summary} The library had all of this already.")
     return stored if library is before else stored.with_measurements(library), readings
+
+
+def _crossed_variables(project: Project, stored: Stored) -> set[str]:
+    """The process variables of the libraries that were made from this one."""
+    crossings = [crossing.data for crossing in crossings_of(project, stored)]
+    return {name for crossing in crossings if isinstance(crossing, Library) for name in crossing.process}
 
 
 def _wafer_names(project: Project, library: Library, file: str | None) -> WaferNames:

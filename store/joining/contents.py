@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,8 +12,9 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats, Ints, Mask
 from compsieve.store.model.library import Library, bound_name, failure_name, replicate_columns
 from compsieve.store.model.readings import Kind, Readings, texts
+from compsieve.store.model.treatments import is_treatment
 from compsieve.store.reading.arrays import blank, filled, is_text, keep
-from compsieve.store.reading.columns.headers import own_headers
+from compsieve.store.reading.columns.headers import own_headers, split_unit
 from compsieve.store.reading.columns.roles import Roles, warn_of_spoilt
 from compsieve.store.reading.readings import failures, read_readings
 from compsieve.store.reading.table import Table
@@ -48,10 +50,18 @@ class Contents:
     is_batch: bool = False
 
 
-def read_contents(library: Library, table: Table, roles: Roles, match: Match, corrects: bool) -> Contents:
-    """Sort a file's columns into measurements, their conditions and units, and notes."""
+def read_contents(
+    library: Library, table: Table, roles: Roles, match: Match, corrects: bool, variables: Collection[str] = ()
+) -> Contents:
+    """Sort a file's columns into measurements, their conditions and units, and notes.
+
+    `variables` are the process variables of the libraries that were made from this one.
+    """
     names = continued_names(library, table, _informative_headers(library, table, roles, match))
     measured = [header for header, name in names.items() if _is_measurement(library, table, roles, header, name)]
+    batch = is_batch(table.columns)
+    settings = _batch_settings(library, table, measured, names, variables) if batch else []
+    measured = [header for header in measured if header not in settings]
     warn_of_spoilt(table, roles, "left out")
     if not measured:
         raise InputError(_without_measurements(library, table, roles, names))
@@ -62,9 +72,8 @@ def read_contents(library: Library, table: Table, roles: Roles, match: Match, co
     known_metrics = [header for header in measured if names[header] in library.metrics]
     to_fill = [header for header in known_metrics if corrects or not _has_values(library, names[header])]
     candidates = [header for header in names if header not in roles.ids and (has_replicates or header not in to_fill)]
-    conditions = condition_headers(table, candidates, measured, match.samples)
+    conditions = [*settings, *condition_headers(table, candidates, measured, match.samples)]
     measured = [header for header in measured if header not in conditions]
-    batch = is_batch(table.columns)
     row_conditions = conditions_of_rows(table, conditions, match.samples, library if batch else library.as_in_file)
 
     units = {name: table.units[header] for header, name in names.items() if header in table.units}
@@ -100,6 +109,15 @@ def read_contents(library: Library, table: Table, roles: Roles, match: Match, co
         position=None if library.position else roles.position,
         is_batch=batch,
     )
+
+
+def _batch_settings(
+    library: Library, table: Table, headers: list[str], names: dict[str, str], variables: Collection[str]
+) -> list[str]:
+    """Those of a batch file's headers that say how to process a sample, and are no metric of the library."""
+    crossed = set(map(table.find, variables))
+    new = [header for header in headers if names[header] not in library.metrics]
+    return [header for header in new if header in crossed or is_treatment(split_unit(header)[0])]
 
 
 def _check_one_quantity(table: Table, measured: list[str], samples: Ints) -> None:

@@ -1,6 +1,6 @@
 """Measurements from a separate file, or from another library, entered into a library's ledger."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +27,7 @@ from .earlier_compositions import EarlierForm
 from .id_columns import drop_leftover_index
 from .matches import ELSEWHERE, NONE, Match
 from .merge import Merge, Remeasured
+from .moved import describe_withdrawal, moved_error, moved_rows, withdrawals
 from .notes import note_entries, without_earlier_notes
 from .process import setting_headers
 from .restated import carried_along, reported_by_batch
@@ -44,8 +45,12 @@ def join_measurements(
     continues: bool = False,
     names: WaferNames | None = None,
     forms: Iterable[EarlierForm] = (),
+    variables: Collection[str] = (),
 ) -> Reading:
-    """The library with the source's readings in its ledger. With `continues`, `undo` takes them back with the last."""
+    """The library with the source's readings in its ledger. With `continues`, `undo` takes them back with the last.
+
+    `variables` are the process variables of the libraries that were made from this one.
+    """
     warnings: list[str] = []
     with explaining(warnings):
         table = read_table(source, options)
@@ -55,7 +60,7 @@ def join_measurements(
         warn_of_unmatched(library, table, match)
         mode = Remeasured.of(options)
         corrects = mode in (Remeasured.REPLACE, Remeasured.WITHDRAW)
-        contents = read_contents(library, table, roles, match, corrects)
+        contents = read_contents(library, table, roles, match, corrects, variables)
         file = source.name if isinstance(source, Path | Upload) and source.name != "-" else None
         step = Step(StepKind.JOINED, file, contents.is_batch, continues=continues, position=contents.position)
         library, summary = enter(library, table, match, contents, step, mode)
@@ -116,6 +121,12 @@ def enter(
             changes.append(f"{metric}:{change}")
         if len(new):
             joined[metric] = stated
+
+    if mode != Remeasured.REPEAT and (moves := moved_rows(library, by_metric, step.file)):
+        if mode == Remeasured.UNSAID:
+            raise moved_error(library, moves, table.label)
+        parts += withdrawals(ledger, moves)
+        changes.append(describe_withdrawal(library, moves))
 
     for name, note in contents.notes.items():
         notes = note_entries(library, name, note.cells, match.samples, note.replaces)

@@ -138,3 +138,28 @@ def test_learning_from_an_original_points_to_its_crossing_once_that_has_more(wor
     for sources in (["w", name], [name]):
         assert not notes(workspace.suggest("Ag-Pd-Pt", learn_from=sources, **asked), "further value")
     assert not notes(workspace.suggest(name, learn_from=["w"], batch=1), "further value")
+
+
+@pytest.mark.parametrize("variable", ["anneal_C", "power_W"])
+def test_a_setting_in_a_batch_is_no_metric_of_the_original(workspace, variable):
+    _, batch = start(workspace, process=f"{variable}=300,400", measured_at=f"{variable}=25")
+    with pytest.raises(InputError, match='"j" is still empty'):
+        workspace.add("w", measurements=batch.assign(j=None))
+    workspace.add("w", measurements=batch, remeasured="repeat")
+    assert variable not in workspace.project.open("w").data.metrics
+
+
+@pytest.mark.parametrize("slip", [None, "kept", "undone"])
+def test_further_values_are_those_that_the_original_does_not_teach(workspace, slip):
+    name, _ = start(workspace, **ANNEAL)
+    log = pd.DataFrame({"id": ["A2", "A5", "A7"], "anneal_C": 400, "j": [1.0, 2.5, 3.5]})  # A2 is as it was
+    if slip:
+        workspace.add("w", measurements=log.tail(2))
+    if slip == "undone":
+        workspace.undo("w")
+    workspace.add(name, measurements=log)
+    for library, settings in (("w", {}), (name, {"anneal_C": 25})):
+        workspace.add(library, measurements=pd.DataFrame({"id": ["A1"], "j": [0.5], **settings}))
+    result = workspace.suggest("Ag-Pd-Pt", learn_from=["w"], step=25, metric="j", goal="max", batch=1)
+    (note,) = notes(result, "further value")
+    assert "has 3 further values" in note
