@@ -9,7 +9,7 @@ from compsieve.store.errors import InputError
 from compsieve.store.model.composition import Floats, normalise
 from compsieve.store.model.library import Library
 from compsieve.store.model.prices import atomic_mass
-from compsieve.store.reading.arrays import is_text
+from compsieve.store.reading.arrays import is_text, to_floats
 from compsieve.store.reading.columns.amounts import read_amounts
 from compsieve.store.reading.columns.element_headers import Odds
 from compsieve.store.reading.columns.elements import element_headers
@@ -18,15 +18,15 @@ from compsieve.store.reading.columns.headers import is_formula
 from compsieve.store.reading.options import ReadOptions
 from compsieve.store.reading.table import Table
 
+from .columns import is_batch
+
 SAME_COMPOSITION = 0.0012  # fractions printed to three decimals, then normalised again
 OTHER_COMPOSITION = 0.02
 
 
 def composition_headers(library: Library, table: Table, options: ReadOptions) -> list[str]:
-    """The file's element columns, if it has one for each of the library's elements."""
+    """The file's element columns, if they give whole compositions: the library's, or clearly another material's."""
     likeliest = {each.symbol: each for each in sorted(element_headers(table), key=lambda each: each.odds)}
-    if not set(library.elements) <= set(likeliest):
-        return []
     headers = []
     for column in likeliest.values():
         # A further element makes it another material, unless the user picked the elements, or the library has left
@@ -34,7 +34,19 @@ def composition_headers(library: Library, table: Table, options: ReadOptions) ->
         is_further = not options.elements and column.odds == Odds.SURE and column.header not in library.columns
         if column.symbol in library.elements or is_further:
             headers.append(column.header)
-    return headers
+    if set(library.elements) <= set(likeliest):
+        return headers
+    # Some of the library's elements alone may be their ratio. But a batch lists all that its samples hold.
+    has_further = len(headers) > len(set(library.elements) & set(likeliest))
+    return headers if (has_further or is_batch(table.columns)) and _are_whole(table, headers) else []
+
+
+def _are_whole(table: Table, headers: Sequence[str]) -> bool:
+    """Whether these are several columns of numbers, which in most rows sum to 1 or to 100."""
+    if len(headers) < 2 or any(is_text(table.columns[header]) for header in headers):
+        return False
+    sums = np.nansum([to_floats(table.columns[header]) for header in headers], axis=0)
+    return any(np.mean(np.abs(sums / whole - 1) <= OTHER_COMPOSITION) > 0.5 for whole in (1, 100))
 
 
 def _formula_headers(table: Table, options: ReadOptions) -> list[str]:

@@ -127,3 +127,19 @@ def test_results_name_a_sheet(workspace, book):
     workspace.suggest("lab_C", **ANNEAL)
     workspace.add("lab_C_anneal_C", measurements=results("C").assign(anneal_C=400))
     assert values(workspace, "lab_C_anneal_C") == [20, 21, 10, 11]
+
+
+@pytest.mark.parametrize("elements", ["Ag,Pd,Pt", "Ag,Pd,Pt,Ru", "Ag,Pd,Ru", "Ni,Fe"])
+def test_a_batch_is_refused_by_a_wafer_of_any_other_elements(workspace, elements):
+    def wafer(symbols, first):
+        shares = dict.fromkeys(symbols.split(","), 10.0)
+        lead, *others = shares
+        rows = [shares | {lead: first + n, others[0]: 110 - first - n - 10 * len(others)} for n in range(9)]
+        return pd.DataFrame(rows).assign(x=[0, 4, 8] * 3, y=sorted([0, 4, 8] * 3))
+
+    workspace.add(wafer("Ag,Pd,Ru", 10), name="one")
+    workspace.add(wafer(elements, 50), name="other")
+    filled = workspace.screen("one", budget=3).to_frame().assign(J=[1.0, 2, 3])
+    with pytest.raises(InputError, match="batch of another library"):
+        workspace.add("other", measurements=filled)
+    assert workspace.add("one", measurements=filled).metrics == ("J",)
