@@ -209,3 +209,8 @@ def test_an_export_holds_a_corpus_only_once_it_is_asked_and_never_its_words(work
 )
 def test_only_known_identifiers_become_links(identifier, url):
     assert link_to(identifier) == url
+
+
+def test_a_rare_word_is_not_drowned_by_unrelated_ones_of_its_stem(workspace):
+    rare, common = (workspace.why("FeP", for_metric=word).topic.papers for word in ("phosphor", "phosphate"))
+    assert rare < common / 3

@@ -19,7 +19,9 @@ _FAMILY_ENDINGS = frozenset(["", *_ENDINGS.split()])
 _SHORTEST_STEM = 4
 _RELATED = 0.3  # cosine; by spelling alone `formal` would be a relative of `formate`
 _SYNONYMOUS = 0.5  # for a relative so common that it would drown the word itself
-_RARE = 30  # papers; the vector of a word with fewer is not asked
+_RARE = 30  # papers; the vector of a word with fewer only tells an unrelated word, as `phosphate` is to `phosphor`
+_UNRELATED = 0.05
+_VERY_RARE = 10  # papers; that of a word with fewer is not asked
 # Whatever the purpose, these hold for it.
 _EMPTY_WORDS = (
     "material composition compound candidate sample good well best excellent great superior efficient effective "
@@ -157,7 +159,9 @@ def _is_used_alike(index: LiteratureIndex, relative: str, term: str) -> bool:
     papers = paper_count(index, term)
     relative_papers = paper_count(index, relative)
     is_rarer_derivative = relative.startswith(term) and relative_papers < papers  # hardness, of hard
-    if papers < _RARE or term not in directions.rows or is_rarer_derivative:
+    if papers < _VERY_RARE or term not in directions.rows:
         return True
     cosine = directions.unit_vectors[directions.rows[relative]] @ directions.unit_vectors[directions.rows[term]]
-    return bool(cosine >= (_SYNONYMOUS if relative_papers > 10 * papers else _RELATED))
+    if papers < _RARE:
+        return bool(cosine >= _UNRELATED)
+    return is_rarer_derivative or bool(cosine >= (_SYNONYMOUS if relative_papers > 10 * papers else _RELATED))
