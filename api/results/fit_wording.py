@@ -1,10 +1,13 @@
 """A fitted model's findings, in sentences."""
 
+from math import isclose
+
 from compsieve.store.model.fit import FitRecord, Relatedness, WildReading
 from compsieve.store.wording import counted, option
 
 from .reasons import percent
 
+_ROUNDING = 1e-12  # relative; in floats, 1.34 - 1.32 is more than 0.02
 _SCALES = {
     "root": "a square-root scale, as for noise that grows with the signal",
     "log": "a logarithmic scale",
@@ -64,7 +67,10 @@ def about_stopping(fit: FitRecord, allowed: str = "") -> str:
 
 def about_target(fit: FitRecord, target: float, value: float, sample: str) -> str:
     """That a sample's value lies within the margin of the target, so that none can beat it by as much. Else empty."""
-    if fit.stopping is None or abs(value - target) > fit.stopping.margin:
+    if fit.stopping is None:
+        return ""
+    nearest = min(max(value, target - fit.stopping.margin), target + fit.stopping.margin)
+    if not isclose(value, nearest, rel_tol=_ROUNDING, abs_tol=_ROUNDING * abs(target)):
         return ""
     reached = f"The target of {quantity(target, fit.unit, 15)} is reached: {quantity(value, fit.unit)} ({sample})"
     if value == target:

@@ -57,7 +57,8 @@ def test_the_best_that_is_allowed_is_named_everywhere(workspace, gaps, tmp_path)
 def test_a_target_is_reached_only_by_a_sample_that_can_be_used(workspace, gaps):
     reached = suggest(workspace, margin=0.05).summary
     assert "The target of 1.5 eV is reached: 1.49 eV (row 1, id PV-1) is within the margin of 0.05 eV." in reached
-    assert "chance that any" in suggest(workspace, margin=0.001).summary
+    assert "is reached" in suggest(workspace, margin=0.01).summary  # in floats, 1.5 - 1.49 is more
+    assert "chance that any" in suggest(workspace, margin=0.00999).summary
     batch = suggest(workspace, margin=0.05, without=["Cd"])
     assert "beats the best without Cd by 0.05 eV" in batch.summary
     assert batch.fit.stopping.chance > 0.1
