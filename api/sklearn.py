@@ -51,7 +51,8 @@ class CompositionEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc
     element vectors, so a fitted embedder pickles whole and gives the same features on any machine.
 
     model: w2v, properties, a name that you added, a hub id or a path; or a list of them, to put side by side.
-    pool: some of mean, std, min, max, range, avg_dev, mode and variance. The default is the model's mean vector.
+    pool: some of mean, std, min, max, range, avg_dev, mode and variance. The default is the mean, scaled to
+        length one unless the model is a table of elements.
     on_error: "raise" lists every row that has no vector, and "nan" fills those rows with NaN.
     The others are the options of `Workspace.embed`, and the cache's location.
     """

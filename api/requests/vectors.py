@@ -30,7 +30,8 @@ class FeatureGroup(Request):
 
     pool: Sequence[str] = declare(
         Kind.NAMES,
-        f"Statistics of the elements' vectors: {', '.join(Statistic)}. [default: the model's mean vector]",
+        f"Statistics of the elements' vectors: {', '.join(Statistic)}. "
+        "[default: the mean, scaled to length one unless the model is a table of elements]",
         "NAME,...",
         default=(),
     )
