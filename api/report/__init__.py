@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from compsieve.api.notes import briefly
 from compsieve.api.results.files import write_output
 from compsieve.api.stores import Stores
 from compsieve.store.errors import InputError
@@ -21,5 +22,7 @@ def report(stores: Stores, path: str | os.PathLike[str], *, screens: Sequence[st
     file = expanded(path)
     if file.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a report is a web page, so its name must end in .html, unlike {file.name}")
-    write_output(file, page(stores, screens).encode())
+    with briefly():
+        html = page(stores, screens)
+    write_output(file, html.encode())
     return file
