@@ -40,11 +40,18 @@ def recorded(stores: Stores, screen: str) -> Screen:
         library=stored.name,
         present_name=present_name(stores.project, stored),
         selection=selection,
-        objective=Objective(evaluation.metric, evaluation.goal) if evaluation else record.parameters.objective,
+        objective=Objective(evaluation.metric, evaluation.goal) if evaluation else _objective(record, stored),
         evaluation=evaluation,
         rare_elements=model.rare_elements if model and is_same_model else {},
         is_outdated=record.digest is not None and (record.digest != stored.digest or stored.has_new_steps),
     )
+
+
+def _objective(record: ScreenRecord, stored: Stored) -> Objective | None:
+    """None for a first batch whose metric, as it was typed then, is the header of no column."""
+    asked = record.parameters
+    is_header = isinstance(stored.data, Library) and asked.metric in stored.data.metrics
+    return asked.objective if record.fit or asked.objectives or is_header else None
 
 
 def _under_present_name(record: ScreenRecord, stored: Stored) -> ScreenRecord:

@@ -102,9 +102,11 @@ def _suggest_best(
     selection = ranked_selection(job, suggestion.picks, _hope(job, suggestion))
     if suggestion.surrogate:
         selection = _with_predictions(selection, suggestion.surrogate)
-    parameters = replace(asked, metric=evidence.metric, goal=goal, measured=evidence.count)
+    metric = evidence.metric or (request.first_metric if request.first_goal else None)  # as typed, until it is measured
+    parameters = replace(asked, metric=metric, goal=goal, measured=evidence.count)
     fits = [fit] if fit else []
-    return record_screen(job, Method.SUGGEST, parameters, selection, parameters.objective, fits=fits, also=others.items)
+    pursued = parameters.objective if evidence.metric else None
+    return record_screen(job, Method.SUGGEST, parameters, selection, pursued, fits=fits, also=others.items)
 
 
 def _hope(job: Job, suggestion: Suggestion) -> str:

@@ -68,8 +68,12 @@ def find_objective(
 
 def last_objective(project: Project, stored: Stored, metric: str | None = None) -> Objective | None:
     """That of the latest suggestion, for this metric or for any, in a library whose file may have changed since."""
+    own = stored.data
     for screen in reversed(remembered_screens(project, stored)):
         asked = screen.parameters
+        is_first_batch = not (screen.fit or asked.objectives)
+        if is_first_batch and isinstance(own, Library) and own.metrics and not has_metric(own, asked.metric or ""):
+            continue  # it named a metric that never came
         if metric is None and asked.objective:
             return asked.objective
         for objective in asked.all_objectives if metric else ():

@@ -103,6 +103,8 @@ class Screen:
     @property
     def objectives(self) -> list[Objective]:
         """All of them. `metric` and `goal` are the leading one's."""
+        if self.objective is None and not self.record.parameters.objectives:
+            return []
         return self.record.parameters.all_objectives or ([self.objective] if self.objective else [])
 
     @property

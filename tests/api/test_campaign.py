@@ -74,6 +74,33 @@ def test_a_suggestion_remembers_its_target_and_knows_when_it_is_outdated(run, wo
     )
 
 
+def test_an_objective_given_before_any_measurement_is_remembered(workspace, wafer):
+    pd.read_csv(wafer).drop(columns="Current_at_850mV").to_csv(wafer, index=False)
+    workspace.suggest(wafer, metric="r", goal=2.5, batch=2)
+    workspace.suggest("wafer", batch=3)
+    workspace.add("wafer", measurements=values([1, 2, 3], [1, 20, 3]))
+    batch = workspace.suggest("wafer", batch=2)
+    assert (batch.metric, batch.goal.target) == ("R", 2.5)
+
+
+def test_a_metric_that_never_came_is_forgotten(workspace, wafer):
+    pd.read_csv(wafer).drop(columns="Current_at_850mV").to_csv(wafer, index=False)
+    workspace.suggest(wafer, metric="Gap", goal=2.5, batch=2)
+    workspace.add("wafer", measurements=values([1, 2, 3], [1, 20, 3]))
+    workspace.predict("wafer")
+    with pytest.raises(InputError, match="say what to improve"):
+        workspace.suggest("wafer", batch=2)
+
+
+def test_a_report_gives_each_note_once_and_no_summaries(run, workspace, wafer, tmp_path):
+    workspace.add(wafer, measurements=values([1, 2, 3], [1, 20, 3]))
+    asked = {"metric": "R", "goal": "max", "for_metric": "oxygen reduction"}
+    ids = [workspace.suggest("wafer", batch=size, **asked).id for size in (2, 3)]
+    told = run("report", *ids, "-o", tmp_path / "report.html").err
+    assert "Learned from" not in told and "papers" not in told
+    assert len(told.splitlines()) == len(set(told.splitlines()))
+
+
 def test_earlier_predictions_are_held_to_the_measurements(workspace, wafer, tmp_path):
     workspace.add(wafer, measurements=values([1, 2, 3], [1, 2, 3]))
     batch = workspace.suggest("wafer", metric="R", goal="max", batch=4).to_frame()[:3]
