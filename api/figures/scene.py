@@ -1,6 +1,7 @@
 """What a map of samples shows, whatever plane it is drawn on."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -114,7 +115,7 @@ class Scene:
             return np.ones(len(self.samples), np.bool_)
         return are_within(self.samples, self.screen.record.parameters, self.screen.fits)
 
-    @property
+    @cached_property
     def best(self) -> BestSample | None:
         """Of the samples within the batch's limits."""
         if self.goal is None or self.metric is None:

@@ -1,6 +1,8 @@
 """The best of a library's measured samples, in a sentence and in a table."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -64,8 +66,8 @@ def best_table(screen: Screen, library: Library | Grid, most: int) -> pa.Table |
     if scene.metric is None or scene.goal is None or scene.metric not in scene.samples.metrics:
         return None
     is_within = scene.is_within
-    by_merit = best_first(scene.samples, scene.metric, scene.trusted, scene.goal, scene.wild)
-    ranked = sorted(by_merit, key=lambda one: not is_within[one.position])[:most]
+    by_merit = partial(best_first, scene.samples, scene.metric, scene.trusted, scene.goal, scene.wild)
+    ranked = list(islice(chain(by_merit(is_within), by_merit(~is_within)), most))
     if not ranked:
         return None
     samples = scene.samples.take(np.array([one.position for one in ranked]))
