@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from compsieve.api.stores import Stores
 from compsieve.indexer.embedder import Model
 from compsieve.indexer.registry import is_bundled
+from compsieve.store.cache.model_record import ModelRecord
 from compsieve.store.errors import StoreError
 from compsieve.store.wording import option
 from compsieve.store.workspace.indexed import indexed_concepts
@@ -13,10 +14,15 @@ from compsieve.store.workspace.used_models import last_fingerprint
 
 
 def changed_models(stores: Stores, models: Iterable[Model]) -> list[str]:
+    """As `changed_records`, for models that are open."""
+    return changed_records(stores, [model.record for model in models])
+
+
+def changed_records(stores: Stores, models: Iterable[ModelRecord]) -> list[str]:
     """A note for each model whose name the workspace last used for another, with the name which that one has now."""
     notes = []
     for model in models:
-        earlier = None if is_bundled(model.record) else _earlier_fingerprint(stores, model)
+        earlier = None if is_bundled(model) else _earlier_fingerprint(stores, model)
         if earlier is None:
             continue
         moved = displaced_name(earlier, model.name)
@@ -28,7 +34,7 @@ def changed_models(stores: Stores, models: Iterable[Model]) -> list[str]:
     return notes
 
 
-def _earlier_fingerprint(stores: Stores, model: Model) -> str | None:
+def _earlier_fingerprint(stores: Stores, model: ModelRecord) -> str | None:
     """The fingerprint that the workspace last used under the model's name, unless it is the model's own."""
     try:
         last = last_fingerprint(stores.files, model.name)

@@ -5,10 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from compsieve.api.notes import warn
 from compsieve.api.results.tables import distinct_names
 from compsieve.api.stores import Stores
 from compsieve.query.sql.syntax import Parameters
 from compsieve.store.errors import InputError
+
+from .changed_models import changed_records
 
 if TYPE_CHECKING:
     import duckdb
@@ -56,12 +59,22 @@ def running(
     stores: Stores, query: str, parameters: Parameters = None, **tables: Any
 ) -> Iterator["duckdb.DuckDBPyRelation"]:
     """A query's result, to fetch within the block. Of several statements, the last one's."""
+    warn(*_changed_models(stores, query, parameters))
     with sql_errors(), stores.connections.for_query(query, parameters, tables) as connection:
         connection.execute("SET python_enable_replacements = false")  # or it would find this function's variables
         for name, table in tables.items():
             connection.register(name, _with_index(table))
         result = connection.sql(query, params=parameters)
         yield connection.sql("SELECT true AS success") if result is None else result
+
+
+def _changed_models(stores: Stores, query: str, parameters: Parameters) -> list[str]:
+    """Notes on the models that a query about vectors names, if another project has given their names to others."""
+    if not isinstance(query, str) or "vector" not in query.casefold():
+        return []
+    values = parameters.values() if isinstance(parameters, Mapping) else parameters or ()
+    texts = {*re.findall("'([^']*)'", query), *(value for value in values if isinstance(value, str))}
+    return changed_records(stores, [record for record in stores.cache.models() if record.name in texts])
 
 
 @contextmanager

@@ -160,13 +160,16 @@ def test_a_name_that_another_project_took_is_noted(workspace, table, tmp_path, c
     def embed():
         return workspace.embed(compositions="four", model="mine")
 
+    def query():
+        return workspace.sql("SELECT pooled_vector('four', 1, 'mine', 'mean')")
+
     workspace.add(["Ag", "AgPd", "Pt", "PdRu"], name="four")
     earlier = workspace.add_model("mine", table)
-    assert told(record) == told(embed) == []
+    assert told(record) == told(embed) == told(query) == []
 
     FRAME.assign(d=[4, 2, 9, 0, 7]).to_csv(tmp_path / "other.csv")
     Workspace(tmp_path / "other", cache=workspace.cache.folder.uri).add_model("mine", tmp_path / "other.csv")
-    for act in (embed, embed, record):
+    for act in (embed, embed, query, record):
         [note] = told(act)
         assert f"is now mine@{earlier.fingerprint[:8]}" in note
     assert told(embed) == []
