@@ -72,6 +72,8 @@ def match_rows(
         _check_counted_from_one(library, table)
     if not options.join and is_batch(table.columns):
         _check_same_library(library, table, fractions, found)
+    if best is first and has_stale_rows and not _differing(library, fractions, first).any():
+        check_settings(library, table, first.samples, first.key)  # it is the settings that set the keys apart
     for other in found:
         _check_agreement(library, table, fractions, best, other)
     _check_compositions(library, table, fractions, best, is_asked=bool(options.join))

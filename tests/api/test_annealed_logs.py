@@ -139,3 +139,11 @@ def test_a_label_that_sounds_like_another_wafer_is_pointed_out(workspace, label,
     workspace.add(WAFER, name="waferB")
     added = workspace.add(WAFER, name="waferA", measurements=log(AS_MADE, "none").assign(Wafer=label))
     assert any("waferB" in note for note in added.notes) == is_doubted
+
+
+def test_changed_anneals_in_a_batch_are_blamed_and_not_its_ids(workspace):
+    workspace.add(WAFER, name="w", measurements=log(AS_MADE, "none"))
+    filled = cross(workspace, measured_at="anneal_C=25").to_frame().assign(J=[2.1, 2.2, 2.3], anneal_C=[25, 450, 300])
+    with pytest.raises(InputError, match="anneal_C") as refusal:
+        workspace.add("w_anneal_C", measurements=filled)
+    assert "different samples" not in str(refusal.value)
