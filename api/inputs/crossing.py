@@ -135,7 +135,7 @@ def _with_further_values(project: Project, stored: Stored, valued: Sequence[Proc
             library = extended(library, ProcessVariable(header, tuple(lacking)), last_serial)
     if library is stored.data:
         return stored
-    lineage = None if stored.is_new else stored.lineage or stored.key
+    lineage = None if stored.is_new else stored.first_key
     return replace(_as_stored(library, None, stored), lineage=lineage)
 
 

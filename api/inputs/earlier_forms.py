@@ -82,15 +82,11 @@ def as_measured_now(project: Project, key: str) -> Stored:
     ledger = library.measurements
     if ledger is None:
         return stored
-    if _share_ledger(stored, latest):
+    if stored.first_key == latest.first_key:
         return replace(stored, data=with_ledger(form, ledger)) if _goes_on_from(ledger, form) else stored
     if any(len(form.readings(metric)) for metric in form.metrics):
         return stored
     return replace(stored, data=with_ledger(form, ledger, _serials_by_content(form, library, ledger)))
-
-
-def _share_ledger(one: Stored, other: Stored) -> bool:
-    return (one.lineage or one.key) == (other.lineage or other.key)
 
 
 def _rows_now(earlier: Stored, latest: Stored) -> Ints | None:
@@ -98,7 +94,7 @@ def _rows_now(earlier: Stored, latest: Stored) -> Ints | None:
     form, library = earlier.data, latest.data
     if not isinstance(form, Library) or not isinstance(library, Library):
         return None
-    if _share_ledger(earlier, latest):
+    if earlier.first_key == latest.first_key:
         return _rows_by_serial(form, library)
     if form.has_joins:
         return None

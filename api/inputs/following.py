@@ -30,7 +30,7 @@ def _update(project: Project, crossing: Stored, original: Stored) -> list[str]:
     old, theirs = crossing.data, original.data
     if not (isinstance(old, Library) and isinstance(theirs, Library) and _has_no_file(project, crossing, original)):
         return []
-    lineage = crossing.lineage or crossing.key
+    lineage = crossing.first_key
     earlier = (form for record, form in _displaced_forms(project, crossing.name) if record.lineage == lineage)
     new = recrossed(old, theirs, earlier, last_serial_of(project.files, crossing.name))
     if new is None:

@@ -18,7 +18,7 @@ def unused_measurements(project: Project, stored: Stored, used: list[Library], m
     digests = {library.digest for library in used}
     notes = []
     for record in reversed(library_records(project.files).values()):
-        if record.key == stored.key or not record.has_joins or record.lineage == (stored.lineage or stored.key):
+        if record.key == stored.key or not record.has_joins or record.lineage == stored.first_key:
             continue
         if not is_named_after(record.key, record.name, stored.name):
             continue

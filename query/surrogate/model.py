@@ -135,9 +135,7 @@ class Surrogate:
 
         A sample that holds a `ruled_out` element does not count.
         """
-        measured = self.observations.samples
-        is_usable = ~measured.fractions[:, np.isin(measured.elements, list(ruled_out))].any(axis=1)
-        return self.best_among(merit, np.asarray(is_usable))
+        return self.best_among(merit, ~self.observations.samples.holding(ruled_out))
 
     def best_among(self, merit: Merit, readings: Mask) -> int | None:
         """As `best`, among some of the observations."""

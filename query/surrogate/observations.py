@@ -1,5 +1,6 @@
 """What the model is given: samples, and the readings that were taken of them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
@@ -53,6 +54,10 @@ class Samples:
             categories = np.vstack([categories, others.categories])
         fractions = np.vstack([self.fractions, others.fractions])
         return replace(self, fractions=fractions, numbers=numbers, categories=categories)
+
+    def holding(self, elements: Collection[str]) -> Mask:
+        """The samples that hold any of these elements."""
+        return np.asarray(self.fractions[:, np.isin(self.elements, list(elements))].any(axis=1))
 
     def keys(self) -> NDArray[np.uint64]:
         """A hash of each sample, which replicates share. Sorting by it gives an order that owes nothing to a file's."""

@@ -71,8 +71,7 @@ def front_batch(
     tried, taken = tried_and_taken(candidates, criteria, size, pending)
     distinct, repeats = open_samples(candidates, taken)
     check_size(size, len(distinct) + len(repeats))
-    is_usable = tried.fractions[:, np.isin(tried.elements, list(ruled_out))].sum(axis=1) == 0
-    measured = Outlook.of_others(criteria, tried.take(is_usable))
+    measured = Outlook.of_others(criteria, tried.take(~tried.holding(ruled_out)))
     if not any(criterion.is_modelled for criterion in criteria):
         return _unguided(candidates, measured, size, taken.followed_by(failed))
 

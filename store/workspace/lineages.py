@@ -55,7 +55,7 @@ def continued(files: WorkspaceFiles, load: Loader, read: Stored) -> Stored:
     if (
         name_holder is not None
         and forms[name_holder].get("joined")
-        and _lineage(name_holder, forms) != (result.lineage or result.key)
+        and _lineage(name_holder, forms) != result.first_key
     ):
         note = _stayed_behind(read.name, name_holder, "The earlier file had other samples, whose")
         apart = f"If this is another wafer, give it its own {option('name')}, and add the earlier file again."

@@ -111,7 +111,7 @@ class Project:
 
     def forms(self, stored: Stored) -> set[str]:
         """The keys of the library and of the other forms of its file, whose samples have the same serial numbers."""
-        lineage = stored.lineage or stored.key
+        lineage = stored.first_key
         entries = self.files.manifest()["libraries"].items()
         return {stored.key, *(key for key, entry in entries if lineage_of(key, entry) == lineage)}
 

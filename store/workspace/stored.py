@@ -51,6 +51,11 @@ class Stored:
         return replace(self, data=joined, digest=digest, as_read=None)
 
     @property
+    def first_key(self) -> str:
+        """The key of the first form of its file that it shares a ledger with, which may be its own."""
+        return self.lineage or self.key
+
+    @property
     def has_new_steps(self) -> bool:
         return isinstance(self.data, Library) and revision_of(self.data) not in (None, self.revision)
 
